@@ -1,0 +1,9 @@
+"""Faults that a user can fix. Each carries one message that names the cause."""
+
+
+class InputError(Exception):
+    """A file, setting, message or question cannot be used."""
+
+
+class ModelError(InputError):
+    """A vision model cannot be loaded or reached."""

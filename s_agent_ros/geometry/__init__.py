@@ -1,0 +1,1 @@
+"""Poses, cameras, boxes and point sets. Metres, z up, no state and no I/O."""

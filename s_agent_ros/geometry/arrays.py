@@ -1,0 +1,20 @@
+"""Names for the array types that pass between modules."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+Pixels = NDArray[np.uint8]
+
+Vector3 = tuple[float, float, float]
+Quaternion = tuple[float, float, float, float]
+"""x, y, z, w, as in ROS."""
+
+
+def vector3(values: Floats) -> Vector3:
+    x, y, z = values
+    return float(x), float(y), float(z)

@@ -1,0 +1,48 @@
+"""The pinhole camera. Pixel centres lie at whole coordinates, as in CameraInfo."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from s_agent_ros.geometry.arrays import Floats, Mask
+
+
+@dataclass(frozen=True)
+class Intrinsics:
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    width: int
+    height: int
+
+    @property
+    def matrix(self) -> Floats:
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+
+    def resized(self, width: int, height: int) -> Intrinsics:
+        x_scale, y_scale = width / self.width, height / self.height
+        return Intrinsics(
+            self.fx * x_scale,
+            self.fy * y_scale,
+            (self.cx + 0.5) * x_scale - 0.5,
+            (self.cy + 0.5) * y_scale - 0.5,
+            width,
+            height,
+        )
+
+    def back_project(self, depth_m: Floats, stride: int = 1) -> Floats:
+        """Optical-frame points of every `stride`-th pixel, as rows x columns x 3."""
+        rows, columns = np.mgrid[0 : self.height : stride, 0 : self.width : stride]
+        z = depth_m[::stride, ::stride]
+        return np.dstack([(columns - self.cx) / self.fx * z, (rows - self.cy) / self.fy * z, z])
+
+    def project(self, points: Floats) -> tuple[Floats, Mask]:
+        """The (u, v) of optical-frame points, and which of them fall inside the image."""
+        in_front = points[:, 2] > 1e-6
+        z = np.where(in_front, points[:, 2], 1.0)
+        pixels = points[:, :2] / z[:, None] * (self.fx, self.fy) + (self.cx, self.cy)
+        inside = (pixels > -0.5) & (pixels < (self.width - 0.5, self.height - 0.5))
+        return pixels, in_front & inside.all(axis=1)

@@ -1,0 +1,1 @@
+"""Scene Memory and Agent Memory, and the file that holds them."""

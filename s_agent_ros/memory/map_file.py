@@ -1,0 +1,71 @@
+"""Opening, creating and recognising the SQLite file that holds a map."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from s_agent_ros.errors import InputError
+
+APPLICATION_ID = int.from_bytes(b"SAGT", "big")
+FORMAT_VERSION = 1
+
+_SCHEMA_FILE = Path(__file__).with_name("schema.sql")
+_BUSY_TIMEOUT_S = 10.0
+
+
+def open_map(path: Path, *, create: bool = False) -> sqlite3.Connection:
+    """Connect to the map at `path`. Any other file is refused untouched."""
+    if not create and not path.exists():
+        raise InputError(f"There is no map at {path}. Make one with `replay` or `import`.")
+    with storage_errors(path):
+        # A connection has one user at a time, but a node hands it to its worker thread.
+        connection = sqlite3.connect(path, timeout=_BUSY_TIMEOUT_S, check_same_thread=False)
+        try:
+            if create and _pragma(connection, "page_count") == 0:
+                _create_tables(connection)
+            _check_format(connection, path)
+        except BaseException:
+            connection.close()
+            raise
+    return connection
+
+
+@contextmanager
+def storage_errors(path: Path) -> Iterator[None]:
+    """Report a foreign, damaged, locked or full database as a fault of the file."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise InputError(f"Cannot use the map {path}: {error}.") from error
+    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+        raise
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"{path} is not an S-Agent map, or is damaged: {error}.") from error
+
+
+def _create_tables(connection: sqlite3.Connection) -> None:
+    connection.executescript(
+        f"""
+        BEGIN;
+        PRAGMA application_id = {APPLICATION_ID};
+        PRAGMA user_version = {FORMAT_VERSION};
+        {_SCHEMA_FILE.read_text(encoding="utf-8")}
+        COMMIT;
+        PRAGMA journal_mode = WAL;
+        """
+    )
+
+
+def _check_format(connection: sqlite3.Connection, path: Path) -> None:
+    if _pragma(connection, "application_id") != APPLICATION_ID:
+        raise InputError(f"{path} is not an S-Agent map.")
+    if (version := _pragma(connection, "user_version")) > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has map format {version}, and this release reads up to {FORMAT_VERSION}. "
+            "Upgrade s_agent_ros."
+        )
+
+
+def _pragma(connection: sqlite3.Connection, name: str) -> int:
+    return connection.execute(f"PRAGMA {name}").fetchone()[0]

@@ -1,0 +1,101 @@
+"""The object list: the JSON that `objects --json` writes and `import` reads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from pydantic import AfterValidator, ConfigDict, Field, StringConstraints
+
+from s_agent_ros.geometry.arrays import Floats, Quaternion, Vector3, vector3
+from s_agent_ros.geometry.box import Box
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.scene import SceneObject, Source, Status, VisualClue
+from s_agent_ros.user_files import Section, explained, read_text
+
+_DECIMALS = 6
+_MAX_COORDINATE_M = 1e8
+
+
+def _has_a_direction(vector: tuple[float, ...]) -> tuple[float, ...]:
+    if np.linalg.norm(vector) < 1e-6:
+        raise ValueError("must not be all zeros")
+    return vector
+
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Coordinate = Annotated[float, Field(ge=-_MAX_COORDINATE_M, le=_MAX_COORDINATE_M)]
+Length = Annotated[float, Field(ge=0, le=_MAX_COORDINATE_M)]
+
+
+class ObjectRecord(Section):
+    model_config = ConfigDict(populate_by_name=True)
+
+    object_id: Text | None = None
+    class_name: Text = Field(alias="class")
+    center_3d: tuple[Coordinate, Coordinate, Coordinate]
+    extent: tuple[Length, Length, Length]
+    rotation: Annotated[Quaternion, AfterValidator(_has_a_direction)] = (0.0, 0.0, 0.0, 1.0)
+    orientation: Annotated[Vector3, AfterValidator(_has_a_direction)] | None = None
+    status: Status = "tracked"
+    source: Source = "import"
+    confirmed: bool = True
+    label_agreement: float = Field(default=1.0, ge=0, le=1)
+    uncertainty_m: Length = 0.0
+    visual_clues: tuple[VisualClue, ...] = ()
+
+    @classmethod
+    def of(cls, found: SceneObject) -> ObjectRecord:
+        return cls.model_validate(
+            {
+                "object_id": found.object_id,
+                "class": found.class_name,
+                "center_3d": _rounded(found.box.center),
+                "extent": _rounded(found.box.extent),
+                "rotation": np.round(found.box.pose.quaternion_xyzw, _DECIMALS).tolist(),
+                "orientation": found.orientation and _rounded(np.array(found.orientation)),
+                "status": found.status,
+                "source": found.source,
+                "confirmed": found.confirmed,
+                "label_agreement": round(found.label_agreement, 3),
+                "uncertainty_m": round(found.uncertainty_m, 3),
+                "visual_clues": found.visual_clues,
+            }
+        )
+
+    def to_object(self) -> SceneObject:
+        return SceneObject(
+            object_id=self.object_id or "",
+            class_name=self.class_name,
+            box=Box(Pose.from_quaternion(self.center_3d, self.rotation), np.array(self.extent)),
+            orientation=self.orientation,
+            status=self.status,
+            visual_clues=self.visual_clues,
+            source=self.source,
+            confirmed=self.confirmed,
+            label_agreement=self.label_agreement,
+            uncertainty_m=self.uncertainty_m,
+        )
+
+
+class ObjectList(Section):
+    frame: Text | None = None
+    objects: tuple[ObjectRecord, ...]
+
+    @classmethod
+    def of(cls, frame: str, objects: Iterable[SceneObject]) -> ObjectList:
+        return cls(frame=frame or None, objects=tuple(map(ObjectRecord.of, objects)))
+
+    @classmethod
+    def read(cls, path: Path) -> ObjectList:
+        with explained(str(path)):
+            return cls.model_validate_json(read_text(path))
+
+    def to_json(self) -> str:
+        return self.model_dump_json(by_alias=True)
+
+
+def _rounded(values: Floats) -> Vector3:
+    return vector3(np.round(values, _DECIMALS))

@@ -1,0 +1,61 @@
+"""Scene Memory as questions see it: an unchanging snapshot of the map."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from s_agent_ros.geometry.arrays import Vector3
+from s_agent_ros.geometry.box import Box
+from s_agent_ros.geometry.pose import Pose
+
+Status = Literal["tracked", "partially_seen", "occluded", "inferred"]
+Source = Literal["camera", "import"]
+
+
+@dataclass(frozen=True)
+class VisualClue:
+    view: str
+    """The keyframe, such as 'kf_12'."""
+    bbox: tuple[int, int, int, int]
+    """Left, top, right and bottom in that keyframe's pixels."""
+    descriptor: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class SceneObject:
+    object_id: str
+    class_name: str
+    box: Box
+    orientation: Vector3 | None = None
+    """The direction that it faces, where that is known."""
+    status: Status = "tracked"
+    """'partially_seen' when no view held all of it, so that its size is a lower bound."""
+    visual_clues: tuple[VisualClue, ...] = ()
+    """One for each view, the best first."""
+    source: Source = "import"
+    confirmed: bool = True
+    """Seen in enough views, under a label that the second opinion accepts."""
+    label_agreement: float = 1.0
+    """The share of the models' votes that went to `class_name`."""
+    uncertainty_m: float = 0.0
+    """How far a face of the box may be off."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    frame: str = ""
+    """The fixed frame; empty until something is mapped or imported."""
+    objects: tuple[SceneObject, ...] = ()
+    """Confirmed or not."""
+    keyframe_count: int = 0
+    searched_labels: frozenset[str] = field(default_factory=frozenset)
+    """What the detector has looked for. Finding nothing of any other class says nothing."""
+    camera_pose: Pose | None = None
+    """The latest pose of the camera's optical frame (z forward, x right, y down)."""
+
+    @property
+    def confirmed_objects(self) -> tuple[SceneObject, ...]:
+        return tuple(found for found in self.objects if found.confirmed)
+
+
+def view_name(keyframe_id: int) -> str:
+    return f"kf_{keyframe_id}"

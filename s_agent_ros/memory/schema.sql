@@ -1,0 +1,41 @@
+-- The map file. docs/map-format.md describes it.
+
+CREATE TABLE properties (
+    key TEXT PRIMARY KEY,
+    value_json TEXT NOT NULL
+);
+
+CREATE TABLE keyframes (
+    id INTEGER PRIMARY KEY,
+    stamp_ns INTEGER NOT NULL,
+    pose_json TEXT NOT NULL,
+    intrinsics_json TEXT NOT NULL,
+    floor_z_m REAL,
+    color_jpeg BLOB NOT NULL,
+    depth_png BLOB NOT NULL
+);
+
+CREATE TABLE sightings (
+    id INTEGER PRIMARY KEY,
+    keyframe_id INTEGER NOT NULL REFERENCES keyframes,
+    track_id INTEGER NOT NULL,
+    bbox_json TEXT NOT NULL,
+    scores_json TEXT NOT NULL,
+    second_opinion_json TEXT,
+    points BLOB NOT NULL
+);
+CREATE INDEX sightings_by_track ON sightings (track_id);
+
+CREATE TABLE objects (
+    object_id TEXT PRIMARY KEY,
+    track_id INTEGER UNIQUE,
+    record_json TEXT NOT NULL
+);
+
+CREATE TABLE agent_memory (
+    id INTEGER PRIMARY KEY,
+    asked_at_ns INTEGER NOT NULL,
+    conversation_id TEXT NOT NULL,
+    question TEXT NOT NULL,
+    answer_json TEXT NOT NULL
+);

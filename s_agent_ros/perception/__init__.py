@@ -1,0 +1,1 @@
+"""From Frames to Observations: keyframes, detection, masks and lifting."""

@@ -1,0 +1,73 @@
+"""The standing vocabulary: what the detector looks for in every keyframe."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, model_validator
+
+from s_agent_ros.resources import CONFIG_DIR
+from s_agent_ros.user_files import Section, read_yaml
+
+DEFAULT_VOCABULARY_FILE = CONFIG_DIR / "vocabulary.yaml"
+
+
+def plain_name(name: str) -> str:
+    """The form in which names are compared: 'Coffee_Machine ' is 'coffee machine'."""
+    return " ".join(name.replace("_", " ").lower().split())
+
+
+Name = Annotated[str, AfterValidator(plain_name), Field(min_length=1, max_length=60)]
+
+
+class Thing(Section):
+    synonyms: tuple[Name, ...] = ()
+    """Other words for exactly this class, understood in questions."""
+    kinds: tuple[Name, ...] = ()
+    """Narrower things that the models look for too, and that count as this class."""
+    stands: bool = False
+    """It always stands on the floor, so its box reaches down where its legs give no depth."""
+    front: Literal["seat", "panel"] | None = None
+    """It faces away from its backrest, or along its thinnest side toward its viewers."""
+
+
+class _VocabularyFile(Section):
+    things: dict[Name, Thing | None] = Field(min_length=1, max_length=2000)
+    background: tuple[Name, ...] = ()
+
+    @model_validator(mode="after")
+    def _each_word_has_one_meaning(self) -> _VocabularyFile:
+        owners = dict.fromkeys(self.background, "background")
+        for name, thing in self.things.items():
+            for word in (name, *(thing.synonyms + thing.kinds if thing else ())):
+                if owners.setdefault(word, name) != name:
+                    raise ValueError(f"'{word}' is listed under '{owners[word]}' and '{name}'")
+        return self
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    things: dict[str, Thing]
+    background: tuple[str, ...] = ()
+    """Named so that the models need not mistake them for things, and never mapped."""
+
+    @classmethod
+    def load(cls, path: Path | None = None) -> Vocabulary:
+        listed = read_yaml(path or DEFAULT_VOCABULARY_FILE, _VocabularyFile)
+        things = {name: thing or Thing() for name, thing in listed.things.items()}
+        return cls(things, listed.background)
+
+    def thing(self, label: str) -> Thing:
+        return self.things.get(label, Thing())
+
+    def canonical(self, name: str) -> str:
+        """The class that `name` is a synonym of, or else `name` in its plain form."""
+        name = plain_name(name)
+        return next((label for label, thing in self.things.items() if name in thing.synonyms), name)
+
+    def phrases(self) -> dict[str, tuple[str, ...]]:
+        """What the models are asked for, by the label that it counts toward."""
+        things = {label: (label, *thing.kinds) for label, thing in self.things.items()}
+        return things | {label: (label,) for label in self.background}

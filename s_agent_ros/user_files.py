@@ -1,0 +1,70 @@
+"""Reading the files that people type: text, YAML and their validation."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from ruamel.yaml import YAML, YAMLError
+
+from s_agent_ros.errors import InputError
+
+MAX_FILE_BYTES = 64 * 2**20
+_MAX_FAULTS_LISTED = 3
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Section(BaseModel):
+    """Settings that refuse unknown keys, so that a misspelt one is never silently ignored."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB.")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def read_yaml(path: Path, model: type[Model]) -> Model:
+    try:
+        content = YAML(typ="safe", pure=True).load(read_text(path))
+    except YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {_yaml_fault(error)}.") from error
+    with explained(str(path)):
+        return model.model_validate({} if content is None else content)
+
+
+@contextmanager
+def explained(origin: str) -> Iterator[None]:
+    """Turn a pydantic failure into one message that names `origin` and the keys at fault."""
+    try:
+        yield
+    except ValidationError as error:
+        faults = [_validation_fault(fault) for fault in error.errors()]
+        if len(faults) > _MAX_FAULTS_LISTED:
+            faults[_MAX_FAULTS_LISTED:] = [f"and {len(faults) - _MAX_FAULTS_LISTED} more"]
+        raise InputError(f"{origin}: {'; '.join(faults)}.") from error
+
+
+def _yaml_fault(error: YAMLError) -> str:
+    mark = getattr(error, "problem_mark", None)
+    problem = getattr(error, "problem", None) or " ".join(str(error).split())
+    return f"{problem} (line {mark.line + 1})" if mark else problem
+
+
+def _validation_fault(fault: Any) -> str:
+    key = ".".join(str(part) for part in fault["loc"])
+    if fault["type"] == "extra_forbidden":
+        return f"unknown key '{key}'"
+    message = fault["msg"].removeprefix("Value error, ")
+    return f"'{key}': {message}" if key else message
