@@ -1,0 +1,1 @@
+"""Scoring, rendered rooms and benchmarks."""

@@ -1,0 +1,150 @@
+"""Writes RGB-D frames as the rosbag2 recording of a RealSense camera on a localised robot."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from rosbags.interfaces import (
+    Connection,
+    Qos,
+    QosDurability,
+    QosHistory,
+    QosLiveliness,
+    QosReliability,
+    QosTime,
+)
+from rosbags.rosbag2 import StoragePlugin, Writer, WriterError
+from rosbags.typesys import Stores, get_typestore
+
+from s_agent_ros.errors import InputError
+from s_agent_ros.geometry.arrays import Floats, Pixels
+from s_agent_ros.geometry.camera import Intrinsics
+from s_agent_ros.geometry.pose import Pose
+
+COLOR_TOPIC = "/camera/camera/color/image_raw/compressed"
+DEPTH_TOPIC = "/camera/camera/aligned_depth_to_color/image_raw/compressedDepth"
+CAMERA_INFO_TOPIC = "/camera/camera/color/camera_info"
+FIXED_FRAME = "map"
+OPTICAL_FRAME = "camera_color_optical_frame"
+
+_OPTICAL_IN_LINK = Pose.from_quaternion((0, 0, 0), (-0.5, 0.5, -0.5, 0.5))
+# The header's two quantisation floats mean nothing for 16-bit depth.
+_COMPRESSED_DEPTH_HEADER = bytes(12)
+_FOREVER = QosTime(*divmod(2**63 - 1, 10**9))
+
+
+class BagWriter:
+    """A context manager that creates the MCAP bag folder `path`, which must not exist."""
+
+    def __init__(self, path: Path, jpeg_quality: int = 90) -> None:
+        try:
+            self._writer = Writer(path, version=9, storage_plugin=StoragePlugin.MCAP)
+        except WriterError as error:
+            raise InputError(str(error)) from error
+        self._jpeg_quality = jpeg_quality
+        self._typestore = get_typestore(Stores.ROS2_JAZZY)
+        self._connections: dict[str, Connection] = {}
+
+    def __enter__(self) -> BagWriter:
+        self._writer.open()
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self._writer.close()
+
+    def write(
+        self, rgb: Pixels, depth_m: Floats, intrinsics: Intrinsics, pose: Pose, stamp_ns: int
+    ) -> None:
+        """Add a frame. `pose` is the optical frame's, in `map`; NaN or 0 is missing depth."""
+        if "/tf_static" not in self._connections:
+            mount = self._transform("camera_link", OPTICAL_FRAME, _OPTICAL_IN_LINK, stamp_ns)
+            self._record("/tf_static", stamp_ns, self._message("tf2_msgs/TFMessage", [mount]))
+        transforms = [
+            self._transform(FIXED_FRAME, "odom", Pose(), stamp_ns),
+            self._transform("odom", "camera_link", pose @ _OPTICAL_IN_LINK.inverse(), stamp_ns),
+        ]
+        self._record("/tf", stamp_ns, self._message("tf2_msgs/TFMessage", transforms))
+
+        header = self._header(OPTICAL_FRAME, stamp_ns)
+        self._record(CAMERA_INFO_TOPIC, stamp_ns, self._camera_info(header, intrinsics))
+        for topic, image_format, payload in (
+            (COLOR_TOPIC, "rgb8; jpeg compressed bgr8", _encode_color(rgb, self._jpeg_quality)),
+            (DEPTH_TOPIC, "16UC1; compressedDepth png", _encode_depth(depth_m)),
+        ):
+            data = np.frombuffer(payload, np.uint8)
+            image = self._message("sensor_msgs/CompressedImage", header, image_format, data)
+            self._record(topic, stamp_ns, image)
+
+    def _record(self, topic: str, stamp_ns: int, message: Any) -> None:
+        message_type = message.__msgtype__
+        if topic not in self._connections:
+            self._connections[topic] = self._writer.add_connection(
+                topic,
+                message_type,
+                typestore=self._typestore,
+                offered_qos_profiles=[_reliable_qos(latched=topic == "/tf_static")],
+            )
+        serialized = self._typestore.serialize_cdr(message, message_type)
+        self._writer.write(self._connections[topic], stamp_ns, serialized)
+
+    def _message(self, type_name: str, *fields: Any, **named_fields: Any) -> Any:
+        return self._typestore.types[type_name.replace("/", "/msg/")](*fields, **named_fields)
+
+    def _header(self, frame_id: str, stamp_ns: int) -> Any:
+        stamp = self._message("builtin_interfaces/Time", *divmod(stamp_ns, 10**9))
+        return self._message("std_msgs/Header", stamp, frame_id)
+
+    def _transform(self, parent: str, child: str, pose: Pose, stamp_ns: int) -> Any:
+        transform = self._message(
+            "geometry_msgs/Transform",
+            self._message("geometry_msgs/Vector3", *pose.position),
+            self._message("geometry_msgs/Quaternion", *pose.quaternion_xyzw),
+        )
+        header = self._header(parent, stamp_ns)
+        return self._message("geometry_msgs/TransformStamped", header, child, transform)
+
+    def _camera_info(self, header: Any, intrinsics: Intrinsics) -> Any:
+        return self._message(
+            "sensor_msgs/CameraInfo",
+            header=header,
+            height=intrinsics.height,
+            width=intrinsics.width,
+            distortion_model="plumb_bob",
+            d=np.zeros(5),
+            k=intrinsics.matrix.astype(np.float64).ravel(),
+            r=np.eye(3).ravel(),
+            p=(intrinsics.matrix @ np.eye(3, 4)).ravel(),
+            binning_x=0,
+            binning_y=0,
+            roi=self._message("sensor_msgs/RegionOfInterest", 0, 0, 0, 0, False),
+        )
+
+
+def _encode_color(rgb: Pixels, quality: int) -> bytes:
+    options = [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+
+
+def _encode_depth(depth_m: Floats) -> bytes:
+    depth_mm = np.rint(depth_m * 1000)
+    representable = (depth_mm > 0) & (depth_mm <= np.iinfo(np.uint16).max)
+    image = np.where(representable, depth_mm, 0).astype(np.uint16)
+    png = cv2.imencode(".png", image, [cv2.IMWRITE_PNG_COMPRESSION, 9])[1]
+    return _COMPRESSED_DEPTH_HEADER + png.tobytes()
+
+
+def _reliable_qos(*, latched: bool) -> Qos:
+    return Qos(
+        history=QosHistory.KEEP_LAST,
+        depth=10,
+        reliability=QosReliability.RELIABLE,
+        durability=QosDurability.TRANSIENT_LOCAL if latched else QosDurability.VOLATILE,
+        deadline=_FOREVER,
+        lifespan=_FOREVER,
+        liveliness=QosLiveliness.AUTOMATIC,
+        liveliness_lease_duration=_FOREVER,
+        avoid_ros_namespace_conventions=False,
+    )
