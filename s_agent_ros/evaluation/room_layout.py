@@ -1,0 +1,91 @@
+"""The description of a room to render. Its floor spans (0, 0) to its size, at z = 0."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from s_agent_ros.errors import InputError
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, populate_by_name=True
+    )
+
+
+class Furniture(_Section):
+    object_id: str = Field(alias="id")
+    class_name: str = Field(alias="class")
+    model: str
+    """An id in the furniture catalogue."""
+    at_m: tuple[float, float]
+    """The centre of its footprint."""
+    heading_deg: float = 0
+    """Where its front points, anticlockwise from +x."""
+    has_front: bool = True
+    stands_on: str | None = None
+    """The id of furniture listed earlier; None is the floor."""
+    scale: PositiveFloat = 1
+
+
+class Waypoint(_Section):
+    at_m: tuple[float, float]
+    heading_deg: float
+    """Not wrapped: from 350 to 370 turns left, from 350 to 10 the long way round."""
+    tilt_down_deg: Annotated[float, Field(gt=-90, lt=90)] = 15
+
+
+class Camera(_Section):
+    size_px: tuple[PositiveInt, PositiveInt] = (640, 480)
+    horizontal_view_deg: Annotated[float, Field(gt=0, lt=180)] = 69
+    height_m: PositiveFloat = 1.3
+    rate_hz: PositiveFloat = 2
+    frame_count: PositiveInt
+    waypoints: Annotated[list[Waypoint], Field(min_length=2)]
+    """Passed at equal intervals of time."""
+
+
+class RoomLayout(_Section):
+    size_m: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
+    furniture: list[Furniture]
+    camera: Camera
+
+    @model_validator(mode="after")
+    def _check_ids(self) -> RoomLayout:
+        earlier_ids: set[str] = set()
+        for piece in self.furniture:
+            if piece.object_id in earlier_ids:
+                raise ValueError(f"the id {piece.object_id} is used twice")
+            if piece.stands_on is not None and piece.stands_on not in earlier_ids:
+                raise ValueError(
+                    f"{piece.object_id} stands on {piece.stands_on}, which is not listed before it"
+                )
+            earlier_ids.add(piece.object_id)
+        return self
+
+
+def read_layout(path: Path) -> RoomLayout:
+    try:
+        return RoomLayout.model_validate(YAML(typ="safe").load(path))
+    except (OSError, YAMLError) as error:
+        raise InputError(f"Cannot read the layout {path}: {error}") from error
+    except ValidationError as error:
+        faults = "; ".join(
+            f"{'.'.join(map(str, fault['loc'])) or 'layout'}: "
+            + fault["msg"].removeprefix("Value error, ")
+            for fault in error.errors()
+        )
+        raise InputError(f"{path} is not a valid room layout. {faults}") from error
