@@ -33,11 +33,12 @@ class Intrinsics:
             height,
         )
 
-    def back_project(self, depth_m: Floats, stride: int = 1) -> Floats:
-        """Optical-frame points of every `stride`-th pixel, as rows x columns x 3."""
-        rows, columns = np.mgrid[0 : self.height : stride, 0 : self.width : stride]
-        z = depth_m[::stride, ::stride]
-        return np.dstack([(columns - self.cx) / self.fx * z, (rows - self.cy) / self.fy * z, z])
+    def back_project(self, depth_m: Floats) -> Floats:
+        """Optical-frame points, as rows x columns x 3, of a depth image of any resolution."""
+        grid = self.resized(depth_m.shape[1], depth_m.shape[0])
+        rows, columns = np.indices(depth_m.shape)
+        x, y = (columns - grid.cx) / grid.fx, (rows - grid.cy) / grid.fy
+        return np.dstack([x * depth_m, y * depth_m, depth_m])
 
     def project(self, points: Floats) -> tuple[Floats, Mask]:
         """The (u, v) of optical-frame points, and which of them fall inside the image."""

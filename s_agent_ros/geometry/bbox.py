@@ -1,0 +1,37 @@
+"""Boxes in an image."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from s_agent_ros.geometry.arrays import Floats, Mask
+
+Bbox = tuple[int, int, int, int]
+"""Left, top, right and bottom edges in pixels."""
+
+
+def bbox_area(boxes: ArrayLike) -> Floats:
+    edges = np.asarray(boxes, dtype=float)
+    return np.prod(edges[..., 2:] - edges[..., :2], axis=-1)
+
+
+def bbox_intersection(boxes: ArrayLike, others: ArrayLike) -> Floats:
+    """The shared area of every pair, as boxes x others."""
+    first, second = np.reshape(boxes, (-1, 1, 4)), np.reshape(others, (1, -1, 4))
+    sides = np.minimum(first, second)[..., 2:] - np.maximum(first, second)[..., :2]
+    return np.prod(np.clip(sides, 0, None), axis=-1, dtype=float)
+
+
+def bbox_iou(boxes: Floats, others: Floats) -> Floats:
+    shared = bbox_intersection(boxes, others)
+    return shared / (bbox_area(boxes)[:, None] + bbox_area(others) - shared)
+
+
+def grown(bbox: Bbox, share: float, extra_px: float = 0) -> Floats:
+    """Each edge moved outward by a share of the box's size, plus some pixels."""
+    edges = np.array(bbox, dtype=float)
+    margin = (edges[2:] - edges[:2]) * share + extra_px
+    return edges + np.concatenate([-margin, margin])
+
+
+def contains(edges: Floats, pixels: Floats) -> Mask:
+    return np.all((pixels >= edges[:2]) & (pixels <= edges[2:]), axis=1)

@@ -1,0 +1,94 @@
+"""Pairing colour with depth and giving each pair its pose."""
+
+from collections import Counter, deque
+from collections.abc import Iterator
+
+from s_agent_ros.geometry.arrays import Floats, Pixels
+from s_agent_ros.geometry.camera import Intrinsics
+from s_agent_ros.sensors.config import InputConfig
+from s_agent_ros.sensors.frame import NS_PER_S, Capture, EncodedImage, frame_name
+from s_agent_ros.sensors.transforms import TransformBuffer
+
+NO_DEPTH = "no depth image near its stamp"
+NO_CALIBRATION = "no CameraInfo"
+NO_POSE = "no pose in TF at its stamp"
+
+_MAX_WAITING_IMAGES = 300
+
+
+class FrameAssembler:
+    """Holds each colour image until its depth and pose are known, or it has waited too long.
+
+    Waiting is measured in image stamps, so a bag gives the same frames at any playback speed.
+    """
+
+    def __init__(self, config: InputConfig) -> None:
+        self.transforms = TransformBuffer(config.max_tf_gap_s)
+        self.intrinsics: Intrinsics | None = None
+        self.fixed_frame = frame_name(config.fixed_frame)
+        self.drops: Counter[str] = Counter()
+        """Dropped frames by reason."""
+        self._wait_ns = config.pose_wait_s * NS_PER_S
+        self._max_pair_gap_ns = config.max_pair_gap_s * NS_PER_S
+        self._colors: deque[EncodedImage[Pixels]] = deque()
+        self._depths: deque[EncodedImage[Floats]] = deque(maxlen=_MAX_WAITING_IMAGES)
+
+    def add_color(self, image: EncodedImage[Pixels]) -> None:
+        self._colors.append(image)
+
+    def add_depth(self, image: EncodedImage[Floats]) -> None:
+        # The distance in time counts both ways, since a looping bag jumps back.
+        while self._depths and not self._is_recent(self._depths[0].stamp_ns, image.stamp_ns):
+            self._depths.popleft()
+        self._depths.append(image)
+
+    def take(self, *, stream_ended: bool = False) -> Iterator[Capture]:
+        """The captures that are complete, in order."""
+        while self._colors:
+            color = self._colors[0]
+            is_due = (
+                stream_ended
+                or len(self._colors) > _MAX_WAITING_IMAGES
+                or abs(self._colors[-1].stamp_ns - color.stamp_ns) > self._wait_ns
+            )
+            outcome = self._assemble(color, is_due)
+            if isinstance(outcome, str) and not is_due:
+                return
+            self._colors.popleft()
+            if isinstance(outcome, str):
+                self.drops[outcome] += 1
+            else:
+                yield outcome
+
+    def _is_recent(self, depth_ns: int, newest_ns: int) -> bool:
+        """Whether a colour image that is waiting, or may yet come, could pair with this depth."""
+        if self._colors and abs(depth_ns - self._colors[0].stamp_ns) <= self._wait_ns * 2:
+            return True
+        return abs(newest_ns - depth_ns) <= self._wait_ns + self._max_pair_gap_ns
+
+    def _assemble(self, color: EncodedImage[Pixels], is_due: bool) -> Capture | str:
+        """The capture, or what it lacks."""
+        depth = self._nearest_depth(color.stamp_ns, is_due)
+        if depth is None:
+            return NO_DEPTH
+        if self.intrinsics is None:
+            return NO_CALIBRATION
+        if not self.fixed_frame:
+            self._choose_fixed_frame(color.frame_id, is_due)
+        pose = self.transforms.lookup(self.fixed_frame, color.frame_id, color.stamp_ns)
+        if pose is None or not self.fixed_frame:
+            return NO_POSE
+        return Capture(color, depth, self.intrinsics, self.fixed_frame, pose)
+
+    def _nearest_depth(self, color_ns: int, is_due: bool) -> EncodedImage[Floats] | None:
+        a_nearer_one_may_come = not self._depths or self._depths[-1].stamp_ns < color_ns
+        if not self._depths or (a_nearer_one_may_come and not is_due):
+            return None
+        nearest = min(self._depths, key=lambda depth: abs(depth.stamp_ns - color_ns))
+        return nearest if abs(nearest.stamp_ns - color_ns) <= self._max_pair_gap_ns else None
+
+    def _choose_fixed_frame(self, camera_frame: str, is_due: bool) -> None:
+        candidate = self.transforms.fixed_frame_of(camera_frame)
+        # Any other root may only be the part of the tree that has arrived so far.
+        if candidate == "map" or (candidate and is_due):
+            self.fixed_frame = candidate

@@ -1,0 +1,63 @@
+"""What every kind of recording offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+
+from s_agent_ros.errors import InputError
+from s_agent_ros.geometry.camera import Intrinsics
+from s_agent_ros.sensors.assembler import FrameAssembler
+from s_agent_ros.sensors.camera_stream import check_intrinsics
+from s_agent_ros.sensors.frame import Capture, Frame
+
+Pinhole = tuple[float, float, float, float]
+"""fx, fy, cx and cy in pixels."""
+
+
+class Recording(ABC):
+    """A stream of frames from disk. Opening one checks what can be checked without reading it."""
+
+    def __init__(self, path: Path, assembler: FrameAssembler, image_count: int) -> None:
+        self.path = path
+        self.image_count = image_count
+        self.drops = assembler.drops
+        self._assembler = assembler
+
+    @property
+    def fixed_frame(self) -> str:
+        return self._assembler.fixed_frame
+
+    def frames(self) -> Iterator[Frame]:
+        """Each usable frame, once. The rest are counted in `drops`; none at all is an error."""
+        any_usable = False
+        for capture in self._captures():
+            try:
+                frame = capture.decode()
+            except InputError as error:
+                self.drops[str(error).removesuffix(".")] += 1
+            else:
+                any_usable = True
+                yield frame
+        if not any_usable:
+            causes = "; ".join(f"{reason} ({count})" for reason, count in self.drops.most_common())
+            raise InputError(f"No frame of {self.path} is usable: {causes or 'it has no images'}.")
+
+    def _captures(self) -> Iterator[Capture]:
+        for _ in self._feed_assembler():
+            yield from self._assembler.take()
+        yield from self._assembler.take(stream_ended=True)
+
+    @abstractmethod
+    def _feed_assembler(self) -> Iterator[None]:
+        """Hand the recording to the assembler in order, pausing after each item."""
+
+
+def given_intrinsics(pinhole: Pinhole, width: int, height: int) -> Intrinsics:
+    intrinsics = Intrinsics(*pinhole, width, height)
+    check_intrinsics(intrinsics, "--intrinsics")
+    if not (0 < intrinsics.cx < width and 0 < intrinsics.cy < height):
+        raise InputError(
+            f"--intrinsics puts the optical centre at ({intrinsics.cx}, {intrinsics.cy}), "
+            f"outside the {width} x {height} image. The order is FX FY CX CY, in pixels."
+        )
+    return intrinsics

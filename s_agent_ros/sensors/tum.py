@@ -1,0 +1,98 @@
+"""A folder in the TUM RGB-D layout as a stream of frames."""
+
+import heapq
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from functools import partial
+from operator import itemgetter
+from pathlib import Path
+from typing import TypeVar
+
+from s_agent_ros.errors import InputError
+from s_agent_ros.sensors.assembler import FrameAssembler
+from s_agent_ros.sensors.codecs import decode_color_file, decode_depth_file
+from s_agent_ros.sensors.config import InputConfig
+from s_agent_ros.sensors.frame import NS_PER_S, EncodedImage
+from s_agent_ros.sensors.recording import Pinhole, Recording, given_intrinsics
+from s_agent_ros.sensors.transforms import Transform
+from s_agent_ros.user_files import read_text
+
+COLOR_INDEX = "rgb.txt"
+_CAMERA_FRAME = "camera"
+_DEFAULT_FIXED_FRAME = "world"
+_DEFAULT_COUNTS_PER_M = 5000.0
+
+Item = TypeVar("Item")
+
+
+class TumRecording(Recording):
+    def __init__(self, path: Path, config: InputConfig, pinhole: Pinhole | None) -> None:
+        if pinhole is None:
+            raise InputError(f"{path} holds no calibration. Pass --intrinsics FX FY CX CY.")
+        assembler = FrameAssembler(config)
+        assembler.fixed_frame = assembler.fixed_frame or _DEFAULT_FIXED_FRAME
+        decode_depth = partial(
+            decode_depth_file, counts_per_m=config.depth_counts_per_m or _DEFAULT_COUNTS_PER_M
+        )
+        self._colors = _read_index(
+            path / COLOR_INDEX, "timestamp filename", partial(_image, path, decode_color_file)
+        )
+        self._depths = _read_index(
+            path / "depth.txt", "timestamp filename", partial(_image, path, decode_depth)
+        )
+        self._poses = _read_index(
+            path / "groundtruth.txt",
+            "timestamp tx ty tz qx qy qz qw",
+            partial(_pose, assembler.fixed_frame),
+        )
+        height, width, _ = self._colors[0][1].decode().shape
+        assembler.intrinsics = given_intrinsics(pinhole, width, height)
+        super().__init__(path, assembler, len(self._colors))
+
+    def _feed_assembler(self) -> Iterator[None]:
+        assembler = self._assembler
+        for _, add in heapq.merge(
+            ((at_ns, partial(assembler.transforms.add, pose)) for at_ns, pose in self._poses),
+            ((at_ns, partial(assembler.add_depth, image)) for at_ns, image in self._depths),
+            ((at_ns, partial(assembler.add_color, image)) for at_ns, image in self._colors),
+            key=itemgetter(0),
+        ):
+            add()
+            yield
+
+
+def _read_index(
+    path: Path, layout: str, parse: Callable[[int, str], Item]
+) -> list[tuple[int, Item]]:
+    items = []
+    for number, line in enumerate(read_text(path).splitlines(), start=1):
+        if not line.strip() or line.lstrip().startswith("#"):
+            continue
+        try:
+            stamp, rest = line.split(maxsplit=1)
+            at_ns = int(Decimal(stamp) * NS_PER_S)
+            items.append((at_ns, parse(at_ns, rest.strip())))
+        except (ValueError, ArithmeticError) as error:
+            raise InputError(f"{path}, line {number}, is not '{layout}': {line[:100]}") from error
+    if not items:
+        raise InputError(f"{path} lists nothing.")
+    return sorted(items, key=itemgetter(0))
+
+
+def _image(
+    folder: Path, decode: Callable[[bytes], Item], at_ns: int, name: str
+) -> EncodedImage[Item]:
+    def read() -> Item:
+        try:
+            return decode((folder / name).read_bytes())
+        except OSError as error:
+            raise InputError(
+                f"An image listed in {folder} cannot be read: {error.strerror}."
+            ) from error
+
+    return EncodedImage(at_ns, _CAMERA_FRAME, read)
+
+
+def _pose(fixed_frame: str, at_ns: int, numbers: str) -> Transform:
+    x, y, z, qx, qy, qz, qw = map(float, numbers.split())
+    return Transform(fixed_frame, _CAMERA_FRAME, at_ns, (x, y, z), (qx, qy, qz, qw))
