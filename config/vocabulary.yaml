@@ -1,165 +1,164 @@
 # What the detector looks for in every keyframe. docs/configuration.md explains the keys.
 things:
   # Seats, tables and beds
-  sofa: {synonyms: [couch, settee], stands: true, front: seat}
-  chair: {kinds: [armchair, office chair, dining chair], stands: true, front: seat}
-  stool: {stands: true}
-  bench: {stands: true}
-  table: {kinds: [dining table, round table, coffee table, side table], stands: true}
-  desk: {stands: true}
-  bed: {stands: true}
-  crib: {synonyms: [cot], stands: true}
+  sofa: {size_m: [1.2, 4], synonyms: [couch, settee], stands: true, front: seat}
+  chair: {size_m: [0.4, 1.5], kinds: [armchair, office chair, dining chair], stands: true, front: seat}
+  stool: {size_m: [0.3, 1], stands: true}
+  bench: {size_m: [0.8, 3], stands: true}
+  table: {size_m: [0.4, 5], kinds: [dining table, round table, coffee table, side table], stands: true}
+  desk: {size_m: [0.8, 3], stands: true}
+  bed: {size_m: [1.6, 2.6], stands: true}
+  crib: {size_m: [0.8, 1.6], synonyms: [cot], stands: true}
 
   # Storage
-  cabinet: {synonyms: [cupboard], kinds: [filing cabinet, kitchen cabinet, sideboard, chest of drawers]}
-  wardrobe: {stands: true}
-  nightstand: {synonyms: [bedside table], stands: true}
-  bookshelf: {synonyms: [bookcase]}
-  shelf:
-  coat rack: {synonyms: [coat stand]}
-  shoe rack:
-  box: {kinds: [cardboard box]}
-  basket: {kinds: [laundry basket]}
-  crate:
-  bucket:
-  trash can: {synonyms: [bin, trash bin, rubbish bin, garbage can, wastebasket]}
+  cabinet: {size_m: [0.4, 4], synonyms: [cupboard], kinds: [filing cabinet, kitchen cabinet, sideboard, chest of drawers]}
+  wardrobe: {size_m: [1.5, 3.5], stands: true}
+  nightstand: {size_m: [0.3, 0.8], synonyms: [bedside table], stands: true}
+  bookshelf: {size_m: [0.6, 4], synonyms: [bookcase]}
+  shelf: {size_m: [0.3, 3]}
+  coat rack: {size_m: [0.4, 2.1], synonyms: [coat stand]}
+  shoe rack: {size_m: [0.4, 1.5]}
+  cardboard box: {size_m: [0.1, 1.2], synonyms: [box, carton]}
+  basket: {size_m: [0.2, 0.9], kinds: [laundry basket]}
+  crate: {size_m: [0.3, 1.2]}
+  bucket: {size_m: [0.2, 0.6]}
+  trash can: {size_m: [0.2, 1.2], synonyms: [bin, trash bin, rubbish bin, garbage can, wastebasket]}
 
   # Parts of the building
-  door: {front: panel}
-  window:
-  stairs: {synonyms: [staircase]}
-  radiator:
-  fireplace:
-  curtain:
-  blinds:
-  light switch:
-  power outlet: {synonyms: [socket]}
-  thermostat:
-  air conditioner:
-  fire extinguisher:
-  smoke detector:
-  sign:
+  door: {size_m: [1.7, 2.8], front: panel}
+  window: {size_m: [0.4, 4]}
+  stairs: {size_m: [1, 8], synonyms: [staircase]}
+  radiator: {size_m: [0.4, 3]}
+  fireplace: {size_m: [0.6, 2.5]}
+  curtain: {size_m: [0.9, 4]}
+  blinds: {size_m: [0.5, 3]}
+  light switch: {size_m: [0.05, 0.25]}
+  power outlet: {size_m: [0.05, 0.25], synonyms: [socket]}
+  thermostat: {size_m: [0.06, 0.25]}
+  air conditioner: {size_m: [0.5, 1.5]}
+  fire extinguisher: {size_m: [0.25, 0.9]}
+  smoke detector: {size_m: [0.07, 0.2]}
+  sign: {size_m: [0.1, 1.5]}
 
   # Kitchen
-  counter: {synonyms: [countertop, worktop], kinds: [kitchen counter]}
-  sink: {synonyms: [washbasin], kinds: [kitchen sink, bathroom sink]}
-  faucet: {synonyms: [tap]}
-  refrigerator: {synonyms: [fridge], stands: true}
-  oven:
-  stove: {synonyms: [hob, cooktop]}
-  range hood:
-  microwave: {synonyms: [microwave oven]}
-  dishwasher:
-  coffee machine: {synonyms: [coffee maker]}
-  kettle:
-  toaster:
-  blender:
-  water dispenser: {synonyms: [water cooler]}
-  cooking pot: {synonyms: [saucepan]}
-  frying pan:
-  cutting board:
-  plate:
-  bowl:
-  cup: {kinds: [mug, paper cup]}
-  drinking glass:
-  bottle:
-  jar:
-  can:
-  tray:
-  knife:
-  fork:
-  spoon:
-  paper towel roll:
-  apple:
-  banana:
-  bread:
+  counter: {size_m: [0.9, 6], synonyms: [countertop, worktop], kinds: [kitchen counter]}
+  sink: {size_m: [0.3, 1.2], synonyms: [washbasin], kinds: [kitchen sink, bathroom sink]}
+  faucet: {size_m: [0.1, 0.5], synonyms: [tap]}
+  refrigerator: {size_m: [0.5, 2.2], synonyms: [fridge], stands: true}
+  oven: {size_m: [0.4, 1.1]}
+  stove: {size_m: [0.4, 1.2], synonyms: [hob, cooktop]}
+  range hood: {size_m: [0.5, 1.3]}
+  microwave: {size_m: [0.35, 0.8], synonyms: [microwave oven]}
+  dishwasher: {size_m: [0.5, 1]}
+  coffee machine: {size_m: [0.2, 0.8], synonyms: [coffee maker]}
+  kettle: {size_m: [0.15, 0.35]}
+  toaster: {size_m: [0.15, 0.45]}
+  blender: {size_m: [0.25, 0.55]}
+  water dispenser: {size_m: [0.4, 1.6], synonyms: [water cooler]}
+  cooking pot: {size_m: [0.15, 0.45], synonyms: [saucepan]}
+  frying pan: {size_m: [0.2, 0.6]}
+  cutting board: {size_m: [0.2, 0.6]}
+  plate: {size_m: [0.12, 0.4]}
+  bowl: {size_m: [0.1, 0.4]}
+  cup: {size_m: [0.06, 0.2], kinds: [mug, paper cup]}
+  drinking glass: {size_m: [0.06, 0.25]}
+  bottle: {size_m: [0.1, 0.4]}
+  jar: {size_m: [0.06, 0.3]}
+  can: {size_m: [0.06, 0.2]}
+  tray: {size_m: [0.2, 0.7]}
+  knife: {size_m: [0.12, 0.4]}
+  fork: {size_m: [0.12, 0.25]}
+  spoon: {size_m: [0.1, 0.35]}
+  paper towel roll: {size_m: [0.2, 0.35]}
+  apple: {size_m: [0.05, 0.12]}
+  banana: {size_m: [0.12, 0.3]}
+  bread: {size_m: [0.1, 0.6]}
 
   # Bathroom and laundry
-  toilet: {stands: true, front: seat}
-  bathtub: {synonyms: [bath, tub], stands: true}
-  shower:
-  towel:
-  toilet paper:
-  soap dispenser:
-  toothbrush:
-  hair dryer:
-  mirror: {front: panel}
-  washing machine: {synonyms: [washer]}
-  ironing board: {stands: true}
-  vacuum cleaner:
-  broom:
+  toilet: {size_m: [0.5, 1.1], stands: true, front: seat}
+  bathtub: {size_m: [1.2, 2.2], synonyms: [bath, tub], stands: true}
+  shower: {size_m: [0.8, 2.5]}
+  towel: {size_m: [0.25, 1.6]}
+  toilet paper: {size_m: [0.08, 0.2]}
+  soap dispenser: {size_m: [0.1, 0.3]}
+  toothbrush: {size_m: [0.12, 0.25]}
+  hair dryer: {size_m: [0.15, 0.35]}
+  mirror: {size_m: [0.25, 2.5], front: panel}
+  washing machine: {size_m: [0.6, 1.1], synonyms: [washer]}
+  ironing board: {size_m: [0.9, 1.6], stands: true}
+  vacuum cleaner: {size_m: [0.3, 1.4]}
+  broom: {size_m: [0.8, 1.7]}
 
   # Electronics
-  television: {synonyms: [tv, telly], front: panel}
-  monitor: {synonyms: [computer monitor], kinds: [computer monitor], front: panel}
-  laptop:
-  computer: {kinds: [computer tower]}
-  keyboard: {synonyms: [computer keyboard], kinds: [computer keyboard]}
-  mouse: {synonyms: [computer mouse], kinds: [computer mouse]}
-  printer:
-  projector:
-  telephone:
-  mobile phone: {synonyms: [cell phone, smartphone]}
-  tablet: {kinds: [tablet computer]}
-  remote control: {synonyms: [remote]}
-  game controller: {synonyms: [gamepad]}
-  speaker: {synonyms: [loudspeaker], kinds: [loudspeaker]}
-  headphones:
-  camera:
-  router: {kinds: [wifi router]}
-  power strip:
-  fan: {kinds: [electric fan, ceiling fan]}
-  lamp: {kinds: [floor lamp, table lamp, desk lamp]}
-  ceiling light:
-  clock:
+  television: {size_m: [0.7, 2.2], synonyms: [tv, telly], front: panel}
+  monitor: {size_m: [0.35, 0.85], synonyms: [computer monitor], kinds: [computer monitor], front: panel}
+  laptop: {size_m: [0.25, 0.45]}
+  computer tower: {size_m: [0.25, 0.7], synonyms: [computer, desktop computer]}
+  keyboard: {size_m: [0.25, 0.55], synonyms: [computer keyboard], kinds: [computer keyboard]}
+  mouse: {size_m: [0.06, 0.15], synonyms: [computer mouse], kinds: [computer mouse]}
+  printer: {size_m: [0.3, 1.3]}
+  projector: {size_m: [0.15, 0.5]}
+  telephone: {size_m: [0.12, 0.35]}
+  mobile phone: {size_m: [0.09, 0.18], synonyms: [cell phone, smartphone]}
+  tablet: {size_m: [0.17, 0.35], kinds: [tablet computer]}
+  remote control: {size_m: [0.1, 0.28], synonyms: [remote]}
+  game controller: {size_m: [0.1, 0.22], synonyms: [gamepad]}
+  speaker: {size_m: [0.1, 1.3], synonyms: [loudspeaker], kinds: [loudspeaker]}
+  headphones: {size_m: [0.12, 0.28]}
+  camera: {size_m: [0.06, 0.3]}
+  router: {size_m: [0.12, 0.35], kinds: [wifi router]}
+  power strip: {size_m: [0.15, 0.6]}
+  fan: {size_m: [0.25, 1.6], kinds: [electric fan, ceiling fan]}
+  lamp: {size_m: [0.2, 2.1], kinds: [floor lamp, table lamp, desk lamp]}
+  ceiling light: {size_m: [0.1, 1.8]}
+  clock: {size_m: [0.1, 0.8]}
 
   # Office
-  whiteboard: {front: panel}
-  notice board: {synonyms: [bulletin board], front: panel}
-  book:
-  binder:
-  paper: {kinds: [sheet of paper]}
-  pen:
-  scissors:
-  stapler:
-  tape: {kinds: [roll of tape]}
+  whiteboard: {size_m: [0.5, 4], front: panel}
+  notice board: {size_m: [0.4, 2.5], synonyms: [bulletin board], front: panel}
+  book: {size_m: [0.12, 0.4]}
+  binder: {size_m: [0.25, 0.4]}
+  paper: {size_m: [0.1, 0.45], kinds: [sheet of paper]}
+  pen: {size_m: [0.1, 0.2]}
+  scissors: {size_m: [0.1, 0.28]}
+  stapler: {size_m: [0.08, 0.22]}
+  tape: {size_m: [0.04, 0.15], kinds: [roll of tape]}
 
   # Decoration and textiles
-  plant: {synonyms: [potted plant, houseplant], kinds: [potted plant]}
-  vase:
-  picture: {kinds: [painting, framed picture], front: panel}
-  poster: {front: panel}
-  candle:
-  sculpture: {synonyms: [statue]}
-  rug:
-  pillow: {synonyms: [cushion]}
-  blanket:
+  plant: {size_m: [0.15, 3], synonyms: [potted plant, houseplant], kinds: [potted plant]}
+  vase: {size_m: [0.1, 0.9]}
+  picture: {size_m: [0.15, 2.2], kinds: [painting, framed picture], front: panel}
+  poster: {size_m: [0.3, 2], front: panel}
+  candle: {size_m: [0.04, 0.4]}
+  sculpture: {size_m: [0.1, 2.2], synonyms: [statue]}
+  pillow: {size_m: [0.25, 0.9], synonyms: [cushion]}
+  blanket: {size_m: [0.5, 2.6]}
 
   # Belongings
-  backpack: {synonyms: [rucksack]}
-  handbag: {synonyms: [purse]}
-  suitcase:
-  plastic bag:
-  umbrella:
-  jacket: {synonyms: [coat]}
-  hat:
-  shoe:
-  eyeglasses: {synonyms: [spectacles]}
-  keys:
-  wallet:
+  backpack: {size_m: [0.3, 0.8], synonyms: [rucksack]}
+  handbag: {size_m: [0.2, 0.55], synonyms: [purse]}
+  suitcase: {size_m: [0.45, 1.1]}
+  plastic bag: {size_m: [0.2, 0.9]}
+  umbrella: {size_m: [0.25, 1.3]}
+  jacket: {size_m: [0.5, 1.4], synonyms: [coat]}
+  hat: {size_m: [0.18, 0.45]}
+  shoe: {size_m: [0.15, 0.4]}
+  eyeglasses: {size_m: [0.1, 0.2], synonyms: [spectacles]}
+  keys: {size_m: [0.04, 0.15]}
+  wallet: {size_m: [0.08, 0.22]}
 
   # Leisure and equipment
-  piano: {stands: true}
-  guitar:
-  teddy bear:
-  ball:
-  bicycle: {synonyms: [bike]}
-  treadmill: {stands: true}
-  ladder:
-  toolbox:
-  cart: {synonyms: [trolley], stands: true}
-  wheelchair: {stands: true, front: seat}
-  tripod:
-  robot:
+  piano: {size_m: [1.2, 2.8], stands: true}
+  guitar: {size_m: [0.7, 1.3]}
+  teddy bear: {size_m: [0.15, 1]}
+  ball: {size_m: [0.05, 0.8]}
+  bicycle: {size_m: [1, 2], synonyms: [bike]}
+  treadmill: {size_m: [1.3, 2.3], stands: true}
+  ladder: {size_m: [0.8, 4]}
+  toolbox: {size_m: [0.3, 1]}
+  cart: {size_m: [0.6, 1.6], synonyms: [trolley], stands: true}
+  wheelchair: {size_m: [0.8, 1.4], stands: true, front: seat}
+  tripod: {size_m: [0.3, 2]}
+  robot: {size_m: [0.25, 2]}
 
-background: [wall, floor, ceiling, person]
+background: [wall, floor, ceiling, rug, person]

@@ -1,5 +1,7 @@
 """Faults that a user can fix. Each carries one message that names the cause."""
 
+EXIT_BAD_INPUT = 2
+
 
 class InputError(Exception):
     """A file, setting, message or question cannot be used."""

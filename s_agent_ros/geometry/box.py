@@ -31,6 +31,9 @@ class Box:
     def corners(self) -> Floats:
         return self.pose.apply(_CORNER_SIGNS * self.extent)
 
+    def contains(self, point: Floats, slack_m: float = 0.0) -> bool:
+        return bool(np.all(np.abs(self.pose.inverse().apply(point)) <= self.extent / 2 + slack_m))
+
     def closest_points(self, other: Box) -> tuple[Floats, Floats]:
         """A point of each solid box, as near together as any; equal where the boxes overlap."""
         own_axes = self.pose.rotation * self.extent

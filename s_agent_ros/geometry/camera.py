@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from s_agent_ros.geometry.arrays import Floats, Mask
+from s_agent_ros.geometry.arrays import Floats, Ints, Mask
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,13 @@ class Intrinsics:
 
     def back_project(self, depth_m: Floats) -> Floats:
         """Optical-frame points, as rows x columns x 3, of a depth image of any resolution."""
-        grid = self.resized(depth_m.shape[1], depth_m.shape[0])
-        rows, columns = np.indices(depth_m.shape)
-        x, y = (columns - grid.cx) / grid.fx, (rows - grid.cy) / grid.fy
-        return np.dstack([x * depth_m, y * depth_m, depth_m])
+        height, width = depth_m.shape
+        columns, rows = np.meshgrid(np.arange(width), np.arange(height))
+        return self.resized(width, height).unproject(columns, rows, depth_m)
+
+    def unproject(self, columns: Ints, rows: Ints, depth_m: Floats) -> Floats:
+        x, y = (columns - self.cx) / self.fx, (rows - self.cy) / self.fy
+        return np.stack([x * depth_m, y * depth_m, depth_m], axis=-1)
 
     def project(self, points: Floats) -> tuple[Floats, Mask]:
         """The (u, v) of optical-frame points, and which of them fall inside the image."""

@@ -1,5 +1,9 @@
 """Sets of 3D points, as N x 3 arrays."""
 
+from __future__ import annotations
+
+from functools import cached_property
+
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
@@ -10,8 +14,32 @@ from s_agent_ros.geometry.pose import Pose
 
 _TRIM_PERCENT = 1.0
 _YAW_STEP_DEG = 1.5
-_MAX_YAW_POINTS = 1500
+_MAX_YAW_POINTS = 800
+_MAX_SAMPLE_POINTS = 200
 _MAX_CLUSTER_CELLS = 100
+
+
+class Cloud:
+    """Points that can be searched for neighbours."""
+
+    def __init__(self, points: Floats) -> None:
+        self.points = points
+        self.bounds = np.array([points.min(axis=0), points.max(axis=0)])
+        self.size_m = float(np.linalg.norm(self.bounds[1] - self.bounds[0]))
+
+    def share_near(self, other: Cloud, reach_m: float) -> float:
+        """The share of these points within `reach_m` of one of the other's, from a sample."""
+        sample = self.points[:: len(self.points) // _MAX_SAMPLE_POINTS + 1]
+        distances_m, _ = other._tree.query(sample, distance_upper_bound=reach_m)
+        return float(np.isfinite(distances_m).mean())
+
+    @cached_property
+    def box(self) -> Box:
+        return upright_box(self.points)
+
+    @cached_property
+    def _tree(self) -> KDTree:
+        return KDTree(self.points)
 
 
 def thinned(points: Floats, voxel_m: float) -> Floats:
@@ -31,12 +59,6 @@ def clusters(points: Floats, gap_m: float) -> Ints:
     occupied = np.zeros([axis.max() + 1 for axis in cells], bool)
     occupied[cells] = True
     return ndimage.label(occupied, np.ones((3, 3, 3)))[0][cells]
-
-
-def share_near(points: Floats, others: Floats, reach_m: float) -> float:
-    """The share of `points` within `reach_m` of one of `others`."""
-    distances_m, _ = KDTree(others).query(points, distance_upper_bound=reach_m)
-    return float(np.isfinite(distances_m).mean())
 
 
 def upright_box(points: Floats) -> Box:

@@ -43,6 +43,7 @@ class ObjectRecord(Section):
     source: Source = "import"
     confirmed: bool = True
     label_agreement: float = Field(default=1.0, ge=0, le=1)
+    rival_class: Text | None = None
     uncertainty_m: Length = 0.0
     visual_clues: tuple[VisualClue, ...] = ()
 
@@ -60,6 +61,7 @@ class ObjectRecord(Section):
                 "source": found.source,
                 "confirmed": found.confirmed,
                 "label_agreement": round(found.label_agreement, 3),
+                "rival_class": found.rival_class,
                 "uncertainty_m": round(found.uncertainty_m, 3),
                 "visual_clues": found.visual_clues,
             }
@@ -76,6 +78,7 @@ class ObjectRecord(Section):
             source=self.source,
             confirmed=self.confirmed,
             label_agreement=self.label_agreement,
+            rival_class=self.rival_class,
             uncertainty_m=self.uncertainty_m,
         )
 

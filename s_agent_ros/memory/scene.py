@@ -36,6 +36,8 @@ class SceneObject:
     """Seen in enough views, under a label that the second opinion accepts."""
     label_agreement: float = 1.0
     """The share of the models' votes that went to `class_name`."""
+    rival_class: str | None = None
+    """Another class that the models think nearly as likely."""
     uncertainty_m: float = 0.0
     """How far a face of the box may be off."""
 

@@ -15,20 +15,28 @@ CREATE TABLE keyframes (
     depth_png BLOB NOT NULL
 );
 
-CREATE TABLE sightings (
+CREATE TABLE tracks (
     id INTEGER PRIMARY KEY,
-    keyframe_id INTEGER NOT NULL REFERENCES keyframes,
-    track_id INTEGER NOT NULL,
-    bbox_json TEXT NOT NULL,
-    scores_json TEXT NOT NULL,
-    second_opinion_json TEXT,
-    points BLOB NOT NULL
+    surface BLOB NOT NULL,
+    fringe BLOB NOT NULL
 );
-CREATE INDEX sightings_by_track ON sightings (track_id);
+
+CREATE TABLE sightings (
+    keyframe_id INTEGER NOT NULL REFERENCES keyframes,
+    number INTEGER NOT NULL,
+    track_id INTEGER NOT NULL REFERENCES tracks,
+    bbox_json TEXT NOT NULL,
+    is_cut_off INTEGER NOT NULL,
+    scores_json TEXT NOT NULL,
+    second_opinion_json TEXT NOT NULL,
+    quality REAL NOT NULL,
+    mask_png BLOB NOT NULL,
+    PRIMARY KEY (keyframe_id, number)
+);
 
 CREATE TABLE objects (
     object_id TEXT PRIMARY KEY,
-    track_id INTEGER UNIQUE,
+    track_id INTEGER UNIQUE REFERENCES tracks,
     record_json TEXT NOT NULL
 );
 

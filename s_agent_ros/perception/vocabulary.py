@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from s_agent_ros.resources import CONFIG_DIR
 from s_agent_ros.user_files import Section, read_yaml
@@ -27,6 +27,8 @@ class Thing(Section):
     """Other words for exactly this class, understood in questions."""
     kinds: tuple[Name, ...] = ()
     """Narrower things that the models look for too, and that count as this class."""
+    size_m: tuple[PositiveFloat, PositiveFloat] | None = None
+    """The least and the most that its longest side usually measures."""
     stands: bool = False
     """It always stands on the floor, so its box reaches down where its legs give no depth."""
     front: Literal["seat", "panel"] | None = None

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from s_agent_ros.errors import InputError
-from s_agent_ros.geometry.arrays import Floats, Pixels
+from s_agent_ros.geometry.arrays import Floats, Mask, Pixels
 from s_agent_ros.sensors.frame import Message
 
 MILLIMETRES_PER_M = 1000.0
@@ -63,11 +63,23 @@ def encode_jpeg(color: Pixels, quality: int = 90) -> bytes:
     return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
+def encode_png(color: Pixels) -> bytes:
+    return cv2.imencode(".png", cv2.cvtColor(color, cv2.COLOR_RGB2BGR))[1].tobytes()
+
+
 def encode_depth_png(depth_m: Floats) -> bytes:
     """16-bit millimetres, 0 where there is no reading or it does not fit."""
     counts = np.rint(depth_m * MILLIMETRES_PER_M)
     counts = np.where((counts > 0) & (counts < _SATURATED_COUNT), counts, 0)
     return cv2.imencode(".png", counts.astype(np.uint16))[1].tobytes()
+
+
+def encode_mask_png(mask: Mask) -> bytes:
+    return cv2.imencode(".png", mask.astype(np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])[1].tobytes()
+
+
+def decode_mask_png(data: bytes) -> Mask:
+    return _decode_file(data, cv2.IMREAD_GRAYSCALE) > 0
 
 
 def _raw_pixels(message: Message, item_type: str, channels: int) -> NDArray[Any]:

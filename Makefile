@@ -1,0 +1,46 @@
+# Everything is installed into .venv and build/. A sourced ROS is neither needed nor touched.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --constraint toolchain/constraints.txt
+unexport PYTHONPATH LD_LIBRARY_PATH AMENT_PREFIX_PATH COLCON_PREFIX_PATH CMAKE_PREFIX_PATH
+
+.PHONY: demo demo-ros test lint ros models
+
+demo: .venv/.package
+	$(BIN)/s-agent demo
+
+demo-ros: ros models
+	toolchain/with-ros python -m s_agent_ros.nodes.demo
+
+test: .venv/.dev ros models
+	toolchain/with-ros python -m pytest $(PYTEST_ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check . scripts/*
+	$(BIN)/ruff format --check . scripts/*
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+ros: .venv/.ros
+	. $(BIN)/activate && AMENT_PREFIX_PATH="$$VIRTUAL_ENV" colcon --log-base build/ros/log build \
+		--paths . toolchain/tf2_msgs --build-base build/ros/build --install-base build/ros/install
+
+# The nodes and tests run with no network, so the models must be in the cache before they start.
+models: .venv/.models
+
+.venv/.models: .venv/.package s_agent_ros/perception/config.py
+	$(BIN)/python toolchain/download_models.py
+	touch $@
+
+.venv/.package: pyproject.toml setup.py toolchain/constraints.txt
+	$(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	touch $@
+
+.venv/.dev: .venv/.package toolchain/requirements-dev.txt
+	$(PIP) --editable '.[render]' --requirement toolchain/requirements-dev.txt
+	touch $@
+
+.venv/.ros: .venv/.package toolchain/requirements-ros.txt
+	$(PIP) --requirement toolchain/requirements-ros.txt
+	touch $@

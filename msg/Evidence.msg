@@ -1,0 +1,4 @@
+string object_id
+string class_name
+geometry_msgs/Point center_3d
+string source   # "import", or the keyframes that saw it best.

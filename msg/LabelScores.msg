@@ -1,0 +1,2 @@
+string[] labels
+float64[] scores   # One for each label, from 0 to 1.

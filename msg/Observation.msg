@@ -1,0 +1,11 @@
+# One keyframe and what was found in it.
+std_msgs/Header header           # The image's stamp, and the fixed frame.
+geometry_msgs/Pose camera_pose   # Of the optical frame.
+float64[4] pinhole               # fx, fy, cx and cy of the colour image.
+uint32 width
+uint32 height
+float64 floor_z_m                # NaN until the floor has been seen.
+uint8[] color_jpeg
+uint8[] depth_png                # Millimetres; the same field of view in fewer cells.
+Sighting[] sightings
+string[] searched_labels

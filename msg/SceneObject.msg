@@ -1,0 +1,11 @@
+string object_id
+string class_name
+geometry_msgs/Point center_3d
+geometry_msgs/Vector3 extent        # Full side lengths along the box's own axes, in metres.
+geometry_msgs/Quaternion rotation   # Of the box.
+geometry_msgs/Vector3 orientation   # The direction that it faces; all zeros when unknown.
+string status                       # tracked, partially_seen, occluded or inferred.
+string source                       # camera or import.
+float64 label_agreement             # From 0 to 1.
+float64 uncertainty_m
+VisualClue[] visual_clues           # The best first.

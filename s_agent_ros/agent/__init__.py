@@ -1,0 +1,1 @@
+"""The loop that turns a question into tool calls and a cited answer."""

@@ -1,0 +1,65 @@
+"""An answer with its evidence and the steps that led to it."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from s_agent_ros.errors import InputError
+from s_agent_ros.geometry.arrays import Vector3
+from s_agent_ros.geometry.observer import Observer
+from s_agent_ros.tools.tool import Confidence, Value
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, populate_by_name=True)
+
+
+class Evidence(_Record):
+    object_id: str
+    class_name: str = Field(serialization_alias="class", validation_alias="class")
+    center_3d: Vector3
+    source: str
+    """'import', or the keyframes that saw it best."""
+
+
+class ToolCall(_Record):
+    name: str
+    arguments: dict[str, Any]
+
+
+class Step(_Record):
+    step: int
+    thought: str
+    tool_call: ToolCall
+    expected_evidence: str
+    result: dict[str, Any] | None = None
+    conclusion: str | None = None
+    failure_note: str | None = None
+
+
+class Answer(_Record):
+    status: Literal["answered", "gap"]
+    text: str
+    value: Value = None
+    unit: str | None = None
+    uncertainty: float | None = None
+    confidence: Confidence = "low"
+    evidence: tuple[Evidence, ...] = ()
+    relation: str | None = None
+    observer: Observer | None = None
+    assumptions: tuple[str, ...] = ()
+    gap: str | None = None
+    mitigation: str | None = None
+    steps: tuple[Step, ...] = ()
+
+    @classmethod
+    def of_gap(cls, gap: str, mitigation: str, steps: tuple[Step, ...] = ()) -> "Answer":
+        return cls(status="gap", text=gap, gap=gap, mitigation=mitigation, steps=steps)
+
+    @classmethod
+    def of_refusal(cls, error: InputError) -> "Answer":
+        """For callers that must reply to every question, such as a batch or a service."""
+        return cls.of_gap(str(error), "Correct the question and ask again.")
+
+    def to_json(self) -> str:
+        return self.model_dump_json(by_alias=True)

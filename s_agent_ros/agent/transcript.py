@@ -1,0 +1,50 @@
+"""An answer in the method's text format."""
+
+import json
+
+from s_agent_ros.agent.answer import Answer, Step
+from s_agent_ros.geometry.arrays import Vector3
+
+
+def format_answer(answer: Answer) -> str:
+    return "\n\n".join([*map(_format_step, answer.steps), format_outcome(answer)])
+
+
+def format_outcome(answer: Answer) -> str:
+    """The Final Answer or the Gap, without the steps."""
+    if answer.status == "gap":
+        return f"Gap: {answer.gap}\nMitigation: {answer.mitigation}"
+    lines = [f"Final Answer: {answer.text}", "Evidence:"]
+    lines += [
+        f"- {item.class_name} (id: {item.object_id}) center_3d = {_point(item.center_3d)}, "
+        f"source = {item.source}"
+        for item in answer.evidence
+    ]
+    if observer := answer.observer:
+        lines.append(
+            f"- Observer: stand_at = {_point(observer.stand_at)}, "
+            f"face_toward = {_point(observer.face_toward)}, "
+            f"up_vector = {_point(observer.up_vector)}"
+        )
+    lines += [
+        f"- Relation: {answer.relation}",
+        f"Confidence: {answer.confidence}",
+        f"Assumptions: {' '.join(answer.assumptions) or 'none'}",
+    ]
+    return "\n".join(lines)
+
+
+def _format_step(step: Step) -> str:
+    arguments = json.dumps(step.tool_call.arguments, ensure_ascii=False)
+    outcome = f"Failure: {step.failure_note}" if step.failure_note else f"Result: {step.conclusion}"
+    return (
+        f"Step {step.step}\n"
+        f"Thought: {step.thought}\n"
+        f"Tool call: {step.tool_call.name} {arguments}\n"
+        f"Expected evidence: {step.expected_evidence}\n"
+        f"{outcome}"
+    )
+
+
+def _point(point: Vector3) -> str:
+    return "({:.2f}, {:.2f}, {:.2f})".format(*point)

@@ -1,0 +1,76 @@
+"""`s-agent objects` and `s-agent import`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.table import Table
+
+from s_agent_ros.cli.options import AsJson, ConfigPath, MapPath
+from s_agent_ros.memory.importing import import_objects
+from s_agent_ros.memory.object_list import ObjectList
+from s_agent_ros.memory.scene import SceneObject
+from s_agent_ros.memory.store import read_scene
+from s_agent_ros.settings import load_settings
+
+_UNWRAPPED_COLUMNS = 1000
+
+
+def objects_command(
+    map_path: MapPath,
+    as_json: AsJson = False,
+    with_unconfirmed: Annotated[bool, typer.Option("--all", help="Add the unconfirmed.")] = False,
+    picture: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also draw the map from above.")
+    ] = None,
+    overlay: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also draw the boxes over keyframes.")
+    ] = None,
+) -> None:
+    """List the confirmed objects of a map."""
+    scene = read_scene(map_path)
+    if picture or overlay:
+        save_pictures(map_path, picture, overlay)
+    objects = scene.objects if with_unconfirmed else scene.confirmed_objects
+    if as_json:
+        typer.echo(ObjectList.of(scene.frame, objects).to_json())
+    else:
+        console = Console(markup=False, emoji=False, highlight=False, width=_UNWRAPPED_COLUMNS)
+        console.print(_table(objects))
+
+
+def import_command(
+    file: Annotated[Path, typer.Argument(help="An object list, as `objects --json` writes it.")],
+    map_path: MapPath,
+    config: ConfigPath = None,
+) -> None:
+    """Add an object list to a map as known objects, creating the map if need be."""
+    imported = import_objects(file, map_path, load_settings(config).vocabulary())
+    typer.echo(f"Objects imported into {map_path}: {len(imported)}.")
+
+
+def save_pictures(map_path: Path, picture: Path | None, overlay: Path | None) -> None:
+    # matplotlib is slow to import.
+    from s_agent_ros.views.birds_eye import draw_birds_eye
+    from s_agent_ros.views.overlay import draw_overlay
+    from s_agent_ros.views.pictures import save_picture
+
+    for path, draw in ((picture, draw_birds_eye), (overlay, draw_overlay)):
+        if path:
+            save_picture(map_path, draw, path)
+
+
+def _table(objects: Sequence[SceneObject]) -> Table:
+    table = Table("id", "class", "centre (m)", "extent (m)", "views", "status", box=None)
+    for item in objects:
+        table.add_row(
+            item.object_id,
+            item.class_name,
+            " ".join(f"{value:6.2f}" for value in item.box.center),
+            " x ".join(f"{value:.2f}" for value in item.box.extent),
+            str(len(item.visual_clues)) if item.source == "camera" else "import",
+            item.status if item.confirmed else f"{item.status}, unconfirmed",
+        )
+    return table

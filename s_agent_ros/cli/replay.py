@@ -1,0 +1,77 @@
+"""`s-agent replay`."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich import progress as bars
+from rich.console import Console
+
+from s_agent_ros.cli.options import ConfigPath, MapPath
+from s_agent_ros.replay import Progress, ReplaySummary, replay
+from s_agent_ros.sensors.sources import open_recording
+from s_agent_ros.settings import load_settings
+
+
+def replay_command(
+    source: Annotated[Path, typer.Argument(help="A rosbag2 folder or file, or a TUM folder.")],
+    map_path: MapPath,
+    config: ConfigPath = None,
+    intrinsics: Annotated[
+        tuple[float, float, float, float] | None,
+        typer.Option(metavar="FX FY CX CY", help="For sources that carry no calibration."),
+    ] = None,
+) -> None:
+    """Add a recording to a map, creating the map if need be."""
+    started_s = time.monotonic()
+    settings = load_settings(config)
+    recording = open_recording(source, settings.input, intrinsics)
+    with _progress_bars() as progress:
+        summary = replay(recording, map_path, settings, progress=progress)
+    for reason, count in summary.drops.items():
+        typer.echo(
+            f"Warning: {count} of {recording.image_count} frames dropped: {reason}.", err=True
+        )
+    typer.echo(_describe(summary, map_path, time.monotonic() - started_s))
+
+
+@contextmanager
+def _progress_bars() -> Iterator[Progress]:
+    display = bars.Progress(
+        "{task.description}",
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(elapsed_when_finished=True),
+        console=Console(stderr=True),
+    )
+    tasks: dict[str, bars.TaskID] = {}
+
+    def report(stage: str, done: int, total: int) -> None:
+        if stage not in tasks:
+            # Started late, so that a refusal of the input is the only thing printed.
+            display.start()
+            tasks[stage] = display.add_task(stage)
+        display.update(tasks[stage], completed=done, total=total)
+
+    try:
+        yield report
+    finally:
+        if tasks:
+            display.stop()
+
+
+def _describe(summary: ReplaySummary, map_path: Path, elapsed_s: float) -> str:
+    scene = summary.scene
+    counts = Counter(item.class_name for item in scene.confirmed_objects)
+    inventory = ", ".join(f"{name} {count}" for name, count in counts.items()) or "none"
+    return (
+        f"Frames: {summary.frame_count} used, {sum(summary.drops.values())} dropped, "
+        f"{summary.keyframe_count} keyframes, in {elapsed_s:.0f} s.\n"
+        f"Map: {map_path}, in the frame '{scene.frame}', with {counts.total()} confirmed objects "
+        f"and {len(scene.objects) - counts.total()} unconfirmed candidates.\n"
+        f"Objects: {inventory}."
+    )

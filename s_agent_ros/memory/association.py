@@ -1,0 +1,129 @@
+"""Deciding which sightings and tracks are one thing."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from s_agent_ros.geometry.bbox import bbox_area, bbox_intersection
+from s_agent_ros.geometry.cloud import Cloud
+from s_agent_ros.geometry.depth_view import DepthView
+from s_agent_ros.memory.track import Track, TrackedSighting
+
+_MIN_REACH_M, _MAX_REACH_M = 0.04, 0.1
+_REACH_SHARE = 0.1
+_ALIKE = 0.6
+"""The cosine between label scores above which two tracks look like the same kind of thing."""
+_MATCH_OVERLAP, _ALIKE_MATCH_OVERLAP = 0.55, 0.3
+_MERGE_OVERLAP, _ALIKE_MERGE_OVERLAP = 0.75, 0.5
+_FRAGMENT_OVERLAP = 0.3
+_SHARED_SURFACE, _TOUCHING_M = 0.5, 0.06
+_MIN_VISIBLE_POINTS = 5
+_APART_MASK_OVERLAP = 0.3
+_NESTED_BBOX_OVERLAP = 0.85
+_APART_SHARE = 0.5
+
+
+def match_sightings(
+    newcomers: Sequence[Track], tracks: Sequence[Track], view: DepthView
+) -> dict[Track, Track]:
+    """The known track that each one-sighting newcomer continues. No track takes two."""
+    pairs = []
+    for track in {track: None for newcomer in newcomers for track in neighbours(newcomer, tracks)}:
+        visible = _visible_part(track, view)
+        pairs += [(_affinity(it, track, visible), it, track) for it in neighbours(track, newcomers)]
+    matches: dict[Track, Track] = {}
+    for affinity, newcomer, track in sorted(pairs, key=lambda pair: -pair[0]):
+        if affinity > 0 and newcomer not in matches and track not in matches.values():
+            matches[newcomer] = track
+    return matches
+
+
+def are_one_thing(first: Track, second: Track) -> bool:
+    """Whether two tracks have grown into each other, as the ends of a long table do."""
+    overlaps = _overlaps(first, second, _reach_m(first, second))
+    if max(overlaps) < _FRAGMENT_OVERLAP:
+        return False
+    if look_alike(first, second):
+        inner = first if overlaps[0] > overlaps[1] else second
+        coincide = inner.is_always_cut_off or min(overlaps) > _ALIKE_MERGE_OVERLAP
+    else:
+        coincide = min(overlaps) > _MERGE_OVERLAP
+    return coincide and not _seen_apart(first, second)
+
+
+def share_a_surface(first: Track, second: Track) -> bool:
+    """Whether most of one is made of the other, as a sofa's arm is of the sofa."""
+    overlaps = _overlaps(first, second, _TOUCHING_M)
+    return max(overlaps) > _SHARED_SURFACE and not _seen_apart(first, second)
+
+
+def look_alike(first: Track, second: Track) -> bool:
+    return _likeness(first, second) > _ALIKE
+
+
+def neighbours(track: Track, tracks: Iterable[Track]) -> list[Track]:
+    others = [other for other in tracks if other is not track]
+    lows, highs = np.reshape([it.surface.bounds for it in others], (-1, 2, 3)).swapaxes(0, 1)
+    low, high = track.surface.bounds
+    gaps_m = np.maximum(lows - high, low - highs).max(axis=1)
+    return [others[index] for index in np.flatnonzero(gaps_m < _MAX_REACH_M)]
+
+
+def _visible_part(track: Track, view: DepthView) -> Cloud:
+    visible = track.surface.points[view.visibility(track.surface.points).seen]
+    return Cloud(visible) if len(visible) >= _MIN_VISIBLE_POINTS else track.surface
+
+
+def _affinity(newcomer: Track, track: Track, visible: Cloud) -> float:
+    """0 where they cannot be one thing.
+
+    Only what this view could see of the track must be in the sighting, so a partial view matches.
+    """
+    reach_m = _reach_m(newcomer, track)
+    explained = visible.share_near(newcomer.surface, reach_m)
+    if explained < _ALIKE_MATCH_OVERLAP:
+        return 0
+    known = newcomer.surface.share_near(track.surface, reach_m)
+    likeness = _likeness(newcomer, track)
+    if min(explained, known) < (_ALIKE_MATCH_OVERLAP if likeness > _ALIKE else _MATCH_OVERLAP):
+        return 0
+    # A slight lean toward the better-known track keeps a duplicate from feeding on its views.
+    return explained * known * (1 + likeness) * len(track.sightings) ** 0.25
+
+
+def _overlaps(first: Track, second: Track, reach_m: float) -> tuple[float, float]:
+    return (
+        first.surface.share_near(second.surface, reach_m),
+        second.surface.share_near(first.surface, reach_m),
+    )
+
+
+def _seen_apart(first: Track, second: Track) -> bool:
+    """Two things that the same frames show side by side stay two, however close they stand."""
+    others = {sighting.keyframe_id: sighting for sighting in second.best_sightings()}
+    apart = [
+        _are_apart(sighting, others[sighting.keyframe_id])
+        for sighting in first.best_sightings()
+        if sighting.keyframe_id in others
+    ]
+    return bool(apart) and sum(apart) >= _APART_SHARE * len(apart)
+
+
+def _are_apart(first: TrackedSighting, second: TrackedSighting) -> bool:
+    smaller_area = bbox_area([first.bbox, second.bbox]).min()
+    if bbox_intersection(first.bbox, second.bbox).item() > _NESTED_BBOX_OVERLAP * smaller_area:
+        return False
+    mask, other = first.mask, second.mask
+    return bool(np.sum(mask & other) < _APART_MASK_OVERLAP * min(mask.sum(), other.sum()))
+
+
+def _reach_m(first: Track, second: Track) -> float:
+    size_m = min(first.surface.size_m, second.surface.size_m)
+    return min(max(_REACH_SHARE * size_m, _MIN_REACH_M), _MAX_REACH_M)
+
+
+def _likeness(first: Track, second: Track) -> float:
+    votes, others = first.detector_votes(), second.detector_votes()
+    shared = sum(score * others.get(label, 0) for label, score in votes.items())
+    return shared / (math.hypot(*votes.values()) * math.hypot(*others.values()))

@@ -1,0 +1,73 @@
+"""Taking an object list into a map as known objects."""
+
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from s_agent_ros.errors import InputError
+from s_agent_ros.memory.object_list import ObjectList
+from s_agent_ros.memory.scene import SceneObject
+from s_agent_ros.memory.store import SceneStore
+from s_agent_ros.perception.vocabulary import Vocabulary
+
+_DEFAULT_FRAME = "map"
+_SAME_PLACE_SLACK_M = 0.1
+
+
+def import_objects(list_path: Path, map_path: Path, vocabulary: Vocabulary) -> list[SceneObject]:
+    """All of the list or none of it. Importing a list again changes nothing."""
+    listed = ObjectList.read(list_path)
+    objects = [replace(record.to_object(), source="import") for record in listed.objects]
+    id_counts = Counter(item.object_id for item in objects if item.object_id)
+    if repeated := [object_id for object_id, count in id_counts.items() if count > 1]:
+        raise InputError(f"{list_path} gives the id '{repeated[0]}' to more than one object.")
+
+    with closing(SceneStore(map_path)) as store, store.transaction():
+        frame = listed.frame or store.scene().frame or _DEFAULT_FRAME
+        store.check_frame(frame, str(list_path))
+        store.set_frame(frame)
+        earlier = [item for item in store.objects.values() if item.source == "import"]
+        earlier_ids = {_identity(item): item.object_id for item in earlier}
+        saved = []
+        # Given ids go in first, so that no generated id takes one of them.
+        for item in sorted(objects, key=lambda item: not item.object_id):
+            _check_id_is_free(item, store, list_path)
+            object_id = item.object_id or earlier_ids.pop(_identity(item), "")
+            saved.append(replace(item, object_id=object_id or store.new_object_id(item.class_name)))
+            store.save_object(saved[-1])
+        for track in list(store.tracks.values()):
+            seen = store.objects[track.object_id]
+            if seen.confirmed and is_among_imported(seen, saved, vocabulary):
+                store.save_object(replace(seen, confirmed=False), track)
+    return saved
+
+
+def is_among_imported(
+    seen: SceneObject, known: Iterable[SceneObject], vocabulary: Vocabulary
+) -> bool:
+    """Whether an imported box already stands for what the camera saw, so that it counts once."""
+    return any(
+        item.source == "import"
+        and item.confirmed
+        and item.box.contains(seen.box.center, _SAME_PLACE_SLACK_M)
+        and vocabulary.canonical(item.class_name)
+        in (seen.class_name, *vocabulary.thing(seen.class_name).kinds)
+        for item in known
+    )
+
+
+def _identity(item: SceneObject) -> tuple[object, ...]:
+    return item.class_name, *np.round(item.box.center, 3), *np.round(item.box.extent, 3)
+
+
+def _check_id_is_free(item: SceneObject, store: SceneStore, list_path: Path) -> None:
+    holder = store.objects.get(item.object_id)
+    if holder and holder.source == "camera":
+        raise InputError(
+            f"{list_path} uses the id '{item.object_id}', which an object that the camera saw "
+            f"has in {store.path}. Give it another id, or none."
+        )

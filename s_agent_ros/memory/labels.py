@@ -1,0 +1,130 @@
+"""What a track is: the detector's votes, checked by a second opinion and by its measured size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from s_agent_ros.geometry.arrays import Floats
+from s_agent_ros.memory.config import MemoryConfig
+from s_agent_ros.memory.keyframes import Keyframes
+from s_agent_ros.memory.track import Track, TrackedSighting
+from s_agent_ros.perception.observation import LabelScores, best_label
+from s_agent_ros.perception.vocabulary import Thing, Vocabulary
+
+_VIEWS_A_CHECK = 3
+_MAX_CHECKED_VIEWS = 9
+_VIEWS_PER_CHECKED_VIEW = 2
+_MUCH_BETTER = 1.6
+_SAME_SIDE_RAD, _OTHER_SIDE_RAD = 0.5, 1.2
+_UNVOTED_SHARE = 0.02
+"""What a label gets for no vote of the detector, so that a clear second opinion can overrule it."""
+_MIN_SHARE_OF_FAVOURITE = 0.4
+_MIN_AGREEMENT = 0.45
+_RIVAL_AGREEMENT = 0.25
+_SIZE_TOLERANCE = 0.35
+"""The natural log of the factor beyond its usual size at which a label keeps 1/e of its score."""
+_MIN_STANDING_DEPTH_M = 0.04
+
+
+@dataclass(frozen=True)
+class Verdict:
+    label: str
+    agreement: float
+    holds: bool = False
+    """Both models have been heard, and together they are sure enough."""
+    rival: str | None = None
+
+
+def judge(track: Track, vocabulary: Vocabulary, config: MemoryConfig) -> Verdict:
+    votes = track.detector_votes()
+    opinion = _mean_opinion(track)
+    belief = {
+        label: score * _plausibility(track, vocabulary.thing(label))
+        for label, score in opinion.items()
+    }
+    joint = {
+        label: score * (votes.get(label, 0) + _UNVOTED_SHARE) for label, score in belief.items()
+    }
+    if not (total := sum(joint.values())):
+        return Verdict(best_label(votes), max(votes.values()))
+    label, *others = sorted(joint, key=lambda label: -joint[label])
+    agreement = joint[label] / total
+    detector_score = _mean_of_best([it.scores.get(label, 0) for it in track.sightings], config)
+    return Verdict(
+        label,
+        agreement,
+        holds=agreement >= _MIN_AGREEMENT
+        and belief[label] >= _MIN_SHARE_OF_FAVOURITE * max(opinion.values())
+        and np.sqrt(belief[label] * detector_score) >= config.min_score,
+        rival=next((other for other in others if joint[other] >= _RIVAL_AGREEMENT * total), None),
+    )
+
+
+def views_to_check(
+    track: Track, keyframes: Keyframes, vocabulary: Vocabulary, config: MemoryConfig
+) -> list[TrackedSighting]:
+    """The sightings to get a second opinion on next. Most tracks need one check, or none."""
+    views = track.best_sightings()
+    if len(views) < config.min_views:
+        return []
+    if _mean_of_best([it.score for it in views], config) < config.min_score:
+        return []
+    checked = [it for it in track.sightings if it.second_opinion is not None]
+    if checked and views[0].quality < _MUCH_BETTER * max(it.quality for it in checked):
+        # A thing that says little from one side, such as a cabinet's flank, gets another chance.
+        allowance = min(_MAX_CHECKED_VIEWS, len(views) // _VIEWS_PER_CHECKED_VIEW)
+        if len(checked) + _VIEWS_A_CHECK > allowance or judge(track, vocabulary, config).holds:
+            return []
+    unchecked = [it for it in views if it.second_opinion is None]
+    chosen: list[TrackedSighting] = []
+    while unchecked and len(chosen) < _VIEWS_A_CHECK:
+        chosen.append(_most_telling(unchecked, checked + chosen, track, keyframes))
+        unchecked.remove(chosen[-1])
+    return chosen
+
+
+def _most_telling(
+    candidates: list[TrackedSighting],
+    checked: list[TrackedSighting],
+    track: Track,
+    keyframes: Keyframes,
+) -> TrackedSighting:
+    """A good view, and from a side that has not been checked."""
+
+    def bearings(sightings: list[TrackedSighting]) -> Floats:
+        cameras = np.reshape(
+            [keyframes.view(it.keyframe_id).pose.position for it in sightings], (-1, 3)
+        )
+        rays = track.surface.bounds.mean(axis=0) - cameras
+        return rays / np.linalg.norm(rays, axis=1, keepdims=True)
+
+    nearest_cosines = (bearings(candidates) @ bearings(checked).T).max(axis=1, initial=-1)
+    novelty = np.arccos(nearest_cosines.clip(-1, 1)).clip(_SAME_SIDE_RAD, _OTHER_SIDE_RAD)
+    return candidates[int(np.argmax(novelty * [it.quality for it in candidates]))]
+
+
+def _mean_of_best(scores: list[float], config: MemoryConfig) -> float:
+    return sum(sorted(scores)[-config.min_views :]) / config.min_views
+
+
+def _mean_opinion(track: Track) -> LabelScores:
+    checked = [it for it in track.sightings if it.second_opinion is not None]
+    total_quality = sum(it.quality for it in checked)
+    mean: LabelScores = {}
+    for sighting in checked:
+        for label, score in (sighting.second_opinion or {}).items():
+            mean[label] = mean.get(label, 0) + score * sighting.quality / total_quality
+    return mean
+
+
+def _plausibility(track: Track, thing: Thing) -> float:
+    """1 within the usual size of `thing`. A picture cannot tell a monitor from a television."""
+    extent = track.surface.box.extent
+    if thing.stands and extent[1] < _MIN_STANDING_DEPTH_M:
+        return 0
+    if thing.size_m is None:
+        return 1
+    longest_m = max(float(extent.max()), 1e-3)
+    too_large = np.log(longest_m / thing.size_m[1])
+    too_small = 0 if track.is_always_cut_off else np.log(thing.size_m[0] / longest_m)
+    return float(np.exp(-((max(too_large, too_small, 0) / _SIZE_TOLERANCE) ** 2)))

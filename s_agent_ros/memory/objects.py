@@ -1,0 +1,101 @@
+"""Keeping each track's object up to date: its class, id and box, and whether it counts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from s_agent_ros.memory import association, labels
+from s_agent_ros.memory.config import MemoryConfig
+from s_agent_ros.memory.importing import is_among_imported
+from s_agent_ros.memory.scene import SceneObject, VisualClue, view_name
+from s_agent_ros.memory.shape import shape_of
+from s_agent_ros.memory.store import SceneStore, id_stem
+from s_agent_ros.memory.track import CANDIDATE, Track, TrackedSighting
+from s_agent_ros.perception.observation import best_label
+from s_agent_ros.perception.vocabulary import Vocabulary
+
+
+class ObjectWriter:
+    def __init__(self, store: SceneStore, vocabulary: Vocabulary, config: MemoryConfig) -> None:
+        self._store = store
+        self._vocabulary = vocabulary
+        self._config = config
+
+    def update(self, changed: Sequence[Track]) -> None:
+        """Save these tracks, and any neighbour that now gives way to one, or no longer does."""
+        store = self._store
+        credible = {
+            track: verdict.label
+            for track in store.tracks.values()
+            if (verdict := labels.judge(track, self._vocabulary, self._config)).holds
+            and verdict.label not in self._vocabulary.background
+        }
+        nearby = {it: None for track in changed for it in association.neighbours(track, credible)}
+        for track in changed:
+            self._save(track, self._describe(track), credible)
+        for track in nearby:
+            if track not in changed:
+                self._save(track, store.objects[track.object_id], credible)
+
+    def retire(self, merged: Track, heir: Track) -> None:
+        self._store.remove_track(merged)
+        if _is_named(merged) and not _is_named(heir):
+            heir.object_id = merged.object_id
+
+    def _describe(self, track: Track) -> SceneObject:
+        verdict = labels.judge(track, self._vocabulary, self._config)
+        shape = shape_of(track, self._vocabulary.thing(verdict.label), self._store.keyframes)
+        return SceneObject(
+            object_id=track.object_id,
+            class_name=verdict.label,
+            box=shape.box,
+            orientation=shape.facing,
+            status="tracked" if shape.is_whole else "partially_seen",
+            visual_clues=tuple(map(_clue, track.best_sightings())),
+            source="camera",
+            label_agreement=verdict.agreement,
+            rival_class=verdict.rival,
+            uncertainty_m=shape.uncertainty_m,
+        )
+
+    def _save(self, track: Track, item: SceneObject, credible: dict[Track, str]) -> None:
+        store = self._store
+        is_confirmed = (
+            track in credible
+            and not self._gives_way(track, credible)
+            and not is_among_imported(item, store.objects.values(), self._vocabulary)
+        )
+        is_stored = store.objects.get(track.object_id) is item
+        if is_stored and item.confirmed == is_confirmed:
+            return
+        # An id names its class, so a corrected class takes a new one.
+        if is_confirmed and track.object_id.rpartition("_")[0] != id_stem(item.class_name):
+            track.object_id = store.new_object_id(item.class_name)
+        track.object_id = track.object_id or store.new_object_id(CANDIDATE)
+        store.save_object(replace(item, object_id=track.object_id, confirmed=is_confirmed), track)
+
+    def _gives_way(self, track: Track, credible: dict[Track, str]) -> bool:
+        """Whether it is a part of a better-known object, or a box around several."""
+        return any(
+            (other.evidence, track.id) > (track.evidence, other.id)
+            and (
+                self._are_rivals(credible[track], credible[other])
+                or association.look_alike(track, other)
+            )
+            and association.share_a_surface(track, other)
+            for other in association.neighbours(track, credible)
+        )
+
+    def _are_rivals(self, label: str, other: str) -> bool:
+        """A sheet of paper shares its surface with a table, but a chair never with a sofa."""
+        return label == other or all(self._vocabulary.thing(it).stands for it in (label, other))
+
+
+def _is_named(track: Track) -> bool:
+    return bool(track.object_id) and not track.object_id.startswith(f"{CANDIDATE}_")
+
+
+def _clue(sighting: TrackedSighting) -> VisualClue:
+    descriptor = f"{best_label(sighting.scores)} {sighting.score:.2f}"
+    if opinion := sighting.second_opinion:
+        descriptor += f"; second opinion: {best_label(opinion)} {max(opinion.values()):.2g}"
+    return VisualClue(view_name(sighting.keyframe_id), sighting.bbox, descriptor)

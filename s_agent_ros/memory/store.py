@@ -1,0 +1,228 @@
+"""Reading and writing Scene Memory in a map file."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from s_agent_ros.errors import InputError
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.keyframes import Keyframes, pose_from, pose_numbers
+from s_agent_ros.memory.map_file import open_map, storage_errors
+from s_agent_ros.memory.object_list import ObjectRecord
+from s_agent_ros.memory.scene import Scene, SceneObject
+from s_agent_ros.memory.track import Track, TrackedSighting
+
+_POINT_TYPE = "<f8"
+
+
+def read_scene(path: Path) -> Scene:
+    """A consistent snapshot, even while another process is mapping."""
+    with closing(open_map(path)) as db, storage_errors(path):
+        db.execute("BEGIN")
+        return _scene(db, _objects(db))
+
+
+def check_writable(path: Path, frame: str, origin: str) -> None:
+    """Refuse early, and without creating it, a map that could not take data in `frame`."""
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot create the map {path}: its folder does not exist.")
+    if path.exists():
+        with closing(open_map(path, create=True)) as db, storage_errors(path), _sole_writer(path):
+            _check_frame(db, path, frame, origin)
+
+
+def id_stem(class_name: str) -> str:
+    return "_".join(class_name.lower().split())
+
+
+class SceneStore:
+    """The one writer of a map's Scene Memory. It creates the map if there is none."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with ExitStack() as resources, storage_errors(path):
+            self._db = resources.enter_context(closing(open_map(path, create=True)))
+            resources.enter_context(_sole_writer(path))
+            self._load()
+            self.close = resources.pop_all().close
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All of it reaches the file, or none of it does and the store is as it was."""
+        with storage_errors(self.path):
+            try:
+                with self._db:
+                    yield
+            except BaseException:
+                self._load()
+                raise
+
+    def scene(self) -> Scene:
+        with storage_errors(self.path):
+            return _scene(self._db, self.objects)
+
+    def check_frame(self, frame: str, origin: str) -> None:
+        _check_frame(self._db, self.path, frame, origin)
+
+    def set_frame(self, frame: str) -> None:
+        self._set_property("frame", frame)
+
+    def set_camera_pose(self, pose: Pose) -> None:
+        self._set_property("camera_pose", pose_numbers(pose))
+
+    def add_searched_labels(self, labels: tuple[str, ...]) -> None:
+        known = _property(self._db, "searched_labels", [])
+        self._set_property("searched_labels", sorted({*known, *labels}))
+
+    def new_object_id(self, class_name: str) -> str:
+        """Such as 'coffee_machine_2'. No number is given out twice."""
+        stem = id_stem(class_name)
+        while True:
+            object_id = f"{stem}_{self._next_number(f'id of {stem}')}"
+            if object_id not in self.objects:
+                return object_id
+
+    def new_track_id(self) -> int:
+        return self._next_number("track")
+
+    def save_object(self, item: SceneObject, track: Track | None = None) -> None:
+        if track:
+            self._forget_object_of(track)
+            self._save_track(track)
+        self._db.execute(
+            "INSERT OR REPLACE INTO objects VALUES (?, ?, ?)",
+            (
+                item.object_id,
+                track and track.id,
+                ObjectRecord.of(item).model_dump_json(by_alias=True),
+            ),
+        )
+        self.objects[item.object_id] = item
+
+    def remove_track(self, track: Track) -> None:
+        """For a track whose sightings another has taken over."""
+        self._forget_object_of(track)
+        self._db.execute("DELETE FROM tracks WHERE id = ?", (track.id,))
+        self.tracks.pop(track.id, None)
+
+    def _load(self) -> None:
+        self.keyframes = Keyframes(self._db)
+        self.objects = _objects(self._db)
+        self.tracks = {track.id: track for track in _tracks(self._db)}
+
+    def _save_track(self, track: Track) -> None:
+        points = (it.astype(_POINT_TYPE).tobytes() for it in (track.surface.points, track.fringe))
+        self._db.execute("INSERT OR REPLACE INTO tracks VALUES (?, ?, ?)", (track.id, *points))
+        self._db.executemany(
+            "INSERT OR REPLACE INTO sightings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (_sighting_row(sighting, track.id) for sighting in track.sightings),
+        )
+        self.tracks[track.id] = track
+
+    def _forget_object_of(self, track: Track) -> None:
+        query = "SELECT object_id FROM objects WHERE track_id = ?"
+        for (object_id,) in self._db.execute(query, (track.id,)).fetchall():
+            self._db.execute("DELETE FROM objects WHERE object_id = ?", (object_id,))
+            del self.objects[object_id]
+
+    def _next_number(self, counter: str) -> int:
+        number = _property(self._db, f"last {counter}", 0) + 1
+        self._set_property(f"last {counter}", number)
+        return number
+
+    def _set_property(self, key: str, value: object) -> None:
+        self._db.execute(
+            "INSERT OR REPLACE INTO properties VALUES (?, ?)", (key, json.dumps(value))
+        )
+
+
+@contextmanager
+def _sole_writer(path: Path) -> Iterator[None]:
+    lock = FileLock(f"{path.resolve()}.lock", blocking=False, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise InputError(f"Another process is writing to the map {path}. Stop it first.") from error
+    except OSError as error:
+        raise InputError(f"Cannot write beside the map {path}: {error.strerror}.") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _check_frame(db: sqlite3.Connection, path: Path, frame: str, origin: str) -> None:
+    if (own := _property(db, "frame", frame)) != frame:
+        raise InputError(
+            f"{path} is mapped in the frame '{own}', but {origin} is in '{frame}'. "
+            "Use another map file."
+        )
+
+
+def _property(db: sqlite3.Connection, key: str, default: Any) -> Any:
+    row = db.execute("SELECT value_json FROM properties WHERE key = ?", (key,)).fetchone()
+    return json.loads(row[0]) if row else default
+
+
+def _objects(db: sqlite3.Connection) -> dict[str, SceneObject]:
+    rows = db.execute("SELECT object_id, record_json FROM objects")
+    return {name: ObjectRecord.model_validate_json(record).to_object() for name, record in rows}
+
+
+def _scene(db: sqlite3.Connection, objects: dict[str, SceneObject]) -> Scene:
+    camera_pose = _property(db, "camera_pose", None)
+    return Scene(
+        frame=_property(db, "frame", ""),
+        # By length first, so that chair_2 comes before chair_10.
+        objects=tuple(
+            sorted(
+                objects.values(), key=lambda it: (it.class_name, len(it.object_id), it.object_id)
+            )
+        ),
+        keyframe_count=db.execute("SELECT count(*) FROM keyframes").fetchone()[0],
+        searched_labels=frozenset(_property(db, "searched_labels", [])),
+        camera_pose=camera_pose and pose_from(camera_pose),
+    )
+
+
+def _sighting_row(sighting: TrackedSighting, track_id: int) -> tuple[object, ...]:
+    return (
+        sighting.keyframe_id,
+        sighting.number,
+        track_id,
+        json.dumps(sighting.bbox),
+        sighting.is_cut_off,
+        json.dumps(sighting.scores),
+        json.dumps(sighting.second_opinion),
+        sighting.quality,
+        sighting.mask_png,
+    )
+
+
+def _tracks(db: sqlite3.Connection) -> Iterator[Track]:
+    sightings = defaultdict(list)
+    for row in db.execute("SELECT * FROM sightings ORDER BY keyframe_id, number"):
+        keyframe_id, number, track_id, bbox, is_cut_off, scores, opinion, quality, mask_png = row
+        sightings[track_id].append(
+            TrackedSighting(
+                keyframe_id,
+                number,
+                tuple(json.loads(bbox)),
+                bool(is_cut_off),
+                json.loads(scores),
+                quality,
+                mask_png,
+                json.loads(opinion),
+            )
+        )
+    query = "SELECT id, object_id, surface, fringe FROM tracks JOIN objects ON track_id = id"
+    for track_id, object_id, *blobs in db.execute(f"{query} ORDER BY id"):
+        surface, fringe = (np.frombuffer(blob, _POINT_TYPE).reshape(-1, 3) for blob in blobs)
+        yield Track(track_id, sightings[track_id], surface, fringe, object_id)

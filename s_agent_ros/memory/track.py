@@ -1,0 +1,135 @@
+"""A track: the sightings that are taken to be one thing, and the surface that they agree on."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from s_agent_ros.geometry.arrays import Floats, Mask
+from s_agent_ros.geometry.bbox import Bbox, contains, grown
+from s_agent_ros.geometry.cloud import Cloud, thinned
+from s_agent_ros.geometry.depth_view import DepthView
+from s_agent_ros.perception.observation import LabelScores
+from s_agent_ros.sensors.codecs import decode_mask_png
+
+CANDIDATE = "candidate"
+
+_MIN_VOXEL_M, _MAX_VOXEL_M = 0.008, 0.04
+_VOXELS_ACROSS = 40
+_MAX_VOTING_VIEWS = 24
+_KEEP_SUPPORT_SHARE = 0.3
+_SURFACE_SUPPORT_SHARE = 0.45
+_MIN_POINTS = 10
+_BBOX_SLACK_SHARE = 0.05
+
+DepthViews = Callable[[int], DepthView]
+"""From a keyframe's id to its depth."""
+
+
+@dataclass(eq=False)
+class TrackedSighting:
+    keyframe_id: int
+    number: int
+    """Its place among the keyframe's sightings."""
+    bbox: Bbox
+    is_cut_off: bool
+    """It touches the edge of the image."""
+    scores: LabelScores
+    quality: float
+    """How good a look at the thing this was."""
+    mask_png: bytes
+    second_opinion: LabelScores | None = None
+
+    @property
+    def mask(self) -> Mask:
+        return decode_mask_png(self.mask_png)
+
+    @cached_property
+    def score(self) -> float:
+        return max(self.scores.values())
+
+
+class Track:
+    def __init__(
+        self,
+        track_id: int,
+        sightings: list[TrackedSighting],
+        surface: Floats,
+        fringe: Floats,
+        object_id: str = "",
+    ) -> None:
+        self.id = track_id
+        self.sightings = sightings
+        self.surface = Cloud(surface)
+        """The points, in the fixed frame, that its views agree on."""
+        self.fringe = fringe
+        """The points that have too few votes yet, for or against."""
+        self.object_id = object_id
+
+    @classmethod
+    def start(cls, track_id: int, sighting: TrackedSighting, view: DepthView) -> Track:
+        return cls(track_id, [sighting], _in_voxels(view.lift(sighting.mask)), np.empty((0, 3)))
+
+    @property
+    def keyframe_ids(self) -> set[int]:
+        return {sighting.keyframe_id for sighting in self.sightings}
+
+    @property
+    def evidence(self) -> float:
+        return sum(sighting.score for sighting in self.sightings)
+
+    @property
+    def is_always_cut_off(self) -> bool:
+        return all(sighting.is_cut_off for sighting in self.sightings)
+
+    def best_sightings(self) -> list[TrackedSighting]:
+        """One for each keyframe, the best first."""
+        best: dict[int, TrackedSighting] = {}
+        for sighting in sorted(self.sightings, key=lambda sighting: -sighting.quality):
+            best.setdefault(sighting.keyframe_id, sighting)
+        return list(best.values())
+
+    def detector_votes(self) -> LabelScores:
+        """Each label's share of the detector's scores."""
+        votes: Counter[str] = Counter()
+        for sighting in self.sightings:
+            votes.update(sighting.scores)
+        total = sum(votes.values())
+        return {label: score / total for label, score in votes.items()}
+
+    def absorb(self, other: Track, views: DepthViews) -> None:
+        """Take over its sightings, and let the views vote on the points of both.
+
+        A neighbour that leaks into the mask from one side is outside it from another.
+        """
+        self.sightings += other.sightings
+        parts = (self.surface.points, self.fringe, other.surface.points, other.fringe)
+        points = _in_voxels(np.vstack(parts))
+        voters = sorted(self.sightings, key=lambda sighting: sighting.keyframe_id)
+        voters = voters[:: -(-len(voters) // _MAX_VOTING_VIEWS)]
+        support, dissent = np.sum([self._vote(it, points, views) for it in voters], axis=0)
+        # With views to spare, a point that only one of them shows is not yet believed.
+        doubt = float(np.mean([it.score for it in voters])) * min(2, len(voters) / 4)
+        is_kept = support >= _KEEP_SUPPORT_SHARE * (support + dissent)
+        is_surface = support >= _SURFACE_SUPPORT_SHARE * (support + dissent + doubt)
+        if is_surface.sum() >= _MIN_POINTS:
+            self.surface, self.fringe = Cloud(points[is_surface]), points[is_kept & ~is_surface]
+
+    def _vote(self, sighting: TrackedSighting, points: Floats, views: DepthViews) -> Floats:
+        """For and against each point, weighted by the detector's score."""
+        sight = views(sighting.keyframe_id).visibility(points)
+        in_mask = sight.seen & sighting.mask[sight.cells]
+        against = (sight.seen | sight.seen_through) & ~in_mask
+        # Even without depth, a box tells where the thing is not.
+        outside_box = ~contains(grown(sighting.bbox, _BBOX_SLACK_SHARE), sight.pixels)
+        against |= outside_box & ~sight.hidden & (sight.in_image | (not sighting.is_cut_off))
+        return sighting.score * np.array([in_mask, against & ~in_mask])
+
+
+def _in_voxels(points: Floats) -> Floats:
+    size_m = np.ptp(points, axis=0).max()
+    return thinned(points, float(np.clip(size_m / _VOXELS_ACROSS, _MIN_VOXEL_M, _MAX_VOXEL_M)))

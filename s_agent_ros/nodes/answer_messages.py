@@ -1,0 +1,93 @@
+"""What the agent node tells its users: answers and the object list."""
+
+import json
+import math
+
+from s_agent_ros.agent.answer import Answer, Step
+from s_agent_ros.geometry.observer import Observer
+from s_agent_ros.memory.scene import Scene, SceneObject
+from s_agent_ros.msg import (
+    Answer as AnswerMessage,
+    Evidence,
+    ObjectList,
+    Observer as ObserverMessage,
+    SceneObject as SceneObjectMessage,
+    Step as StepMessage,
+    VisualClue,
+)
+from s_agent_ros.nodes.geometry_messages import header, point, pose_to_message, vector
+from s_agent_ros.sensors.frame import Message
+
+
+def answer_to_message(answer: Answer, frame: str, at_ns: int) -> Message:
+    value = answer.value
+    number = value if isinstance(value, int | float) and not isinstance(value, bool) else math.nan
+    return AnswerMessage(
+        header=header(frame, at_ns),
+        status=answer.status,
+        text=answer.text,
+        value_json=json.dumps(value),
+        number=float(number),
+        unit=answer.unit or "",
+        uncertainty=math.nan if answer.uncertainty is None else answer.uncertainty,
+        confidence=answer.confidence,
+        evidence=[
+            Evidence(
+                object_id=item.object_id,
+                class_name=item.class_name,
+                center_3d=point(item.center_3d),
+                source=item.source,
+            )
+            for item in answer.evidence
+        ],
+        relation=answer.relation or "",
+        observer=_observer(answer.observer) if answer.observer else ObserverMessage(),
+        assumptions=list(answer.assumptions),
+        gap=answer.gap or "",
+        mitigation=answer.mitigation or "",
+        steps=[_step(step) for step in answer.steps],
+    )
+
+
+def objects_to_message(scene: Scene, at_ns: int) -> Message:
+    objects = [_object(item) for item in scene.confirmed_objects]
+    return ObjectList(header=header(scene.frame, at_ns), objects=objects)
+
+
+def _observer(observer: Observer) -> Message:
+    return ObserverMessage(
+        stand_at=point(observer.stand_at),
+        face_toward=vector(observer.face_toward),
+        up_vector=vector(observer.up_vector),
+    )
+
+
+def _step(step: Step) -> Message:
+    return StepMessage(
+        step=step.step,
+        thought=step.thought,
+        tool_call=step.tool_call.model_dump_json(),
+        expected_evidence=step.expected_evidence,
+        result=json.dumps(step.result),
+        conclusion=step.conclusion or "",
+        failure_note=step.failure_note or "",
+    )
+
+
+def _object(item: SceneObject) -> Message:
+    return SceneObjectMessage(
+        object_id=item.object_id,
+        class_name=item.class_name,
+        center_3d=point(item.box.center),
+        extent=vector(item.box.extent),
+        rotation=pose_to_message(item.box.pose).orientation,
+        orientation=vector(item.orientation or (0, 0, 0)),
+        status=item.status,
+        source=item.source,
+        label_agreement=float(item.label_agreement),
+        uncertainty_m=float(item.uncertainty_m),
+        visual_clues=[
+            VisualClue(view=clue.view, bbox=list(clue.bbox), descriptor=clue.descriptor)
+            for clue in item.visual_clues
+        ],
+    )

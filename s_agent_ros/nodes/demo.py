@@ -1,0 +1,86 @@
+"""The demo through the live nodes, each in a process of its own."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import rclpy
+from rclpy.node import Node
+
+from s_agent_ros.msg import ObjectList
+from s_agent_ros.nodes import interfaces
+from s_agent_ros.resources import CONFIG_DIR, DEMO_BAG, DEMO_QUESTIONS
+from s_agent_ros.sensors.frame import Message
+from s_agent_ros.srv import Ask
+
+_PLAYBACK_RATE = 0.5
+_SETTLED_AFTER_S = 12.0
+_REPLY_TIMEOUT_S = 30.0
+
+
+def main() -> None:
+    rclpy.init()
+    node = Node("demo")
+    parameters = ("--ros-args", "--params-file", str(CONFIG_DIR / "params.yaml"))
+    with ExitStack() as running:
+        map_path = Path(running.enter_context(tempfile.TemporaryDirectory())) / "room.db"
+        nodes = [
+            running.enter_context(_process("agent", *parameters, "-p", f"map:={map_path}")),
+            running.enter_context(_process("perception", *parameters)),
+        ]
+        player = running.enter_context(
+            _process("play_bag", str(DEMO_BAG), f"--rate={_PLAYBACK_RATE}")
+        )
+        _wait_until_mapped(node, player, nodes)
+        client = node.create_client(Ask, interfaces.ASK_SERVICE)
+        for question in DEMO_QUESTIONS:
+            reply = client.call_async(Ask.Request(question=question))
+            rclpy.spin_until_future_complete(node, reply, timeout_sec=_REPLY_TIMEOUT_S)
+            if not reply.done():
+                sys.exit("The agent node did not answer.")
+            print(f"\n> {question}\n{_describe(reply.result().answer)}")
+    rclpy.try_shutdown()
+
+
+@contextmanager
+def _process(module: str, *arguments: str) -> Iterator[subprocess.Popen[bytes]]:
+    command = [sys.executable, "-m", f"s_agent_ros.nodes.{module}", *arguments]
+    with subprocess.Popen(command) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def _wait_until_mapped(
+    node: Node, player: subprocess.Popen[bytes], nodes: list[subprocess.Popen[bytes]]
+) -> None:
+    """Until the bag has ended and the object list has stopped changing."""
+    changed_s, object_count = time.monotonic(), 0
+
+    def on_objects(message: Message) -> None:
+        nonlocal changed_s, object_count
+        if len(message.objects) != object_count:
+            print(f"Confirmed objects: {len(message.objects)}", file=sys.stderr)
+        changed_s, object_count = time.monotonic(), len(message.objects)
+
+    node.create_subscription(ObjectList, interfaces.OBJECTS_TOPIC, on_objects, interfaces.LATCHED)
+    while player.poll() is None or time.monotonic() - changed_s < _SETTLED_AFTER_S:
+        if player.returncode or any(process.poll() is not None for process in nodes):
+            sys.exit("A node has stopped; its message is above.")
+        rclpy.spin_once(node, timeout_sec=0.5)
+
+
+def _describe(answer: Message) -> str:
+    if answer.status == "gap":
+        return f"Gap: {answer.gap}\nMitigation: {answer.mitigation}"
+    evidence = "".join(f"- {item.object_id}, from {item.source}\n" for item in answer.evidence)
+    return f"Final Answer: {answer.text}\n{evidence}Confidence: {answer.confidence}"
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""Mapping on a worker thread, with a snapshot that questions can read at any time."""
+
+import queue
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from rclpy.node import Node
+
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.config import MemoryConfig
+from s_agent_ros.memory.mapper import Mapper
+from s_agent_ros.memory.scene import Scene
+from s_agent_ros.memory.store import SceneStore
+from s_agent_ros.nodes.geometry_messages import pose_from_message
+from s_agent_ros.nodes.observation_messages import observation_from_message
+from s_agent_ros.nodes.remote_classifier import RemoteClassifier
+from s_agent_ros.nodes.worker import Worker
+from s_agent_ros.perception.vocabulary import Vocabulary
+from s_agent_ros.sensors.frame import Message
+
+_MAX_WAITING_OBSERVATIONS = 100
+_POLL_S = 0.1
+_AT_REST_AFTER_S = 4.0
+
+
+class LiveMap:
+    def __init__(
+        self, node: Node, path: Path, vocabulary: Vocabulary, config: MemoryConfig
+    ) -> None:
+        self._log = node.get_logger()
+        self._store = SceneStore(path)
+        self._mapper = Mapper(self._store, vocabulary, config)
+        self._classifier = RemoteClassifier(node)
+        self._observations: queue.Queue[Message] = queue.Queue(_MAX_WAITING_OBSERVATIONS)
+        self._last_observation_s = time.monotonic()
+        self._camera_pose: Pose | None = None
+        self._saved_camera_pose: Pose | None = None
+        self.snapshot = self._store.scene()
+        """Replaced whenever the objects change."""
+        self._worker = Worker(node, self._step)
+
+    def scene(self) -> Scene:
+        return replace(self.snapshot, camera_pose=self._camera_pose or self.snapshot.camera_pose)
+
+    def on_observation(self, message: Message) -> None:
+        try:
+            self._observations.put_nowait(message)
+        except queue.Full:
+            self._log.warning("Dropped an observation: mapping is behind.")
+
+    def on_camera_pose(self, message: Message) -> None:
+        if message.header.frame_id == self.snapshot.frame:
+            self._camera_pose = pose_from_message(message.pose)
+
+    def close(self) -> None:
+        self._worker.stop()
+        self._save_camera_pose()
+        self._store.close()
+
+    def _step(self) -> None:
+        try:
+            message = self._observations.get(timeout=_POLL_S)
+        except queue.Empty:
+            self._use_idle_time()
+        else:
+            self._last_observation_s = time.monotonic()
+            self._mapper.add(observation_from_message(message))
+            self.snapshot = self._store.scene()
+
+    def _use_idle_time(self) -> None:
+        is_at_rest = time.monotonic() - self._last_observation_s > _AT_REST_AFTER_S
+        if self._classifier.is_available and (
+            unchecked := self._mapper.unchecked_tracks(camera_at_rest=is_at_rest)
+        ):
+            self._mapper.check_label(unchecked[0], self._classifier)
+            self.snapshot = self._store.scene()
+        elif is_at_rest:
+            self._save_camera_pose()
+
+    def _save_camera_pose(self) -> None:
+        pose, saved = self._camera_pose, self._saved_camera_pose
+        # A parked robot's pose jitters, which is no reason to keep writing to its disk.
+        if pose and (not saved or pose.distance_m(saved) > 0.01 or pose.angle_deg(saved) > 1):
+            self._mapper.move_camera(pose)
+            self._saved_camera_pose = pose

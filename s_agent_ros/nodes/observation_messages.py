@@ -1,0 +1,80 @@
+"""What passes between the perception and agent nodes."""
+
+import math
+from array import array
+
+from sensor_msgs.msg import CompressedImage
+
+from s_agent_ros.geometry.arrays import Pixels
+from s_agent_ros.geometry.camera import Intrinsics
+from s_agent_ros.msg import (
+    LabelScores as LabelScoresMessage,
+    Observation as ObservationMessage,
+    Sighting as SightingMessage,
+)
+from s_agent_ros.nodes.geometry_messages import header, pose_from_message, pose_to_message
+from s_agent_ros.perception.observation import LabelScores, Observation, Sighting, View
+from s_agent_ros.sensors import codecs
+from s_agent_ros.sensors.frame import Message, stamp_ns
+
+
+def observation_to_message(observation: Observation) -> Message:
+    view, camera = observation.view, observation.view.intrinsics
+    return ObservationMessage(
+        header=header(observation.fixed_frame, view.stamp_ns),
+        camera_pose=pose_to_message(view.pose),
+        pinhole=[float(value) for value in (camera.fx, camera.fy, camera.cx, camera.cy)],
+        width=camera.width,
+        height=camera.height,
+        floor_z_m=math.nan if view.floor_z_m is None else float(view.floor_z_m),
+        color_jpeg=array("B", observation.color_jpeg),
+        depth_png=array("B", observation.depth_png),
+        sightings=[
+            SightingMessage(
+                bbox=list(sighting.bbox),
+                scores=scores_to_message(sighting.scores),
+                mask_png=array("B", codecs.encode_mask_png(sighting.mask)),
+            )
+            for sighting in observation.sightings
+        ],
+        searched_labels=list(observation.searched_labels),
+    )
+
+
+def observation_from_message(message: Message) -> Observation:
+    fx, fy, cx, cy = message.pinhole.tolist()
+    return Observation(
+        fixed_frame=message.header.frame_id,
+        view=View(
+            stamp_ns(message.header),
+            pose_from_message(message.camera_pose),
+            Intrinsics(fx, fy, cx, cy, message.width, message.height),
+            None if math.isnan(message.floor_z_m) else message.floor_z_m,
+        ),
+        color_jpeg=bytes(message.color_jpeg),
+        depth_png=bytes(message.depth_png),
+        sightings=tuple(
+            Sighting(
+                tuple(sighting.bbox.tolist()),
+                scores_from_message(sighting.scores),
+                codecs.decode_mask_png(bytes(sighting.mask_png)),
+            )
+            for sighting in message.sightings
+        ),
+        searched_labels=tuple(message.searched_labels),
+    )
+
+
+def scores_to_message(scores: LabelScores) -> Message:
+    return LabelScoresMessage(labels=list(scores), scores=[float(it) for it in scores.values()])
+
+
+def scores_from_message(message: Message) -> LabelScores:
+    return dict(zip(message.labels, message.scores, strict=True))
+
+
+def crop_to_message(crop: Pixels) -> Message:
+    """Lossless, so that the classifier sees what it would in a replay."""
+    return CompressedImage(
+        format="rgb8; png compressed bgr8", data=array("B", codecs.encode_png(crop))
+    )

@@ -1,0 +1,82 @@
+"""A player of a bag's camera and TF topics, for machines without `ros2 bag`."""
+
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+import rclpy
+import typer
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+from rclpy.utilities import remove_ros_args
+
+from s_agent_ros.errors import EXIT_BAD_INPUT, InputError
+from s_agent_ros.nodes.camera_input import MESSAGE_CLASSES
+from s_agent_ros.nodes.interfaces import STATIC_TF_QOS, TF_QOS
+from s_agent_ros.sensors.bag_reader import BagReader
+from s_agent_ros.sensors.frame import NS_PER_S
+from s_agent_ros.sensors.topics import COMPRESSED_IMAGE, IMAGE, is_static_tf
+
+_POLL_S = 0.2
+_SETTLE_S = 1.0
+_DELIVERY_TIMEOUT_S = 5
+
+
+def play(
+    bag: Annotated[Path, typer.Argument(help="A rosbag2 folder or file.")],
+    rate: Annotated[float, typer.Option(min=0.001, help="0.25 plays at a quarter speed.")] = 1.0,
+    wait: Annotated[bool, typer.Option(help="Start once an image topic has a subscriber.")] = True,
+) -> None:
+    """Publish a bag's images, CameraInfo and TF with their recorded timing."""
+    # Python's own handler turns Ctrl-C into an exception, which also ends the sleeps.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        _play(Node("play_bag"), BagReader(bag), rate, wait)
+    except InputError as error:
+        typer.echo(f"Error: {error}", err=True)
+        raise typer.Exit(EXIT_BAD_INPUT) from error
+    finally:
+        rclpy.try_shutdown()
+
+
+def _play(node: Node, bag: BagReader, rate: float, wait: bool) -> None:
+    types = {name: topic.message_type for name, topic in bag.topics.items()}
+    image_topics = [name for name, kind in types.items() if kind in (IMAGE, COMPRESSED_IMAGE)]
+    if not image_topics:
+        raise InputError("The bag has no image topics.")
+    publishers = {
+        name: node.create_publisher(
+            MESSAGE_CLASSES[kind], name, STATIC_TF_QOS if is_static_tf(name) else TF_QOS
+        )
+        for name, kind in types.items()
+        if kind in MESSAGE_CLASSES
+    }
+    if wait:
+        node.get_logger().info("Waiting for a subscriber to the images.")
+        while not any(publishers[name].get_subscription_count() for name in image_topics):
+            time.sleep(_POLL_S)
+        time.sleep(_SETTLE_S)
+
+    node.get_logger().info(f"Playing at {rate:g} times the recorded speed.")
+    started_s, first_ns = time.monotonic(), None
+    for topic, received_ns, data in bag.serialized(publishers):
+        first_ns = received_ns if first_ns is None else first_ns
+        time.sleep(
+            max(0, started_s + (received_ns - first_ns) / NS_PER_S / rate - time.monotonic())
+        )
+        publishers[topic].publish(data)
+    for publisher in publishers.values():
+        publisher.wait_for_all_acked(Duration(seconds=_DELIVERY_TIMEOUT_S))
+    node.get_logger().info("Finished.")
+
+
+def main() -> None:
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    app.command()(play)
+    app(remove_ros_args(sys.argv)[1:])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+"""From a detector's many candidate boxes to one detection for each thing."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from s_agent_ros.geometry.arrays import Floats, Pixels
+from s_agent_ros.geometry.bbox import bbox_iou
+from s_agent_ros.perception.observation import Detection, best_label, top_scores
+
+_SAME_THING_IOU = 0.6
+_MIN_SIDE_PX = 10
+_LABELS_KEPT = 6
+_MAX_DETECTIONS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    boxes: Floats
+    """Candidates x (left, top, right, bottom), in pixels."""
+    scores: Floats
+    """Candidates x labels."""
+    labels: Sequence[str]
+
+
+Detector = Callable[[Pixels], Candidates]
+"""Takes an upright RGB image."""
+
+
+def distinct_detections(
+    candidates: Candidates, min_score: float, background: Collection[str] = ()
+) -> list[Detection]:
+    """Non-maximum suppression across labels: rival names for one box become its scores."""
+    best_scores = candidates.scores.max(axis=1)
+    sides_px = candidates.boxes[:, 2:] - candidates.boxes[:, :2]
+    order = np.argsort(-best_scores)
+    order = order[((best_scores >= min_score) & (sides_px.min(axis=1) >= _MIN_SIDE_PX))[order]]
+    boxes, scores = candidates.boxes[order], candidates.scores[order]
+    overlaps = bbox_iou(boxes, boxes)
+    is_free = np.ones(len(boxes), bool)
+    detections = []
+    for index, box in enumerate(boxes):
+        if not is_free[index]:
+            continue
+        same_thing = is_free & (overlaps[index] > _SAME_THING_IOU)
+        is_free &= ~same_thing
+        labels = top_scores(scores[same_thing].max(axis=0), candidates.labels, _LABELS_KEPT)
+        if best_label(labels) not in background:
+            left, top, right, bottom = (round(float(edge)) for edge in box)
+            detections.append(Detection((left, top, right, bottom), labels))
+    return detections[:_MAX_DETECTIONS]

@@ -1,0 +1,119 @@
+"""Masks from depth: which surfaces inside a detection's box are the thing itself."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from s_agent_ros.geometry.arrays import Floats, Ints, Mask
+from s_agent_ros.geometry.bbox import Bbox, bbox_area, grown
+from s_agent_ros.geometry.camera import Intrinsics
+from s_agent_ros.geometry.cloud import clusters
+from s_agent_ros.perception.floor import floor_cells
+from s_agent_ros.perception.observation import Detection, Sighting
+from s_agent_ros.perception.surfaces import Surfaces
+from s_agent_ros.perception.walls import with_walls_joined
+
+_BOX_SLACK_SHARE, _BOX_SLACK_PX = 0.04, 4
+_OWN_PATCH_INSIDE = 0.75
+_FLAT_COVER = 0.6
+_MIN_COVER = 0.06
+_MIN_PER_HOLE = 0.4
+_MIN_SPAN = 0.7
+_MIN_CELLS = 20
+_CLUSTER_GAP_SHARE = 0.06
+_NESTED_AREA, _NESTED_SCORE, _TINY = 0.65, 0.7, 0.08
+_MIN_REMAINDER = 0.3
+
+
+def masked_sightings(
+    detections: Sequence[Detection],
+    surfaces: Surfaces,
+    intrinsics: Intrinsics,
+    floor_z_m: float | None,
+) -> tuple[Sighting, ...]:
+    """The detections that depth shows enough of, each with its mask."""
+    patches = surfaces.patches(surfaces.valid & ~floor_cells(surfaces, floor_z_m))
+    masker = _Masker(surfaces, with_walls_joined(patches, surfaces), intrinsics)
+    masked = [
+        Sighting(detection.bbox, detection.scores, mask)
+        for detection in detections
+        if (mask := masker.mask(detection.bbox)) is not None
+    ]
+    return tuple(_without_nested(sighting, masked) for sighting in masked)
+
+
+class _Masker:
+    def __init__(self, surfaces: Surfaces, patches: Ints, intrinsics: Intrinsics) -> None:
+        self._surfaces = surfaces
+        self._patches = patches
+        self._patch_sizes = np.bincount(patches.ravel())
+        self._cells_per_px = patches.shape[1] / intrinsics.width
+        self._focal_px = intrinsics.fx
+
+    def mask(self, bbox: Bbox) -> Mask | None:
+        box = self._region(grown(bbox, 0))
+        own = self._enclosed_patches(self._region(grown(bbox, _BOX_SLACK_SHARE, _BOX_SLACK_PX)))
+        # A poster, a sheet of paper or part of a table top is no patch of its own.
+        flat = self._covering_patch(box)
+        if flat is not None and not (flat & own).any():
+            own = flat | (own & box)
+        if own.sum() < _MIN_CELLS:
+            return None
+        mask = self._main_cluster(own, bbox)
+        # Something in front of the thing, or behind it, seldom spans the thing's box.
+        span = max(mask.any(axis).sum() / max(1, box.any(axis).sum()) for axis in (0, 1))
+        # Where most of a box has no depth, the rest tends to be something other than the thing.
+        holes = np.sum(box & ~self._surfaces.valid)
+        is_enough = mask.sum() >= max(_MIN_CELLS, _MIN_COVER * box.sum(), _MIN_PER_HOLE * holes)
+        return mask if is_enough and span >= _MIN_SPAN else None
+
+    def _region(self, edges_px: Floats) -> Mask:
+        left, top, right, bottom = np.rint(edges_px * self._cells_per_px).astype(int).clip(0)
+        region = np.zeros(self._patches.shape, bool)
+        region[top:bottom, left:right] = True
+        return region
+
+    def _sizes_within(self, region: Mask) -> Ints:
+        sizes = np.bincount(self._patches[region], minlength=len(self._patch_sizes))
+        sizes[0] = 0
+        return sizes
+
+    def _enclosed_patches(self, region: Mask) -> Mask:
+        """The wall behind a thing and the table under it run on beyond its box. It does not."""
+        is_enclosed = self._sizes_within(region) > _OWN_PATCH_INSIDE * self._patch_sizes
+        return is_enclosed[self._patches] & region
+
+    def _covering_patch(self, box: Mask) -> Mask | None:
+        sizes = self._sizes_within(box)
+        covers = sizes.max() > _FLAT_COVER * box.sum()
+        return (self._patches == sizes.argmax()) & box if covers else None
+
+    def _main_cluster(self, cells: Mask, bbox: Bbox) -> Mask:
+        """The piece that holds together in 3D and fills most of the middle of the box."""
+        left, top, right, bottom = np.array(bbox) * self._cells_per_px
+        size_px = np.hypot(bbox[2] - bbox[0], bbox[3] - bbox[1])
+        size_m = size_px / self._focal_px * float(np.median(self._surfaces.depth_m[cells]))
+        pieces = clusters(self._surfaces.points[cells], max(0.03, _CLUSTER_GAP_SHARE * size_m))
+        rows, columns = np.nonzero(cells)
+        off_center = np.hypot(
+            (columns - (left + right) / 2) / (right - left),
+            (rows - (top + bottom) / 2) / (bottom - top),
+        )
+        mask = np.zeros_like(cells)
+        mask[cells] = pieces == np.bincount(pieces, np.exp(-4 * off_center**2)).argmax()
+        return mask
+
+
+def _without_nested(sighting: Sighting, others: Sequence[Sighting]) -> Sighting:
+    """Leave out the things on or before it: a bowl is no part of a table, nor is a chair."""
+    size, rest = sighting.mask.sum(), sighting.mask.copy()
+    for other in others:
+        is_smaller = bbox_area(other.bbox) < _NESTED_AREA * bbox_area(sighting.bbox)
+        # A large part with a weak score is more likely the thing's own arm or door.
+        is_credible = (
+            other.score > _NESTED_SCORE * sighting.score or other.mask.sum() < _TINY * size
+        )
+        if is_smaller and is_credible and other.label != sighting.label:
+            rest &= ~other.mask
+    return replace(sighting, mask=rest) if rest.sum() > _MIN_REMAINDER * size else sighting

@@ -1,0 +1,70 @@
+"""What perception hands to the memory."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from s_agent_ros.geometry.arrays import Floats, Mask, Pixels
+from s_agent_ros.geometry.bbox import Bbox
+from s_agent_ros.geometry.camera import Intrinsics
+from s_agent_ros.geometry.pose import Pose
+
+LabelScores = dict[str, float]
+"""The likeliest labels, each scored from 0 to 1."""
+
+Classifier = Callable[[Sequence[Pixels]], list[LabelScores]]
+"""The second opinion on RGB crops: a model in this process, or a perception node's service."""
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Where a keyframe was taken from."""
+
+    stamp_ns: int
+    pose: Pose
+    intrinsics: Intrinsics
+    floor_z_m: float | None
+    """The floor's height in the fixed frame, once the camera has seen it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    bbox: Bbox
+    scores: LabelScores
+
+    @property
+    def label(self) -> str:
+        return best_label(self.scores)
+
+    @property
+    def score(self) -> float:
+        return max(self.scores.values())
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting(Detection):
+    mask: Mask
+    """Its cells of the keyframe's depth grid. Nothing is kept in the fixed frame, so a corrected
+    pose moves the sighting along."""
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """One keyframe and what was found in it."""
+
+    fixed_frame: str
+    view: View
+    color_jpeg: bytes
+    depth_png: bytes
+    """The depth grid: the same field of view as the colour image, in fewer cells."""
+    sightings: tuple[Sighting, ...]
+    searched_labels: tuple[str, ...]
+
+
+def top_scores(scores: Floats, labels: Sequence[str], count: int) -> LabelScores:
+    return {labels[index]: float(scores[index]) for index in np.argsort(-scores)[:count]}
+
+
+def best_label(scores: LabelScores) -> str:
+    return max(scores, key=scores.__getitem__)

@@ -1,0 +1,113 @@
+"""The geometry of one depth image: points, normals, and the smooth patches that they form."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy import ndimage
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from s_agent_ros.geometry.arrays import Floats, Ints, Mask
+from s_agent_ros.sensors.frame import Frame
+
+_GRID_LONG_SIDE = 300
+_MAX_STEP_SHARE = 0.025
+"""Neighbours whose depths differ by more than this share lie on different surfaces."""
+_CREASE_DEG = 22.0
+_NORMAL_REACH = 2
+_SMOOTHING_CELLS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Surfaces:
+    """A depth image on a coarser grid. Every array starts with rows x columns."""
+
+    depth_m: Floats
+    """NaN where there is no usable reading."""
+    points: Floats
+    """In the fixed frame."""
+    normals: Floats
+    """In the fixed frame, toward the camera."""
+
+    @classmethod
+    def of(cls, frame: Frame, max_range_m: float) -> Surfaces:
+        depth_m = _without_cracks(depth_grid(frame, _GRID_LONG_SIDE))
+        depth_m[depth_m > max_range_m] = np.nan
+        local = frame.intrinsics.back_project(depth_m).astype(np.float32)
+        return cls(depth_m, frame.pose.apply(local), _normals(local) @ frame.pose.rotation.T)
+
+    @property
+    def valid(self) -> Mask:
+        return np.isfinite(self.depth_m)
+
+    def patches(self, usable: Mask) -> Ints:
+        """Number the smooth regions from 1; 0 is none. Steps and creases part them."""
+        smooth = usable & (self._bend_deg() < _CREASE_DEG)
+        patches = connected_regions(self.depth_m, smooth)
+        # The cells on a crease or an edge go to the patch beside them.
+        distance, (rows, columns) = ndimage.distance_transform_edt(~smooth, return_indices=True)
+        step_m = np.abs(self.depth_m[rows, columns] - self.depth_m)
+        joins = usable & (distance <= 2 * _NORMAL_REACH) & (step_m < _MAX_STEP_SHARE * self.depth_m)
+        patches = np.where(joins, patches[rows, columns], 0)
+        # What is rough all over, such as leaves, is a patch for as far as it holds together.
+        rough = connected_regions(self.depth_m, usable & ~joins)
+        return np.where(rough > 0, rough + patches.max(), patches)
+
+    def _bend_deg(self) -> Floats:
+        cosines = [
+            np.sum(np.multiply(*_either_side(self.normals, axis, _NORMAL_REACH)), axis=2)
+            for axis in (0, 1)
+        ]
+        return np.degrees(np.arccos(np.clip(np.fmin(*cosines), -1, 1)))
+
+
+def connected_regions(depth_m: Floats, usable: Mask) -> Ints:
+    """Number from 1 the regions of `usable` that no step in depth divides."""
+    cells = np.arange(depth_m.size).reshape(depth_m.shape)
+    firsts, seconds = [], []
+    for here, beside in ((np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1], np.s_[1:])):
+        is_level = np.abs(depth_m[here] - depth_m[beside]) < _MAX_STEP_SHARE * depth_m[here]
+        linked = usable[here] & usable[beside] & is_level
+        firsts.append(cells[here][linked])
+        seconds.append(cells[beside][linked])
+    ends = np.concatenate(firsts), np.concatenate(seconds)
+    links = coo_array((np.ones(ends[0].size, bool), ends), shape=(cells.size, cells.size))
+    _, regions = connected_components(links, directed=False)
+    return np.where(usable, regions.reshape(depth_m.shape) + 1, 0)
+
+
+def depth_grid(frame: Frame, long_side: int) -> Floats:
+    """The frame's depth in at most `long_side` cells a side, never blended across an edge."""
+    scale = min(1, long_side / max(frame.depth_m.shape))
+    height, width = (max(1, round(side * scale)) for side in frame.depth_m.shape)
+    grid = cv2.resize(frame.depth_m, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+    return np.asarray(grid, np.float32)
+
+
+def _without_cracks(depth_m: Floats) -> Floats:
+    """Registering depth to colour leaves thin lines of holes, which would cut surfaces apart."""
+    holes = np.isnan(depth_m)
+    cracks = holes & ~ndimage.binary_opening(holes, np.ones((3, 3)))
+    nearest = ndimage.distance_transform_edt(holes, return_distances=False, return_indices=True)
+    return np.where(cracks, depth_m[tuple(nearest)], depth_m)
+
+
+def _normals(points: Floats) -> Floats:
+    valid = np.isfinite(points[..., 2])
+    window = (_SMOOTHING_CELLS, _SMOOTHING_CELLS)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        weight = cv2.blur(valid.astype(np.float32), window)[..., None]
+        smoothed = np.where(
+            valid[..., None], cv2.blur(np.nan_to_num(points), window) / weight, np.nan
+        )
+        down, right = (np.subtract(*_either_side(smoothed, axis, 1)) for axis in (0, 1))
+        normals = np.cross(down, right)
+        return normals / np.linalg.norm(normals, axis=2, keepdims=True)
+
+
+def _either_side(grid: Floats, axis: int, reach: int) -> tuple[Floats, Floats]:
+    cells = np.arange(grid.shape[axis])
+    return grid.take(cells + reach, axis, mode="clip"), grid.take(cells - reach, axis, mode="clip")

@@ -1,0 +1,64 @@
+"""Mapping a recording in one process: what the two nodes do together on a robot."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+from s_agent_ros.memory.mapper import Mapper
+from s_agent_ros.memory.scene import Scene
+from s_agent_ros.memory.store import SceneStore, check_writable
+from s_agent_ros.perception.keyframes import KeyframeSelector
+from s_agent_ros.perception.models import Models, load_models
+from s_agent_ros.perception.perceiver import Perceiver
+from s_agent_ros.sensors.recording import Recording
+from s_agent_ros.settings import Settings
+
+Progress = Callable[[str, int, int], None]
+"""Takes a stage's name, how much of it is done and how much there is."""
+
+
+@dataclass(frozen=True)
+class ReplaySummary:
+    frame_count: int
+    keyframe_count: int
+    drops: dict[str, int]
+    scene: Scene
+
+
+def replay(
+    recording: Recording,
+    map_path: Path,
+    settings: Settings,
+    models: Models | None = None,
+    progress: Progress = lambda stage, done, total: None,
+) -> ReplaySummary:
+    """Add `recording` to the map. The map is not touched until the input and models are good."""
+    vocabulary = settings.vocabulary()
+    check_writable(map_path, recording.fixed_frame, str(recording.path))
+    frames = recording.frames()
+    first_frame = next(frames)
+    models = models or load_models(settings.models, vocabulary)
+    selector = KeyframeSelector(settings.keyframes)
+    perceiver = Perceiver(models.detector, vocabulary, settings.detection)
+
+    with closing(SceneStore(map_path)) as store:
+        mapper = Mapper(store, vocabulary, settings.memory)
+        frame_count = keyframe_count = 0
+        for frame in chain([first_frame], frames):
+            frame_count += 1
+            if selector.accepts(frame):
+                keyframe_count += 1
+                mapper.add(perceiver.observe(frame))
+                while unchecked := mapper.unchecked_tracks():
+                    mapper.check_label(unchecked[0], models.classifier)
+            progress("Mapping", frame_count + recording.drops.total(), recording.image_count)
+        mapper.move_camera(frame.pose)
+
+        checked_count = 0
+        while unchecked := mapper.unchecked_tracks(camera_at_rest=True):
+            mapper.check_label(unchecked[0], models.classifier)
+            checked_count += 1
+            progress("Checking labels", checked_count, checked_count + len(unchecked) - 1)
+        return ReplaySummary(frame_count, keyframe_count, dict(recording.drops), store.scene())

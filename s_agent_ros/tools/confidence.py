@@ -1,0 +1,49 @@
+"""How far a result can be trusted, from the evidence under it."""
+
+from collections.abc import Iterable
+from typing import get_args
+
+import numpy as np
+
+from s_agent_ros.memory.scene import SceneObject
+from s_agent_ros.tools.tool import Confidence
+
+_WELL_SEEN_VIEWS = 5
+_CLEAR_AGREEMENT = 0.8
+_WEAK_AGREEMENT = 0.55
+
+
+def lowest(*levels: Confidence) -> Confidence:
+    return min(levels, key=get_args(Confidence).index, default="high")
+
+
+def of_objects(objects: Iterable[SceneObject]) -> Confidence:
+    return lowest(*map(_of_object, objects))
+
+
+def of_margin(margin: float, uncertainty: float) -> Confidence:
+    """For a choice that would flip if the measurement were off by `margin`."""
+    if margin > 2 * uncertainty:
+        return "high"
+    return "medium" if margin > uncertainty else "low"
+
+
+def combined_uncertainty_m(objects: Iterable[SceneObject]) -> float:
+    return float(np.linalg.norm([item.uncertainty_m for item in objects]))
+
+
+def partial_view_notes(objects: Iterable[SceneObject]) -> tuple[str, ...]:
+    return tuple(
+        f"No view held all of {item.object_id}, so it may reach further than measured."
+        for item in objects
+        if item.status == "partially_seen"
+    )
+
+
+def _of_object(item: SceneObject) -> Confidence:
+    if item.source == "import":
+        return "high" if item.status == "tracked" else "medium"
+    if item.label_agreement < _WEAK_AGREEMENT:
+        return "low"
+    is_well_seen = item.status == "tracked" and len(item.visual_clues) >= _WELL_SEEN_VIEWS
+    return "high" if is_well_seen and item.label_agreement >= _CLEAR_AGREEMENT else "medium"

@@ -1,0 +1,80 @@
+"""Level 1: what the images show."""
+
+from s_agent_ros.memory.scene import Scene, SceneObject
+from s_agent_ros.tools.names import Names
+from s_agent_ros.tools.tool import GapError, Result, Tool, Workspace
+
+_VIEWS_CITED = 3
+
+
+class Detect(Tool):
+    """The detections of a class, or of one object, that Scene Memory holds."""
+
+    name = "detect"
+    level = 1
+
+    query: str
+    required: bool = True
+    """Finding none is a gap. For a count it is an answer."""
+
+    def run(self, workspace: Workspace) -> Result:
+        names = Names(workspace.scene, workspace.vocabulary)
+        subject, matches = self._match(names, workspace.scene)
+        found = tuple(item for item in matches if item.confirmed)
+        doubtful = [] if found else [it for it in matches if it.object_id == subject]
+        doubtful += names.possible_members(subject)
+        if self.required and not found:
+            raise _not_found(subject, doubtful, workspace.scene)
+        workspace.detected_names.add(subject)
+        workspace.detected.update({item.object_id: item for item in found})
+        listed = ", ".join(item.object_id for item in found)
+        return Result(
+            f"Found {listed}." if found else f"Found no {subject}.",
+            details={
+                "class": subject,
+                "detections": {item.object_id: _best_views(item) for item in found},
+                "doubtful": [item.object_id for item in doubtful],
+            },
+            objects=found,
+            assumptions=tuple(
+                f"{item.object_id} is taken as a {item.class_name}; it may be a {item.rival_class}."
+                for item in found
+                if item.rival_class
+            ),
+        )
+
+    def _match(self, names: Names, scene: Scene) -> tuple[str, list[SceneObject]]:
+        if not scene.objects and not scene.keyframe_count:
+            raise GapError("The map is empty.", "Replay a recording or run the camera first.")
+        if named := names.by_id(self.query):
+            return named.object_id, [named]
+        if class_name := names.class_of(self.query):
+            members = names.members(class_name)
+            if members or class_name in scene.searched_labels or not scene.keyframe_count:
+                return class_name, members
+        similar = " or ".join(f"'{name}'" for name in names.similar(class_name or self.query))
+        hint = f"Ask about {similar}, or add" if similar and not class_name else "Add"
+        raise GapError(
+            f"Nothing called '{self.query}' is in the map, and the detector has not looked for it.",
+            f"{hint} it to the vocabulary and map the room again.",
+        )
+
+
+def _best_views(item: SceneObject) -> list[dict[str, object]]:
+    return [{"view": clue.view, "bbox": clue.bbox} for clue in item.visual_clues[:_VIEWS_CITED]]
+
+
+def _not_found(subject: str, doubtful: list[SceneObject], scene: Scene) -> GapError:
+    if doubtful:
+        likeliest = max(doubtful, key=lambda item: len(item.visual_clues))
+        x, y, z = likeliest.box.center
+        return GapError(
+            f"No {subject} is confirmed. {likeliest.object_id} may be one, but it was seen in too "
+            "few views or its label is disputed.",
+            f"Look at ({x:.2f}, {y:.2f}, {z:.2f}) from nearby and from another side.",
+        )
+    searched = f"in {scene.keyframe_count} keyframes" if scene.keyframe_count else "in the map"
+    return GapError(
+        f"No {subject} was found {searched}.",
+        f"Point the camera at where the {subject} should be, or import its box.",
+    )

@@ -1,0 +1,68 @@
+"""Matching the words of a question to classes and object ids."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from s_agent_ros.memory.scene import Scene, SceneObject
+from s_agent_ros.perception.vocabulary import Vocabulary, plain_name
+
+_PLURAL_ENDINGS = [
+    ("s", ""),
+    ("es", ""),
+    ("ies", "y"),
+    ("ves", "f"),
+    ("ves", "fe"),
+    ("ice", "ouse"),
+]
+
+
+class Names:
+    def __init__(self, scene: Scene, vocabulary: Vocabulary) -> None:
+        self._scene = scene
+        self._vocabulary = vocabulary
+        self._mapped = {
+            name: vocabulary.canonical(name) for name in {item.class_name for item in scene.objects}
+        }
+        self._classes = {*self._mapped.values(), *scene.searched_labels, *vocabulary.things}
+
+    def by_id(self, words: str) -> SceneObject | None:
+        wanted = plain_name(words)
+        return next((it for it in self._scene.objects if plain_name(it.object_id) == wanted), None)
+
+    def class_of(self, words: str) -> str | None:
+        """The class that `words` names, in the singular or plural, or by a synonym."""
+        forms = map(self._vocabulary.canonical, _singulars(plain_name(words)))
+        return next((form for form in forms if form in self._classes), None)
+
+    def members(self, class_name: str) -> list[SceneObject]:
+        labels = {class_name, *self._vocabulary.thing(class_name).kinds}
+        return [item for item in self._scene.objects if self._mapped[item.class_name] in labels]
+
+    def possible_members(self, class_name: str) -> list[SceneObject]:
+        """What is not counted as that class, but might be one of it."""
+        confirmed = self._scene.confirmed_objects
+        candidates = [
+            item
+            for item in self.members(class_name)
+            # A lone sighting is mostly noise, and one inside a known object is a part of it.
+            if not item.confirmed
+            and (item.source == "import" or len(item.visual_clues) > 1)
+            and not any(
+                known.box.contains(item.box.center) and known.class_name == item.class_name
+                for known in confirmed
+            )
+        ]
+        return candidates + [item for item in confirmed if item.rival_class == class_name]
+
+    def similar(self, words: str) -> list[str]:
+        """Known classes that `words` may be a misspelling or a narrower kind of."""
+        last_word = plain_name(words).rpartition(" ")[2]
+        broader = self.class_of(last_word)
+        return [broader] if broader else get_close_matches(words, sorted(self._classes), 2, 0.75)
+
+
+def _singulars(name: str) -> Iterator[str]:
+    yield name
+    for plural, singular in _PLURAL_ENDINGS:
+        if name.endswith(plural):
+            yield name.removesuffix(plural) + singular

@@ -1,0 +1,43 @@
+"""Naming a direction from its azimuth, among the choices that a question offers."""
+
+from collections.abc import Collection
+from typing import Literal
+
+Sector = Literal[
+    "front", "back", "left", "right", "front-left", "front-right", "back-left", "back-right"
+]
+Partition = dict[Sector, tuple[float, float]]
+"""Each sector's middle and half its width, in degrees, positive to the left."""
+
+_QUADRANTS: Partition = {
+    "front-left": (45, 45),
+    "front-right": (-45, 45),
+    "back-left": (135, 45),
+    "back-right": (-135, 45),
+}
+# The first that holds all the choices applies.
+_PARTITIONS: list[Partition] = [
+    _QUADRANTS,
+    {"left": (90, 90), "right": (-90, 90)},
+    {"front": (0, 90), "back": (180, 90)},
+    {"left": (67.5, 67.5), "right": (-67.5, 67.5), "back": (180, 45)},
+    {"front": (0, 45), "left": (90, 45), "back": (180, 45), "right": (-90, 45)},
+    {
+        **{sector: (middle, 22.5) for sector, (middle, _) in _QUADRANTS.items()},
+        "front": (0, 22.5),
+        "left": (90, 22.5),
+        "back": (180, 22.5),
+        "right": (-90, 22.5),
+    },
+]
+
+
+def sector_of(azimuth_deg: float, choices: Collection[Sector] = ()) -> tuple[Sector, float]:
+    """The sector, and how many degrees it is from the nearest other one."""
+    partition = next(sectors for sectors in _PARTITIONS if sectors.keys() >= set(choices))
+    margins_deg = {
+        sector: half_width - abs((azimuth_deg - middle + 180) % 360 - 180)
+        for sector, (middle, half_width) in partition.items()
+    }
+    sector = max(margins_deg, key=margins_deg.__getitem__)
+    return sector, margins_deg[sector]
