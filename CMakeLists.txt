@@ -12,6 +12,7 @@ file(GLOB interfaces RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS msg/
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces}
   DEPENDENCIES geometry_msgs sensor_msgs std_msgs)
 include(cmake/fix_wheel_includes.cmake)
+include(cmake/allow_venv_in_source.cmake)
 
 # The interface generator has already installed a Python package of this name, and a second
 # ament_python_install_package would clash with it. So our modules are laid beside its own.

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from pydantic import field_validator
+
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.perception.config import DetectionConfig, KeyframeConfig, ModelsConfig
 from s_agent_ros.perception.vocabulary import Vocabulary
@@ -16,10 +18,23 @@ class Settings(Section):
     models: ModelsConfig = ModelsConfig()
     memory: MemoryConfig = MemoryConfig()
 
+    @field_validator("input", "keyframes", "detection", "models", "memory", mode="before")
+    @classmethod
+    def _empty_section_is_the_defaults(cls, section: object) -> object:
+        """YAML reads a section whose keys are all commented out as null."""
+        return {} if section is None else section
+
     def vocabulary(self) -> Vocabulary:
         name = self.detection.vocabulary_file
         return Vocabulary.load(Path(name).expanduser() if name else None)
 
 
 def load_settings(path: Path | None) -> Settings:
-    return read_yaml(path, Settings) if path else Settings()
+    if path is None:
+        return Settings()
+    settings = read_yaml(path, Settings)
+    if not (name := settings.detection.vocabulary_file):
+        return settings
+    beside_config = str(path.parent / Path(name).expanduser())
+    detection = settings.detection.model_copy(update={"vocabulary_file": beside_config})
+    return settings.model_copy(update={"detection": detection})

@@ -17,6 +17,7 @@ from s_agent_ros.agent.queries import (
 )
 from s_agent_ros.agent.wording import THING, reference, without
 from s_agent_ros.tools.measure import Side
+from s_agent_ros.tools.names import ANY_CLASS
 
 _ANYWHERE = (
     r"(?:in|on) (?:this|the) (?:room|map|scene)|in here|in total|altogether|so far|right now"
@@ -34,6 +35,9 @@ _STANDING = (
 )
 _FACING = r"(?:i am |you are )?(?:facing|face|looking at|look at)(?: towards?)?"
 _TURNED_AWAY = r"(?:with )?(?:my|your) back (?:turned )?to(?:wards?)?|(?:facing|face) away from"
+_CHOICE_WORD = (
+    r"(?:front|ahead|back|behind|rear|left|right|side|to|on|in|at|of|or|my|your|the|me|you)"
+)
 _RANK = r"(?P<rank>closest|closer|nearest|nearer|f[au]rthest|f[au]rther)"
 _SIDES: dict[Side, str] = {
     "length": "long|big|large|length|size|longest side",
@@ -126,11 +130,11 @@ def _closest(text: str) -> Query | None:
         rf"which of (?:these|the following)(?: objects)? \((?P<options>.+)\) is {to_anchor}",
         rf"(?:which|what)(?: one| object| of these)? is {to_anchor}[,:?] (?P<options>.+)",
         rf"(?:which of|is) (?P<options>.+ (?:or|and) .+) (?:is )?{_RANK} (?:to|from) <anchor>",
-        rf"which (?P<options>{THING}) is {to_anchor}",
+        rf"(?:which|what) (?:(?P<options>{THING}) )?is {to_anchor}",
     )
     if not found:
         return None
-    options = wording.alternatives(found["options"].removesuffix(" is"))
+    options = wording.alternatives(found.get("options", ANY_CLASS).removesuffix(" is"))
     return ClosestQuery(
         reference(found.get("anchor") or found.get("near", "me")),
         tuple(map(reference, options)),
@@ -145,7 +149,7 @@ def _direction(text: str) -> Query | None:
         rf"(?:(?:(?P<away>{_TURNED_AWAY})|{_FACING}) <face>)?"
     )
     asks = [
-        r"is <target> (?P<choices>(?:to|on|in|at|front|back|rear|left|right|behind|ahead)\b.*)",
+        rf"is <target> (?P<choices>{_CHOICE_WORD}(?:(?:-|,? ){_CHOICE_WORD})*)(?: of <pivot>)?",
         r"(?:(?:in )?(?:which|what) direction|which way) is <target>(?: from (?:me|you|here))?",
         r"where is <target> (?:relative to|from) (?:me|you|here)",
     ]
@@ -158,12 +162,13 @@ def _direction(text: str) -> Query | None:
     if not found:
         return None
     offered = found.get("choices", "")
-    # For someone who faces a thing, its left and right are their own.
-    if "face" in found and "away" not in found and not re.search("front|back|behind", offered):
-        offered = offered.removesuffix(f" of {found['face']}")
     choices = wording.sectors(wording.alternatives(offered)) if offered else {}
-    # "Left and behind" describes one place; it offers no choice.
-    if choices is None or " and " in offered:
+    if choices is None:
+        return None
+    # For someone who faces a thing, its left and right are their own. No other pivot is supported.
+    if "pivot" in found and (
+        found["pivot"] != found.get("face") or "away" in found or choices.keys() - {"left", "right"}
+    ):
         return None
     face: Reference | None = reference(found["face"]) if "face" in found else None
     stand_at = reference(found["stand_at"]) if "stand_at" in found else ASKER

@@ -20,6 +20,7 @@ from s_agent_ros.tools.count import Count
 from s_agent_ros.tools.evidence import Detect
 from s_agent_ros.tools.lifting import CameraPose, Metric3d
 from s_agent_ros.tools.measure import Measure
+from s_agent_ros.tools.names import EVERYTHING
 from s_agent_ros.tools.relpos import Closest, Direction, Location
 from s_agent_ros.tools.tool import OBSERVER, GapError, Result
 
@@ -99,8 +100,9 @@ def _closest(query: ClosestQuery) -> Plan:
     for option in query.options:
         if option.pick:
             options[f"{option.pick} {option.words}"] = ((yield from _single(option, grounding)),)
-        elif len(query.options) == 1:
-            options = {item.object_id: (item.object_id,) for item in grounding[option]}
+        elif EVERYTHING.fullmatch(option.words):
+            for item in grounding[option]:
+                options[item.class_name] = (*options.get(item.class_name, ()), item.object_id)
         else:
             options[option.words] = _ids(grounding[option])
     return (

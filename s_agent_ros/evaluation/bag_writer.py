@@ -5,7 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from rosbags.interfaces import (
     Connection,
@@ -23,6 +22,7 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Floats, Pixels
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.sensors.codecs import encode_depth_png, encode_jpeg
 
 COLOR_TOPIC = "/camera/camera/color/image_raw/compressed"
 DEPTH_TOPIC = "/camera/camera/aligned_depth_to_color/image_raw/compressedDepth"
@@ -71,8 +71,12 @@ class BagWriter:
         header = self._header(OPTICAL_FRAME, stamp_ns)
         self._record(CAMERA_INFO_TOPIC, stamp_ns, self._camera_info(header, intrinsics))
         for topic, image_format, payload in (
-            (COLOR_TOPIC, "rgb8; jpeg compressed bgr8", _encode_color(rgb, self._jpeg_quality)),
-            (DEPTH_TOPIC, "16UC1; compressedDepth png", _encode_depth(depth_m)),
+            (COLOR_TOPIC, "rgb8; jpeg compressed bgr8", encode_jpeg(rgb, self._jpeg_quality)),
+            (
+                DEPTH_TOPIC,
+                "16UC1; compressedDepth png",
+                _COMPRESSED_DEPTH_HEADER + encode_depth_png(depth_m),
+            ),
         ):
             data = np.frombuffer(payload, np.uint8)
             image = self._message("sensor_msgs/CompressedImage", header, image_format, data)
@@ -121,19 +125,6 @@ class BagWriter:
             binning_y=0,
             roi=self._message("sensor_msgs/RegionOfInterest", 0, 0, 0, 0, False),
         )
-
-
-def _encode_color(rgb: Pixels, quality: int) -> bytes:
-    options = [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
-    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), options)[1].tobytes()
-
-
-def _encode_depth(depth_m: Floats) -> bytes:
-    depth_mm = np.rint(depth_m * 1000)
-    representable = (depth_mm > 0) & (depth_mm <= np.iinfo(np.uint16).max)
-    image = np.where(representable, depth_mm, 0).astype(np.uint16)
-    png = cv2.imencode(".png", image, [cv2.IMWRITE_PNG_COMPRESSION, 9])[1]
-    return _COMPRESSED_DEPTH_HEADER + png.tobytes()
 
 
 def _reliable_qos(*, latched: bool) -> Qos:

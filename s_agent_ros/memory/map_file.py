@@ -22,7 +22,7 @@ def open_map(path: Path, *, create: bool = False) -> sqlite3.Connection:
         # A connection has one user at a time, but a node hands it to its worker thread.
         connection = sqlite3.connect(path, timeout=_BUSY_TIMEOUT_S, check_same_thread=False)
         try:
-            if create and _pragma(connection, "page_count") == 0:
+            if create and path.stat().st_size == 0:
                 _create_tables(connection)
             _check_format(connection, path)
         except BaseException:

@@ -28,7 +28,7 @@ class SceneObject:
     orientation: Vector3 | None = None
     """The direction that it faces, where that is known."""
     status: Status = "tracked"
-    """'partially_seen' when no view held all of it, so that its size is a lower bound."""
+    """'partially_seen' when only a part of it was measured, so that its size is a lower bound."""
     visual_clues: tuple[VisualClue, ...] = ()
     """One for each view, the best first."""
     source: Source = "import"

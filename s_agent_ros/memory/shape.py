@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats, Vector3, vector3
+from s_agent_ros.geometry.bbox import bbox_area, bbox_intersection
 from s_agent_ros.geometry.box import Box
+from s_agent_ros.geometry.cloud import upright_box
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.keyframes import Keyframes
 from s_agent_ros.memory.track import Track, TrackedSighting
@@ -14,7 +16,11 @@ from s_agent_ros.perception.vocabulary import Thing
 
 _MIN_SIDE_M = 0.01
 _NEAR_FLOOR_M = 0.12
-_WHOLE_IN_IMAGE = 0.97
+_VIEWS_COMPARED = 8
+_MIN_DETECTION_COVERED, _MIN_OUTLINE_DETECTED = 0.65, 0.45
+_SHEET_RATIO = 0.25
+_TOP_THICKNESS_M, _MIN_TOP_SHARE = 0.08, 0.45
+_PARTIAL_PENALTY = 3
 _BACKREST_SHARE = 0.2
 _MIN_BACKREST_OFFSET = 0.15
 _PANEL_RATIO = 0.5
@@ -30,26 +36,55 @@ class Shape:
 
 
 def shape_of(track: Track, thing: Thing, keyframes: Keyframes) -> Shape:
-    views = [keyframes.view(keyframe_id) for keyframe_id in track.keyframe_ids]
+    views = [keyframes.view(keyframe_id) for keyframe_id in sorted(track.keyframe_ids)]
     viewpoints = np.array([view.pose.position for view in views])
-    fitted = track.surface.box
+    fitted = _tabletop(track.surface.points) if thing.flat_top else None
+    fitted = fitted or track.surface.box
     box = _down_to_floor(Box(fitted.pose, fitted.extent.clip(_MIN_SIDE_M)), thing, views)
-    is_whole = any(_holds_all(track, it, keyframes.view(it.keyframe_id)) for it in track.sightings)
-    range_m = float(np.median(np.linalg.norm(viewpoints - box.center, axis=1)))
-    uncertainty_m = (_BASE_UNCERTAINTY_M + _UNCERTAINTY_PER_M * range_m) * (1 if is_whole else 2)
-    facing = None
+
+    toward_viewers = _toward_viewers(box, viewpoints)
+    facing = toward_viewers if thing.front == "panel" else None
     if thing.front == "seat":
         facing = _away_from_backrest(box, track.surface.points)
-    elif thing.front == "panel":
-        facing = _toward_viewers(box, viewpoints)
-    return Shape(box, facing, is_whole, uncertainty_m)
+    is_only_a_facade = bool(toward_viewers) and thing.front != "panel" and _is_sheet(box)
+    is_whole = not is_only_a_facade and any(
+        _fills_its_detection(box, sighting, keyframes.view(sighting.keyframe_id))
+        for sighting in track.best_sightings()[:_VIEWS_COMPARED]
+    )
+    range_m = float(np.median(np.linalg.norm(viewpoints - box.center, axis=1)))
+    uncertainty_m = _BASE_UNCERTAINTY_M + _UNCERTAINTY_PER_M * range_m
+    return Shape(box, facing, is_whole, uncertainty_m * (1 if is_whole else _PARTIAL_PENALTY))
 
 
-def _holds_all(track: Track, sighting: TrackedSighting, view: View) -> bool:
-    if sighting.is_cut_off:
+def _fills_its_detection(box: Box, sighting: TrackedSighting, view: View) -> bool:
+    """False for a view of a part, and for a thing of which only a part gave depth."""
+    corners = view.pose.inverse().apply(box.corners)
+    if sighting.is_cut_off or corners[:, 2].min() <= 0:
         return False
-    _, in_image = view.intrinsics.project(view.pose.inverse().apply(track.surface.points))
-    return bool(in_image.mean() >= _WHOLE_IN_IMAGE)
+    pixels, _ = view.intrinsics.project(corners)
+    outline = np.concatenate([pixels.min(axis=0), pixels.max(axis=0)])
+    shared = bbox_intersection(outline, sighting.bbox).item()
+    return bool(
+        shared > _MIN_DETECTION_COVERED * bbox_area(sighting.bbox)
+        and shared > _MIN_OUTLINE_DETECTED * bbox_area(outline)
+    )
+
+
+def _is_sheet(box: Box) -> bool:
+    return bool(box.extent[1] < _SHEET_RATIO * min(box.extent[0], box.extent[2]))
+
+
+def _tabletop(points: Floats) -> Box | None:
+    """The box of the fullest level layer, which leaves out what lies on it or is tucked under."""
+    heights_m = np.sort(points[:, 2])
+    counts = np.searchsorted(heights_m, heights_m + _TOP_THICKNESS_M) - np.arange(len(heights_m))
+    start = int(counts.argmax())
+    if counts[start] < _MIN_TOP_SHARE * len(points):
+        return None
+    top_m = float(np.median(heights_m[start : start + counts[start]]))
+    layer = points[np.abs(points[:, 2] - top_m) <= _TOP_THICKNESS_M / 2]
+    # Flattened, or noise would add to the height.
+    return upright_box(layer * (1, 1, 0) + (0, 0, top_m))
 
 
 def _down_to_floor(box: Box, thing: Thing, views: list[View]) -> Box:
@@ -58,7 +93,7 @@ def _down_to_floor(box: Box, thing: Thing, views: list[View]) -> Box:
     if not floors_m:
         return box
     clearance_m = box.center[2] - box.extent[2] / 2 - float(np.median(floors_m))
-    if clearance_m < 0 or (clearance_m > _NEAR_FLOOR_M and not thing.stands):
+    if clearance_m < 0 or (clearance_m > _NEAR_FLOOR_M and not (thing.stands or thing.flat_top)):
         return box
     growth = np.array([0, 0, clearance_m])
     return Box(Pose(box.center - growth / 2, box.pose.rotation), box.extent + growth)

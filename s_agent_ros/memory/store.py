@@ -96,15 +96,13 @@ class SceneStore:
         if track:
             self._forget_object_of(track)
             self._save_track(track)
+        record_json = ObjectRecord.of(item).model_dump_json(by_alias=True)
         self._db.execute(
             "INSERT OR REPLACE INTO objects VALUES (?, ?, ?)",
-            (
-                item.object_id,
-                track and track.id,
-                ObjectRecord.of(item).model_dump_json(by_alias=True),
-            ),
+            (item.object_id, track and track.id, record_json),
         )
-        self.objects[item.object_id] = item
+        # As rounded in the file, so that answers are the same after a restart.
+        self.objects[item.object_id] = _object_from(record_json)
 
     def remove_track(self, track: Track) -> None:
         """For a track whose sightings another has taken over."""
@@ -173,7 +171,11 @@ def _property(db: sqlite3.Connection, key: str, default: Any) -> Any:
 
 def _objects(db: sqlite3.Connection) -> dict[str, SceneObject]:
     rows = db.execute("SELECT object_id, record_json FROM objects")
-    return {name: ObjectRecord.model_validate_json(record).to_object() for name, record in rows}
+    return {name: _object_from(record_json) for name, record_json in rows}
+
+
+def _object_from(record_json: str) -> SceneObject:
+    return ObjectRecord.model_validate_json(record_json).to_object()
 
 
 def _scene(db: sqlite3.Connection, objects: dict[str, SceneObject]) -> Scene:

@@ -54,19 +54,16 @@ class _Masker:
     def mask(self, bbox: Bbox) -> Mask | None:
         box = self._region(grown(bbox, 0))
         own = self._enclosed_patches(self._region(grown(bbox, _BOX_SLACK_SHARE, _BOX_SLACK_PX)))
+        mask = self._main_cluster(own, bbox)
         # A poster, a sheet of paper or part of a table top is no patch of its own.
         flat = self._covering_patch(box)
-        if flat is not None and not (flat & own).any():
-            own = flat | (own & box)
-        if own.sum() < _MIN_CELLS:
-            return None
-        mask = self._main_cluster(own, bbox)
-        # Something in front of the thing, or behind it, seldom spans the thing's box.
-        span = max(mask.any(axis).sum() / max(1, box.any(axis).sum()) for axis in (0, 1))
+        if flat is not None and not (flat & own).any() and min(_spans(mask, box)) < _MIN_SPAN:
+            mask = self._main_cluster(flat | (own & box), bbox)
         # Where most of a box has no depth, the rest tends to be something other than the thing.
         holes = np.sum(box & ~self._surfaces.valid)
         is_enough = mask.sum() >= max(_MIN_CELLS, _MIN_COVER * box.sum(), _MIN_PER_HOLE * holes)
-        return mask if is_enough and span >= _MIN_SPAN else None
+        # Something in front of the thing, or behind it, seldom spans the thing's box.
+        return mask if is_enough and max(_spans(mask, box)) >= _MIN_SPAN else None
 
     def _region(self, edges_px: Floats) -> Mask:
         left, top, right, bottom = np.rint(edges_px * self._cells_per_px).astype(int).clip(0)
@@ -91,6 +88,8 @@ class _Masker:
 
     def _main_cluster(self, cells: Mask, bbox: Bbox) -> Mask:
         """The piece that holds together in 3D and fills most of the middle of the box."""
+        if not cells.any():
+            return cells
         left, top, right, bottom = np.array(bbox) * self._cells_per_px
         size_px = np.hypot(bbox[2] - bbox[0], bbox[3] - bbox[1])
         size_m = size_px / self._focal_px * float(np.median(self._surfaces.depth_m[cells]))
@@ -103,6 +102,11 @@ class _Masker:
         mask = np.zeros_like(cells)
         mask[cells] = pieces == np.bincount(pieces, np.exp(-4 * off_center**2)).argmax()
         return mask
+
+
+def _spans(mask: Mask, box: Mask) -> list[float]:
+    """The shares of the box's columns and of its rows that the mask reaches."""
+    return [float(mask.any(axis).sum() / max(1, box.any(axis).sum())) for axis in (0, 1)]
 
 
 def _without_nested(sighting: Sighting, others: Sequence[Sighting]) -> Sighting:

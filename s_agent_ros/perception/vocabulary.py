@@ -31,8 +31,16 @@ class Thing(Section):
     """The least and the most that its longest side usually measures."""
     stands: bool = False
     """It always stands on the floor, so its box reaches down where its legs give no depth."""
+    flat_top: bool = False
+    """It is a level top on legs, so its box ends there and leaves out what lies on it."""
     front: Literal["seat", "panel"] | None = None
     """It faces away from its backrest, or along its thinnest side toward its viewers."""
+
+    @model_validator(mode="after")
+    def _sizes_are_in_order(self) -> Thing:
+        if self.size_m and self.size_m[0] > self.size_m[1]:
+            raise ValueError("size_m takes the least size first")
+        return self
 
 
 class _VocabularyFile(Section):

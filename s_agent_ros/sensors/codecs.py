@@ -60,7 +60,8 @@ def decode_depth_file(data: bytes, counts_per_m: float = MILLIMETRES_PER_M) -> F
 
 def encode_jpeg(color: Pixels, quality: int = 90) -> bytes:
     bgr = cv2.cvtColor(color, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+    options = [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+    return cv2.imencode(".jpg", bgr, options)[1].tobytes()
 
 
 def encode_png(color: Pixels) -> bytes:
@@ -71,7 +72,9 @@ def encode_depth_png(depth_m: Floats) -> bytes:
     """16-bit millimetres, 0 where there is no reading or it does not fit."""
     counts = np.rint(depth_m * MILLIMETRES_PER_M)
     counts = np.where((counts > 0) & (counts < _SATURATED_COUNT), counts, 0)
-    return cv2.imencode(".png", counts.astype(np.uint16))[1].tobytes()
+    return cv2.imencode(".png", counts.astype(np.uint16), [cv2.IMWRITE_PNG_COMPRESSION, 6])[
+        1
+    ].tobytes()
 
 
 def encode_mask_png(mask: Mask) -> bytes:

@@ -14,7 +14,7 @@ CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 TF_MESSAGE = "tf2_msgs/msg/TFMessage"
 
 _TRANSPORT = re.compile(r"/(compressed|compressedDepth)$")
-_DEPTH = re.compile(r"(depth[^/]*|stereo)/[^/]*$|depth[^/]*$", re.IGNORECASE)
+_DEPTH = re.compile(r"(depth(?![^/]*cam)[^/]*|stereo)/[^/]*$|depth[^/]*$", re.IGNORECASE)
 _ALIGNED = re.compile(r"aligned_depth_to_color|registered")
 _COLOR = re.compile(r"colou?r|rgb", re.IGNORECASE)
 _NOT_COLOR = re.compile(r"infra|/ir/|gr[ae]y|mono|confidence|disparity|/zstd$|/compressedDepth$")
@@ -56,8 +56,9 @@ def find_camera_topics(types: Mapping[str, str], config: InputConfig) -> CameraT
             topic.endswith("compressedDepth"),
         ),
     )
+    namespace = _base(color).rpartition("/")[0]
     info = _named(config.camera_info_topic, "camera_info_topic", infos) or max(
-        sorted(infos, key=len), key=lambda topic: _shared_levels(topic, color), default=None
+        sorted(infos, key=len), key=lambda topic: _shared_levels(topic, namespace), default=None
     )
     return CameraTopics(color, depth, info)
 

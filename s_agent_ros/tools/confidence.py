@@ -34,7 +34,7 @@ def combined_uncertainty_m(objects: Iterable[SceneObject]) -> float:
 
 def partial_view_notes(objects: Iterable[SceneObject]) -> tuple[str, ...]:
     return tuple(
-        f"No view held all of {item.object_id}, so it may reach further than measured."
+        f"{item.object_id} was only partly measured, so it may reach further than measured."
         for item in objects
         if item.status == "partially_seen"
     )

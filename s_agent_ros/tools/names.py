@@ -1,10 +1,14 @@
 """Matching the words of a question to classes and object ids."""
 
+import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
 from s_agent_ros.memory.scene import Scene, SceneObject
 from s_agent_ros.perception.vocabulary import Vocabulary, plain_name
+
+ANY_CLASS = "object"
+EVERYTHING = re.compile("(object|thing|item)s?")
 
 _PLURAL_ENDINGS = [
     ("s", ""),
@@ -32,9 +36,12 @@ class Names:
     def class_of(self, words: str) -> str | None:
         """The class that `words` names, in the singular or plural, or by a synonym."""
         forms = map(self._vocabulary.canonical, _singulars(plain_name(words)))
-        return next((form for form in forms if form in self._classes), None)
+        anything = ANY_CLASS if EVERYTHING.fullmatch(words) else None
+        return next((form for form in forms if form in self._classes), anything)
 
     def members(self, class_name: str) -> list[SceneObject]:
+        if class_name == ANY_CLASS:
+            return list(self._scene.objects)
         labels = {class_name, *self._vocabulary.thing(class_name).kinds}
         return [item for item in self._scene.objects if self._mapped[item.class_name] in labels]
 

@@ -1,7 +1,7 @@
 """Level 3: where things are in relation to each other and to an observer."""
 
 import heapq
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from s_agent_ros.tools.tool import OBSERVER, GapError, Result, Tool, Workspace
 _MIN_BASELINE_M = 0.05
 _TIE_M = 0.001
 _TOUCHING_M = 0.05
+_OPTIONS_CITED = 5
 _LANDMARKS = 2
 _LANDMARK_CANDIDATES = 30
 
@@ -47,7 +48,7 @@ class Direction(RelPos):
         uncertainty_m = confidence.combined_uncertainty_m(objects)
         uncertainty_deg = float(np.degrees(np.arctan2(uncertainty_m, min(baselines_m))))
         turn = f"{abs(azimuth_deg):.0f}° to the {'left' if azimuth_deg > 0 else 'right'}"
-        conclusion = f"{self.target} is to the {sector}, a turn of {turn}."
+        conclusion = f"{self.target} is to the {sector}, at a turn of {turn}."
         holds = sector in self.choices
         if len(self.choices) == 1:
             conclusion = f"{'Yes' if holds else 'No'}: {conclusion}"
@@ -92,6 +93,12 @@ class Direction(RelPos):
         return baseline_m
 
 
+class _Entry(NamedTuple):
+    distance_m: float
+    object_id: str
+    option: str
+
+
 class Closest(RelPos):
     """Which option is closest to an anchor. An option's nearest instance stands for it."""
 
@@ -101,43 +108,44 @@ class Closest(RelPos):
     """The object ids under each name that the question offers."""
 
     def run(self, workspace: Workspace) -> Result:
-        ranked = sorted(self._nearest_instances(workspace), reverse=self.relation == "farthest")
-        distance_m, object_id, option = ranked[0]
-        rivals = [entry for entry in ranked if entry[2] != option]
-        tied = [name for other_m, _, name in rivals if abs(other_m - distance_m) < _TIE_M]
-        margin_m = abs(rivals[0][0] - distance_m) if rivals else np.inf
-        objects = places.objects_among(workspace, self.anchor, *(entry[1] for entry in ranked))
-        uncertainty_m = confidence.combined_uncertainty_m(
-            places.objects_among(workspace, self.anchor, *(entry[1] for entry in ranked[:2]))
+        ranked = self._ranking(workspace)
+        best = ranked[0]
+        margin_m = abs(ranked[1].distance_m - best.distance_m) if len(ranked) > 1 else np.inf
+        tied = [entry for entry in ranked if abs(entry.distance_m - best.distance_m) < _TIE_M]
+        names = list(dict.fromkeys(entry.option for entry in tied))
+        cited = ranked[: max(2, len(tied), min(len(self.options), _OPTIONS_CITED))]
+        objects = places.objects_among(workspace, *(it.object_id for it in cited), self.anchor)
+        deciding = places.objects_among(
+            workspace, *(it.object_id for it in ranked[:2]), self.anchor
         )
-        winner = object_id if option == object_id else f"The {option} ({object_id})"
+        winners = " and ".join(entry.object_id for entry in tied)
         link = "closest to" if self.relation == "closest" else "farthest from"
-        tie = f", and so is {' and '.join(tied)}" if tied else ""
         return Result(
-            f"{winner} is {link} {places.title(self.anchor)}, at {distance_m:.2f} m{tie}.",
-            details={"distances_m": {entry[1]: round(entry[0], 3) for entry in ranked}},
-            value=[option, *tied] if tied else option,
+            f"{winners} {'are' if len(tied) > 1 else 'is'} {link} {places.title(self.anchor)}, "
+            f"at {best.distance_m:.2f} m.",
+            details={"distances_m": {it.object_id: round(it.distance_m, 3) for it in cited}},
+            value=names if len(names) > 1 else names[0],
             confidence=confidence.lowest(
-                confidence.of_objects(objects), confidence.of_margin(margin_m, uncertainty_m)
+                confidence.of_objects(deciding),
+                confidence.of_margin(margin_m, confidence.combined_uncertainty_m(deciding)),
             ),
             objects=objects,
             assumptions=("Distances are between the closest points of the boxes.",),
         )
 
-    def _nearest_instances(self, workspace: Workspace) -> list[tuple[float, str, str]]:
-        """Distance, object id and option, for each option."""
+    def _ranking(self, workspace: Workspace) -> list[_Entry]:
+        """The winner first. With one option, the question is which of its instances."""
         anchor = places.box_of(workspace, self.anchor)
-        nearest = []
+        entries: list[_Entry] = []
         for option, object_ids in self.options.items():
             others = workspace.lifted(name for name in object_ids if name != self.anchor)
-            if others:
-                gap_m, object_id = min(
-                    (places.gap_m(anchor, it.box), it.object_id) for it in others
-                )
-                nearest.append((gap_m, object_id, option))
-        if not nearest:
+            instances = [
+                _Entry(places.gap_m(anchor, it.box), it.object_id, option) for it in others
+            ]
+            entries += instances if len(self.options) == 1 else sorted(instances)[:1]
+        if not entries:
             raise GapError(f"There is nothing to compare but {self.anchor}.", "Name other things.")
-        return nearest
+        return sorted(entries, reverse=self.relation == "farthest")
 
 
 class Location(RelPos):

@@ -5,6 +5,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.box import EDGES
 from s_agent_ros.memory.keyframes import Keyframes
 from s_agent_ros.memory.scene import Scene, SceneObject, view_name
@@ -34,7 +35,7 @@ def draw_overlay(scene: Scene, keyframes: Keyframes) -> Figure:
 
 def _draw_box(axes: Axes, item: SceneObject, view: View, color: tuple[float, ...]) -> None:
     corners = view.pose.inverse().apply(item.box.corners)
-    visible = []
+    visible: list[Floats] = []
     for start, end in EDGES:
         edge = np.linspace(corners[start], corners[end], _SAMPLES_PER_EDGE)
         pixels, in_image = view.intrinsics.project(edge[edge[:, 2] > _NEAR_M])

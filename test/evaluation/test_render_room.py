@@ -1,5 +1,4 @@
 import json
-import os
 from collections import defaultdict
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,6 +8,7 @@ import numpy as np
 import pytest
 import typer
 from rosbags.highlevel import AnyReader
+from support import require
 from typer.testing import CliRunner
 
 from s_agent_ros import evaluation
@@ -44,11 +44,6 @@ CAMERA = {
     ],
 }
 TINY_ROOM = {"size_m": [3, 3, 2.5], "furniture": [CHAIR], "camera": CAMERA}
-
-
-def require(available, reason):
-    if not available:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,29 @@
+# Every parameter of both nodes, at its default. docs/configuration.md explains each.
+/**:
+  ros__parameters:
+    map: s_agent_map.db
+    input:
+      color_topic: ""
+      depth_topic: ""
+      camera_info_topic: ""
+      fixed_frame: ""
+      max_pair_gap_s: 0.04
+      pose_wait_s: 1.0
+      max_tf_gap_s: 2.0
+      depth_counts_per_m: 0.0
+    keyframes:
+      move_m: 0.3
+      turn_deg: 12.0
+      new_coverage: 0.3
+      min_sharpness: 0.6
+    detection:
+      vocabulary_file: ""
+      min_score: 0.1
+      max_range_m: 5.0
+    models:
+      detector: google/owlvit-base-patch32
+      classifier: google/siglip-base-patch16-224
+      device: auto
+    memory:
+      min_views: 3
+      min_score: 0.17

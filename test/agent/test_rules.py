@@ -1,0 +1,228 @@
+import json
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support import placed
+
+from s_agent_ros.agent.loop import answer_question
+from s_agent_ros.agent.rules import plan_by_rules
+from s_agent_ros.errors import InputError
+from s_agent_ros.geometry.box import Box
+from s_agent_ros.geometry.observer import Observer
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.object_list import ObjectList
+from s_agent_ros.memory.scene import Scene, VisualClue
+from s_agent_ros.tools.tool import Workspace
+
+# The robot stands at the origin and looks along +x.
+ROOM = Scene(
+    "map",
+    (
+        placed("sofa_1", (4, 1, 0.4), (1, 2, 0.8), orientation=(-1, 0, 0)),
+        placed("sink_1", (-1, 1, 0.6), (1, 0.5, 0.2)),
+        placed("television_1", (1, -3, 1), (1.2, 0.1, 0.7)),
+        placed("table_1", (0, 4, 0.35), (2, 1, 0.7)),
+        placed("table_2", (4, 3, 0.25), (0.5, 0.5, 0.5)),
+        placed("coffee_machine_1", (-1, 2, 1)),
+    ),
+    camera_pose=Pose.looking_at((0, 0, 0.5), (1, 0, 0)),
+)
+LEVELS = {"detect": 1, "metric_3d": 2, "camera_pose": 2, "count": 3, "measure": 3, "relpos": 3}
+
+
+@pytest.fixture
+def ask(vocabulary):
+    def run(question, scene=ROOM, observer=None):
+        return answer_question(question, plan_by_rules, Workspace(scene, vocabulary, observer))
+
+    return run
+
+
+def seen(item, views=6, **fields):
+    clues = tuple(VisualClue(f"kf_{number}", (0, 0, 9, 9)) for number in range(views))
+    return replace(
+        item, **{"source": "camera", "visual_clues": clues, "uncertainty_m": 0.05} | fields
+    )
+
+
+def mapped(*objects):
+    return Scene(
+        "map", objects, keyframe_count=20, searched_labels=frozenset({"sofa", "sink", "bed"})
+    )
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("How many tables are there?", 2),
+        ("how many COUCHES did you see", 1),
+        ("Please count the coffee machines in this room.", 1),
+        ("How many pianos are there?", 0),
+        ("How long is the sofa?", 2),
+        ("How long is the sofa, in centimetres?", 200),
+        ("How many cm tall is the sofa?", 80),
+        ("What's the height of the telly in inches?", 27.56),
+        ("How wide is the sofa?", 2),
+        ("How wide is the TV?", 1.2),
+        ("How wide is table_1?", 1),
+        ("How big is the smallest table?", 0.5),
+        ("How tall is the nearest table?", 0.7),
+        ("How far is the sofa from the sink?", 4),
+        ("How many feet is the sofa from the sink?", 13.12),
+        ("What is the distance between the centres of the sofa and the sink?", 5.004),
+        ("How far apart are the sink and the sofa, centre to centre?", 5.004),
+        ("How far away is the sofa?", 3.5),
+        ("How far am I from the sofa?", 3.5),
+        ("Which is closer to the sofa, the sink or the table?", "table"),
+        ("Which is closest to the sink: the couch, the telly, or the table?", "table"),
+        ("Is the sink or the tv closer to me?", "sink"),
+        ("Which is farther from the sink, the sofa or the coffee machine?", "sofa"),
+        ("Which table is nearest to the sofa?", "table"),
+        ("What is closest to the sofa?", "table"),
+        ("Where is the sofa?", [4, 1, 0.4]),
+        ("Where is the nearest table?", [0, 4, 0.35]),
+        ("Standing at the sofa and facing the sink, is the tv to my left or my right?", "left"),
+        ("If I am standing by the sink and facing the sofa, where is the tv?", "front-right"),
+        (
+            "I am at the sink with my back to the sofa. Is the tv in front of me or behind me?",
+            "behind",
+        ),
+        ("Is the tv on my left or right if I stand at the sofa facing the sink?", "left"),
+        ("Facing the tv, is the coffee machine to my left, right, or back?", "back"),
+        ("Which direction is the television?", "front-right"),
+        ("Is the television on my left?", False),
+    ],
+)
+def test_questions_get_their_measured_value(ask, question, value):
+    answer = ask(question)
+    assert answer.value == value
+    assert type(answer.value) is type(value) or type(answer.value) is float
+    assert answer.evidence or value == 0
+
+
+@pytest.mark.parametrize(
+    ("question", "cause"),
+    [
+        ("How long is the table?", "fits 2 objects: table_1 at (0.00, 4.00, 0.35), table_2"),
+        ("How far is the piano from the sofa?", "No piano was found"),
+        ("How many giraffes are there?", "Nothing called 'giraffes'"),
+        ("How many red tables are there?", "'red tables'"),
+        ("How many tables are near the sofa?", "'tables are near the sofa'"),
+        ("How many tables are there in the kitchen?", "kitchen"),
+        ("How long is the sofa in furlongs?", "furlongs"),
+        ("How far is the sofa from the sofa?", "Both ends"),
+        ("How far is the centre of the sofa from the sink?", "not understood"),
+        ("Is the sink to the left of the sofa?", "not understood"),
+        ("Standing at the sofa, is the sink to my left or right?", "which way you face"),
+        ("Standing at the sofa and facing the sofa, where is the sink?", "is where you stand"),
+        ("What colour is the sofa?", "not understood"),
+    ],
+)
+def test_what_cannot_be_measured_is_a_gap_and_never_another_answer(ask, question, cause):
+    answer = ask(question)
+    assert (answer.status, answer.value) == ("gap", None)
+    assert cause in answer.gap
+    assert answer.mitigation
+
+
+@pytest.mark.parametrize("question", ["", " \n", "a " * 1001])
+def test_an_empty_or_overlong_question_is_refused(ask, question):
+    with pytest.raises(InputError, match=r"empty|limit"):
+        ask(question)
+
+
+def test_tools_are_called_in_the_order_of_their_levels(ask):
+    steps = ask("Which is closer to me, the largest table or the sofa?").steps
+    assert [LEVELS[step.tool_call.name] for step in steps] == [1, 1, 2, 2, 3, 3]
+
+
+def test_a_failed_call_is_a_step_with_a_failure_note(ask):
+    (step,) = ask("Where is the piano?").steps
+    assert (step.result, step.failure_note) == (None, "No piano was found in the map.")
+
+
+def test_the_observer_is_stated_and_can_be_given(ask):
+    assert "robot's latest pose" in ask("Which way is the sofa?").assumptions[0]
+    turned = Observer((0, 0, 0), (-1, 0, 0))
+    answer = ask("Which way is the sofa?", observer=turned)
+    assert (answer.value, answer.observer) == ("back-right", turned)
+    assert ask("Which way is the sofa?", replace(ROOM, camera_pose=None)).status == "gap"
+
+
+def test_the_text_names_landmarks_and_instances(ask):
+    assert "0.56 m from the sink (sink_1)" in ask("Where is the coffee machine?").text
+    assert ask("Which table is farthest from the sofa?").text.startswith("table_1 is farthest")
+
+
+def test_the_height_of_a_tilted_box_is_its_vertical_side(ask):
+    lying = Box(Pose.from_quaternion((0, 0, 1), (1, 0, 0, 1)), np.array([0.9, 2.0, 0.1]))
+    scene = Scene("map", (replace(placed("door_1", (0, 0, 0)), box=lying),))
+    assert ask("How tall is the door?", scene).value == 2
+
+
+def test_zero_is_only_said_of_what_was_looked_for(ask):
+    scene = mapped(seen(ROOM.objects[0]))
+    answer = ask("How many beds are there?", scene)
+    assert (answer.value, answer.confidence) == (0, "medium")
+    assert "Searched 20 keyframes" in answer.assumptions[0]
+    assert ask("How many pianos are there?", scene).status == "gap"
+
+
+@pytest.mark.parametrize(
+    "doubtful",
+    [
+        seen(placed("bed_1", (0, 0, 0)), 2, confirmed=False),
+        seen(ROOM.objects[0], rival_class="bed"),
+    ],
+    ids=["unconfirmed", "may be mislabelled"],
+)
+def test_a_doubtful_object_is_not_counted_but_is_owned_up_to(ask, doubtful):
+    count = ask("How many beds are there?", mapped(doubtful))
+    assert (count.value, count.confidence) == (0, "low")
+    assert ask("Where is the bed?", mapped(doubtful)).mitigation.startswith("Look at (")
+
+
+@pytest.mark.parametrize(
+    ("fields", "confidence"),
+    [
+        ({}, "high"),
+        ({"views": 3}, "medium"),
+        ({"status": "partially_seen"}, "medium"),
+        ({"label_agreement": 0.5}, "low"),
+    ],
+)
+def test_confidence_follows_the_evidence(ask, fields, confidence):
+    scene = mapped(seen(ROOM.objects[0], **fields), seen(ROOM.objects[1]))
+    assert ask("How far is the sofa from the sink?", scene).confidence == confidence
+
+
+def test_a_direction_near_a_boundary_has_low_confidence(ask):
+    scene = replace(mapped(seen(placed("sofa_1", (3, 0.02, 0)))), camera_pose=ROOM.camera_pose)
+    assert ask("Is the sofa to my left or right?", scene).confidence == "low"
+
+
+def test_benchmark_questions_on_labelled_boxes(ask, data):
+    scores = defaultdict(list)
+    for line in (data / "vsi/questions.jsonl").read_text().splitlines():
+        item = json.loads(line)
+        records = ObjectList.read(data / f"vsi/scenes/{item['scene']}.json").objects
+        objects = [replace(it.to_object(), object_id=f"o_{n}") for n, it in enumerate(records)]
+        value, truth = ask(item["question"], Scene("map", tuple(objects))).value, item["answer"]
+        if isinstance(truth, str) or value is None:
+            scores[item["kind"]].append(value == truth)
+        else:
+            scores[item["kind"]].append(
+                np.mean(abs(value / truth - 1) <= np.linspace(0.05, 0.5, 10))
+            )
+    means = {kind: round(float(np.mean(values)), 3) for kind, values in scores.items()}
+    print(means)
+    assert len(means) == 5
+    assert min(means.values()) > 0.9
+
+
+def test_questions_as_people_typed_them_never_crash(ask, data):
+    for question in (data / "phrasings/openeqa.txt").read_text().splitlines():
+        answer = ask(question)
+        assert answer.mitigation if answer.status == "gap" else answer.steps

@@ -1,0 +1,166 @@
+import json
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from block_world import Block, BlockWorld, orbit
+from support import of_class
+
+from s_agent_ros.errors import InputError
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.config import MemoryConfig
+from s_agent_ros.memory.importing import import_objects
+from s_agent_ros.memory.mapper import Mapper
+from s_agent_ros.memory.object_list import ObjectList
+from s_agent_ros.memory.store import SceneStore, read_scene
+from s_agent_ros.perception.config import DetectionConfig
+from s_agent_ros.perception.perceiver import Perceiver
+
+CHAIR = Block("chair", (-0.25, -0.25, 0), (0.25, 0.25, 0.8))
+AROUND = orbit((0, 0, 0.4))
+LONG_TABLE = Block("table", (0, 0, 0.68), (4, 0.9, 0.75))
+
+
+def along_table(*xs):
+    return [Pose.looking_at((x, -0.9, 1.6), (x, 0.45, 0.6)) for x in xs]
+
+
+@pytest.fixture
+def map_path(tmp_path):
+    return tmp_path / "map.db"
+
+
+@pytest.fixture
+def look(map_path, vocabulary):
+    """Maps a world in a store that is then closed, and reads the scene back from the file."""
+
+    def run(world, poses, classifier=None, pose_error=lambda pose: pose):
+        perceiver = Perceiver(world.detect, vocabulary, DetectionConfig())
+        with closing(SceneStore(map_path)) as store:
+            mapper = Mapper(store, vocabulary, MemoryConfig())
+            for pose in poses:
+                mapper.add(perceiver.observe(replace(world.frame(pose), pose=pose_error(pose))))
+            while unchecked := mapper.unchecked_tracks(camera_at_rest=True):
+                mapper.check_label(unchecked[0], classifier or world.classify)
+        return read_scene(map_path)
+
+    return run
+
+
+def test_many_views_are_one_object_with_every_field_and_one_label_check(look):
+    world = BlockWorld(CHAIR)
+    (chair,) = look(world, AROUND).objects
+    assert (chair.object_id, chair.status, chair.source) == ("chair_1", "tracked", "camera")
+    assert chair.box.center == pytest.approx([0, 0, 0.4], abs=0.03)
+    assert chair.box.extent == pytest.approx([0.5, 0.5, 0.8], abs=0.04)
+    assert sorted(clue.view for clue in chair.visual_clues) == sorted(
+        f"kf_{n}" for n in range(1, 11)
+    )
+    assert world.classified_crops == 3
+
+
+@pytest.mark.parametrize(
+    "xs",
+    [np.arange(0, 4.1, 0.4), [0, 0.3, 0.6, 4, 3.7, 3.4, 3, 2.5, 2, 1.5, 1]],
+    ids=["walk", "ends first"],
+)
+def test_partial_views_of_a_long_table_are_one_table(look, xs):
+    (table,) = look(BlockWorld(LONG_TABLE), along_table(*xs)).confirmed_objects
+    assert table.box.extent == pytest.approx([4, 0.9, 0.75], abs=0.15)
+    assert table.status == "partially_seen"
+
+
+def test_two_chairs_five_centimetres_apart_are_two(look):
+    neighbour = Block("chair", (0.3, -0.25, 0), (0.8, 0.25, 0.8))
+    chairs = look(BlockWorld(CHAIR, neighbour), orbit((0.27, 0, 0.4), count=14)).confirmed_objects
+    assert sorted(chair.box.center[0] for chair in chairs) == pytest.approx([0, 0.55], abs=0.06)
+
+
+def test_a_pose_error_of_ten_centimetres_makes_no_second_chair(look):
+    def drifted(pose):
+        return Pose(pose.position + np.array([0.1 * (pose.position[0] < 0), 0, 0]), pose.rotation)
+
+    assert len(look(BlockWorld(CHAIR), AROUND, pose_error=drifted).confirmed_objects) == 1
+
+
+def test_a_box_on_a_table_stays_apart_and_adds_nothing_to_its_height(look):
+    table = Block("table", (-0.6, -0.4, 0), (0.6, 0.4, 0.7))
+    scene = look(BlockWorld(table, Block("cardboard box", (0, 0, 0.7), (0.3, 0.3, 1))), AROUND)
+    assert [item.box.extent[2] for item in scene.confirmed_objects] == pytest.approx(
+        [0.3, 0.7], abs=0.05
+    )
+
+
+def test_two_views_confirm_nothing_and_a_later_process_carries_on(look):
+    (candidate,) = look(BlockWorld(CHAIR), AROUND[:2]).objects
+    assert not candidate.confirmed
+    assert [it.object_id for it in look(BlockWorld(CHAIR), AROUND[2:5]).objects] == ["chair_1"]
+    assert [it.object_id for it in look(BlockWorld(CHAIR), AROUND).objects] == ["chair_1"]
+
+
+@pytest.mark.parametrize(
+    "opinion",
+    [{"chair": 0.001}, {"person": 0.9}, {"cup": 0.9, "chair": 0.1}],
+    ids=["unknown thing", "background", "disputed"],
+)
+def test_a_label_that_the_second_opinion_rejects_is_not_confirmed(look, opinion):
+    scene = look(BlockWorld(CHAIR), AROUND, classifier=lambda crops: [opinion] * len(crops))
+    assert [item.confirmed for item in scene.objects] == [False]
+
+
+def test_a_cup_the_size_of_a_chair_is_not_confirmed(look):
+    assert look(BlockWorld(CHAIR._replace(label="cup")), AROUND).confirmed_objects == ()
+
+
+def test_a_screen_faces_its_viewers(look):
+    television = Block("television", (2, -0.5, 0.6), (2.05, 0.5, 1.2))
+    poses = [Pose.looking_at((0, y, 1.3), (2, 0, 0.7)) for y in (-0.5, 0, 0.5)]
+    (found,) = look(BlockWorld(television), poses).confirmed_objects
+    assert found.orientation == pytest.approx((-1, 0, 0), abs=0.05)
+
+
+@pytest.mark.parametrize("imported_first", [True, False])
+def test_an_imported_object_that_the_camera_sees_too_counts_once(
+    look, map_path, tmp_path, vocabulary, imported_first
+):
+    known = {"class": "chair", "center_3d": [0, 0, 0.4], "extent": [0.5, 0.5, 0.8]}
+    (tmp_path / "known.json").write_text(json.dumps({"objects": [known]}))
+    steps = [
+        lambda: import_objects(tmp_path / "known.json", map_path, vocabulary),
+        lambda: look(BlockWorld(CHAIR), AROUND),
+    ]
+    for step in steps if imported_first else reversed(steps):
+        step()
+    assert [item.source for item in of_class(read_scene(map_path), "chair")] == ["import"]
+
+
+def test_an_observation_that_fails_half_way_leaves_no_trace(map_path, vocabulary, monkeypatch):
+    world = BlockWorld(CHAIR)
+    perceiver = Perceiver(world.detect, vocabulary, DetectionConfig())
+    first, second = (perceiver.observe(world.frame(pose)) for pose in AROUND[:2])
+
+    def contents(scene):
+        return scene.keyframe_count, ObjectList.of(scene.frame, scene.objects)
+
+    with closing(SceneStore(map_path)) as store:
+        mapper = Mapper(store, vocabulary, MemoryConfig())
+        mapper.add(first)
+        before = contents(store.scene())
+        with pytest.raises(InputError, match="frame 'map', but the camera is in 'odom'"):
+            mapper.add(replace(second, fixed_frame="odom"))
+        with monkeypatch.context() as patch:
+            patch.setattr(store, "save_object", lambda *_: 1 / 0)
+            with pytest.raises(ZeroDivisionError):
+                mapper.add(second)
+        assert contents(store.scene()) == contents(read_scene(map_path)) == before
+        mapper.add(second)
+        assert [len(item.visual_clues) for item in store.scene().objects] == [2]
+
+
+def test_a_map_has_one_writer_and_any_number_of_readers(map_path):
+    with closing(SceneStore(map_path)):
+        with pytest.raises(InputError, match="Another process is writing"):
+            SceneStore(map_path)
+        assert read_scene(map_path).objects == ()
+    SceneStore(map_path).close()

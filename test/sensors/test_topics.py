@@ -1,0 +1,42 @@
+import pytest
+
+from s_agent_ros.errors import InputError
+from s_agent_ros.sensors.config import InputConfig
+from s_agent_ros.sensors.topics import CAMERA_INFO, IMAGE, CameraTopics, find_camera_topics
+
+# Each driver's prefix, then the colour, depth and info to choose, then what else it publishes.
+DRIVERS = {
+    "/camera/camera/": "color/image_raw aligned_depth_to_color/image_raw color/camera_info "
+    "color/image_raw/compressed color/image_raw/compressedDepth depth/image_rect_raw "
+    "depth/camera_info aligned_depth_to_color/camera_info infra1/image_rect_raw",
+    "/zed/zed_node/": "rgb/color/rect/image depth/depth_registered rgb/color/rect/camera_info "
+    "rgb/color/rect/image/camera_info depth/camera_info confidence/confidence_map",
+    "/oak/": "rgb/image_rect stereo/image_raw rgb/camera_info rgb/image_raw stereo/camera_info",
+    "/camera/": "color/image_raw depth/image_raw color/camera_info depth/camera_info ir/image_raw",
+    "/rgbd_camera/": "image depth_image camera_info",
+    "/depth_camera/": "image depth_image camera_info",
+    "/depth_cam/": "image_raw depth/image_raw camera_info depth/camera_info",
+}
+
+
+def types_of(prefix, names):
+    return {prefix + name: CAMERA_INFO if "info" in name else IMAGE for name in names.split()}
+
+
+@pytest.mark.parametrize(("prefix", "names"), DRIVERS.items())
+def test_common_drivers_need_no_setting(prefix, names):
+    types = types_of(prefix, names)
+    assert find_camera_topics(types, InputConfig()) == CameraTopics(*list(types)[:3])
+
+
+def test_two_cameras_are_a_question_that_one_name_settles():
+    front, rear = (types_of(prefix, DRIVERS["/camera/"]) for prefix in ("/front/", "/rear/"))
+    with pytest.raises(InputError, match=r"/front/color/image_raw, /rear/.*input\.color_topic"):
+        find_camera_topics(front | rear, InputConfig())
+    chosen = find_camera_topics(front | rear, InputConfig(color_topic="rear/color/image_raw"))
+    assert chosen == CameraTopics(*list(rear)[:3])
+
+
+def test_a_named_topic_that_is_absent_lists_those_there_are():
+    with pytest.raises(InputError, match=r"'/depht'.*/oak/stereo/image_raw"):
+        find_camera_topics(types_of("/oak/", DRIVERS["/oak/"]), InputConfig(depth_topic="/depht"))

@@ -1,0 +1,28 @@
+"""Helpers that tests in several folders share."""
+
+import os
+
+import numpy as np
+import pytest
+
+from s_agent_ros.geometry.box import Box
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.scene import SceneObject
+
+CABINET_PINHOLE = (535.4, 539.2, 320.1, 247.6)
+
+
+def require(available, reason):
+    """Skip for a missing prerequisite, except in CI, where nothing may be missing."""
+    if not available:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+def placed(object_id, center, extent=(0.4, 0.4, 0.4), yaw_deg=0, **fields):
+    """An object whose class is its id less the number."""
+    box = Box(Pose.from_yaw(center, np.radians(yaw_deg)), np.array(extent, float))
+    return SceneObject(object_id, object_id.rpartition("_")[0].replace("_", " "), box, **fields)
+
+
+def of_class(scene, class_name):
+    return [item for item in scene.confirmed_objects if item.class_name == class_name]
