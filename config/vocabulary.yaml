@@ -16,7 +16,7 @@ things:
   nightstand: {size_m: [0.3, 0.8], synonyms: [bedside table], stands: true}
   bookshelf: {size_m: [0.6, 4], synonyms: [bookcase]}
   shelf: {size_m: [0.3, 3]}
-  coat rack: {size_m: [0.4, 2.1], synonyms: [coat stand]}
+  coat rack: {size_m: [0.4, 2.1], synonyms: [coat stand, coat hanger]}
   shoe rack: {size_m: [0.4, 1.5]}
   cardboard box: {size_m: [0.1, 1.2], synonyms: [box, carton]}
   basket: {size_m: [0.2, 0.9], kinds: [laundry basket]}

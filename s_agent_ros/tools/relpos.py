@@ -47,8 +47,8 @@ class Direction(RelPos):
         objects = places.objects_among(workspace, self.target, self.stand_at, self.face or OBSERVER)
         uncertainty_m = confidence.combined_uncertainty_m(objects)
         uncertainty_deg = float(np.degrees(np.arctan2(uncertainty_m, min(baselines_m))))
-        turn = f"{abs(azimuth_deg):.0f}° to the {'left' if azimuth_deg > 0 else 'right'}"
-        conclusion = f"{self.target} is to the {sector}, at a turn of {turn}."
+        turn = f"{abs(azimuth_deg):.0f}° {'left' if azimuth_deg > 0 else 'right'}"
+        conclusion = f"{self.target} is to the {sector}; turn {turn} to face it."
         holds = sector in self.choices
         if len(self.choices) == 1:
             conclusion = f"{'Yes' if holds else 'No'}: {conclusion}"
