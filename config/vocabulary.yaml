@@ -25,7 +25,7 @@ things:
   trash can: {size_m: [0.2, 1.2], synonyms: [bin, trash bin, rubbish bin, garbage can, wastebasket]}
 
   # Parts of the building
-  door: {size_m: [1.7, 2.8], front: panel}
+  door: {size_m: [1.7, 2.8], stands: true, front: panel}
   window: {size_m: [0.4, 4]}
   stairs: {size_m: [1, 8], synonyms: [staircase]}
   radiator: {size_m: [0.4, 3]}
@@ -72,6 +72,7 @@ things:
   paper towel roll: {size_m: [0.2, 0.35]}
   apple: {size_m: [0.05, 0.12]}
   banana: {size_m: [0.12, 0.3]}
+  orange: {size_m: [0.05, 0.12]}
   bread: {size_m: [0.1, 0.6]}
 
   # Bathroom and laundry
@@ -79,13 +80,14 @@ things:
   bathtub: {size_m: [1.2, 2.2], synonyms: [bath, tub], stands: true}
   shower: {size_m: [0.8, 2.5]}
   towel: {size_m: [0.25, 1.6]}
-  toilet paper: {size_m: [0.08, 0.2]}
+  bathroom scale: {size_m: [0.25, 0.45]}
   soap dispenser: {size_m: [0.1, 0.3]}
   toothbrush: {size_m: [0.12, 0.25]}
   hair dryer: {size_m: [0.15, 0.35]}
   mirror: {size_m: [0.25, 2.5], front: panel}
   washing machine: {size_m: [0.6, 1.1], synonyms: [washer]}
   ironing board: {size_m: [0.9, 1.6], stands: true}
+  clothes iron: {size_m: [0.2, 0.35]}
   vacuum cleaner: {size_m: [0.3, 1.4]}
   broom: {size_m: [0.8, 1.7]}
 
@@ -129,6 +131,7 @@ things:
   vase: {size_m: [0.1, 0.9]}
   picture: {size_m: [0.15, 2.2], kinds: [painting, framed picture], front: panel}
   poster: {size_m: [0.3, 2], front: panel}
+  globe: {size_m: [0.2, 0.6]}
   candle: {size_m: [0.04, 0.4]}
   sculpture: {size_m: [0.1, 2.2], synonyms: [statue]}
   pillow: {size_m: [0.25, 0.9], synonyms: [cushion]}
@@ -142,6 +145,7 @@ things:
   umbrella: {size_m: [0.25, 1.3]}
   jacket: {size_m: [0.5, 1.4], synonyms: [coat]}
   hat: {size_m: [0.18, 0.45]}
+  helmet: {size_m: [0.2, 0.4]}
   shoe: {size_m: [0.15, 0.4]}
   eyeglasses: {size_m: [0.1, 0.2], synonyms: [spectacles]}
   keys: {size_m: [0.04, 0.15]}
@@ -152,10 +156,15 @@ things:
   guitar: {size_m: [0.7, 1.3]}
   teddy bear: {size_m: [0.15, 1]}
   ball: {size_m: [0.05, 0.8]}
+  skateboard: {size_m: [0.55, 1.1]}
+  stroller: {size_m: [0.8, 1.3], synonyms: [pushchair], stands: true}
   bicycle: {size_m: [1, 2], synonyms: [bike]}
   treadmill: {size_m: [1.3, 2.3], stands: true}
   ladder: {size_m: [0.8, 4]}
   toolbox: {size_m: [0.3, 1]}
+  power drill: {size_m: [0.15, 0.4], synonyms: [drill]}
+  hammer: {size_m: [0.2, 0.45]}
+  screwdriver: {size_m: [0.1, 0.35]}
   cart: {size_m: [0.6, 1.6], synonyms: [trolley], stands: true}
   wheelchair: {size_m: [0.8, 1.4], stands: true, front: seat}
   tripod: {size_m: [0.3, 2]}

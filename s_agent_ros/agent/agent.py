@@ -24,20 +24,22 @@ class Agent:
         self._vocabulary = vocabulary
         self._planner = planner
 
-    def ask(
-        self,
-        question: str,
-        scene: Scene,
-        observer: Observer | None = None,
-        conversation_id: str = "",
-    ) -> Answer:
+    def ask(self, question: str, scene: Scene, observer: Observer | None = None) -> Answer:
+        answer = self.answer(question, scene, observer)
+        self.remember(question, answer)
+        return answer
+
+    def answer(self, question: str, scene: Scene, observer: Observer | None = None) -> Answer:
+        """Without touching the file."""
         workspace = Workspace(scene, self._vocabulary, observer)
-        answer = answer_question(question, self._planner, workspace)
+        return answer_question(question, self._planner, workspace)
+
+    def remember(self, question: str, answer: Answer, conversation_id: str = "") -> None:
+        """May wait for a process or thread that is mapping."""
         try:
             self._memory.append(question, answer.to_json(), conversation_id)
         except InputError as error:
             _log.warning("The answer stands, but is not in the Agent Memory. %s", error)
-        return answer
 
     def close(self) -> None:
         self._memory.close()

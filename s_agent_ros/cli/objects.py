@@ -47,7 +47,8 @@ def import_command(
     config: ConfigPath = None,
 ) -> None:
     """Add an object list to a map as known objects, creating the map if need be."""
-    imported = import_objects(file, map_path, load_settings(config).vocabulary())
+    settings = load_settings(config)
+    imported = import_objects(file, map_path, settings.vocabulary(), settings.memory)
     typer.echo(f"Objects imported into {map_path}: {len(imported)}.")
 
 

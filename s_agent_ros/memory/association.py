@@ -18,6 +18,7 @@ _MATCH_OVERLAP, _ALIKE_MATCH_OVERLAP = 0.55, 0.3
 _MERGE_OVERLAP, _ALIKE_MERGE_OVERLAP = 0.75, 0.5
 _FRAGMENT_OVERLAP = 0.3
 _SHARED_SURFACE, _TOUCHING_M = 0.5, 0.06
+_SIMILAR_SIZE = 0.7
 _MIN_VISIBLE_POINTS = 5
 _APART_MASK_OVERLAP = 0.3
 _NESTED_BBOX_OVERLAP = 0.85
@@ -42,11 +43,13 @@ def match_sightings(
 def are_one_thing(first: Track, second: Track) -> bool:
     """Whether two tracks have grown into each other, as the ends of a long table do."""
     overlaps = _overlaps(first, second, _reach_m(first, second))
-    if max(overlaps) < _FRAGMENT_OVERLAP:
-        return False
     if look_alike(first, second):
         inner = first if overlaps[0] > overlaps[1] else second
-        coincide = inner.is_always_cut_off or min(overlaps) > _ALIKE_MERGE_OVERLAP
+        coincide = (
+            min(overlaps) > _ALIKE_MERGE_OVERLAP
+            or (max(overlaps) > _FRAGMENT_OVERLAP and inner.is_always_cut_off)
+            or _fill_one_box(first, second)
+        )
     else:
         coincide = min(overlaps) > _MERGE_OVERLAP
     return coincide and not _seen_apart(first, second)
@@ -55,7 +58,8 @@ def are_one_thing(first: Track, second: Track) -> bool:
 def share_a_surface(first: Track, second: Track) -> bool:
     """Whether most of one is made of the other, as a sofa's arm is of the sofa."""
     overlaps = _overlaps(first, second, _TOUCHING_M)
-    return max(overlaps) > _SHARED_SURFACE and not _seen_apart(first, second)
+    coincide = max(overlaps) > _SHARED_SURFACE or _fill_one_box(first, second)
+    return coincide and not _seen_apart(first, second)
 
 
 def look_alike(first: Track, second: Track) -> bool:
@@ -90,6 +94,17 @@ def _affinity(newcomer: Track, track: Track, visible: Cloud) -> float:
         return 0
     # A slight lean toward the better-known track keeps a duplicate from feeding on its views.
     return explained * known * (1 + likeness) * len(track.sightings) ** 0.25
+
+
+def _fill_one_box(first: Track, second: Track) -> bool:
+    """Views from opposite corners, or from drifted poses, share a place but hardly any surface."""
+    box, other = first.surface.box, second.surface.box
+    smaller_m, larger_m = sorted([first.surface.size_m, second.surface.size_m])
+    return (
+        smaller_m > _SIMILAR_SIZE * larger_m
+        and box.contains(other.center, _MIN_REACH_M)
+        and other.contains(box.center, _MIN_REACH_M)
+    )
 
 
 def _overlaps(first: Track, second: Track, reach_m: float) -> tuple[float, float]:

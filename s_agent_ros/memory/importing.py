@@ -1,7 +1,6 @@
 """Taking an object list into a map as known objects."""
 
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -9,16 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from s_agent_ros.errors import InputError
+from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.object_list import ObjectList
+from s_agent_ros.memory.objects import ObjectWriter
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.memory.store import SceneStore
 from s_agent_ros.perception.vocabulary import Vocabulary
 
 _DEFAULT_FRAME = "map"
-_SAME_PLACE_SLACK_M = 0.1
 
 
-def import_objects(list_path: Path, map_path: Path, vocabulary: Vocabulary) -> list[SceneObject]:
+def import_objects(
+    list_path: Path, map_path: Path, vocabulary: Vocabulary, config: MemoryConfig
+) -> list[SceneObject]:
     """All of the list or none of it. Importing a list again changes nothing."""
     listed = ObjectList.read(list_path)
     objects = [replace(record.to_object(), source="import") for record in listed.objects]
@@ -39,25 +41,8 @@ def import_objects(list_path: Path, map_path: Path, vocabulary: Vocabulary) -> l
             object_id = item.object_id or earlier_ids.pop(_identity(item), "")
             saved.append(replace(item, object_id=object_id or store.new_object_id(item.class_name)))
             store.save_object(saved[-1])
-        for track in list(store.tracks.values()):
-            seen = store.objects[track.object_id]
-            if seen.confirmed and is_among_imported(seen, saved, vocabulary):
-                store.save_object(replace(seen, confirmed=False), track)
+        ObjectWriter(store, vocabulary, config).reconsider(list(store.tracks.values()))
     return saved
-
-
-def is_among_imported(
-    seen: SceneObject, known: Iterable[SceneObject], vocabulary: Vocabulary
-) -> bool:
-    """Whether an imported box already stands for what the camera saw, so that it counts once."""
-    return any(
-        item.source == "import"
-        and item.confirmed
-        and item.box.contains(seen.box.center, _SAME_PLACE_SLACK_M)
-        and vocabulary.canonical(item.class_name)
-        in (seen.class_name, *vocabulary.thing(seen.class_name).kinds)
-        for item in known
-    )
 
 
 def _identity(item: SceneObject) -> tuple[object, ...]:

@@ -23,7 +23,8 @@ _MIN_AGREEMENT = 0.45
 _RIVAL_AGREEMENT = 0.25
 _SIZE_TOLERANCE = 0.35
 """The natural log of the factor beyond its usual size at which a label keeps 1/e of its score."""
-_MIN_STANDING_DEPTH_M = 0.04
+_MIN_FURNITURE_DEPTH_M = 0.04
+"""A table or seat flatter than this is a piece of wall."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,7 @@ def _mean_opinion(track: Track) -> LabelScores:
 def _plausibility(track: Track, thing: Thing) -> float:
     """1 within the usual size of `thing`. A picture cannot tell a monitor from a television."""
     extent = track.surface.box.extent
-    if thing.stands and extent[1] < _MIN_STANDING_DEPTH_M:
+    if (thing.flat_top or thing.front == "seat") and extent[1] < _MIN_FURNITURE_DEPTH_M:
         return 0
     if thing.size_m is None:
         return 1

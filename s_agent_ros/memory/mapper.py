@@ -17,6 +17,8 @@ from s_agent_ros.sensors.codecs import encode_mask_png
 
 _BORDER_PX = 4
 _CUT_OFF_PENALTY = 0.5
+_MIN_SEARCHED_DEPTH_SHARE = 0.05
+_SAME_VIEW_M, _SAME_VIEW_DEG = 0.03, 2.0
 _MOVED_ON_KEYFRAMES = 8
 _WELL_SEEN_KEYFRAMES = 20
 
@@ -35,16 +37,21 @@ class Mapper:
         with store.transaction():
             store.set_frame(observation.fixed_frame)
             store.set_camera_pose(view.pose)
-            store.add_searched_labels(observation.searched_labels)
             keyframe_id = store.keyframes.add(observation)
             depth = store.keyframes.depth(keyframe_id)
+            if np.isfinite(depth.depth_m).mean() >= _MIN_SEARCHED_DEPTH_SHARE:
+                store.count_search(observation.searched_labels)
             newcomers = [
                 Track.start(store.new_track_id(), _tracked(seen, keyframe_id, number, view), depth)
                 for number, seen in enumerate(observation.sightings)
             ]
             matches = association.match_sightings(newcomers, list(store.tracks.values()), depth)
             for newcomer, track in matches.items():
-                track.absorb(newcomer, store.keyframes.depth)
+                # A looping bag or a parked robot repeats a view, which is no new evidence.
+                if not any(
+                    _is_same_view(view, store.keyframes.view(it)) for it in track.keyframe_ids
+                ):
+                    track.absorb(newcomer, store.keyframes.depth)
             changed = self._merge_twins(matches.get(newcomer, newcomer) for newcomer in newcomers)
             self._objects.update(changed)
 
@@ -110,6 +117,13 @@ class Mapper:
             return None
         others = association.neighbours(track, self._store.tracks.values())
         return next((other for other in others if association.are_one_thing(track, other)), None)
+
+
+def _is_same_view(view: View, other: View) -> bool:
+    return (
+        view.pose.distance_m(other.pose) < _SAME_VIEW_M
+        and view.pose.angle_deg(other.pose) < _SAME_VIEW_DEG
+    )
 
 
 def _tracked(sighting: Sighting, keyframe_id: int, number: int, view: View) -> TrackedSighting:

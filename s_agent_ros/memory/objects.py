@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from s_agent_ros.memory import association, labels
 from s_agent_ros.memory.config import MemoryConfig
-from s_agent_ros.memory.importing import is_among_imported
 from s_agent_ros.memory.scene import SceneObject, VisualClue, view_name
 from s_agent_ros.memory.shape import shape_of
 from s_agent_ros.memory.store import SceneStore, id_stem
 from s_agent_ros.memory.track import CANDIDATE, Track, TrackedSighting
 from s_agent_ros.perception.observation import best_label
 from s_agent_ros.perception.vocabulary import Vocabulary
+
+_SAME_PLACE_SLACK_M = 0.1
 
 
 class ObjectWriter:
@@ -22,19 +23,20 @@ class ObjectWriter:
 
     def update(self, changed: Sequence[Track]) -> None:
         """Save these tracks, and any neighbour that now gives way to one, or no longer does."""
-        store = self._store
-        credible = {
-            track: verdict.label
-            for track in store.tracks.values()
-            if (verdict := labels.judge(track, self._vocabulary, self._config)).holds
-            and verdict.label not in self._vocabulary.background
-        }
-        nearby = {it: None for track in changed for it in association.neighbours(track, credible)}
+        credible = self._credible_tracks()
         for track in changed:
-            self._save(track, self._describe(track), credible)
-        for track in nearby:
-            if track not in changed:
-                self._save(track, store.objects[track.object_id], credible)
+            item = self._describe(track)
+            self._save(track, replace(item, confirmed=self._counts(track, item, credible)))
+        nearby = {it: None for track in changed for it in association.neighbours(track, credible)}
+        self.reconsider([track for track in nearby if track not in changed])
+
+    def reconsider(self, tracks: Sequence[Track]) -> None:
+        """Decide again whether these unchanged tracks count."""
+        credible = self._credible_tracks()
+        for track in tracks:
+            item = self._store.objects[track.object_id]
+            if self._counts(track, item, credible) != item.confirmed:
+                self._save(track, replace(item, confirmed=not item.confirmed))
 
     def retire(self, merged: Track, heir: Track) -> None:
         self._store.remove_track(merged)
@@ -57,21 +59,39 @@ class ObjectWriter:
             uncertainty_m=shape.uncertainty_m,
         )
 
-    def _save(self, track: Track, item: SceneObject, credible: dict[Track, str]) -> None:
+    def _save(self, track: Track, item: SceneObject) -> None:
         store = self._store
-        is_confirmed = (
-            track in credible
-            and not self._gives_way(track, credible)
-            and not is_among_imported(item, store.objects.values(), self._vocabulary)
-        )
-        is_stored = store.objects.get(track.object_id) is item
-        if is_stored and item.confirmed == is_confirmed:
-            return
         # An id names its class, so a corrected class takes a new one.
-        if is_confirmed and track.object_id.rpartition("_")[0] != id_stem(item.class_name):
+        if item.confirmed and track.object_id.rpartition("_")[0] != id_stem(item.class_name):
             track.object_id = store.new_object_id(item.class_name)
         track.object_id = track.object_id or store.new_object_id(CANDIDATE)
-        store.save_object(replace(item, object_id=track.object_id, confirmed=is_confirmed), track)
+        store.save_object(replace(item, object_id=track.object_id), track)
+
+    def _credible_tracks(self) -> dict[Track, str]:
+        """The tracks whose label holds, with that label."""
+        return {
+            track: verdict.label
+            for track in self._store.tracks.values()
+            if track.has_second_opinion
+            and (verdict := labels.judge(track, self._vocabulary, self._config)).holds
+            and verdict.label not in self._vocabulary.background
+        }
+
+    def _counts(self, track: Track, item: SceneObject, credible: dict[Track, str]) -> bool:
+        return track in credible and not (
+            self._gives_way(track, credible) or self._is_imported(item)
+        )
+
+    def _is_imported(self, seen: SceneObject) -> bool:
+        """Whether an imported box already stands for what the camera saw."""
+        names = (seen.class_name, *self._vocabulary.thing(seen.class_name).kinds)
+        return any(
+            item.source == "import"
+            and item.confirmed
+            and item.box.contains(seen.box.center, _SAME_PLACE_SLACK_M)
+            and self._vocabulary.canonical(item.class_name) in names
+            for item in self._store.objects.values()
+        )
 
     def _gives_way(self, track: Track, credible: dict[Track, str]) -> bool:
         """Whether it is a part of a better-known object, or a box around several."""

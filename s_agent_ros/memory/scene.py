@@ -1,5 +1,6 @@
 """Scene Memory as questions see it: an unchanging snapshot of the map."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -49,8 +50,8 @@ class Scene:
     objects: tuple[SceneObject, ...] = ()
     """Confirmed or not."""
     keyframe_count: int = 0
-    searched_labels: frozenset[str] = field(default_factory=frozenset)
-    """What the detector has looked for. Finding nothing of any other class says nothing."""
+    searches: Mapping[str, int] = field(default_factory=dict)
+    """How many keyframes were searched for each label. Finding none of any other says nothing."""
     camera_pose: Pose | None = None
     """The latest pose of the camera's optical frame (z forward, x right, y down)."""
 

@@ -47,7 +47,8 @@ def shape_of(track: Track, thing: Thing, keyframes: Keyframes) -> Shape:
     if thing.front == "seat":
         facing = _away_from_backrest(box, track.surface.points)
     is_only_a_facade = bool(toward_viewers) and thing.front != "panel" and _is_sheet(box)
-    is_whole = not is_only_a_facade and any(
+    is_undersized = thing.size_m is not None and box.extent.max() < thing.size_m[0]
+    is_whole = not (is_only_a_facade or is_undersized) and any(
         _fills_its_detection(box, sighting, keyframes.view(sighting.keyframe_id))
         for sighting in track.best_sightings()[:_VIEWS_COMPARED]
     )

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -20,6 +20,10 @@ from s_agent_ros.memory.scene import Scene, SceneObject
 from s_agent_ros.memory.track import Track, TrackedSighting
 
 _POINT_TYPE = "<f8"
+_SIGHTING_COLUMNS = (
+    "keyframe_id, number, track_id, bbox_json, is_cut_off, scores_json, second_opinion_json, "
+    "quality, mask_png"
+)
 
 
 def read_scene(path: Path) -> Scene:
@@ -77,9 +81,10 @@ class SceneStore:
     def set_camera_pose(self, pose: Pose) -> None:
         self._set_property("camera_pose", pose_numbers(pose))
 
-    def add_searched_labels(self, labels: tuple[str, ...]) -> None:
-        known = _property(self._db, "searched_labels", [])
-        self._set_property("searched_labels", sorted({*known, *labels}))
+    def count_search(self, labels: tuple[str, ...]) -> None:
+        """Note that one more keyframe was searched for these."""
+        searches = Counter(_property(self._db, "searches", {}))
+        self._set_property("searches", searches + Counter(labels))
 
     def new_object_id(self, class_name: str) -> str:
         """Such as 'coffee_machine_2'. No number is given out twice."""
@@ -119,7 +124,7 @@ class SceneStore:
         points = (it.astype(_POINT_TYPE).tobytes() for it in (track.surface.points, track.fringe))
         self._db.execute("INSERT OR REPLACE INTO tracks VALUES (?, ?, ?)", (track.id, *points))
         self._db.executemany(
-            "INSERT OR REPLACE INTO sightings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            f"INSERT OR REPLACE INTO sightings ({_SIGHTING_COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?)",
             (_sighting_row(sighting, track.id) for sighting in track.sightings),
         )
         self.tracks[track.id] = track
@@ -189,7 +194,7 @@ def _scene(db: sqlite3.Connection, objects: dict[str, SceneObject]) -> Scene:
             )
         ),
         keyframe_count=db.execute("SELECT count(*) FROM keyframes").fetchone()[0],
-        searched_labels=frozenset(_property(db, "searched_labels", [])),
+        searches=_property(db, "searches", {}),
         camera_pose=camera_pose and pose_from(camera_pose),
     )
 
@@ -210,7 +215,9 @@ def _sighting_row(sighting: TrackedSighting, track_id: int) -> tuple[object, ...
 
 def _tracks(db: sqlite3.Connection) -> Iterator[Track]:
     sightings = defaultdict(list)
-    for row in db.execute("SELECT * FROM sightings ORDER BY keyframe_id, number"):
+    for row in db.execute(
+        f"SELECT {_SIGHTING_COLUMNS} FROM sightings ORDER BY keyframe_id, number"
+    ):
         keyframe_id, number, track_id, bbox, is_cut_off, scores, opinion, quality, mask_png = row
         sightings[track_id].append(
             TrackedSighting(

@@ -86,6 +86,10 @@ class Track:
     def is_always_cut_off(self) -> bool:
         return all(sighting.is_cut_off for sighting in self.sightings)
 
+    @property
+    def has_second_opinion(self) -> bool:
+        return any(sighting.second_opinion is not None for sighting in self.sightings)
+
     def best_sightings(self) -> list[TrackedSighting]:
         """One for each keyframe, the best first."""
         best: dict[int, TrackedSighting] = {}

@@ -1,6 +1,7 @@
 """The agent node: holds the map and answers questions. It loads no vision model."""
 
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,7 @@ class AgentNode(ConfiguredNode):
         path, vocabulary = Path(self.settings.map).expanduser(), self.settings.vocabulary()
         self._map = LiveMap(self, path, vocabulary, self.settings.memory)
         self._agent = Agent(path, vocabulary)
+        self._scribe = ThreadPoolExecutor(max_workers=1)
         self._published: Scene | None = None
 
         latched = interfaces.LATCHED
@@ -53,13 +55,17 @@ class AgentNode(ConfiguredNode):
 
     def close(self) -> None:
         self._map.close()
+        self._scribe.shutdown()
         self._agent.close()
 
     def _on_ask(self, request: Message, response: Message) -> Message:
         scene = self._map.scene()
         try:
             observer = _observer_from(request.observer, scene.frame)
-            answer = self._agent.ask(request.question, scene, observer, request.conversation_id)
+            answer = self._agent.answer(request.question, scene, observer)
+            self._scribe.submit(
+                self._agent.remember, request.question, answer, request.conversation_id
+            )
         except InputError as error:
             answer = Answer.of_refusal(error)
         # An exception would end the node and leave the client waiting for ever.

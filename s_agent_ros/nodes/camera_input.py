@@ -62,6 +62,7 @@ class CameraInput:
             self._last_choice = choice
             return
         self._discovery.cancel()
+        self._stream.is_rectified = choice.is_rectified
         self._subscribe(choice.camera_info, types, self._stream.on_camera_info)
         self._subscribe(choice.depth, types, self._stream.on_depth)
         self._subscribe(choice.color, types, self._stream.on_color)
@@ -88,6 +89,7 @@ class CameraInput:
             except InputError as error:
                 self._node.get_logger().error(str(error), throttle_duration_sec=_REPEAT_LOG_AFTER_S)
             for capture in self._stream.assembler.take():
+                self._node.get_logger().info(f"Mapping in '{capture.fixed_frame}'.", once=True)
                 self._deliver(capture)
 
         return handle

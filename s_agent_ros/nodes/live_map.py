@@ -2,11 +2,13 @@
 
 import queue
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from rclpy.node import Node
 
+from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.mapper import Mapper
@@ -34,6 +36,7 @@ class LiveMap:
         self._classifier = RemoteClassifier(node)
         self._observations: queue.Queue[Message] = queue.Queue(_MAX_WAITING_OBSERVATIONS)
         self._last_observation_s = time.monotonic()
+        self._failed_checks = 0
         self._camera_pose: Pose | None = None
         self._saved_camera_pose: Pose | None = None
         self.snapshot = self._store.scene()
@@ -51,11 +54,18 @@ class LiveMap:
 
     def on_camera_pose(self, message: Message) -> None:
         if message.header.frame_id == self.snapshot.frame:
-            self._camera_pose = pose_from_message(message.pose)
+            # A zero quaternion is no pose.
+            with suppress(ValueError):
+                self._camera_pose = pose_from_message(message.pose)
 
     def close(self) -> None:
         self._worker.stop()
-        self._save_camera_pose()
+        try:
+            while not self._observations.empty():
+                self._step()
+            self._save_camera_pose()
+        except InputError as error:
+            self._log.error(f"Could not save the last observations. {error}")
         self._store.close()
 
     def _step(self) -> None:
@@ -67,13 +77,18 @@ class LiveMap:
             self._last_observation_s = time.monotonic()
             self._mapper.add(observation_from_message(message))
             self.snapshot = self._store.scene()
+            self._saved_camera_pose = self.snapshot.camera_pose
 
     def _use_idle_time(self) -> None:
         is_at_rest = time.monotonic() - self._last_observation_s > _AT_REST_AFTER_S
         if self._classifier.is_available and (
             unchecked := self._mapper.unchecked_tracks(camera_at_rest=is_at_rest)
         ):
-            self._mapper.check_label(unchecked[0], self._classifier)
+            # After a failure another track has its turn, so that one cannot block the rest.
+            track = unchecked[self._failed_checks % len(unchecked)]
+            self._failed_checks += 1
+            self._mapper.check_label(track, self._classifier)
+            self._failed_checks = 0
             self.snapshot = self._store.scene()
         elif is_at_rest:
             self._save_camera_pose()

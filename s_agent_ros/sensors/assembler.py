@@ -11,9 +11,11 @@ from s_agent_ros.sensors.transforms import TransformBuffer
 
 NO_DEPTH = "no depth image near its stamp"
 NO_CALIBRATION = "no CameraInfo"
+STALE_STAMP = "its stamp is no later than the image before"
 NO_POSE = "no pose in TF at its stamp"
 
 _MAX_WAITING_IMAGES = 300
+_CLOCK_RESET_NS = NS_PER_S
 
 
 class FrameAssembler:
@@ -25,15 +27,25 @@ class FrameAssembler:
     def __init__(self, config: InputConfig) -> None:
         self.transforms = TransformBuffer(config.max_tf_gap_s)
         self.intrinsics: Intrinsics | None = None
+        self.intrinsics_frame = ""
+        """The camera that `intrinsics` say they describe, where that should be checked."""
         self.fixed_frame = frame_name(config.fixed_frame)
         self.drops: Counter[str] = Counter()
         """Dropped frames by reason."""
         self._wait_ns = config.pose_wait_s * NS_PER_S
         self._max_pair_gap_ns = config.max_pair_gap_s * NS_PER_S
+        self._last_color_ns: int | None = None
         self._colors: deque[EncodedImage[Pixels]] = deque()
         self._depths: deque[EncodedImage[Floats]] = deque(maxlen=_MAX_WAITING_IMAGES)
 
     def add_color(self, image: EncodedImage[Pixels]) -> None:
+        step_ns = 1 if self._last_color_ns is None else image.stamp_ns - self._last_color_ns
+        if step_ns < -_CLOCK_RESET_NS:
+            self._rewind(image.stamp_ns)
+        elif step_ns <= 0:
+            self.drops[STALE_STAMP] += 1
+            return
+        self._last_color_ns = image.stamp_ns
         self._colors.append(image)
 
     def add_depth(self, image: EncodedImage[Floats]) -> None:
@@ -60,6 +72,14 @@ class FrameAssembler:
             else:
                 yield outcome
 
+    def _rewind(self, now_ns: int) -> None:
+        """A bag has looped or a simulator was reset: nothing of the earlier run may be used."""
+        self.drops.update(NO_POSE for _ in self._colors)
+        self._colors.clear()
+        fresh = [it for it in self._depths if abs(it.stamp_ns - now_ns) < _CLOCK_RESET_NS]
+        self._depths = deque(fresh, maxlen=_MAX_WAITING_IMAGES)
+        self.transforms.rewind(now_ns)
+
     def _is_recent(self, depth_ns: int, newest_ns: int) -> bool:
         """Whether a colour image that is waiting, or may yet come, could pair with this depth."""
         if self._colors and abs(depth_ns - self._colors[0].stamp_ns) <= self._wait_ns * 2:
@@ -73,6 +93,11 @@ class FrameAssembler:
             return NO_DEPTH
         if self.intrinsics is None:
             return NO_CALIBRATION
+        if self.intrinsics_frame not in ("", color.frame_id):
+            return (
+                f"CameraInfo is for the frame '{self.intrinsics_frame}', not '{color.frame_id}'; "
+                "name the right one in input.camera_info_topic"
+            )
         if not self.fixed_frame:
             self._choose_fixed_frame(color.frame_id, is_due)
         pose = self.transforms.lookup(self.fixed_frame, color.frame_id, color.stamp_ns)

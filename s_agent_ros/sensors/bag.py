@@ -1,6 +1,7 @@
 """A rosbag2 recording as a stream of frames."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from s_agent_ros.errors import InputError
@@ -19,6 +20,7 @@ class BagRecording(Recording):
         types = {name: topic.message_type for name, topic in self._bag.topics.items()}
         topics = find_camera_topics(types, config)
         stream = CameraStream(config)
+        stream.is_rectified = topics.is_rectified
         super().__init__(path, stream.assembler, self._bag.topics[topics.color].message_count)
 
         tf_topics = [name for name, kind in types.items() if kind == TF_MESSAGE]
@@ -51,7 +53,9 @@ class BagRecording(Recording):
 
     def _feed_assembler(self) -> Iterator[None]:
         for topic, message in self._bag.messages(self._handlers):
-            self._handlers[topic](message)
+            # A faulty CameraInfo among good ones leaves the last calibration in force.
+            with suppress(InputError):
+                self._handlers[topic](message)
             yield
 
     def _first(self, topic: str) -> Message:

@@ -17,6 +17,8 @@ from s_agent_ros.sensors.transforms import Transform
 class CameraStream:
     def __init__(self, config: InputConfig) -> None:
         self.assembler = FrameAssembler(config)
+        self.is_rectified = False
+        self._is_info_named = bool(config.camera_info_topic)
         self._counts_per_m = config.depth_counts_per_m or codecs.MILLIMETRES_PER_M
 
     def on_color(self, message: Message) -> None:
@@ -32,16 +34,21 @@ class CameraStream:
         )
 
     def on_camera_info(self, message: Message) -> None:
-        self.assembler.intrinsics = intrinsics_from(message)
+        self.assembler.intrinsics = intrinsics_from(message, is_rectified=self.is_rectified)
+        if not self._is_info_named:
+            self.assembler.intrinsics_frame = frame_name(message.header.frame_id)
 
     def on_tf(self, message: Message, *, static: bool = False) -> None:
         for transform in message.transforms:
             self.assembler.transforms.add(Transform.from_message(transform), static=static)
 
 
-def intrinsics_from(info: Message) -> Intrinsics:
+def intrinsics_from(info: Message, *, is_rectified: bool) -> Intrinsics:
     """The calibration of the published image: after the region of interest, before binning."""
-    fx, _, cx, _, fy, cy = (float(value) for value in info.k[:6])
+    matrix = (
+        np.reshape(info.p, (3, 4)) if is_rectified and info.p[0] else np.reshape(info.k, (3, 3))
+    )
+    (fx, _, cx), (_, fy, cy) = matrix[:2, :3].tolist()
     full = Intrinsics(fx, fy, cx, cy, int(info.width), int(info.height))
     check_intrinsics(full, "CameraInfo")
     roi = info.roi

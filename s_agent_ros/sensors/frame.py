@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Floats, Pixels
 from s_agent_ros.geometry.camera import Intrinsics
@@ -69,6 +71,8 @@ class Capture:
                 f"Depth is {width} x {height} and colour {color.shape[1]} x {color.shape[0]}. "
                 "Use the camera's depth topic that is aligned to colour."
             )
+        if np.isnan(depth_m).all():
+            raise InputError("The depth image has no readings.")
         intrinsics = _scaled_to(self.intrinsics, width, height)
         return Frame(self.color.stamp_ns, self.fixed_frame, self.pose, intrinsics, color, depth_m)
 

@@ -17,6 +17,8 @@ _TRANSPORT = re.compile(r"/(compressed|compressedDepth)$")
 _DEPTH = re.compile(r"(depth(?![^/]*cam)[^/]*|stereo)/[^/]*$|depth[^/]*$", re.IGNORECASE)
 _ALIGNED = re.compile(r"aligned_depth_to_color|registered")
 _COLOR = re.compile(r"colou?r|rgb", re.IGNORECASE)
+_COLOR_LEVEL = re.compile(r"/(colou?r|rgb)/")
+_RECTIFIED = re.compile(r"[/_]rect")
 _NOT_COLOR = re.compile(r"infra|/ir/|gr[ae]y|mono|confidence|disparity|/zstd$|/compressedDepth$")
 
 
@@ -25,6 +27,11 @@ class CameraTopics:
     color: str
     depth: str
     camera_info: str | None
+
+    @property
+    def is_rectified(self) -> bool:
+        """No field of any message says so; the name is the convention."""
+        return bool(_RECTIFIED.search(self.color))
 
 
 def find_camera_topics(types: Mapping[str, str], config: InputConfig) -> CameraTopics:
@@ -40,8 +47,8 @@ def find_camera_topics(types: Mapping[str, str], config: InputConfig) -> CameraT
         images,
         lambda topic: (
             _shared_levels(topic, config.depth_topic),
-            bool(_COLOR.search(topic)),
-            "rect" in topic,
+            bool(_COLOR.search(topic)) + bool(_COLOR_LEVEL.search(topic)),
+            bool(_RECTIFIED.search(topic)),
             topic == _base(topic),
         ),
     )
@@ -58,7 +65,9 @@ def find_camera_topics(types: Mapping[str, str], config: InputConfig) -> CameraT
     )
     namespace = _base(color).rpartition("/")[0]
     info = _named(config.camera_info_topic, "camera_info_topic", infos) or max(
-        sorted(infos, key=len), key=lambda topic: _shared_levels(topic, namespace), default=None
+        sorted(infos, key=len),
+        key=lambda topic: (_shared_levels(topic, namespace), bool(_COLOR.search(topic))),
+        default=None,
     )
     return CameraTopics(color, depth, info)
 

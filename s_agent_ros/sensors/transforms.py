@@ -11,6 +11,8 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.sensors.frame import NS_PER_S, Message, frame_name, stamp_ns
 
 _HISTORY_NS = 30 * NS_PER_S
+_MAX_DISORDER_NS = NS_PER_S
+_ROBOT_BODY_FRAMES = ("base_link", "base_footprint")
 _USUAL_FIXED_FRAMES = ("map", "world", "odom")
 _by_stamp = attrgetter("stamp_ns")
 
@@ -78,6 +80,14 @@ class TransformBuffer:
         oldest_ns = link.samples[-1].stamp_ns - _HISTORY_NS
         del link.samples[: bisect_left(link.samples, oldest_ns, key=_by_stamp)]
 
+    def rewind(self, now_ns: int) -> None:
+        """After the clock has jumped back, forget the links that still tell of the earlier run."""
+        self._links = {
+            child: link
+            for child, link in self._links.items()
+            if link.is_static or link.samples[-1].stamp_ns <= now_ns + _MAX_DISORDER_NS
+        }
+
     def ancestry(self, frame: str) -> list[str]:
         """`frame`, its parent, and so on up to the root."""
         chain = [frame]
@@ -96,7 +106,8 @@ class TransformBuffer:
         # A camera driver's own static tree has a root too, but that moves with the camera.
         moves = any(not self._links[child].is_static for child in chain[:-1])
         is_placed = moves or (len(chain) > 1 and chain[-1] in _USUAL_FIXED_FRAMES)
-        return chain[-1] if is_placed else None
+        rides_on_robot = chain[-1].endswith(_ROBOT_BODY_FRAMES)
+        return chain[-1] if is_placed and not rides_on_robot else None
 
     def lookup(self, target: str, source: str, at_ns: int) -> Pose | None:
         """The pose of `source` in `target` at that time, or None if TF does not cover it."""
@@ -137,5 +148,5 @@ def _continues(link: _Link, transform: Transform) -> bool:
     return (
         not link.is_static
         and link.parent == transform.parent
-        and transform.stamp_ns >= link.samples[-1].stamp_ns - _HISTORY_NS
+        and transform.stamp_ns >= link.samples[-1].stamp_ns - _MAX_DISORDER_NS
     )

@@ -27,15 +27,16 @@ class Count(Tool):
         if scene.keyframe_count:
             # No number of views shows that nothing was missed.
             ceiling = "low" if doubtful and doubtful >= len(counted) else "medium"
+            searched = scene.searches.get(self.class_name, scene.keyframe_count)
             assumptions = [
-                f"Searched {scene.keyframe_count} keyframes. "
+                f"Searched {searched} keyframes. "
                 "What was hidden, out of range or without depth is not counted."
             ]
-        if doubtful:
-            assumptions.append(f"Left out as doubtful: {doubtful} more that may be one.")
         listed = ", ".join(item.object_id for item in counted)
+        found = listed or f"no {self.class_name} was {'confirmed' if doubtful else 'found'}"
+        left_out = f" Doubtful, and not counted: {doubtful}." if doubtful else ""
         return Result(
-            f"{len(counted)}: {listed}." if counted else f"0: no {self.class_name} was found.",
+            f"{len(counted)}: {found}.{left_out}",
             details={"doubtful": doubtful},
             value=len(counted),
             confidence=confidence.lowest(ceiling, confidence.of_objects(counted)),

@@ -5,6 +5,7 @@ from s_agent_ros.tools.names import Names
 from s_agent_ros.tools.tool import GapError, Result, Tool, Workspace
 
 _VIEWS_CITED = 3
+_MIN_SEARCHES = 3
 
 
 class Detect(Tool):
@@ -50,8 +51,17 @@ class Detect(Tool):
             return named.object_id, [named]
         if class_name := names.class_of(self.query):
             members = names.members(class_name)
-            if members or class_name in scene.searched_labels or not scene.keyframe_count:
+            if (
+                members
+                or scene.searches.get(class_name, 0) >= _MIN_SEARCHES
+                or not scene.keyframe_count
+            ):
                 return class_name, members
+            if class_name in scene.searches or not scene.searches:
+                raise GapError(
+                    f"Too few views with depth have been searched for '{class_name}' to tell.",
+                    "Move the camera around the room, and check that its depth is in range.",
+                )
         similar = " or ".join(f"'{name}'" for name in names.similar(class_name or self.query))
         hint = f"Ask about {similar}, or add" if similar and not class_name else "Add"
         raise GapError(
@@ -73,7 +83,9 @@ def _not_found(subject: str, doubtful: list[SceneObject], scene: Scene) -> GapEr
             "few views or its label is disputed.",
             f"Look at ({x:.2f}, {y:.2f}, {z:.2f}) from nearby and from another side.",
         )
-    searched = f"in {scene.keyframe_count} keyframes" if scene.keyframe_count else "in the map"
+    searched = (
+        f"in {scene.searches[subject]} keyframes" if subject in scene.searches else "in the map"
+    )
     return GapError(
         f"No {subject} was found {searched}.",
         f"Point the camera at where the {subject} should be, or import its box.",

@@ -27,7 +27,7 @@ class Names:
         self._mapped = {
             name: vocabulary.canonical(name) for name in {item.class_name for item in scene.objects}
         }
-        self._classes = {*self._mapped.values(), *scene.searched_labels, *vocabulary.things}
+        self._classes = {*self._mapped.values(), *scene.searches, *vocabulary.things}
 
     def by_id(self, words: str) -> SceneObject | None:
         wanted = plain_name(words)

@@ -49,7 +49,7 @@ def seen(item, views=6, **fields):
 
 def mapped(*objects):
     return Scene(
-        "map", objects, keyframe_count=20, searched_labels=frozenset({"sofa", "sink", "bed"})
+        "map", objects, keyframe_count=20, searches={"sofa": 20, "sink": 20, "bed": 20, "oven": 1}
     )
 
 
@@ -167,7 +167,8 @@ def test_zero_is_only_said_of_what_was_looked_for(ask):
     answer = ask("How many beds are there?", scene)
     assert (answer.value, answer.confidence) == (0, "medium")
     assert "Searched 20 keyframes" in answer.assumptions[0]
-    assert ask("How many pianos are there?", scene).status == "gap"
+    assert "has not looked" in ask("How many pianos are there?", scene).gap
+    assert "Too few views" in ask("How many ovens are there?", scene).gap
 
 
 @pytest.mark.parametrize(

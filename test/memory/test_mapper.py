@@ -84,6 +84,28 @@ def test_a_pose_error_of_ten_centimetres_makes_no_second_chair(look):
     assert len(look(BlockWorld(CHAIR), AROUND, pose_error=drifted).confirmed_objects) == 1
 
 
+def test_views_from_opposite_corners_are_one_object(look):
+    fridge = BlockWorld(Block("refrigerator", (-0.35, -0.35, 0), (0.35, 0.35, 1.8)))
+    poses = orbit((0, 0, 0.5), radius_m=3.5, count=48)
+    assert len(look(fridge, poses[3:8] + poses[27:32]).confirmed_objects) == 1
+
+
+def test_a_second_visit_with_drift_makes_no_second_chair(look):
+    look(BlockWorld(CHAIR), AROUND)
+    drift = Pose(np.array([0.1, 0.1, 0]))
+    assert len(look(BlockWorld(CHAIR), AROUND, pose_error=drift.__matmul__).confirmed_objects) == 1
+
+
+def test_one_view_repeated_confirms_nothing(look):
+    (candidate,) = look(BlockWorld(CHAIR), AROUND[:1] * 5).objects
+    assert (candidate.confirmed, len(candidate.visual_clues)) == (False, 1)
+
+
+def test_keyframes_with_no_depth_in_range_are_not_counted_as_searched(look):
+    far = [Pose.looking_at((x, 0, 9), (0, 0, 0)) for x in (3, 4, 5)]
+    assert look(BlockWorld(CHAIR), far + AROUND[:2]).searches["chair"] == 2
+
+
 def test_a_box_on_a_table_stays_apart_and_adds_nothing_to_its_height(look):
     table = Block("table", (-0.6, -0.4, 0), (0.6, 0.4, 0.7))
     scene = look(BlockWorld(table, Block("cardboard box", (0, 0, 0.7), (0.3, 0.3, 1))), AROUND)
@@ -127,12 +149,20 @@ def test_an_imported_object_that_the_camera_sees_too_counts_once(
     known = {"class": "chair", "center_3d": [0, 0, 0.4], "extent": [0.5, 0.5, 0.8]}
     (tmp_path / "known.json").write_text(json.dumps({"objects": [known]}))
     steps = [
-        lambda: import_objects(tmp_path / "known.json", map_path, vocabulary),
+        lambda: import_objects(tmp_path / "known.json", map_path, vocabulary, MemoryConfig()),
         lambda: look(BlockWorld(CHAIR), AROUND),
     ]
     for step in steps if imported_first else reversed(steps):
         step()
     assert [item.source for item in of_class(read_scene(map_path), "chair")] == ["import"]
+
+    elsewhere = known | {
+        "object_id": of_class(read_scene(map_path), "chair")[0].object_id,
+        "center_3d": [7, 0, 0],
+    }
+    (tmp_path / "known.json").write_text(json.dumps({"objects": [elsewhere]}))
+    steps[0]()
+    assert len(of_class(read_scene(map_path), "chair")) == 2
 
 
 def test_an_observation_that_fails_half_way_leaves_no_trace(map_path, vocabulary, monkeypatch):

@@ -1,10 +1,13 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.sensors.assembler import NO_DEPTH, NO_POSE, FrameAssembler
+from s_agent_ros.sensors.assembler import NO_DEPTH, NO_POSE, STALE_STAMP, FrameAssembler
+from s_agent_ros.sensors.camera_stream import intrinsics_from
 from s_agent_ros.sensors.config import InputConfig
 from s_agent_ros.sensors.frame import Capture, EncodedImage
 from s_agent_ros.sensors.transforms import Transform
@@ -73,6 +76,38 @@ def test_odom_is_not_taken_while_map_may_still_arrive(assembler):
     move(assembler, 100, x=2, child="odom")
     (capture,) = assembler.take()
     assert (capture.fixed_frame, capture.pose.position[0]) == ("map", 3)
+
+
+def test_after_a_clock_reset_no_pose_of_the_earlier_run_is_used(assembler):
+    for time_ms in range(0, 5000, 100):
+        move(assembler, time_ms, x=0)
+        shoot(assembler, time_ms)
+    assert shoot(assembler, 100) == []
+    move(assembler, 100, x=5)
+    assert [capture.pose.position[0] for capture in assembler.take()] == [5]
+
+
+def test_frozen_stamps_are_dropped(assembler):
+    move(assembler, 0, x=0)
+    assert sum(len(shoot(assembler, 0)) for _ in range(5)) == 1
+    assert assembler.drops == {STALE_STAMP: 4}
+
+
+def test_another_camera_s_calibration_is_not_used(assembler):
+    assembler.intrinsics_frame = "rear_camera"
+    move(assembler, 0, x=0)
+    assert shoot(assembler, 0) + list(assembler.take(stream_ended=True)) == []
+    assert "'rear_camera', not 'camera'" in next(iter(assembler.drops))
+
+
+@pytest.mark.parametrize(("is_rectified", "focal_px"), [(False, 500), (True, 400)])
+def test_rectified_images_take_the_projection_matrix(is_rectified, focal_px):
+    k = np.array([[500, 0, 320], [0, 500, 240], [0, 0, 1.0]])
+    p = np.array([[400, 0, 320, 0], [0, 400, 240, 0], [0, 0, 1.0, 0]])
+    roi = SimpleNamespace(width=0, height=0)
+    info = SimpleNamespace(k=k.ravel(), p=p.ravel(), width=640, height=480, roi=roi)
+    expected = Intrinsics(focal_px, focal_px, 320, 240, 640, 480)
+    assert intrinsics_from(info, is_rectified=is_rectified) == expected
 
 
 def test_camera_info_of_another_size_is_scaled():

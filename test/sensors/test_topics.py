@@ -11,6 +11,9 @@ DRIVERS = {
     "depth/camera_info aligned_depth_to_color/camera_info infra1/image_rect_raw",
     "/zed/zed_node/": "rgb/color/rect/image depth/depth_registered rgb/color/rect/camera_info "
     "rgb/color/rect/image/camera_info depth/camera_info confidence/confidence_map",
+    "/zed2/zed_node/": "rgb/image_rect_color depth/depth_registered rgb/camera_info "
+    "left/image_rect_color right/image_rect_color left/camera_info",
+    "/flat/": "rgb_image depth_image rgb_camera_info ir_camera_info",
     "/oak/": "rgb/image_rect stereo/image_raw rgb/camera_info rgb/image_raw stereo/camera_info",
     "/camera/": "color/image_raw depth/image_raw color/camera_info depth/camera_info ir/image_raw",
     "/rgbd_camera/": "image depth_image camera_info",

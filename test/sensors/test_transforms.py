@@ -57,7 +57,9 @@ def test_the_fixed_frame_is_map_or_a_root_that_the_camera_moves_in():
     buffer = buffer_of()
     buffer.add(at("camera_link", "optical", 0), static=True)
     assert buffer.fixed_frame_of("optical") is None
-    buffer.add(at("odom", "camera_link", 1))
+    buffer.add(at("base_link", "camera_link", 1))
+    assert buffer.fixed_frame_of("optical") is None
+    buffer.add(at("odom", "base_link", 1))
     assert buffer.fixed_frame_of("optical") == "odom"
     buffer.add(at("map", "odom", 1))
     buffer.add(at("earth", "map", 1))
