@@ -1,8 +1,9 @@
 """All settings, as the command line's --config file and the nodes' parameters give them."""
 
 from pathlib import Path
+from typing import Any
 
-from pydantic import field_validator
+from pydantic import field_validator, model_validator
 
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.perception.config import DetectionConfig, KeyframeConfig, ModelsConfig
@@ -17,6 +18,15 @@ class Settings(Section):
     detection: DetectionConfig = DetectionConfig()
     models: ModelsConfig = ModelsConfig()
     memory: MemoryConfig = MemoryConfig()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unwrap_parameter_file(cls, content: Any) -> Any:
+        """The nodes' parameter file serves as --config too; --map stands in for its `map`."""
+        match content:
+            case {"/**": {"ros__parameters": dict(parameters)}} if len(content) == 1:
+                return {key: value for key, value in parameters.items() if key != "map"}
+        return content
 
     @field_validator("input", "keyframes", "detection", "models", "memory", mode="before")
     @classmethod

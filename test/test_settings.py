@@ -11,6 +11,7 @@ DEFAULTS = Settings().model_dump()
 def test_the_parameter_file_lists_every_default():
     parameters = YAML(typ="safe").load(CONFIG_DIR / "params.yaml")["/**"]["ros__parameters"]
     assert parameters == {"map": "s_agent_map.db", **DEFAULTS}
+    assert load_settings(CONFIG_DIR / "params.yaml") == Settings()
 
 
 def test_every_setting_is_documented():

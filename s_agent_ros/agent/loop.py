@@ -1,5 +1,6 @@
 """The loop: a planner asks for evidence, tools supply it, and the last result is the answer."""
 
+import re
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any
@@ -33,6 +34,8 @@ Planner = Callable[[str], Plan]
 def check_question(question: str) -> None:
     if not question.strip():
         raise InputError("The question is empty.")
+    if re.search("[\\ud800-\\udfff]", question):
+        raise InputError("The question is not valid UTF-8.")
     if len(question) > MAX_QUESTION_CHARACTERS:
         raise InputError(f"The question is over the limit of {MAX_QUESTION_CHARACTERS} characters.")
 

@@ -1,6 +1,6 @@
 """What a question asks for, once it is understood."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from s_agent_ros.tools.measure import Side, Unit
@@ -13,6 +13,12 @@ class Reference:
 
     words: str
     pick: Literal["largest", "smallest", "closest"] | None = None
+    near: "Reference | None" = None
+    """What the closest is closest to. None: the asker."""
+    as_worded: str = field(default="", compare=False)
+
+    def seen_from(self, place: "Reference") -> "Reference":
+        return replace(self, near=place) if self.pick == "closest" and not self.near else self
 
 
 ASKER = Reference("me")

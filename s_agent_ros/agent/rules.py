@@ -22,7 +22,7 @@ from s_agent_ros.tools.lifting import CameraPose, Metric3d
 from s_agent_ros.tools.measure import Measure
 from s_agent_ros.tools.names import EVERYTHING
 from s_agent_ros.tools.relpos import Closest, Direction, Location
-from s_agent_ros.tools.tool import OBSERVER, GapError, Result
+from s_agent_ros.tools.tool import OBSERVER, GapError, Result, Tool
 
 _CANDIDATES_LISTED = 8
 
@@ -99,7 +99,7 @@ def _closest(query: ClosestQuery) -> Plan:
     options: dict[str, tuple[str, ...]] = {}
     for option in query.options:
         if option.pick:
-            options[f"{option.pick} {option.words}"] = ((yield from _single(option, grounding)),)
+            options[option.as_worded] = ((yield from _single(option, grounding)),)
         elif EVERYTHING.fullmatch(option.words):
             for item in grounding[option]:
                 options[item.class_name] = (*options.get(item.class_name, ()), item.object_id)
@@ -158,13 +158,14 @@ def _identify(
 
 def _ground(references: Sequence[Reference]) -> Generator[Request, Result, Grounding]:
     """Levels 1 and 2 for everything that a question names."""
+    references = [named for reference in references for named in _with_anchors(reference)]
     found: dict[str, tuple[SceneObject, ...]] = {}
     for reference in references:
         if reference != ASKER and reference.words not in found:
             found[reference.words] = (yield _detection(reference.words)).objects
     if found:
         yield _lifting([item for objects in found.values() for item in objects])
-    if any(reference == ASKER or reference.pick == "closest" for reference in references):
+    if ASKER in references:
         yield Request(
             "The question depends on where the asker is.",
             CameraPose(),
@@ -173,20 +174,27 @@ def _ground(references: Sequence[Reference]) -> Generator[Request, Result, Groun
     return {reference: found[reference.words] for reference in references if reference != ASKER}
 
 
+def _with_anchors(reference: Reference) -> list[Reference]:
+    if reference.pick != "closest":
+        return [reference]
+    return [reference, *_with_anchors(reference.near or ASKER)]
+
+
 def _single(reference: Reference, grounding: Grounding) -> Generator[Request, Result, str]:
     if reference == ASKER:
         return OBSERVER
     object_ids = _ids(grounding[reference])
     if len(object_ids) == 1:
         return object_ids[0]
+    thought = f"Several objects fit '{reference.words}'; the question means the {reference.pick}."
     if reference.pick:
-        picked = yield Request(
-            f"Several objects fit '{reference.words}'; the question means the {reference.pick}.",
-            Closest(anchor=OBSERVER, options={name: (name,) for name in object_ids})
-            if reference.pick == "closest"
-            else Measure(quantity=reference.pick, object_ids=object_ids),
-            "Which one that is.",
-        )
+        call: Tool
+        if reference.pick == "closest":
+            anchor = yield from _single(reference.near or ASKER, grounding)
+            call = Closest(anchor=anchor, options={name: (name,) for name in object_ids})
+        else:
+            call = Measure(quantity=reference.pick, object_ids=object_ids)
+        picked = yield Request(thought, call, "Which one that is.")
         if isinstance(picked.value, str):
             return picked.value
     raise _ambiguous(reference, grounding[reference])

@@ -9,7 +9,7 @@ from s_agent_ros.tools.measure import Unit
 from s_agent_ros.tools.sectors import Sector
 
 # A name is a few words with no punctuation, which also bounds the patterns' backtracking.
-THING = r"[\w'/&-]+(?: [\w'/&-]+){0,6}?"
+_THING = r"[\w'/&-]+(?: [\w'/&-]+){0,6}?"
 
 _UNITS: dict[Unit, str] = {
     "m": "m|met(?:er|re)s?",
@@ -25,13 +25,13 @@ _PICKS: dict[Literal["largest", "smallest", "closest"], str] = {
 }
 _ASKER = re.compile(r"me|you|us|here|the (?:robot|camera)|where (?:i am|you are)")
 _POLITENESS = re.compile(
-    r"^(?:(?:hey|hi|ok|okay|robot|please),? )*(?:(?:can|could) you (?:please )?)?(?:tell me,? )?"
-    r"|,? please$"
+    r"^(?:(?:hey|hi|ok|okay|robot|please),? )*(?:(?:can|could) you (?:please )?)?"
+    r"(?:tell me,? |do you know )?|[,?.!]* (?:please|thanks|thank you)$"
 )
 _SECTOR = re.compile(
     r"(?:(?:to|on|at|in) (?:my|your|the) |in )?"
     r"(?P<sector>(?:front|back|rear)[- ](?:left|right)|left|right|front|ahead|back|behind|rear)"
-    r"(?: side)?(?:(?: of)? (?:me|you))?"
+    r"(?:(?:[- ]hand)? side)?(?:(?: of)? (?:me|you))?"
 )
 
 
@@ -53,8 +53,11 @@ def take_unit(text: str) -> tuple[str, Unit]:
         rest, found = without(rf"(?:measured |answer )?in (?:{spellings})", text)
         if found:
             return rest, unit
-        if counted := re.fullmatch(rf"how many (?:{spellings}) (long|wide|tall|high|)(.*)", text):
-            return f"how {counted[1] or 'far '}{counted[2]}", unit
+        if sized := re.fullmatch(rf"how many (?:{spellings}) ((?:long|wide|deep|tall) .*)", text):
+            return f"how {sized[1]}", unit
+        spanning = r".*\b(?:from|away|apart|between)\b.*"
+        if spanned := re.fullmatch(rf"how many (?:{spellings}) ({spanning})", text):
+            return f"how far {spanned[1]}", unit
     return text, "m"
 
 
@@ -62,10 +65,23 @@ def reference(words: str) -> Reference:
     if _ASKER.fullmatch(words):
         return ASKER
     words = re.sub(r"^(?:the|an?|my|our|your|this|that) ", "", words)
+    closest = f"(?:{_PICKS['closest']})"
+    if found := match(words, f"{closest} <thing> to <near>", f"<thing> {closest}(?: to)? <near>"):
+        near = reference(re.sub("^to ", "", found["near"]))
+        return Reference(found["thing"], "closest", near, as_worded=words)
     for pick, spellings in _PICKS.items():
         if picked := re.fullmatch(rf"(?:{spellings}) (.+)", words):
-            return Reference(picked[1], pick)
-    return Reference(words)
+            return Reference(picked[1], pick, as_worded=words)
+    return Reference(words, as_worded=words)
+
+
+def match(text: str, *patterns: str) -> dict[str, str] | None:
+    """The groups of the first pattern that fits all of `text`. `<name>` stands for a thing."""
+    for pattern in patterns:
+        expanded = re.sub(r"(?<!\?P)<(\w+)>", lambda name: f"(?P<{name[1]}>{_THING})", pattern)
+        if found := re.fullmatch(expanded, text):
+            return {name: words for name, words in found.groupdict().items() if words}
+    return None
 
 
 def alternatives(text: str) -> list[str]:

@@ -1,9 +1,13 @@
 """Opening, creating and recognising the SQLite file that holds a map."""
 
+import json
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from pydantic import ValidationError
 
 from s_agent_ros.errors import InputError
 
@@ -20,7 +24,9 @@ def open_map(path: Path, *, create: bool = False) -> sqlite3.Connection:
         raise InputError(f"There is no map at {path}. Make one with `replay` or `import`.")
     with storage_errors(path):
         # A connection has one user at a time, but a node hands it to its worker thread.
-        connection = sqlite3.connect(path, timeout=_BUSY_TIMEOUT_S, check_same_thread=False)
+        connection = sqlite3.connect(
+            _address(path, create), uri=True, timeout=_BUSY_TIMEOUT_S, check_same_thread=False
+        )
         try:
             if create and path.stat().st_size == 0:
                 _create_tables(connection)
@@ -40,8 +46,20 @@ def storage_errors(path: Path) -> Iterator[None]:
         raise InputError(f"Cannot use the map {path}: {error}.") from error
     except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
         raise
+    except (json.JSONDecodeError, ValidationError) as error:
+        raise InputError(f"The map {path} is damaged: a record cannot be read.") from error
     except sqlite3.DatabaseError as error:
         raise InputError(f"{path} is not an S-Agent map, or is damaged: {error}.") from error
+
+
+def _address(path: Path, for_writing: bool) -> str:
+    path = path.resolve()
+    if not path.exists() or all(os.access(place, os.W_OK) for place in (path, path.parent)):
+        return path.as_uri()
+    if for_writing:
+        raise InputError(f"The map {path}, or its folder, is read-only.")
+    # Even reading in WAL mode makes files beside the map, unless a writer already has.
+    return f"{path.as_uri()}?{'mode=ro' if Path(f'{path}-wal').exists() else 'immutable=1'}"
 
 
 def _create_tables(connection: sqlite3.Connection) -> None:

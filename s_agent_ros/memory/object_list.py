@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-from pydantic import AfterValidator, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from s_agent_ros.geometry.arrays import Floats, Quaternion, Vector3, vector3
 from s_agent_ros.geometry.box import Box
@@ -25,19 +25,25 @@ def _has_a_direction(vector: tuple[float, ...]) -> tuple[float, ...]:
     return vector
 
 
+def _is_a_quaternion(parts: tuple[float, ...]) -> tuple[float, ...]:
+    if max(map(abs, parts)) > 1.01:
+        raise ValueError("must be a quaternion x y z w, not angles")
+    return _has_a_direction(parts)
+
+
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Coordinate = Annotated[float, Field(ge=-_MAX_COORDINATE_M, le=_MAX_COORDINATE_M)]
 Length = Annotated[float, Field(ge=0, le=_MAX_COORDINATE_M)]
 
 
 class ObjectRecord(Section):
-    model_config = ConfigDict(populate_by_name=True)
+    model_config = ConfigDict(populate_by_name=True, coerce_numbers_to_str=True)
 
     object_id: Text | None = None
     class_name: Text = Field(alias="class")
     center_3d: tuple[Coordinate, Coordinate, Coordinate]
     extent: tuple[Length, Length, Length]
-    rotation: Annotated[Quaternion, AfterValidator(_has_a_direction)] = (0.0, 0.0, 0.0, 1.0)
+    rotation: Annotated[Quaternion, AfterValidator(_is_a_quaternion)] = (0.0, 0.0, 0.0, 1.0)
     orientation: Annotated[Vector3, AfterValidator(_has_a_direction)] | None = None
     status: Status = "tracked"
     source: Source = "import"
@@ -90,6 +96,13 @@ class ObjectList(Section):
     @classmethod
     def of(cls, frame: str, objects: Iterable[SceneObject]) -> ObjectList:
         return cls(frame=frame or None, objects=tuple(map(ObjectRecord.of, objects)))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_not_a_bare_list(cls, content: object) -> object:
+        if isinstance(content, list):
+            raise ValueError('wrap the list as {"objects": [...]}')
+        return content
 
     @classmethod
     def read(cls, path: Path) -> ObjectList:

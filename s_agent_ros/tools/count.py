@@ -20,13 +20,14 @@ class Count(Tool):
         names = Names(scene, workspace.vocabulary)
         members = names.members(self.class_name)
         counted = workspace.lifted(item.object_id for item in members if item.confirmed)
-        doubtful = len(names.possible_members(self.class_name))
+        doubtful = [item.object_id for item in names.possible_members(self.class_name)]
 
-        ceiling: Confidence = "high"
+        # No number of views shows that nothing was missed.
+        ceiling: Confidence = "medium" if scene.keyframe_count or doubtful else "high"
+        if len(doubtful) >= max(1, len(counted)):
+            ceiling = "low"
         assumptions = [f"Searched the {len(scene.objects)} imported objects."]
         if scene.keyframe_count:
-            # No number of views shows that nothing was missed.
-            ceiling = "low" if doubtful and doubtful >= len(counted) else "medium"
             searched = scene.searches.get(self.class_name, scene.keyframe_count)
             assumptions = [
                 f"Searched {searched} keyframes. "
@@ -34,7 +35,7 @@ class Count(Tool):
             ]
         listed = ", ".join(item.object_id for item in counted)
         found = listed or f"no {self.class_name} was {'confirmed' if doubtful else 'found'}"
-        left_out = f" Doubtful, and not counted: {doubtful}." if doubtful else ""
+        left_out = f" Doubtful, and not counted: {', '.join(doubtful)}." if doubtful else ""
         return Result(
             f"{len(counted)}: {found}.{left_out}",
             details={"doubtful": doubtful},

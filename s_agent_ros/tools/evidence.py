@@ -6,6 +6,7 @@ from s_agent_ros.tools.tool import GapError, Result, Tool, Workspace
 
 _VIEWS_CITED = 3
 _MIN_SEARCHES = 3
+_CONNECTIVES = {"a", "and", "are", "at", "from", "in", "is", "near", "not", "on", "or", "the", "to"}
 
 
 class Detect(Tool):
@@ -62,12 +63,28 @@ class Detect(Tool):
                     f"Too few views with depth have been searched for '{class_name}' to tell.",
                     "Move the camera around the room, and check that its depth is in range.",
                 )
-        similar = " or ".join(f"'{name}'" for name in names.similar(class_name or self.query))
-        hint = f"Ask about {similar}, or add" if similar and not class_name else "Add"
-        raise GapError(
-            f"Nothing called '{self.query}' is in the map, and the detector has not looked for it.",
-            f"{hint} it to the vocabulary and map the room again.",
+        raise _unknown_word(self.query, names)
+
+
+def _unknown_word(words: str, names: Names) -> GapError:
+    if parent := names.parent_of(words):
+        return GapError(
+            f"The map does not tell '{words}' from other things of the class '{parent}'.",
+            f"Ask about '{parent}'.",
         )
+    if _CONNECTIVES & set(words.split()):
+        return GapError(
+            f"The words '{words}' were not understood.",
+            "Name a thing by its class or id, with no further condition.",
+        )
+    similar = " or ".join(
+        f"'{name}'" for name in names.similar(words) if name != names.class_of(words)
+    )
+    advice = f"Ask about {similar}, or add" if similar else "Add"
+    return GapError(
+        f"Nothing called '{words}' is in the map, and the detector has not looked for it.",
+        f"{advice} it to the vocabulary and map the room again.",
+    )
 
 
 def _best_views(item: SceneObject) -> list[dict[str, object]]:
@@ -78,9 +95,11 @@ def _not_found(subject: str, doubtful: list[SceneObject], scene: Scene) -> GapEr
     if doubtful:
         likeliest = max(doubtful, key=lambda item: len(item.visual_clues))
         x, y, z = likeliest.box.center
+        doubt = "was seen in too few views, or its label is disputed"
+        if likeliest.confirmed:
+            doubt = f"is mapped as a {likeliest.class_name}"
         return GapError(
-            f"No {subject} is confirmed. {likeliest.object_id} may be one, but it was seen in too "
-            "few views or its label is disputed.",
+            f"No {subject} is confirmed. The likeliest, {likeliest.object_id}, {doubt}.",
             f"Look at ({x:.2f}, {y:.2f}, {z:.2f}) from nearby and from another side.",
         )
     searched = (

@@ -1,5 +1,6 @@
 """Level 3: sizes and distances."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -10,12 +11,17 @@ from s_agent_ros.tools import confidence, places
 from s_agent_ros.tools.tool import GapError, Result, Tool, Workspace
 
 Unit = Literal["m", "cm", "mm", "ft", "in"]
-Side = Literal["length", "width", "height"]
+Side = Literal["length", "width", "depth", "height"]
 Quantity = Literal[Side, "distance", "center_distance", "largest", "smallest"]
 
 _METRES_PER_UNIT: dict[Unit, float] = {"m": 1, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
 _DECIMALS: dict[Unit, int] = {"m": 2, "cm": 0, "mm": 0, "ft": 1, "in": 1}
-_SIDE_ADJECTIVES: dict[Side, str] = {"length": "long", "width": "wide", "height": "tall"}
+_SIDE_ADJECTIVES: dict[Side, str] = {
+    "length": "long",
+    "width": "wide",
+    "depth": "deep",
+    "height": "tall",
+}
 _FLAT_RATIO = 0.25
 
 
@@ -42,7 +48,7 @@ class Measure(Tool):
     def _side(self, item: SceneObject, side: Side) -> Result:
         size_m, meaning = _side_m(item, side)
         at_least = "at least " if item.status == "partially_seen" else ""
-        return self._result(
+        result = self._result(
             f"{item.object_id} is {at_least}{self._worded(size_m)} {_SIDE_ADJECTIVES[side]}.",
             size_m,
             # Either end may be off.
@@ -50,6 +56,10 @@ class Measure(Tool):
             (item,),
             f"The {side} is {meaning} of its box.",
         )
+        # The word has other readings, and a camera seldom sees a thing's back.
+        if side == "depth" or (side == "width" and not item.orientation):
+            return replace(result, confidence=confidence.lowest(result.confidence, "medium"))
+        return result
 
     def _distance(self, workspace: Workspace) -> Result:
         first, second = self.object_ids
@@ -122,12 +132,15 @@ def _side_m(item: SceneObject, side: Side) -> tuple[float, str]:
         return float(extent.max()), "the longest side"
     if side == "height":
         return float(extent[vertical]), "the vertical side"
-    level = [axis for axis in range(3) if axis != vertical]
+    shorter, longer = sorted({0, 1, 2} - {vertical}, key=lambda axis: extent[axis])
     if item.orientation:
-        across = level[int(np.argmin(np.abs(np.array(item.orientation) @ axes[:, level])))]
-        return float(extent[across]), "the side across the front"
-    shorter, longer = np.sort(extent[level])
-    # The shorter side of a door or a wardrobe is its depth.
-    if shorter < _FLAT_RATIO * longer or extent[vertical] > longer:
-        return float(longer), "the longer level side"
-    return float(shorter), "the shorter level side"
+        along = np.abs(np.array(item.orientation) @ axes)
+        width, depth = sorted((shorter, longer), key=lambda axis: along[axis])
+        if side == "width":
+            return float(extent[width]), "the side across the front"
+        return float(extent[depth]), "the side from front to back"
+    # The shorter side of a table is its width, but that of a door or a wardrobe is its depth.
+    is_upright = extent[shorter] < _FLAT_RATIO * extent[longer] or extent[vertical] > extent[longer]
+    if side == "width" and is_upright:
+        return float(extent[longer]), "the longer level side"
+    return float(extent[shorter]), "the shorter level side"

@@ -25,9 +25,14 @@ class Names:
         self._scene = scene
         self._vocabulary = vocabulary
         self._mapped = {
-            name: vocabulary.canonical(name) for name in {item.class_name for item in scene.objects}
+            name: self._known_form(name) for name in {it.class_name for it in scene.objects}
         }
         self._classes = {*self._mapped.values(), *scene.searches, *vocabulary.things}
+
+    def _known_form(self, name: str) -> str:
+        """An imported 'Couches' is of the class 'sofa'."""
+        forms = [self._vocabulary.canonical(form) for form in _singulars(plain_name(name))]
+        return next((form for form in forms if form in self._vocabulary.things), forms[0])
 
     def by_id(self, words: str) -> SceneObject | None:
         wanted = plain_name(words)
@@ -59,7 +64,22 @@ class Names:
                 for known in confirmed
             )
         ]
-        return candidates + [item for item in confirmed if item.rival_class == class_name]
+        counted = (class_name, *self._vocabulary.thing(class_name).kinds)
+        return candidates + [
+            item
+            for item in confirmed
+            # A double bed is a bed, but a foosball table may not be meant by "table".
+            if item.rival_class == class_name
+            or (
+                (name := self._mapped[item.class_name]).endswith(class_name) and name not in counted
+            )
+        ]
+
+    def parent_of(self, words: str) -> str | None:
+        """The class that `words` is listed as a kind of."""
+        forms = set(_singulars(plain_name(words)))
+        things = self._vocabulary.things.items()
+        return next((label for label, thing in things if forms & set(thing.kinds)), None)
 
     def similar(self, words: str) -> list[str]:
         """Known classes that `words` may be a misspelling or a narrower kind of."""

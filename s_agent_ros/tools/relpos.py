@@ -9,9 +9,11 @@ from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.scene import Scene, SceneObject
 from s_agent_ros.tools import confidence, places
 from s_agent_ros.tools.sectors import Sector, sector_of
-from s_agent_ros.tools.tool import OBSERVER, GapError, Result, Tool, Workspace
+from s_agent_ros.tools.tool import OBSERVER, Confidence, GapError, Result, Tool, Workspace
 
 _MIN_BASELINE_M = 0.05
+_ON_THE_LINE_DEG = 0.1
+_LONE_CHOICE_VAGUENESS_DEG = 15.0
 _TIE_M = 0.001
 _TOUCHING_M = 0.05
 _OPTIONS_CITED = 5
@@ -49,6 +51,14 @@ class Direction(RelPos):
         uncertainty_deg = float(np.degrees(np.arctan2(uncertainty_m, min(baselines_m))))
         turn = f"{abs(azimuth_deg):.0f}° {'left' if azimuth_deg > 0 else 'right'}"
         conclusion = f"{self.target} is to the {sector}; turn {turn} to face it."
+        if self.choices and margin_deg < _ON_THE_LINE_DEG:
+            raise GapError(
+                f"{self.target} is on the line between two directions, at a turn of "
+                f"{abs(azimuth_deg):.0f}°.",
+                "Offer other choices, or ask which way it is.",
+            )
+        # People disagree on where "behind" ends unless the other choices mark it off.
+        vagueness_deg = _LONE_CHOICE_VAGUENESS_DEG if len(self.choices) == 1 else 1.0
         holds = sector in self.choices
         if len(self.choices) == 1:
             conclusion = f"{'Yes' if holds else 'No'}: {conclusion}"
@@ -61,7 +71,7 @@ class Direction(RelPos):
             uncertainty=round(uncertainty_deg, 1),
             confidence=confidence.lowest(
                 confidence.of_objects(objects),
-                confidence.of_margin(margin_deg, max(uncertainty_deg, 1.0)),
+                confidence.of_margin(margin_deg, max(uncertainty_deg, vagueness_deg)),
             ),
             objects=objects,
             observer=observer,
@@ -119,6 +129,11 @@ class Closest(RelPos):
             workspace, *(it.object_id for it in ranked[:2]), self.anchor
         )
         winners = " and ".join(entry.object_id for entry in tied)
+        assumptions = ["Distances are between the closest points of the boxes."]
+        ceiling: Confidence = "high"
+        if len(self.options) > 1 and any(len(ids) > 1 for ids in self.options.values()):
+            assumptions.append("A class with several instances is represented by its nearest.")
+            ceiling = "high" if self.relation == "closest" else "low"
         link = "closest to" if self.relation == "closest" else "farthest from"
         return Result(
             f"{winners} {'are' if len(tied) > 1 else 'is'} {link} {places.title(self.anchor)}, "
@@ -126,11 +141,12 @@ class Closest(RelPos):
             details={"distances_m": {it.object_id: round(it.distance_m, 3) for it in cited}},
             value=names if len(names) > 1 else names[0],
             confidence=confidence.lowest(
+                ceiling,
                 confidence.of_objects(deciding),
                 confidence.of_margin(margin_m, confidence.combined_uncertainty_m(deciding)),
             ),
             objects=objects,
-            assumptions=("Distances are between the closest points of the boxes.",),
+            assumptions=tuple(assumptions),
         )
 
     def _ranking(self, workspace: Workspace) -> list[_Entry]:

@@ -81,6 +81,17 @@ def mapped(*objects):
         ("Which is farther from the sink, the sofa or the coffee machine?", "sofa"),
         ("Which table is nearest to the sofa?", "table"),
         ("What is closest to the sofa?", "table"),
+        ("What is the closest object to the sofa?", "table"),
+        ("Is the sofa closer to the tv or to the sink?", "tv"),
+        ("Of the sofa and the sink, which is nearer to the coffee machine?", "sink"),
+        ("I'm at the coffee machine. What is closest to me?", "sink"),
+        ("Which is closer to the sofa, the nearest table or the sink?", "nearest table"),
+        ("How far is the sofa from the nearest table?", 0.75),
+        ("How far is the nearest table from the sofa?", 0.75),
+        ("Standing at the sofa, how far is it to the sink? Thanks!", 4),
+        ("How deep is the sofa?", 1),
+        ("Where is the table closest to the sofa?", [4, 3, 0.25]),
+        ("Standing at the sofa facing the nearest table, which side is the sink on?", "left"),
         ("Where is the sofa?", [4, 1, 0.4]),
         ("Where is the nearest table?", [0, 4, 0.35]),
         ("Standing at the sofa and facing the sink, is the tv to my left or my right?", "left"),
@@ -109,7 +120,7 @@ def test_questions_get_their_measured_value(ask, question, value):
         ("How far is the piano from the sofa?", "No piano was found"),
         ("How many giraffes are there?", "Nothing called 'giraffes'"),
         ("How many red tables are there?", "'red tables'"),
-        ("How many tables are near the sofa?", "'tables are near the sofa'"),
+        ("How many tables are near the sofa?", "'tables are near the sofa' were not understood"),
         ("How many tables are there in the kitchen?", "kitchen"),
         ("How long is the sofa in furlongs?", "furlongs"),
         ("How far is the sofa from the sofa?", "Both ends"),
@@ -117,6 +128,10 @@ def test_questions_get_their_measured_value(ask, question, value):
         ("Is the sink to the left of the sofa?", "not understood"),
         ("Standing at the sofa, is the sink to my left or right?", "which way you face"),
         ("Standing at the sofa and facing the sofa, where is the sink?", "is where you stand"),
+        ("Standing at the sofa facing the sink, is the sink to my left or right?", "on the line"),
+        ("How many mugs are there?", "other things of the class 'cup'"),
+        ("How many inches is the sofa?", "not understood"),
+        ("Standing at the sofa, how many tables can you see?", "not understood"),
         ("What colour is the sofa?", "not understood"),
     ],
 )
@@ -127,9 +142,9 @@ def test_what_cannot_be_measured_is_a_gap_and_never_another_answer(ask, question
     assert answer.mitigation
 
 
-@pytest.mark.parametrize("question", ["", " \n", "a " * 1001])
+@pytest.mark.parametrize("question", ["", " \n", "a " * 1001, "Where is the \udcff?"])
 def test_an_empty_or_overlong_question_is_refused(ask, question):
-    with pytest.raises(InputError, match=r"empty|limit"):
+    with pytest.raises(InputError, match=r"empty|limit|UTF-8"):
         ask(question)
 
 
@@ -160,6 +175,15 @@ def test_the_height_of_a_tilted_box_is_its_vertical_side(ask):
     lying = Box(Pose.from_quaternion((0, 0, 1), (1, 0, 0, 1)), np.array([0.9, 2.0, 0.1]))
     scene = Scene("map", (replace(placed("door_1", (0, 0, 0)), box=lying),))
     assert ask("How tall is the door?", scene).value == 2
+
+
+def test_imported_names_count_however_they_are_typed(ask):
+    names = ["chair_1", "Chairs_1", "office_chair_1", "double_bed_1"]
+    scene = Scene("map", tuple(placed(name, (x, 0, 0)) for x, name in enumerate(names)))
+    assert ask("How many chairs are there?", scene).value == 3
+    beds = ask("How many beds are there?", scene)
+    assert beds.confidence == "low"
+    assert "double_bed_1" in beds.text
 
 
 def test_zero_is_only_said_of_what_was_looked_for(ask):

@@ -1,4 +1,5 @@
 import json
+import os
 import sqlite3
 import subprocess
 import sys
@@ -112,6 +113,7 @@ def test_a_label_stays_text(s_agent, room, write_list, tmp_path):
         ),
         ([SOFA | {"rotaton": [0, 0, 0, 1]}], {}, "unknown key 'objects.0.rotaton'"),
         ([SOFA | {"rotation": [0, 0, 0, 0]}], {}, "must not be all zeros"),
+        ([SOFA | {"rotation": [0, 0, 90, 1]}], {}, "not angles"),
         ([SOFA | {"extent": [1, -1, 1]}], {}, "objects.0.extent.1"),
         ([SOFA | {"center_3d": [float("nan"), 0, 0]}], {}, "objects.0.center_3d.0"),
         ([SOFA | {"object_id": "a"}, SINK | {"object_id": "a"}], {}, "id 'a' to more than one"),
@@ -146,6 +148,23 @@ def test_a_map_of_a_later_format_is_refused(s_agent, room):
     with closing(sqlite3.connect(room)) as db:
         db.execute("PRAGMA user_version = 99")
     assert "map format 99" in s_agent("objects", "--map", room).err
+
+
+@pytest.mark.parametrize(
+    "table_and_column", ["objects SET record_json", "properties SET value_json"]
+)
+def test_a_damaged_record_is_named_as_damage(s_agent, room, table_and_column):
+    with closing(sqlite3.connect(room)) as db, db:
+        db.execute(f"UPDATE {table_and_column} = '{{'")
+    assert "is damaged" in s_agent("objects", "--map", room).err
+
+
+def test_a_read_only_map_answers_and_stays_as_it_is(s_agent, room, write_list, monkeypatch):
+    monkeypatch.setattr("os.access", lambda path, mode: mode != os.W_OK)
+    before = room.read_bytes()
+    assert s_agent("ask", "--map", room, QUESTION).status == 0
+    assert "read-only" in s_agent("import", write_list(SOFA), "--map", room).err
+    assert room.read_bytes() == before
 
 
 def test_asking_a_map_that_is_not_there_does_not_create_it(s_agent, tmp_path):

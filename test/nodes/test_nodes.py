@@ -46,7 +46,10 @@ def ask(*arguments):
 
 
 def interrupt(process):
-    process.send_signal(signal.SIGINT)
+    """Twice, as the terminal and `ros2 launch` do."""
+    for _ in range(2):
+        process.send_signal(signal.SIGINT)
+        time.sleep(0.02)
     assert process.wait(60) == 0
 
 
