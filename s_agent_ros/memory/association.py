@@ -62,6 +62,16 @@ def share_a_surface(first: Track, second: Track) -> bool:
     return coincide and not _seen_apart(first, second)
 
 
+def encloses_in_views(outer: Track, inner: Track) -> bool:
+    """Whether the boxes of `outer` mostly hold those of `inner`, so that its crops show both."""
+    enclosed = [
+        bbox_intersection(big.bbox, small.bbox).item()
+        > _NESTED_BBOX_OVERLAP * bbox_area(small.bbox)
+        for big, small in _in_shared_keyframes(outer, inner)
+    ]
+    return bool(sum(enclosed) > len(outer.keyframe_ids) / 2)
+
+
 def look_alike(first: Track, second: Track) -> bool:
     return _likeness(first, second) > _ALIKE
 
@@ -116,13 +126,17 @@ def _overlaps(first: Track, second: Track, reach_m: float) -> tuple[float, float
 
 def _seen_apart(first: Track, second: Track) -> bool:
     """Two things that the same frames show side by side stay two, however close they stand."""
-    others = {sighting.keyframe_id: sighting for sighting in second.best_sightings()}
-    apart = [
-        _are_apart(sighting, others[sighting.keyframe_id])
-        for sighting in first.best_sightings()
-        if sighting.keyframe_id in others
-    ]
+    apart = [_are_apart(*pair) for pair in _in_shared_keyframes(first, second)]
     return bool(apart) and sum(apart) >= _APART_SHARE * len(apart)
+
+
+def _in_shared_keyframes(
+    first: Track, second: Track
+) -> list[tuple[TrackedSighting, TrackedSighting]]:
+    others = {sighting.keyframe_id: sighting for sighting in second.best_sightings()}
+    return [
+        (it, others[it.keyframe_id]) for it in first.best_sightings() if it.keyframe_id in others
+    ]
 
 
 def _are_apart(first: TrackedSighting, second: TrackedSighting) -> bool:

@@ -94,20 +94,28 @@ class ObjectWriter:
         )
 
     def _gives_way(self, track: Track, credible: dict[Track, str]) -> bool:
-        """Whether it is a part of a better-known object, or a box around several."""
         return any(
             (other.evidence, track.id) > (track.evidence, other.id)
-            and (
-                self._are_rivals(credible[track], credible[other])
-                or association.look_alike(track, other)
-            )
-            and association.share_a_surface(track, other)
+            and (self._is_part_of(track, other, credible) or _borrows_label(track, other, credible))
             for other in association.neighbours(track, credible)
         )
 
-    def _are_rivals(self, label: str, other: str) -> bool:
-        """A sheet of paper shares its surface with a table, but a chair never with a sofa."""
-        return label == other or all(self._vocabulary.thing(it).stands for it in (label, other))
+    def _is_part_of(self, track: Track, other: Track, credible: dict[Track, str]) -> bool:
+        """A sheet of paper may share its surface with a table, but a chair never with a sofa."""
+        both = credible[track], credible[other]
+        are_rivals = (
+            both[0] == both[1]
+            or all(self._vocabulary.thing(label).stands for label in both)
+            or association.look_alike(track, other)
+        )
+        return are_rivals and association.share_a_surface(track, other)
+
+
+def _borrows_label(track: Track, other: Track, credible: dict[Track, str]) -> bool:
+    """The classifier takes a cabinet for the chair that stands before it in every crop."""
+    return credible[track] == credible[other] != best_label(
+        track.detector_votes()
+    ) and association.encloses_in_views(track, other)
 
 
 def _is_named(track: Track) -> bool:

@@ -54,4 +54,13 @@ def _draw_object(axes: Axes, item: SceneObject, color: tuple[float, ...]) -> Non
     if item.orientation:
         ahead_x, ahead_y, _ = np.multiply(item.orientation, _ARROW_M)
         axes.arrow(x, y, ahead_x, ahead_y, color=color, head_width=0.06)
-    axes.text(x, y, item.object_id, ha="center", va="center", fontsize=8, parse_math=False)
+    # At the edge, since a thing shares its centre with what it stands on.
+    axes.text(
+        x,
+        corners[:, 1].max(),
+        item.object_id,
+        ha="center",
+        va="bottom",
+        fontsize=8,
+        parse_math=False,
+    )

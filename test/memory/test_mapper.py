@@ -131,6 +131,21 @@ def test_a_label_that_the_second_opinion_rejects_is_not_confirmed(look, opinion)
     assert [item.confirmed for item in scene.objects] == [False]
 
 
+def test_a_cabinet_does_not_take_the_label_of_the_chair_before_it(look):
+    world = BlockWorld(CHAIR, Block("cabinet", (0.3, -0.6, 0), (0.7, 0.6, 1.2)))
+    detect = world.detect
+
+    def unsure_of_the_cabinet(color):
+        found = detect(color)
+        return replace(found, scores=found.scores @ np.array([[0.5, 0.3], [0, 1]]))
+
+    world.detect = unsure_of_the_cabinet
+    poses = [Pose.looking_at((-3, y, 0.4), (0, 0, 0.5)) for y in (-0.6, -0.2, 0.2, 0.6)]
+    scene = look(world, poses, classifier=lambda crops: [{"chair": 0.8}] * len(crops))
+    assert [item.class_name for item in scene.objects] == ["chair", "chair"]
+    assert [round(item.box.extent.max(), 1) for item in scene.confirmed_objects] == [0.8]
+
+
 def test_a_cup_the_size_of_a_chair_is_not_confirmed(look):
     assert look(BlockWorld(CHAIR._replace(label="cup")), AROUND).confirmed_objects == ()
 
