@@ -22,13 +22,15 @@ class ObjectWriter:
         self._config = config
 
     def update(self, changed: Sequence[Track]) -> None:
-        """Save these tracks, and any neighbour that now gives way to one, or no longer does."""
+        """Save these tracks, and any other that now gives way to one, or no longer does."""
         credible = self._credible_tracks()
         for track in changed:
             item = self._describe(track)
             self._save(track, replace(item, confirmed=self._counts(track, item, credible)))
-        nearby = {it: None for track in changed for it in association.neighbours(track, credible)}
-        self.reconsider([track for track in nearby if track not in changed])
+        nearby = {it for track in changed for it in association.neighbours(track, credible)}
+        changed_labels = {credible.get(track) for track in changed}
+        affected = [it for it, label in credible.items() if it in nearby or label in changed_labels]
+        self.reconsider([track for track in affected if track not in changed])
 
     def reconsider(self, tracks: Sequence[Track]) -> None:
         """Decide again whether these unchanged tracks count."""
@@ -94,10 +96,17 @@ class ObjectWriter:
         )
 
     def _gives_way(self, track: Track, credible: dict[Track, str]) -> bool:
-        return any(
-            (other.evidence, track.id) > (track.evidence, other.id)
-            and (self._is_part_of(track, other, credible) or _borrows_label(track, other, credible))
-            for other in association.neighbours(track, credible)
+        def outranks(other: Track) -> bool:
+            return (other.evidence, track.id) > (track.evidence, other.id)
+
+        neighbours = association.neighbours(track, credible)
+        if any(outranks(it) and self._is_part_of(track, it, credible) for it in neighbours):
+            return True
+        # The classifier takes a cabinet for the chair that stands before it in every crop.
+        label = credible[track]
+        return label != best_label(track.detector_votes()) and any(
+            other_label == label and outranks(other) and association.encloses_in_views(track, other)
+            for other, other_label in credible.items()
         )
 
     def _is_part_of(self, track: Track, other: Track, credible: dict[Track, str]) -> bool:
@@ -109,13 +118,6 @@ class ObjectWriter:
             or association.look_alike(track, other)
         )
         return are_rivals and association.share_a_surface(track, other)
-
-
-def _borrows_label(track: Track, other: Track, credible: dict[Track, str]) -> bool:
-    """The classifier takes a cabinet for the chair that stands before it in every crop."""
-    return credible[track] == credible[other] != best_label(
-        track.detector_votes()
-    ) and association.encloses_in_views(track, other)
 
 
 def _is_named(track: Track) -> bool:

@@ -4,6 +4,8 @@ from s_agent_ros.tools import confidence
 from s_agent_ros.tools.names import Names
 from s_agent_ros.tools.tool import Confidence, GapError, Result, Tool, Workspace
 
+_DOUBTFUL_NAMED = 3
+
 
 class Count(Tool):
     """The number of distinct confirmed objects of a class, however many views each was in."""
@@ -35,7 +37,10 @@ class Count(Tool):
             ]
         listed = ", ".join(item.object_id for item in counted)
         found = listed or f"no {self.class_name} was {'confirmed' if doubtful else 'found'}"
-        left_out = f" Doubtful, and not counted: {', '.join(doubtful)}." if doubtful else ""
+        named = ", ".join(doubtful[:_DOUBTFUL_NAMED]) + (
+            ", ..." * (len(doubtful) > _DOUBTFUL_NAMED)
+        )
+        left_out = f" Not counted: {len(doubtful)} doubtful ({named})." if doubtful else ""
         return Result(
             f"{len(counted)}: {found}.{left_out}",
             details={"doubtful": doubtful},

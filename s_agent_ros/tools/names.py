@@ -65,14 +65,16 @@ class Names:
             )
         ]
         counted = (class_name, *self._vocabulary.thing(class_name).kinds)
+        # A double bed is a bed, but a foosball table may not be meant by "table".
+        narrower = {
+            name
+            for name, known_form in self._mapped.items()
+            if known_form.endswith(class_name) and known_form not in counted
+        }
         return candidates + [
             item
             for item in confirmed
-            # A double bed is a bed, but a foosball table may not be meant by "table".
-            if item.rival_class == class_name
-            or (
-                (name := self._mapped[item.class_name]).endswith(class_name) and name not in counted
-            )
+            if item.class_name in narrower or item.rival_class == class_name
         ]
 
     def parent_of(self, words: str) -> str | None:

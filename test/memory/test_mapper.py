@@ -140,7 +140,7 @@ def test_a_cabinet_does_not_take_the_label_of_the_chair_before_it(look):
         return replace(found, scores=found.scores @ np.array([[0.5, 0.3], [0, 1]]))
 
     world.detect = unsure_of_the_cabinet
-    poses = [Pose.looking_at((-3, y, 0.4), (0, 0, 0.5)) for y in (-0.6, -0.2, 0.2, 0.6)]
+    poses = [Pose.looking_at((-3, y, 0.4), (0, 0, 0.5)) for y in (-1, -0.8, 0.8, 1)]
     scene = look(world, poses, classifier=lambda crops: [{"chair": 0.8}] * len(crops))
     assert [item.class_name for item in scene.objects] == ["chair", "chair"]
     assert [round(item.box.extent.max(), 1) for item in scene.confirmed_objects] == [0.8]
