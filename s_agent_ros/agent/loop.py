@@ -12,10 +12,10 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import vector3
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools import confidence
+from s_agent_ros.tools.evidence import VIEWS_CITED
 from s_agent_ros.tools.tool import GapError, Result, Tool, Workspace
 
 MAX_QUESTION_CHARACTERS = 2000
-_VIEWS_CITED = 3
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def _relation(final: Result, call: ToolCall) -> str:
 def _evidence(item: SceneObject) -> Evidence:
     source: str = item.source
     if item.source == "camera":
-        best_views = ", ".join(clue.view for clue in item.visual_clues[:_VIEWS_CITED])
+        best_views = ", ".join(clue.view for clue in item.visual_clues[:VIEWS_CITED])
         source = f"{best_views} (best of {len(item.visual_clues)} views)"
     return Evidence(
         object_id=item.object_id,

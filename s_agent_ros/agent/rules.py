@@ -15,6 +15,7 @@ from s_agent_ros.agent.queries import (
     SizeQuery,
     WhereQuery,
 )
+from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools.count import Count
 from s_agent_ros.tools.evidence import Detect
@@ -222,7 +223,7 @@ def _ids(objects: Sequence[SceneObject]) -> tuple[str, ...]:
 
 def _ambiguous(reference: Reference, objects: Sequence[SceneObject]) -> GapError:
     listed = [
-        "{} at ({:.2f}, {:.2f}, {:.2f})".format(item.object_id, *item.box.center)
+        f"{item.object_id} at {point_text(item.box.center)}"
         for item in objects[:_CANDIDATES_LISTED]
     ]
     more = ", ..." if len(objects) > len(listed) else ""

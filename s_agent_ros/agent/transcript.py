@@ -3,7 +3,7 @@
 import json
 
 from s_agent_ros.agent.answer import Answer, Step
-from s_agent_ros.geometry.arrays import Vector3
+from s_agent_ros.geometry.arrays import point_text
 
 
 def format_answer(answer: Answer) -> str:
@@ -16,15 +16,15 @@ def format_outcome(answer: Answer) -> str:
         return f"Gap: {answer.gap}\nMitigation: {answer.mitigation}"
     lines = [f"Final Answer: {answer.text}", "Evidence:"]
     lines += [
-        f"- {item.class_name} (id: {item.object_id}) center_3d = {_point(item.center_3d)}, "
+        f"- {item.class_name} (id: {item.object_id}) center_3d = {point_text(item.center_3d)}, "
         f"source = {item.source}"
         for item in answer.evidence
     ]
     if observer := answer.observer:
         lines.append(
-            f"- Observer: stand_at = {_point(observer.stand_at)}, "
-            f"face_toward = {_point(observer.face_toward)}, "
-            f"up_vector = {_point(observer.up_vector)}"
+            f"- Observer: stand_at = {point_text(observer.stand_at)}, "
+            f"face_toward = {point_text(observer.face_toward)}, "
+            f"up_vector = {point_text(observer.up_vector)}"
         )
     lines += [
         f"- Relation: {answer.relation}",
@@ -44,7 +44,3 @@ def _format_step(step: Step) -> str:
         f"Expected evidence: {step.expected_evidence}\n"
         f"{outcome}"
     )
-
-
-def _point(point: Vector3) -> str:
-    return "({:.2f}, {:.2f}, {:.2f})".format(*point)

@@ -9,7 +9,7 @@ import typer
 from rich.console import Console
 from rich.progress import track
 
-from s_agent_ros.errors import InputError
+from s_agent_ros.errors import EXIT_BAD_INPUT, InputError
 from s_agent_ros.evaluation.bag_writer import BagWriter
 from s_agent_ros.evaluation.camera_path import camera_intrinsics, camera_poses
 from s_agent_ros.evaluation.furnished_room import furnish
@@ -35,7 +35,7 @@ def render_room(
         from s_agent_ros.evaluation.room_surfaces import room_surfaces
     except ModuleNotFoundError as error:
         raise InputError(
-            f"Rendering needs {error.name}: pip install 's_agent_ros[render]'."
+            f"Rendering needs {error.name}: pip install '.[render]' in the repository."
         ) from error
     renderer = Renderer(room_surfaces(room), room.size_m)
 
@@ -64,7 +64,7 @@ def main(
         render_room(read_layout(layout), out_dir, furniture_dir)
     except (InputError, OSError) as error:
         typer.echo(error, err=True)
-        raise typer.Exit(2) from error
+        raise typer.Exit(EXIT_BAD_INPUT) from error
 
 
 if __name__ == "__main__":

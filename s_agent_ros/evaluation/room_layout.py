@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Annotated
 
 from pydantic import (
-    BaseModel,
     ConfigDict,
     Field,
     PositiveFloat,
@@ -18,15 +17,12 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from s_agent_ros.errors import InputError
+from s_agent_ros.user_files import Section
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, populate_by_name=True
-    )
+class Furniture(Section):
+    model_config = ConfigDict(populate_by_name=True)
 
-
-class Furniture(_Section):
     object_id: str = Field(alias="id")
     class_name: str = Field(alias="class")
     model: str
@@ -41,14 +37,14 @@ class Furniture(_Section):
     scale: PositiveFloat = 1
 
 
-class Waypoint(_Section):
+class Waypoint(Section):
     at_m: tuple[float, float]
     heading_deg: float
     """Not wrapped: from 350 to 370 turns left, from 350 to 10 the long way round."""
     tilt_down_deg: Annotated[float, Field(gt=-90, lt=90)] = 15
 
 
-class Camera(_Section):
+class Camera(Section):
     size_px: tuple[PositiveInt, PositiveInt] = (640, 480)
     horizontal_view_deg: Annotated[float, Field(gt=0, lt=180)] = 69
     height_m: PositiveFloat = 1.3
@@ -58,7 +54,7 @@ class Camera(_Section):
     """Passed at equal intervals of time."""
 
 
-class RoomLayout(_Section):
+class RoomLayout(Section):
     size_m: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
     furniture: list[Furniture]
     camera: Camera

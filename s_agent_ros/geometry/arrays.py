@@ -1,4 +1,4 @@
-"""Names for the array types that pass between modules."""
+"""The array types that pass between modules, and their plain forms."""
 
 from typing import Any
 
@@ -18,3 +18,7 @@ Quaternion = tuple[float, float, float, float]
 def vector3(values: Floats) -> Vector3:
     x, y, z = values
     return float(x), float(y), float(z)
+
+
+def point_text(point: Floats | Vector3) -> str:
+    return "({:.2f}, {:.2f}, {:.2f})".format(*point)

@@ -41,7 +41,7 @@ def import_objects(
             object_id = item.object_id or earlier_ids.pop(_identity(item), "")
             saved.append(replace(item, object_id=object_id or store.new_object_id(item.class_name)))
             store.save_object(saved[-1])
-        ObjectWriter(store, vocabulary, config).reconsider(list(store.tracks.values()))
+        ObjectWriter(store, vocabulary, config).reconsider_all()
     return saved
 
 

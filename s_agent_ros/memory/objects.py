@@ -30,11 +30,13 @@ class ObjectWriter:
         nearby = {it for track in changed for it in association.neighbours(track, credible)}
         changed_labels = {credible.get(track) for track in changed}
         affected = [it for it, label in credible.items() if it in nearby or label in changed_labels]
-        self.reconsider([track for track in affected if track not in changed])
+        self._reconsider([track for track in affected if track not in changed], credible)
 
-    def reconsider(self, tracks: Sequence[Track]) -> None:
-        """Decide again whether these unchanged tracks count."""
-        credible = self._credible_tracks()
+    def reconsider_all(self) -> None:
+        """Decide again which tracks count, as an import requires."""
+        self._reconsider(list(self._store.tracks.values()), self._credible_tracks())
+
+    def _reconsider(self, tracks: Sequence[Track], credible: dict[Track, str]) -> None:
         for track in tracks:
             item = self._store.objects[track.object_id]
             if self._counts(track, item, credible) != item.confirmed:

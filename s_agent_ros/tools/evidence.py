@@ -1,10 +1,11 @@
 """Level 1: what the images show."""
 
+from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.memory.scene import Scene, SceneObject
 from s_agent_ros.tools.names import Names
 from s_agent_ros.tools.tool import GapError, Result, Tool, Workspace
 
-_VIEWS_CITED = 3
+VIEWS_CITED = 3
 _MIN_SEARCHES = 3
 _CONNECTIVES = {"a", "and", "are", "at", "from", "in", "is", "near", "not", "on", "or", "the", "to"}
 
@@ -88,19 +89,18 @@ def _unknown_word(words: str, names: Names) -> GapError:
 
 
 def _best_views(item: SceneObject) -> list[dict[str, object]]:
-    return [{"view": clue.view, "bbox": clue.bbox} for clue in item.visual_clues[:_VIEWS_CITED]]
+    return [{"view": clue.view, "bbox": clue.bbox} for clue in item.visual_clues[:VIEWS_CITED]]
 
 
 def _not_found(subject: str, doubtful: list[SceneObject], scene: Scene) -> GapError:
     if doubtful:
         likeliest = max(doubtful, key=lambda item: len(item.visual_clues))
-        x, y, z = likeliest.box.center
         doubt = "was seen in too few views, or its label is disputed"
         if likeliest.confirmed:
             doubt = f"is mapped as a {likeliest.class_name}"
         return GapError(
             f"No {subject} is confirmed. The likeliest, {likeliest.object_id}, {doubt}.",
-            f"Look at ({x:.2f}, {y:.2f}, {z:.2f}) from nearby and from another side.",
+            f"Look at {point_text(likeliest.box.center)} from nearby and from another side.",
         )
     searched = (
         f"in {scene.searches[subject]} keyframes" if subject in scene.searches else "in the map"

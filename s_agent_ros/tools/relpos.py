@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.scene import Scene, SceneObject
 from s_agent_ros.tools import confidence, places
@@ -173,7 +174,6 @@ class Location(RelPos):
     def run(self, workspace: Workspace) -> Result:
         (item,) = workspace.lifted([self.target])
         landmarks = _landmarks(item, workspace.scene)
-        x, y, z = item.box.center
         bearings = [
             f"{'touching' if gap_m < _TOUCHING_M else f'{gap_m:.2f} m from'} "
             f"the {landmark.class_name} ({landmark.object_id})"
@@ -181,7 +181,7 @@ class Location(RelPos):
         ]
         by_landmarks = f"{' and '.join(bearings)}, " if bearings else ""
         return Result(
-            f"{item.object_id} is {by_landmarks}at ({x:.2f}, {y:.2f}, {z:.2f}).",
+            f"{item.object_id} is {by_landmarks}at {point_text(item.box.center)}.",
             value=np.round(item.box.center, 3).tolist(),
             unit="m",
             uncertainty=round(item.uncertainty_m, 3),
