@@ -1,7 +1,7 @@
 # What the detector looks for in every keyframe. docs/configuration.md explains the keys.
 things:
   # Seats, tables and beds
-  sofa: {size_m: [1.2, 4], synonyms: [couch, settee], stands: true, front: seat}
+  sofa: {size_m: [1.2, 4], synonyms: [couch, settee, loveseat], stands: true, front: seat}
   chair: {size_m: [0.4, 1.5], kinds: [armchair, office chair, dining chair], stands: true, front: seat}
   stool: {size_m: [0.3, 1], stands: true}
   bench: {size_m: [0.8, 3], stands: true}
@@ -12,9 +12,9 @@ things:
 
   # Storage
   cabinet: {size_m: [0.4, 4], synonyms: [cupboard], kinds: [filing cabinet, kitchen cabinet, sideboard, chest of drawers]}
-  wardrobe: {size_m: [1.5, 3.5], stands: true}
-  nightstand: {size_m: [0.3, 0.8], synonyms: [bedside table], stands: true}
-  bookshelf: {size_m: [0.6, 4], synonyms: [bookcase]}
+  wardrobe: {size_m: [1.5, 3.5], synonyms: [closet], stands: true}
+  nightstand: {size_m: [0.3, 0.8], synonyms: [bedside table, night table, bedside cabinet], stands: true}
+  bookshelf: {size_m: [0.6, 4], synonyms: [bookcase, bookshelves]}
   shelf: {size_m: [0.3, 3]}
   coat rack: {size_m: [0.4, 2.1], synonyms: [coat stand, coat hanger]}
   shoe rack: {size_m: [0.4, 1.5]}
@@ -22,7 +22,7 @@ things:
   basket: {size_m: [0.2, 0.9], kinds: [laundry basket]}
   crate: {size_m: [0.3, 1.2]}
   bucket: {size_m: [0.2, 0.6]}
-  trash can: {size_m: [0.2, 1.2], synonyms: [bin, trash bin, rubbish bin, garbage can, wastebasket]}
+  trash can: {size_m: [0.2, 1.2], synonyms: [bin, trash bin, rubbish bin, garbage can, garbage bin, waste bin, wastebasket, wastepaper basket, dustbin]}
 
   # Parts of the building
   door: {size_m: [1.7, 2.8], stands: true, front: panel}
@@ -42,15 +42,15 @@ things:
 
   # Kitchen
   counter: {size_m: [0.9, 6], synonyms: [countertop, worktop], kinds: [kitchen counter]}
-  sink: {size_m: [0.3, 1.2], synonyms: [washbasin], kinds: [kitchen sink, bathroom sink]}
+  sink: {size_m: [0.3, 1.2], synonyms: [washbasin, basin], kinds: [kitchen sink, bathroom sink]}
   faucet: {size_m: [0.1, 0.5], synonyms: [tap]}
   refrigerator: {size_m: [0.5, 2.2], synonyms: [fridge], stands: true}
   oven: {size_m: [0.4, 1.1]}
-  stove: {size_m: [0.4, 1.2], synonyms: [hob, cooktop]}
+  stove: {size_m: [0.4, 1.2], synonyms: [hob, cooktop, cooker, stovetop]}
   range hood: {size_m: [0.5, 1.3]}
   microwave: {size_m: [0.35, 0.8], synonyms: [microwave oven]}
   dishwasher: {size_m: [0.5, 1]}
-  coffee machine: {size_m: [0.2, 0.8], synonyms: [coffee maker]}
+  coffee machine: {size_m: [0.2, 0.8], synonyms: [coffee maker, espresso machine]}
   kettle: {size_m: [0.15, 0.35]}
   toaster: {size_m: [0.15, 0.45]}
   blender: {size_m: [0.25, 0.55]}
@@ -76,7 +76,7 @@ things:
   bread: {size_m: [0.1, 0.6]}
 
   # Bathroom and laundry
-  toilet: {size_m: [0.5, 1.1], stands: true, front: seat}
+  toilet: {size_m: [0.5, 1.1], synonyms: [loo, wc, lavatory], stands: true, front: seat}
   bathtub: {size_m: [1.2, 2.2], synonyms: [bath, tub], stands: true}
   shower: {size_m: [0.8, 2.5]}
   towel: {size_m: [0.25, 1.6]}
@@ -92,18 +92,18 @@ things:
   broom: {size_m: [0.8, 1.7]}
 
   # Electronics
-  television: {size_m: [0.7, 2.2], synonyms: [tv, telly], front: panel}
+  television: {size_m: [0.7, 2.2], synonyms: [tv, telly, tv set, television set], front: panel}
   monitor: {size_m: [0.35, 0.85], synonyms: [computer monitor], kinds: [computer monitor], front: panel}
-  laptop: {size_m: [0.25, 0.45]}
-  computer tower: {size_m: [0.25, 0.7], synonyms: [computer, desktop computer]}
+  laptop: {size_m: [0.25, 0.45], synonyms: [laptop computer]}
+  computer tower: {size_m: [0.25, 0.7], synonyms: [computer, desktop computer, pc]}
   keyboard: {size_m: [0.25, 0.55], synonyms: [computer keyboard], kinds: [computer keyboard]}
   mouse: {size_m: [0.06, 0.15], synonyms: [computer mouse], kinds: [computer mouse]}
   printer: {size_m: [0.3, 1.3]}
   projector: {size_m: [0.15, 0.5]}
   telephone: {size_m: [0.12, 0.35]}
-  mobile phone: {size_m: [0.09, 0.18], synonyms: [cell phone, smartphone]}
+  mobile phone: {size_m: [0.09, 0.18], synonyms: [cell phone, smartphone, mobile]}
   tablet: {size_m: [0.17, 0.35], kinds: [tablet computer]}
-  remote control: {size_m: [0.1, 0.28], synonyms: [remote]}
+  remote control: {size_m: [0.1, 0.28], synonyms: [remote, remote controller, tv remote]}
   game controller: {size_m: [0.1, 0.22], synonyms: [gamepad]}
   speaker: {size_m: [0.1, 1.3], synonyms: [loudspeaker], kinds: [loudspeaker]}
   headphones: {size_m: [0.12, 0.28]}
@@ -127,7 +127,7 @@ things:
   tape: {size_m: [0.04, 0.15], kinds: [roll of tape]}
 
   # Decoration and textiles
-  plant: {size_m: [0.15, 3], synonyms: [potted plant, houseplant], kinds: [potted plant]}
+  plant: {size_m: [0.15, 3], synonyms: [potted plant, pot plant, houseplant], kinds: [potted plant]}
   vase: {size_m: [0.1, 0.9]}
   picture: {size_m: [0.15, 2.2], kinds: [painting, framed picture], front: panel}
   poster: {size_m: [0.3, 2], front: panel}
@@ -138,7 +138,7 @@ things:
   blanket: {size_m: [0.5, 2.6]}
 
   # Belongings
-  backpack: {size_m: [0.3, 0.8], synonyms: [rucksack]}
+  backpack: {size_m: [0.3, 0.8], synonyms: [rucksack, knapsack]}
   handbag: {size_m: [0.2, 0.55], synonyms: [purse]}
   suitcase: {size_m: [0.45, 1.1]}
   plastic bag: {size_m: [0.2, 0.9]}
@@ -171,3 +171,18 @@ things:
   robot: {size_m: [0.25, 2]}
 
 background: [wall, floor, ceiling, rug, person]
+
+groups:
+  furniture: [sofa, chair, stool, bench, table, desk, bed, crib, cabinet, wardrobe, nightstand, bookshelf, shelf, dresser, tv stand, ottoman, footstool]
+  appliance: [refrigerator, oven, stove, microwave, dishwasher, coffee machine, kettle, toaster, blender, washing machine]
+  seat: [sofa, chair, stool, bench]
+  screen: [television, monitor]
+  display: [television, monitor]
+  phone: [telephone, mobile phone]
+  bag: [backpack, handbag, plastic bag]
+  light: [lamp, ceiling light]
+  heater: [radiator]
+  artwork: [picture, poster, sculpture]
+  carpet: [rug]
+  dresser: [chest of drawers]
+  chest of drawers: [dresser]

@@ -3,6 +3,7 @@
 It tests the logic of masks, fusion and replay quickly. test_recordings.py has the real thing.
 """
 
+from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
@@ -10,18 +11,29 @@ import numpy as np
 from s_agent_ros.evaluation.bag_writer import BagWriter
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.config import MemoryConfig
+from s_agent_ros.memory.mapper import Mapper
+from s_agent_ros.memory.store import SceneStore
+from s_agent_ros.perception.config import DetectionConfig
 from s_agent_ros.perception.detection import Candidates
+from s_agent_ros.perception.features import BoxFeatures, Embedding
 from s_agent_ros.perception.models import Models
+from s_agent_ros.perception.perceiver import Perceiver
 from s_agent_ros.sensors.frame import Frame
 
 CAMERA = Intrinsics(150, 150, 99.5, 74.5, 200, 150)
 COLORS = [(255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 0), (255, 0, 255)]
+COLOR_NAMES = ["red", "green", "blue", "yellow", "purple"]
+UNNOTICED = "unnoticed"
+"""The label of a block that the stream does not detect."""
 
 
 class Block(NamedTuple):
     label: str
     low: tuple
     high: tuple
+    really: str = ""
+    """A word outside the vocabulary that fits it better."""
 
 
 def orbit(center, radius_m=2.0, count=10):
@@ -35,7 +47,8 @@ class BlockWorld:
         self.blocks = blocks
         self.floor_z_m = floor_z_m
         self.classified_crops = 0
-        self.models = Models(self.detect, self.classify)
+        self.embedded = []
+        self.models = Models(self.detect, self.classify, self.embed)
 
     def frame(self, pose, stamp_ns=0):
         shape = CAMERA.height, CAMERA.width
@@ -45,7 +58,7 @@ class BlockWorld:
             depth_m = (self.floor_z_m - pose.position[2]) / rays[..., 2]
             depth_m[depth_m <= 0] = np.inf
             for block, paint in zip(self.blocks, COLORS, strict=False):
-                to_low, to_high = ((side - pose.position) / rays for side in block[1:])
+                to_low, to_high = ((side - pose.position) / rays for side in block[1:3])
                 enters = np.minimum(to_low, to_high).max(axis=2)
                 hit = (enters < np.maximum(to_low, to_high).min(axis=2)) & (enters > 0)
                 hit &= enters < depth_m
@@ -62,19 +75,47 @@ class BlockWorld:
 
     def detect(self, color):
         labels = sorted({block.label for block in self.blocks})
-        boxes, scores = [], []
-        for block, painted in zip(self.blocks, self._painted(color), strict=True):
+        boxes, scores, indices = [], [], []
+        for index, (block, painted) in enumerate(
+            zip(self.blocks, self._painted(color), strict=True)
+        ):
             rows, columns = np.nonzero(painted)
             if len(rows) > 30:
                 boxes.append([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])
-                scores.append([0.6 * (label == block.label) for label in labels])
-        return Candidates(np.reshape(boxes, (-1, 4)), np.reshape(scores, (-1, len(labels))), labels)
+                scores.append([0.6 * (label == block.label != UNNOTICED) for label in labels])
+                indices.append(index)
+        boxes, weights = np.reshape(boxes, (-1, 4)).astype(float), 10 * np.eye(len(COLORS))[indices]
+        features = BoxFeatures.of("blocks", boxes, weights, np.full(len(boxes), -10.0))
+        return Candidates(boxes, np.reshape(scores, (-1, len(labels))), labels, features)
 
-    def classify(self, crops):
+    def embed(self, phrase):
+        self.embedded.append(phrase)
+        fits = [phrase in (block.label, block.really) for block in self.blocks]
+        return Embedding("blocks", np.pad(np.array(fits, float), (0, len(COLORS) - len(fits))))
+
+    def classify(self, crops, phrases=()):
         self.classified_crops += len(crops)
         shown = [np.argmax([painted.sum() for painted in self._painted(crop)]) for crop in crops]
-        return [{self.blocks[index].label: 0.5} for index in shown]
+        opinions = []
+        for index in shown:
+            block = self.blocks[index]
+            truths = (block.really, f"{COLOR_NAMES[index]} {block.label}")
+            asked = {phrase: 0.95 if phrase in truths else 0.001 for phrase in phrases}
+            opinions.append(asked | {block.label: 0.1 if block.really else 0.5})
+        return opinions
 
     def _painted(self, image):
         paints = COLORS[: len(self.blocks)]
         return [np.abs(image.astype(int) - paint).max(axis=2) < 60 for paint in paints]
+
+
+def build(path, world, poses, vocabulary):
+    """Map these views of the world into the file."""
+    perceiver = Perceiver(world.detect, vocabulary, DetectionConfig())
+    with closing(SceneStore(path)) as store:
+        mapper = Mapper(store, vocabulary, MemoryConfig())
+        for pose in poses:
+            mapper.add(perceiver.observe(world.frame(pose)))
+        while unchecked := mapper.unchecked_tracks(camera_at_rest=True):
+            mapper.check_label(unchecked[0], world.classify)
+    return path

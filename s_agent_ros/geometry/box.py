@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, product
 
 import numpy as np
+import shapely
 from scipy.optimize import lsq_linear
 
-from s_agent_ros.geometry.arrays import Floats
+from s_agent_ros.geometry.arrays import Floats, Mask
 from s_agent_ros.geometry.pose import Pose
 
 _CORNER_SIGNS = np.array(list(product((-0.5, 0.5), repeat=3)))
@@ -31,8 +33,54 @@ class Box:
     def corners(self) -> Floats:
         return self.pose.apply(_CORNER_SIGNS * self.extent)
 
+    @property
+    def center_point(self) -> Box:
+        return Box(self.pose, np.zeros(3))
+
+    @property
+    def volume_m3(self) -> float:
+        return float(np.prod(self.extent))
+
+    @property
+    def axes_by_role(self) -> tuple[int, int, int]:
+        """The axis nearest to vertical, then the shorter and the longer of the other two."""
+        vertical = int(np.argmax(np.abs(self.pose.rotation[2])))
+        shorter, longer = sorted({0, 1, 2} - {vertical}, key=lambda axis: self.extent[axis])
+        return vertical, shorter, longer
+
+    @property
+    def bottom_m(self) -> float:
+        return 2 * float(self.center[2]) - self.top_m
+
+    @property
+    def top_m(self) -> float:
+        return float(self.center[2] + np.abs(self.pose.rotation[2]) @ self.extent / 2)
+
+    @cached_property
+    def footprint(self) -> shapely.Geometry:
+        """Its outline from above."""
+        return shapely.multipoints(self.corners[:, :2]).convex_hull
+
+    def crossed_by(self, start: Floats, ends: Floats) -> Mask:
+        """Which of the segments from `start` to `ends` pass through it."""
+        to_local = self.pose.inverse()
+        origin = to_local.apply(start)
+        steps = to_local.apply(ends) - origin
+        steps[np.abs(steps) < 1e-12] = 1e-12
+        at_faces = (np.array([-self.extent, self.extent])[:, None] / 2 - origin) / steps
+        enters, leaves = at_faces.min(axis=0).max(axis=1), at_faces.max(axis=0).min(axis=1)
+        return (enters <= leaves) & (enters < 1) & (leaves > 0)
+
     def contains(self, point: Floats, slack_m: float = 0.0) -> bool:
-        return bool(np.all(np.abs(self.pose.inverse().apply(point)) <= self.extent / 2 + slack_m))
+        return bool(self.holds(point, slack_m))
+
+    def holds(self, points: Floats, slack_m: float = 0.0) -> Mask:
+        return np.all(
+            np.abs(self.pose.inverse().apply(points)) <= self.extent / 2 + slack_m, axis=-1
+        )
+
+    def gap_m(self, other: Box) -> float:
+        return float(np.linalg.norm(np.subtract(*self.closest_points(other))))
 
     def closest_points(self, other: Box) -> tuple[Floats, Floats]:
         """A point of each solid box, as near together as any; equal where the boxes overlap."""

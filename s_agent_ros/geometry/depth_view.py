@@ -39,6 +39,12 @@ class DepthView:
         grid = self.intrinsics.resized(width, height)
         return self.pose.apply(grid.unproject(columns, rows, self.depth_m[rows, columns]))
 
+    def sampled(self, stride: int) -> Floats:
+        """The points of every `stride`-th row and column."""
+        mask = np.zeros(self.depth_m.shape, bool)
+        mask[::stride, ::stride] = True
+        return self.lift(mask)
+
     def visibility(self, points: Floats) -> Visibility:
         local = self.pose.inverse().apply(points)
         pixels, in_image = self.intrinsics.project(local)

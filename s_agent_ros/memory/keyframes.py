@@ -2,13 +2,17 @@
 
 import json
 import sqlite3
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import lru_cache
 
 from s_agent_ros.geometry.arrays import Pixels
+from s_agent_ros.geometry.bbox import Bbox
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.perception.crops import crop
+from s_agent_ros.perception.features import BoxFeatures
 from s_agent_ros.perception.observation import Observation, View
 from s_agent_ros.sensors.codecs import decode_color_file, decode_depth_file
 
@@ -45,6 +49,9 @@ class Keyframes:
                 observation.depth_png,
             ),
         )
+        if features := observation.features:
+            row = keyframe_id, features.model, features.to_bytes()
+            self._db.execute("INSERT INTO features VALUES (?, ?, ?)", row)
         self.views[keyframe_id] = view
         return keyframe_id
 
@@ -54,6 +61,15 @@ class Keyframes:
     def color(self, keyframe_id: int) -> Pixels:
         query = "SELECT color_jpeg FROM keyframes WHERE id = ?"
         return decode_color_file(self._db.execute(query, (keyframe_id,)).fetchone()[0])
+
+    def crop(self, keyframe_id: int, bbox: Bbox) -> Pixels:
+        return crop(self.color(keyframe_id), bbox, self.views[keyframe_id].pose)
+
+    def features(self, model: str) -> Iterator[tuple[int, BoxFeatures]]:
+        """Of each keyframe that this detector looked at."""
+        query = "SELECT keyframe_id, arrays_npz FROM features WHERE model = ? AND keyframe_id <= ?"
+        for keyframe_id, data in self._db.execute(query, (model, max(self.views, default=0))):
+            yield keyframe_id, BoxFeatures.from_bytes(data)
 
     def _read_depth(self, keyframe_id: int) -> DepthView:
         query = "SELECT depth_png FROM keyframes WHERE id = ?"

@@ -37,10 +37,12 @@ class Verdict:
 
 
 def judge(track: Track, vocabulary: Vocabulary, config: MemoryConfig) -> Verdict:
+    if taught := track.lessons.label:
+        return Verdict(taught, track.lessons.names[taught], holds=True)
     votes = track.detector_votes()
     opinion = _mean_opinion(track)
     belief = {
-        label: score * _plausibility(track, vocabulary.thing(label))
+        label: score * plausibility(track, vocabulary.thing(label))
         for label, score in opinion.items()
     }
     joint = {
@@ -50,7 +52,7 @@ def judge(track: Track, vocabulary: Vocabulary, config: MemoryConfig) -> Verdict
         return Verdict(best_label(votes), max(votes.values()))
     label, *others = sorted(joint, key=lambda label: -joint[label])
     agreement = joint[label] / total
-    detector_score = _mean_of_best([it.scores.get(label, 0) for it in track.sightings], config)
+    detector_score = mean_of_best([it.scores.get(label, 0) for it in track.sightings], config)
     return Verdict(
         label,
         agreement,
@@ -68,7 +70,7 @@ def views_to_check(
     views = track.best_sightings()
     if len(views) < config.min_views:
         return []
-    if _mean_of_best([it.score for it in views], config) < config.min_score:
+    if mean_of_best([it.score for it in views], config) < config.min_score:
         return []
     checked = [it for it in track.sightings if it.second_opinion is not None]
     if checked and views[0].quality < _MUCH_BETTER * max(it.quality for it in checked):
@@ -104,7 +106,7 @@ def _most_telling(
     return candidates[int(np.argmax(novelty * [it.quality for it in candidates]))]
 
 
-def _mean_of_best(scores: list[float], config: MemoryConfig) -> float:
+def mean_of_best(scores: list[float], config: MemoryConfig) -> float:
     return sum(sorted(scores)[-config.min_views :]) / config.min_views
 
 
@@ -118,7 +120,7 @@ def _mean_opinion(track: Track) -> LabelScores:
     return mean
 
 
-def _plausibility(track: Track, thing: Thing) -> float:
+def plausibility(track: Track, thing: Thing) -> float:
     """1 within the usual size of `thing`. A picture cannot tell a monitor from a television."""
     extent = track.surface.box.extent
     if (thing.flat_top or thing.front == "seat") and extent[1] < _MIN_FURNITURE_DEPTH_M:

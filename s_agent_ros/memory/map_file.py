@@ -52,6 +52,17 @@ def storage_errors(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is not an S-Agent map, or is damaged: {error}.") from error
 
 
+def shadow_scene_tables(connection: sqlite3.Connection) -> None:
+    """Copy what Scene Memory writes into temporary tables, which SQLite finds before the file's."""
+    with connection:
+        connection.execute("BEGIN")
+        for table in ("properties", "tracks", "sightings", "objects"):
+            query = "SELECT sql FROM main.sqlite_master WHERE name = ?"
+            (definition,) = connection.execute(query, (table,)).fetchone()
+            connection.execute(definition.replace("CREATE TABLE", "CREATE TEMP TABLE"))
+            connection.execute(f"INSERT INTO temp.{table} SELECT * FROM main.{table}")
+
+
 def _address(path: Path, for_writing: bool) -> str:
     path = path.resolve()
     if not path.exists() or all(os.access(place, os.W_OK) for place in (path, path.parent)):

@@ -10,15 +10,10 @@ from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.objects import ObjectWriter
 from s_agent_ros.memory.store import SceneStore
 from s_agent_ros.memory.track import Track, TrackedSighting
-from s_agent_ros.perception.crops import crop
-from s_agent_ros.perception.observation import Classifier, Observation, Sighting, View
+from s_agent_ros.perception.observation import Classifier, Observation
 from s_agent_ros.perception.vocabulary import Vocabulary
-from s_agent_ros.sensors.codecs import encode_mask_png
 
-_BORDER_PX = 4
-_CUT_OFF_PENALTY = 0.5
 _MIN_SEARCHED_DEPTH_SHARE = 0.05
-_SAME_VIEW_M, _SAME_VIEW_DEG = 0.03, 2.0
 _MOVED_ON_KEYFRAMES = 8
 _WELL_SEEN_KEYFRAMES = 20
 
@@ -37,20 +32,21 @@ class Mapper:
         with store.transaction():
             store.set_frame(observation.fixed_frame)
             store.set_camera_pose(view.pose)
+            if view.floor_z_m is not None:
+                store.set_floor(view.floor_z_m)
             keyframe_id = store.keyframes.add(observation)
             depth = store.keyframes.depth(keyframe_id)
             if np.isfinite(depth.depth_m).mean() >= _MIN_SEARCHED_DEPTH_SHARE:
                 store.count_search(observation.searched_labels)
             newcomers = [
-                Track.start(store.new_track_id(), _tracked(seen, keyframe_id, number, view), depth)
+                Track.start(
+                    store.new_track_id(), TrackedSighting.of(seen, keyframe_id, number, view), depth
+                )
                 for number, seen in enumerate(observation.sightings)
             ]
             matches = association.match_sightings(newcomers, list(store.tracks.values()), depth)
             for newcomer, track in matches.items():
-                # A looping bag or a parked robot repeats a view, which is no new evidence.
-                if not any(
-                    _is_same_view(view, store.keyframes.view(it)) for it in track.keyframe_ids
-                ):
+                if not any(view.repeats(store.keyframes.view(it)) for it in track.keyframe_ids):
                     track.absorb(newcomer, store.keyframes.depth)
             changed = self._merge_twins(matches.get(newcomer, newcomer) for newcomer in newcomers)
             self._objects.update(changed)
@@ -78,12 +74,7 @@ class Mapper:
     def check_label(self, track: Track, classifier: Classifier) -> None:
         keyframes = self._store.keyframes
         sightings = self._views_to_check(track)
-        opinions = classifier(
-            [
-                crop(keyframes.color(it.keyframe_id), it.bbox, keyframes.view(it.keyframe_id).pose)
-                for it in sightings
-            ]
-        )
+        opinions = classifier([keyframes.crop(it.keyframe_id, it.bbox) for it in sightings])
         with self._store.transaction():
             for sighting, opinion in zip(sightings, opinions, strict=True):
                 sighting.second_opinion = opinion
@@ -117,26 +108,3 @@ class Mapper:
             return None
         others = association.neighbours(track, self._store.tracks.values())
         return next((other for other in others if association.are_one_thing(track, other)), None)
-
-
-def _is_same_view(view: View, other: View) -> bool:
-    return (
-        view.pose.distance_m(other.pose) < _SAME_VIEW_M
-        and view.pose.angle_deg(other.pose) < _SAME_VIEW_DEG
-    )
-
-
-def _tracked(sighting: Sighting, keyframe_id: int, number: int, view: View) -> TrackedSighting:
-    left, top, right, bottom = sighting.bbox
-    width, height = view.intrinsics.width, view.intrinsics.height
-    is_cut_off = min(left, top, width - right, height - bottom) < _BORDER_PX
-    quality = float(np.sqrt(sighting.mask.mean() * sighting.score))
-    return TrackedSighting(
-        keyframe_id,
-        number,
-        sighting.bbox,
-        is_cut_off,
-        sighting.scores,
-        quality * (_CUT_OFF_PENALTY if is_cut_off else 1),
-        encode_mask_png(sighting.mask),
-    )

@@ -51,6 +51,7 @@ class ObjectRecord(Section):
     label_agreement: float = Field(default=1.0, ge=0, le=1)
     rival_class: Text | None = None
     uncertainty_m: Length = 0.0
+    also_called: dict[Text, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
     visual_clues: tuple[VisualClue, ...] = ()
 
     @classmethod
@@ -69,6 +70,7 @@ class ObjectRecord(Section):
                 "label_agreement": round(found.label_agreement, 3),
                 "rival_class": found.rival_class,
                 "uncertainty_m": round(found.uncertainty_m, 3),
+                "also_called": found.also_called,
                 "visual_clues": found.visual_clues,
             }
         )
@@ -86,6 +88,7 @@ class ObjectRecord(Section):
             label_agreement=self.label_agreement,
             rival_class=self.rival_class,
             uncertainty_m=self.uncertainty_m,
+            also_called=self.also_called,
         )
 
 

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from s_agent_ros.memory import association, labels
 from s_agent_ros.memory.config import MemoryConfig
+from s_agent_ros.memory.keyframes import Keyframes
 from s_agent_ros.memory.scene import SceneObject, VisualClue, view_name
 from s_agent_ros.memory.shape import shape_of
 from s_agent_ros.memory.store import SceneStore, id_stem
 from s_agent_ros.memory.track import CANDIDATE, Track, TrackedSighting
 from s_agent_ros.perception.observation import best_label
-from s_agent_ros.perception.vocabulary import Vocabulary
+from s_agent_ros.perception.vocabulary import Thing, Vocabulary
 
 _SAME_PLACE_SLACK_M = 0.1
 
@@ -49,19 +50,19 @@ class ObjectWriter:
 
     def _describe(self, track: Track) -> SceneObject:
         verdict = labels.judge(track, self._vocabulary, self._config)
-        shape = shape_of(track, self._vocabulary.thing(verdict.label), self._store.keyframes)
-        return SceneObject(
+        item = SceneObject(
             object_id=track.object_id,
             class_name=verdict.label,
-            box=shape.box,
-            orientation=shape.facing,
-            status="tracked" if shape.is_whole else "partially_seen",
+            box=track.surface.box,
             visual_clues=tuple(map(_clue, track.best_sightings())),
             source="camera",
             label_agreement=verdict.agreement,
             rival_class=verdict.rival,
-            uncertainty_m=shape.uncertainty_m,
+            also_called=track.lessons.names,
         )
+        item = shaped(item, track, self._vocabulary, self._store.keyframes)
+        is_occluded = track.lessons.is_occluded and not verdict.holds
+        return replace(item, status="occluded") if is_occluded else item
 
     def _save(self, track: Track, item: SceneObject) -> None:
         store = self._store
@@ -76,7 +77,7 @@ class ObjectWriter:
         return {
             track: verdict.label
             for track in self._store.tracks.values()
-            if track.has_second_opinion
+            if (track.has_second_opinion or track.lessons.label)
             and (verdict := labels.judge(track, self._vocabulary, self._config)).holds
             and verdict.label not in self._vocabulary.background
         }
@@ -120,6 +121,25 @@ class ObjectWriter:
             or association.look_alike(track, other)
         )
         return are_rivals and association.share_a_surface(track, other)
+
+
+def shaped(
+    item: SceneObject, track: Track, vocabulary: Vocabulary, keyframes: Keyframes
+) -> SceneObject:
+    """`item` with the box and facing that this track measures."""
+    thing = vocabulary.things.get(item.class_name)
+    if thing is None:
+        # Of a word that a question taught, only the classes that it resembles say anything.
+        akin = item.class_name.rpartition(" ")[2], best_label(track.detector_votes())
+        thing = Thing(stands=any(vocabulary.thing(label).stands for label in akin))
+    shape = shape_of(track, thing, keyframes)
+    return replace(
+        item,
+        box=shape.box,
+        orientation=shape.facing,
+        status="tracked" if shape.is_whole else "partially_seen",
+        uncertainty_m=shape.uncertainty_m,
+    )
 
 
 def _is_named(track: Track) -> bool:

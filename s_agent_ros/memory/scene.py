@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 from s_agent_ros.geometry.arrays import Vector3
 from s_agent_ros.geometry.box import Box
@@ -41,6 +42,26 @@ class SceneObject:
     """Another class that the models think nearly as likely."""
     uncertainty_m: float = 0.0
     """How far a face of the box may be off."""
+    also_called: Mapping[str, float] = field(default_factory=dict)
+    """Words that were checked against its views, and how well each fits, from 0 to 1."""
+
+
+class Lead(NamedTuple):
+    """A keyframe that seems to show a thing, with too little depth to place it."""
+
+    view: str
+    seen_from: Vector3
+    direction: Vector3
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A search of the stored keyframes that a question set off."""
+
+    keyframe_count: int
+    """The map's at the time."""
+    searched_count: int
+    lead: Lead | None = None
 
 
 @dataclass(frozen=True)
@@ -54,11 +75,18 @@ class Scene:
     """How many keyframes were searched for each label. Finding none of any other says nothing."""
     camera_pose: Pose | None = None
     """The latest pose of the camera's optical frame (z forward, x right, y down)."""
+    floor_z_m: float | None = None
+    """Once a camera has seen the floor."""
+    lookups: Mapping[str, Lookup] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def confirmed_objects(self) -> tuple[SceneObject, ...]:
         return tuple(found for found in self.objects if found.confirmed)
 
 
 def view_name(keyframe_id: int) -> str:
     return f"kf_{keyframe_id}"
+
+
+def keyframe_id_of(view: str) -> int:
+    return int(view.removeprefix("kf_"))

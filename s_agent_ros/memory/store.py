@@ -5,20 +5,23 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
 
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.keyframes import Keyframes, pose_from, pose_numbers
-from s_agent_ros.memory.map_file import open_map, storage_errors
+from s_agent_ros.memory.map_file import open_map, shadow_scene_tables, storage_errors
 from s_agent_ros.memory.object_list import ObjectRecord
-from s_agent_ros.memory.scene import Scene, SceneObject
-from s_agent_ros.memory.track import Track, TrackedSighting
+from s_agent_ros.memory.scene import Lookup, Scene, SceneObject
+from s_agent_ros.memory.track import Lessons, Track, TrackedSighting
 
+_LOOKUPS = TypeAdapter(dict[str, Lookup])
 _POINT_TYPE = "<f8"
 _SIGHTING_COLUMNS = (
     "keyframe_id, number, track_id, bbox_json, is_cut_off, scores_json, second_opinion_json, "
@@ -49,11 +52,15 @@ def id_stem(class_name: str) -> str:
 class SceneStore:
     """The one writer of a map's Scene Memory. It creates the map if there is none."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, draft: bool = False) -> None:
+        """A `draft` starts from the map but never writes to it, so it works beside the writer."""
         self.path = path
         with ExitStack() as resources, storage_errors(path):
-            self._db = resources.enter_context(closing(open_map(path, create=True)))
-            resources.enter_context(_sole_writer(path))
+            self._db = resources.enter_context(closing(open_map(path, create=not draft)))
+            if draft:
+                shadow_scene_tables(self._db)
+            else:
+                resources.enter_context(_sole_writer(path))
             self._load()
             self.close = resources.pop_all().close
 
@@ -80,6 +87,18 @@ class SceneStore:
 
     def set_camera_pose(self, pose: Pose) -> None:
         self._set_property("camera_pose", pose_numbers(pose))
+
+    def set_floor(self, floor_z_m: float) -> None:
+        self._set_property("floor_z_m", floor_z_m)
+
+    def new_sighting_number(self, keyframe_id: int) -> int:
+        """For a sighting that is added to a keyframe afterwards."""
+        query = "SELECT coalesce(max(number), 0) FROM sightings WHERE keyframe_id = ?"
+        highest = self._db.execute(query, (keyframe_id,)).fetchone()[0]
+        return highest + self._next_number("added sighting")
+
+    def note_lookup(self, words: str, lookup: Lookup) -> None:
+        self._set_property("lookups", _property(self._db, "lookups", {}) | {words: asdict(lookup)})
 
     def count_search(self, labels: tuple[str, ...]) -> None:
         """Note that one more keyframe was searched for these."""
@@ -118,11 +137,12 @@ class SceneStore:
     def _load(self) -> None:
         self.keyframes = Keyframes(self._db)
         self.objects = _objects(self._db)
-        self.tracks = {track.id: track for track in _tracks(self._db)}
+        self.tracks = {track.id: track for track in read_tracks(self._db)}
 
     def _save_track(self, track: Track) -> None:
         points = (it.astype(_POINT_TYPE).tobytes() for it in (track.surface.points, track.fringe))
-        self._db.execute("INSERT OR REPLACE INTO tracks VALUES (?, ?, ?)", (track.id, *points))
+        row = track.id, *points, track.lessons.model_dump_json()
+        self._db.execute("INSERT OR REPLACE INTO tracks VALUES (?, ?, ?, ?)", row)
         self._db.executemany(
             f"INSERT OR REPLACE INTO sightings ({_SIGHTING_COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?)",
             (_sighting_row(sighting, track.id) for sighting in track.sightings),
@@ -196,6 +216,8 @@ def _scene(db: sqlite3.Connection, objects: dict[str, SceneObject]) -> Scene:
         keyframe_count=db.execute("SELECT count(*) FROM keyframes").fetchone()[0],
         searches=_property(db, "searches", {}),
         camera_pose=camera_pose and pose_from(camera_pose),
+        floor_z_m=_property(db, "floor_z_m", None),
+        lookups=_LOOKUPS.validate_python(_property(db, "lookups", {})),
     )
 
 
@@ -213,10 +235,13 @@ def _sighting_row(sighting: TrackedSighting, track_id: int) -> tuple[object, ...
     )
 
 
-def _tracks(db: sqlite3.Connection) -> Iterator[Track]:
+def read_tracks(db: sqlite3.Connection, object_id: str | None = None) -> Iterator[Track]:
+    """All of them, or that of one object."""
+    wanted = "JOIN objects USING (track_id) WHERE :id IS NULL OR object_id = :id"
     sightings = defaultdict(list)
     for row in db.execute(
-        f"SELECT {_SIGHTING_COLUMNS} FROM sightings ORDER BY keyframe_id, number"
+        f"SELECT {_SIGHTING_COLUMNS} FROM sightings {wanted} ORDER BY keyframe_id, number",
+        {"id": object_id},
     ):
         keyframe_id, number, track_id, bbox, is_cut_off, scores, opinion, quality, mask_png = row
         sightings[track_id].append(
@@ -231,7 +256,9 @@ def _tracks(db: sqlite3.Connection) -> Iterator[Track]:
                 json.loads(opinion),
             )
         )
-    query = "SELECT id, object_id, surface, fringe FROM tracks JOIN objects ON track_id = id"
-    for track_id, object_id, *blobs in db.execute(f"{query} ORDER BY id"):
+    tracks = "(SELECT id AS track_id, lessons_json, surface, fringe FROM tracks)"
+    query = f"SELECT object_id, t.* FROM {tracks} AS t {wanted} ORDER BY track_id"
+    for name, track_id, lessons_json, *blobs in db.execute(query, {"id": object_id}):
         surface, fringe = (np.frombuffer(blob, _POINT_TYPE).reshape(-1, 3) for blob in blobs)
-        yield Track(track_id, sightings[track_id], surface, fringe, object_id)
+        lessons = Lessons.model_validate_json(lessons_json)
+        yield Track(track_id, sightings[track_id], surface, fringe, name, lessons)

@@ -8,18 +8,22 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from pydantic import Field
 
 from s_agent_ros.geometry.arrays import Floats, Mask
 from s_agent_ros.geometry.bbox import Bbox, contains, grown
 from s_agent_ros.geometry.cloud import Cloud, thinned
 from s_agent_ros.geometry.depth_view import DepthView
-from s_agent_ros.perception.observation import LabelScores
-from s_agent_ros.sensors.codecs import decode_mask_png
+from s_agent_ros.perception.observation import LabelScores, Sighting, View
+from s_agent_ros.sensors.codecs import decode_mask_png, encode_mask_png
+from s_agent_ros.user_files import Section
 
 CANDIDATE = "candidate"
 
 _MIN_VOXEL_M, _MAX_VOXEL_M = 0.008, 0.04
 _VOXELS_ACROSS = 40
+_BORDER_PX = 4
+_CUT_OFF_PENALTY = 0.5
 _MAX_VOTING_VIEWS = 24
 _KEEP_SUPPORT_SHARE = 0.3
 _SURFACE_SUPPORT_SHARE = 0.45
@@ -44,6 +48,22 @@ class TrackedSighting:
     mask_png: bytes
     second_opinion: LabelScores | None = None
 
+    @classmethod
+    def of(cls, sighting: Sighting, keyframe_id: int, number: int, view: View) -> TrackedSighting:
+        left, top, right, bottom = sighting.bbox
+        width, height = view.intrinsics.width, view.intrinsics.height
+        is_cut_off = min(left, top, width - right, height - bottom) < _BORDER_PX
+        quality = float(np.sqrt(sighting.mask.mean() * sighting.score))
+        return cls(
+            keyframe_id,
+            number,
+            sighting.bbox,
+            is_cut_off,
+            sighting.scores,
+            quality * (_CUT_OFF_PENALTY if is_cut_off else 1),
+            encode_mask_png(sighting.mask),
+        )
+
     @property
     def mask(self) -> Mask:
         return decode_mask_png(self.mask_png)
@@ -51,6 +71,17 @@ class TrackedSighting:
     @cached_property
     def score(self) -> float:
         return max(self.scores.values())
+
+
+class Lessons(Section):
+    """What questions have found out about a track by looking at its views again."""
+
+    label: str | None = None
+    """Its class, whatever the stream's detections say."""
+    names: dict[str, float] = Field(default_factory=dict)
+    """The words that fit it, each with its share of the classifier's votes against its rivals."""
+    is_occluded: bool = False
+    """Other things hid it from the views that could have confirmed it."""
 
 
 class Track:
@@ -61,6 +92,7 @@ class Track:
         surface: Floats,
         fringe: Floats,
         object_id: str = "",
+        lessons: Lessons | None = None,
     ) -> None:
         self.id = track_id
         self.sightings = sightings
@@ -69,6 +101,7 @@ class Track:
         self.fringe = fringe
         """The points that have too few votes yet, for or against."""
         self.object_id = object_id
+        self.lessons = lessons or Lessons()
 
     @classmethod
     def start(cls, track_id: int, sighting: TrackedSighting, view: DepthView) -> Track:
@@ -111,6 +144,10 @@ class Track:
         A neighbour that leaks into the mask from one side is outside it from another.
         """
         self.sightings += other.sightings
+        self.lessons = Lessons(
+            label=self.lessons.label or other.lessons.label,
+            names=other.lessons.names | self.lessons.names,
+        )
         parts = (self.surface.points, self.fringe, other.surface.points, other.fringe)
         points = _in_voxels(np.vstack(parts))
         voters = sorted(self.sightings, key=lambda sighting: sighting.keyframe_id)

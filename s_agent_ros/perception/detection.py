@@ -7,6 +7,7 @@ import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats, Pixels
 from s_agent_ros.geometry.bbox import bbox_iou
+from s_agent_ros.perception.features import BoxFeatures
 from s_agent_ros.perception.observation import Detection, best_label, top_scores
 
 _SAME_THING_IOU = 0.6
@@ -22,6 +23,8 @@ class Candidates:
     scores: Floats
     """Candidates x labels."""
     labels: Sequence[str]
+    features: BoxFeatures | None = None
+    """Of the same boxes, from a detector that can score them again for another word."""
 
 
 Detector = Callable[[Pixels], Candidates]

@@ -1,16 +1,21 @@
 """Loading the vision models."""
 
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
+from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.perception.config import ModelsConfig
 from s_agent_ros.perception.detection import Detector
-from s_agent_ros.perception.observation import Classifier
+from s_agent_ros.perception.features import Embedding, Encoder
+from s_agent_ros.perception.observation import Classifier, LabelScores
 from s_agent_ros.perception.vocabulary import Vocabulary
 
 
 class Models(NamedTuple):
     detector: Detector
     classifier: Classifier
+    encoder: Encoder
 
 
 def load_models(config: ModelsConfig, vocabulary: Vocabulary) -> Models:
@@ -18,4 +23,18 @@ def load_models(config: ModelsConfig, vocabulary: Vocabulary) -> Models:
     from s_agent_ros.perception.owl import OwlDetector
     from s_agent_ros.perception.siglip import SiglipClassifier
 
-    return Models(OwlDetector(config, vocabulary), SiglipClassifier(config, vocabulary))
+    detector = OwlDetector(config, vocabulary)
+    return Models(detector, SiglipClassifier(config, vocabulary), detector.embed)
+
+
+class ModelsOnDemand:
+    """The models as a question uses them: loaded by the first call that needs one."""
+
+    def __init__(self, config: ModelsConfig, vocabulary: Vocabulary) -> None:
+        self._models = cache(lambda: load_models(config, vocabulary))
+
+    def encoder(self, phrase: str) -> Embedding:
+        return self._models().encoder(phrase)
+
+    def classifier(self, crops: Sequence[Pixels], phrases: Sequence[str] = ()) -> list[LabelScores]:
+        return self._models().classifier(crops, phrases)

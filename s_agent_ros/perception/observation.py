@@ -1,7 +1,8 @@
 """What perception hands to the memory."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -9,12 +10,29 @@ from s_agent_ros.geometry.arrays import Floats, Mask, Pixels
 from s_agent_ros.geometry.bbox import Bbox
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.perception.features import BoxFeatures, Encoder
+
+_SAME_VIEW_M, _SAME_VIEW_DEG = 0.03, 2.0
 
 LabelScores = dict[str, float]
 """The likeliest labels, each scored from 0 to 1."""
 
-Classifier = Callable[[Sequence[Pixels]], list[LabelScores]]
-"""The second opinion on RGB crops: a model in this process, or a perception node's service."""
+
+class Classifier(Protocol):
+    """The second opinion on RGB crops: a model in this process, or a perception node's service."""
+
+    def __call__(self, crops: Sequence[Pixels], phrases: Sequence[str] = ()) -> list[LabelScores]:
+        """For each crop, the likeliest labels of the vocabulary, and every one of `phrases`."""
+
+
+class Vision(Protocol):
+    """What it takes to look for a new word in stored keyframes."""
+
+    @property
+    def encoder(self) -> Encoder: ...
+
+    @property
+    def classifier(self) -> Classifier: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +44,13 @@ class View:
     intrinsics: Intrinsics
     floor_z_m: float | None
     """The floor's height in the fixed frame, once the camera has seen it."""
+
+    def repeats(self, other: "View") -> bool:
+        """A looping bag or a parked robot repeats a view, which is no new evidence."""
+        return (
+            self.pose.distance_m(other.pose) < _SAME_VIEW_M
+            and self.pose.angle_deg(other.pose) < _SAME_VIEW_DEG
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +85,7 @@ class Observation:
     """The depth grid: the same field of view as the colour image, in fewer cells."""
     sightings: tuple[Sighting, ...]
     searched_labels: tuple[str, ...]
+    features: BoxFeatures | None = None
 
 
 def top_scores(scores: Floats, labels: Sequence[str], count: int) -> LabelScores:

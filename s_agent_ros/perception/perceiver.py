@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from s_agent_ros.perception import upright
 from s_agent_ros.perception.config import DetectionConfig
-from s_agent_ros.perception.detection import Detector, distinct_detections
+from s_agent_ros.perception.detection import Candidates, Detector, distinct_detections
 from s_agent_ros.perception.floor import FloorFinder
 from s_agent_ros.perception.masks import masked_sightings
-from s_agent_ros.perception.observation import Detection, Observation, View
+from s_agent_ros.perception.observation import Observation, View
 from s_agent_ros.perception.surfaces import Surfaces
 from s_agent_ros.perception.vocabulary import Vocabulary
 from s_agent_ros.sensors.codecs import encode_depth_png, encode_jpeg
@@ -22,7 +22,10 @@ class Perceiver:
         self._floor = FloorFinder()
 
     def observe(self, frame: Frame) -> Observation:
-        detections = self._detect(frame)
+        candidates = self._candidates(frame)
+        detections = distinct_detections(
+            candidates, self._config.min_score, self._vocabulary.background
+        )
         surfaces = Surfaces.of(frame, self._config.max_range_m)
         floor_z_m = self._floor.update(surfaces, float(frame.pose.position[2]))
         return Observation(
@@ -32,13 +35,13 @@ class Perceiver:
             depth_png=encode_depth_png(surfaces.depth_m),
             sightings=masked_sightings(detections, surfaces, frame.intrinsics, floor_z_m),
             searched_labels=tuple(self._vocabulary.things),
+            features=candidates.features,
         )
 
-    def _detect(self, frame: Frame) -> list[Detection]:
+    def _candidates(self, frame: Frame) -> Candidates:
         turns = upright.quarter_turns(frame.pose)
         candidates = self._detector(upright.turned(frame.color, turns))
         height, width, _ = frame.color.shape
         boxes = upright.boxes_turned_back(candidates.boxes, turns, width, height)
-        return distinct_detections(
-            replace(candidates, boxes=boxes), self._config.min_score, self._vocabulary.background
-        )
+        features = candidates.features and replace(candidates.features, boxes=boxes)
+        return replace(candidates, boxes=boxes, features=features)

@@ -43,6 +43,7 @@ class Pretrained:
     """A transformers model of an expected type, with its tokenizer and image statistics."""
 
     def __init__(self, name: str, auto_class: Any, types: Sequence[str], device: str) -> None:
+        self.name = name
         self.device = choose_device(device)
         with loading(name):
             model_type = transformers.AutoConfig.from_pretrained(name).model_type
@@ -76,7 +77,7 @@ class Prompts:
 
     def __init__(self, phrases: Mapping[str, Sequence[str]]) -> None:
         self.labels = list(phrases)
-        self.texts = [_caption(phrase) for group in phrases.values() for phrase in group]
+        self.texts = [caption(phrase) for group in phrases.values() for phrase in group]
         self._group_sizes = [len(group) for group in phrases.values()]
 
     def by_label(self, phrase_scores: torch.Tensor) -> torch.Tensor:
@@ -85,5 +86,5 @@ class Prompts:
         return torch.stack([group.amax(dim=-1) for group in groups], dim=-1)
 
 
-def _caption(phrase: str) -> str:
+def caption(phrase: str) -> str:
     return f"a photo of {'an' if phrase[0] in 'aeiou' else 'a'} {phrase}"

@@ -1,17 +1,20 @@
 """A second opinion on labels, from SigLIP."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import torch
 import transformers
+from torch.nn import functional
 
 from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.perception.config import ModelsConfig
 from s_agent_ros.perception.observation import LabelScores, top_scores
-from s_agent_ros.perception.pretrained import Pretrained, Prompts
+from s_agent_ros.perception.pretrained import Pretrained, Prompts, caption
 from s_agent_ros.perception.vocabulary import Vocabulary
 
 _LABELS_KEPT = 10
+_PHRASES_CACHED = 500
 
 
 class SiglipClassifier:
@@ -22,18 +25,29 @@ class SiglipClassifier:
             config.classifier, transformers.AutoModel, ["siglip"], config.device
         )
         self._prompts = Prompts(vocabulary.phrases())
-        with torch.inference_mode():
-            input_ids = self._siglip.tokens(self._prompts.texts).input_ids
-            texts = self._siglip.model.get_text_features(input_ids=input_ids).pooler_output
-            self._texts = torch.nn.functional.normalize(texts, dim=-1)
+        self._texts = self._encode(self._prompts.texts)
+        self._phrase = lru_cache(_PHRASES_CACHED)(lambda phrase: self._encode([caption(phrase)]))
 
     @torch.inference_mode()
-    def __call__(self, crops: Sequence[Pixels]) -> list[LabelScores]:
-        model = self._siglip.model
+    def __call__(self, crops: Sequence[Pixels], phrases: Sequence[str] = ()) -> list[LabelScores]:
+        model, labels = self._siglip.model, self._prompts.labels
         side_px = model.config.vision_config.image_size
         pixel_values = self._siglip.pixel_values(crops, side_px, side_px)
         images = model.get_image_features(pixel_values=pixel_values).pooler_output
-        similarity = torch.nn.functional.normalize(images, dim=-1) @ self._texts.T
-        logits = similarity * model.logit_scale.exp() + model.logit_bias
-        scores = self._prompts.by_label(logits.sigmoid()).cpu().numpy()
-        return [top_scores(row, self._prompts.labels, _LABELS_KEPT) for row in scores]
+        new = [phrase for phrase in phrases if phrase not in labels]
+        texts = torch.cat([self._texts, *map(self._phrase, new)])
+        similarity = functional.normalize(images, dim=-1) @ texts.T
+        scores = (similarity * model.logit_scale.exp() + model.logit_bias).sigmoid().cpu()
+        of_vocabulary, of_new = scores.split([len(self._texts), len(new)], dim=-1)
+        opinions = []
+        for row, new_row in zip(self._prompts.by_label(of_vocabulary), of_new, strict=True):
+            every = dict(zip([*labels, *new], [*row.tolist(), *new_row.tolist()], strict=True))
+            asked = {phrase: every[phrase] for phrase in phrases}
+            opinions.append(top_scores(row.numpy(), labels, _LABELS_KEPT) | asked)
+        return opinions
+
+    @torch.inference_mode()
+    def _encode(self, texts: Sequence[str]) -> torch.Tensor:
+        input_ids = self._siglip.tokens(texts).input_ids
+        encoded = self._siglip.model.get_text_features(input_ids=input_ids)
+        return functional.normalize(encoded.pooler_output, dim=-1)

@@ -11,6 +11,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from s_agent_ros.geometry.arrays import Floats, Ints, Mask
+from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.sensors.frame import Frame
 
 _GRID_LONG_SIDE = 300
@@ -36,8 +37,12 @@ class Surfaces:
     def of(cls, frame: Frame, max_range_m: float) -> Surfaces:
         depth_m = _without_cracks(depth_grid(frame, _GRID_LONG_SIDE))
         depth_m[depth_m > max_range_m] = np.nan
-        local = frame.intrinsics.back_project(depth_m).astype(np.float32)
-        return cls(depth_m, frame.pose.apply(local), _normals(local) @ frame.pose.rotation.T)
+        return cls.of_view(DepthView(frame.pose, frame.intrinsics, depth_m))
+
+    @classmethod
+    def of_view(cls, view: DepthView) -> Surfaces:
+        local = view.intrinsics.back_project(view.depth_m).astype(np.float32)
+        return cls(view.depth_m, view.pose.apply(local), _normals(local) @ view.pose.rotation.T)
 
     @property
     def valid(self) -> Mask:

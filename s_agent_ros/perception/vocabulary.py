@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -46,6 +46,7 @@ class Thing(Section):
 class _VocabularyFile(Section):
     things: dict[Name, Thing | None] = Field(min_length=1, max_length=2000)
     background: tuple[Name, ...] = ()
+    groups: dict[Name, tuple[Name, ...]] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _each_word_has_one_meaning(self) -> _VocabularyFile:
@@ -62,12 +63,14 @@ class Vocabulary:
     things: dict[str, Thing]
     background: tuple[str, ...] = ()
     """Named so that the models need not mistake them for things, and never mapped."""
+    groups: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """Broader words, such as 'appliance', and the classes that each takes in."""
 
     @classmethod
     def load(cls, path: Path | None = None) -> Vocabulary:
         listed = read_yaml(path or DEFAULT_VOCABULARY_FILE, _VocabularyFile)
         things = {name: thing or Thing() for name, thing in listed.things.items()}
-        return cls(things, listed.background)
+        return cls(things, listed.background, listed.groups)
 
     def thing(self, label: str) -> Thing:
         return self.things.get(label, Thing())

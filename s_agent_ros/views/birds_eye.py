@@ -1,53 +1,64 @@
 """The map from above, as a picture."""
 
 import numpy as np
+import shapely
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from scipy.spatial import ConvexHull
 
+from s_agent_ros.memory.floor_map import FREE, OCCUPIED, UNSEEN, FloorMap, survey
 from s_agent_ros.memory.keyframes import Keyframes
 from s_agent_ros.memory.scene import Scene, SceneObject
 
 _MAX_KEYFRAMES_DRAWN = 200
 _CELL_STRIDE = 4
-_WALL_BAND_M = (0.1, 2.0)
 _ARROW_M = 0.4
+_SHADES = {"free": (FREE, 1.0), "occupied": (OCCUPIED, 0.45), "unseen": (UNSEEN, 0.85)}
 
 
 def draw_birds_eye(scene: Scene, keyframes: Keyframes) -> Figure:
-    figure = Figure(figsize=(10, 10), dpi=110, layout="constrained")
-    axes = figure.add_subplot(aspect="equal", xlabel="x (m)", ylabel="y (m)")
-    objects = scene.confirmed_objects
-    axes.set_title(f"{len(objects)} objects in the frame '{scene.frame}'", parse_math=False)
-    _draw_surfaces(axes, keyframes)
-    classes = sorted({item.class_name for item in objects})
-    for item in sorted(objects, key=lambda item: -np.prod(item.box.extent[:2])):
-        _draw_object(axes, item, colormaps["tab10"](classes.index(item.class_name) % 10))
-    if keyframes.views:
+    """With the camera's path and, where no floor was seen, the bare depth points."""
+    has_floor = scene.floor_z_m is not None and keyframes.views
+    figure = draw_floor(scene, survey(keyframes, scene.floor_z_m or 0) if has_floor else None)
+    axes, keyframe_ids = figure.axes[0], list(keyframes.views)
+    for keyframe_id in (
+        [] if has_floor else keyframe_ids[:: len(keyframe_ids) // _MAX_KEYFRAMES_DRAWN + 1]
+    ):
+        points = keyframes.depth(keyframe_id).sampled(_CELL_STRIDE)
+        axes.plot(*points[:, :2].T, ",", color="0.55", alpha=0.2, zorder=0)
+    if keyframe_ids:
         path = np.array([view.pose.position[:2] for view in keyframes.views.values()])
         axes.plot(*path.T, ".:", color="0.3", linewidth=0.8, markersize=3, label="keyframes")
         axes.legend(loc="lower right")
     return figure
 
 
-def _draw_surfaces(axes: Axes, keyframes: Keyframes) -> None:
-    keyframe_ids = list(keyframes.views)
-    for keyframe_id in keyframe_ids[:: len(keyframe_ids) // _MAX_KEYFRAMES_DRAWN + 1]:
-        depth = keyframes.depth(keyframe_id)
-        sampled = np.zeros(depth.depth_m.shape, bool)
-        sampled[::_CELL_STRIDE, ::_CELL_STRIDE] = True
-        points = depth.lift(sampled)
-        if (floor_z_m := keyframes.view(keyframe_id).floor_z_m) is not None:
-            heights_m = points[:, 2] - floor_z_m
-            points = points[(heights_m > _WALL_BAND_M[0]) & (heights_m < _WALL_BAND_M[1])]
-        axes.plot(*points[:, :2].T, ",", color="0.55", alpha=0.2, zorder=0)
+def draw_floor(scene: Scene, floor: FloorMap | None) -> Figure:
+    figure = Figure(figsize=(10, 10), dpi=110, layout="constrained")
+    axes = figure.add_subplot(aspect="equal", xlabel="x (m)", ylabel="y (m)")
+    objects = scene.confirmed_objects
+    axes.set_title(f"{len(objects)} objects in the frame '{scene.frame}'", parse_math=False)
+    if floor:
+        _draw_cells(axes, floor)
+    classes = sorted({item.class_name for item in objects})
+    for item in sorted(objects, key=lambda item: -np.prod(item.box.extent[:2])):
+        _draw_object(axes, item, colormaps["tab10"](classes.index(item.class_name) % 10))
+    return figure
+
+
+def _draw_cells(axes: Axes, floor: FloorMap) -> None:
+    shades = np.zeros(floor.cells.shape)
+    for name, (state, shade) in _SHADES.items():
+        shades[floor.cells == state] = shade
+        axes.fill([], [], facecolor=str(shade), edgecolor="0.3", label=name)
+    left, bottom = floor.origin
+    right, top = floor.origin + np.multiply(floor.cells.shape[::-1], floor.cell_m)
+    axes.imshow(shades, "gray", vmin=0, vmax=1, origin="lower", extent=(left, right, bottom, top))
+    axes.legend(loc="lower right")
 
 
 def _draw_object(axes: Axes, item: SceneObject, color: tuple[float, ...]) -> None:
-    corners = item.box.corners[:, :2]
-    # Joggling lets a box with no thickness have an outline too.
-    outline = corners[ConvexHull(corners, qhull_options="QJ").vertices]
+    outline = shapely.get_coordinates(item.box.footprint)
     line_style = "-" if item.status == "tracked" else "--"
     axes.fill(*outline.T, facecolor=(*color[:3], 0.2), edgecolor=color, linestyle=line_style)
     x, y, _ = item.box.center
@@ -57,7 +68,7 @@ def _draw_object(axes: Axes, item: SceneObject, color: tuple[float, ...]) -> Non
     # At the edge, since a thing shares its centre with what it stands on.
     axes.text(
         x,
-        corners[:, 1].max(),
+        outline[:, 1].max(),
         item.object_id,
         ha="center",
         va="bottom",

@@ -1,0 +1,111 @@
+"""What a question can draw on beyond the objects: the keyframes, and models to read them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from s_agent_ros.memory.config import MemoryConfig
+from s_agent_ros.memory.floor_map import FloorMap, survey
+from s_agent_ros.memory.keyframes import Keyframes
+from s_agent_ros.memory.map_file import open_map
+from s_agent_ros.memory.objects import ObjectWriter, shaped
+from s_agent_ros.memory.scene import Lookup, Scene, SceneObject, keyframe_id_of, view_name
+from s_agent_ros.memory.store import SceneStore, read_tracks
+from s_agent_ros.memory.stored_map import MapAccess
+from s_agent_ros.memory.track import Track
+from s_agent_ros.memory.word_hits import WordHits
+from s_agent_ros.memory.word_search import WordSearch
+from s_agent_ros.perception.observation import Vision
+from s_agent_ros.perception.vocabulary import Vocabulary
+
+_VIEWS_DESCRIBED = 3
+
+
+class Archive:
+    def __init__(
+        self, access: MapAccess, vision: Vision, vocabulary: Vocabulary, config: MemoryConfig
+    ) -> None:
+        self._map = access
+        self._vision = vision
+        self._vocabulary = vocabulary
+        self._config = config
+        self._db = open_map(access.path)
+        self._keyframes: Keyframes | None = None
+        self._floor: tuple[Keyframes, FloorMap] | None = None
+
+    def keyframes(self) -> Keyframes:
+        if not self._keyframes or len(self._keyframes.views) < self._map.scene().keyframe_count:
+            self._keyframes = Keyframes(self._db)
+        return self._keyframes
+
+    def floor_map(self, floor_z_m: float) -> FloorMap:
+        keyframes = self.keyframes()
+        if not self._floor or self._floor[0] is not keyframes:
+            self._floor = keyframes, survey(keyframes, floor_z_m)
+        return self._floor[1]
+
+    def hits(self, word: str) -> WordHits:
+        return WordHits(word, self._vision.encoder(word), self.keyframes())
+
+    def find(self, word: str, deadline_s: float) -> Scene:
+        """Search the keyframes for a class of things, and return the scene with what was found."""
+        embedding = self._vision.encoder(word)
+
+        def search(store: SceneStore) -> None:
+            hits, classifier = WordHits(word, embedding, store.keyframes), self._vision.classifier
+            WordSearch(word, hits, classifier, store, self._vocabulary, self._config).run(
+                deadline_s
+            )
+
+        self._map.apply(search)
+        return self._map.scene()
+
+    def fit(self, item: SceneObject, contests: Sequence[Sequence[str]]) -> float:
+        """The least share that the first phrase of any contest wins, over the best views."""
+        crops = [
+            self.keyframes().crop(keyframe_id_of(clue.view), clue.bbox)
+            for clue in item.visual_clues[:_VIEWS_DESCRIBED]
+        ]
+        opinions = self._vision.classifier(crops, [it for phrases in contests for it in phrases])
+        shares = []
+        for phrases in contests:
+            scores = np.array([[opinion[phrase] for phrase in phrases] for opinion in opinions])
+            shares.append(np.mean(scores[:, 0] / (scores[:, 0] + scores[:, 1:].max(axis=1))))
+        return round(float(min(shares)), 3)
+
+    def note_fits(self, phrase: str, fits: Mapping[str, float]) -> Scene:
+        """Keep how well a description fits each of these objects."""
+
+        def note(store: SceneStore) -> None:
+            tracks = [track for track in store.tracks.values() if track.object_id in fits]
+            with store.transaction():
+                for track in tracks:
+                    names = track.lessons.names | {phrase: fits[track.object_id]}
+                    track.lessons = track.lessons.model_copy(update={"names": names})
+                ObjectWriter(store, self._vocabulary, self._config).update(tracks)
+                count = len(store.keyframes.views)
+                store.note_lookup(phrase, Lookup(count, count))
+
+        self._map.apply(note)
+        return self._map.scene()
+
+    def without_views(self, item: SceneObject, views: Collection[str]) -> SceneObject | None:
+        """The object as its other sightings measure it, if any are left. The map is unchanged."""
+        keyframes = self.keyframes()
+        parts = [
+            Track.start(track.id, sighting, keyframes.depth(sighting.keyframe_id))
+            for track in read_tracks(self._db, item.object_id)
+            for sighting in track.sightings
+            if view_name(sighting.keyframe_id) not in views
+            and sighting.keyframe_id in keyframes.views
+        ]
+        if not parts:
+            return None
+        for part in parts[1:]:
+            parts[0].absorb(part, keyframes.depth)
+        clues = tuple(clue for clue in item.visual_clues if clue.view not in views)
+        return shaped(replace(item, visual_clues=clues), parts[0], self._vocabulary, keyframes)
+
+    def close(self) -> None:
+        self._db.close()

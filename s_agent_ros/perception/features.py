@@ -1,0 +1,56 @@
+"""What the detector saw in a keyframe, in a form that any later word can be scored against."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from s_agent_ros.geometry.arrays import Floats, Ints
+
+_MAX_CODE = 127
+
+
+class Embedding(NamedTuple):
+    model: str
+    vector: Floats
+    """Of unit length."""
+
+
+Encoder = Callable[[str], Embedding]
+"""From a phrase to what the detector's boxes are compared with."""
+
+
+@dataclass(frozen=True, eq=False)
+class BoxFeatures:
+    """Each candidate box scores a word by a linear function of the word's embedding."""
+
+    model: str
+    """Features and embeddings of different models do not compare."""
+    boxes: Floats
+    codes: Ints
+    """The function's weights, a byte each. They move a score by under 0.01."""
+    gains: Floats
+    biases: Floats
+
+    @classmethod
+    def of(cls, model: str, boxes: Floats, weights: Floats, biases: Floats) -> BoxFeatures:
+        gains = np.abs(weights).max(axis=1) / _MAX_CODE
+        return cls(model, boxes, np.rint(weights / gains[:, None]).astype(np.int8), gains, biases)
+
+    def scores(self, embedding: Embedding) -> Floats:
+        return expit(self.gains * (self.codes @ embedding.vector) + self.biases)
+
+    def to_bytes(self) -> bytes:
+        file = io.BytesIO()
+        np.savez(file, **vars(self))
+        return file.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> BoxFeatures:
+        arrays = dict(np.load(io.BytesIO(data)))
+        return cls(str(arrays.pop("model")), **arrays)
