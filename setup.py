@@ -8,6 +8,7 @@ setup(
     package_dir={"s_agent_ros.config": "config"},
     package_data={
         "s_agent_ros": ["py.typed"],
+        "s_agent_ros.agent.language": ["*.ebnf", "*.txt"],
         "s_agent_ros.config": ["*.yaml"],
         "s_agent_ros.evaluation": ["demo_room/*.*", "demo_room/bag/*"],
         "s_agent_ros.memory": ["*.sql"],

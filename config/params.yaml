@@ -27,3 +27,11 @@
     memory:
       min_views: 3
       min_score: 0.17
+    planner:
+      kind: auto
+      model: ""
+      endpoint: ""
+      api_key_variable: S_AGENT_API_KEY
+      reply_timeout_s: 60.0
+      max_steps: 30
+      deadline_s: 300.0

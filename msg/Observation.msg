@@ -9,3 +9,4 @@ uint8[] color_jpeg
 uint8[] depth_png                # Millimetres; the same field of view in fewer cells.
 Sighting[] sightings
 string[] searched_labels
+uint8[] features_npz             # What the detector saw, for words asked later. May be empty.

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import field_validator, model_validator
 
+from s_agent_ros.agent.config import PlannerConfig
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.perception.config import DetectionConfig, KeyframeConfig, ModelsConfig
 from s_agent_ros.perception.vocabulary import Vocabulary
@@ -18,6 +19,7 @@ class Settings(Section):
     detection: DetectionConfig = DetectionConfig()
     models: ModelsConfig = ModelsConfig()
     memory: MemoryConfig = MemoryConfig()
+    planner: PlannerConfig = PlannerConfig()
 
     @model_validator(mode="before")
     @classmethod
@@ -28,7 +30,9 @@ class Settings(Section):
                 return {key: value for key, value in parameters.items() if key != "map"}
         return content
 
-    @field_validator("input", "keyframes", "detection", "models", "memory", mode="before")
+    @field_validator(
+        "input", "keyframes", "detection", "models", "memory", "planner", mode="before"
+    )
     @classmethod
     def _empty_section_is_the_defaults(cls, section: object) -> object:
         """YAML reads a section whose keys are all commented out as null."""

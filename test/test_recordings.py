@@ -1,18 +1,21 @@
 """The real models on real recordings, all with the default settings."""
 
+import shutil
+
 import numpy as np
 import pytest
 from support import CABINET_PINHOLE, of_class
 
-from s_agent_ros.agent.loop import answer_question
-from s_agent_ros.agent.rules import plan_by_rules
+from s_agent_ros.evaluation.questions import read_cases
+from s_agent_ros.evaluation.run import evaluate
+from s_agent_ros.evaluation.scoring import summary
 from s_agent_ros.geometry.bbox import bbox_iou
 from s_agent_ros.memory.object_list import ObjectList
-from s_agent_ros.memory.store import SceneStore
+from s_agent_ros.memory.store import SceneStore, read_scene
+from s_agent_ros.offline import open_agent
 from s_agent_ros.replay import replay
 from s_agent_ros.sensors.sources import open_recording
 from s_agent_ros.settings import Settings
-from s_agent_ros.tools.tool import Workspace
 
 pytestmark = pytest.mark.models
 
@@ -23,8 +26,21 @@ def map_of(source, models, map_path, pinhole=None):
 
 
 @pytest.fixture(scope="module")
-def lounge(data, models, tmp_path_factory):
-    return map_of(data / "lounge/bag", models, tmp_path_factory.mktemp("lounge") / "map.db")
+def lounge_path(data, models, tmp_path_factory):
+    path = tmp_path_factory.mktemp("lounge") / "map.db"
+    map_of(data / "lounge/bag", models, path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def lounge(lounge_path):
+    return read_scene(lounge_path)
+
+
+@pytest.fixture
+def ask(lounge_path, models, tmp_path):
+    with open_agent(shutil.copy(lounge_path, tmp_path / "asked.db"), Settings(), models) as agent:
+        yield agent.ask
 
 
 def test_the_lounge_s_objects_are_found_once_each(data, lounge):
@@ -53,10 +69,36 @@ def test_the_lounge_has_nothing_that_is_not_there(lounge, class_name):
         ("How long is the largest table?", 3.04),
     ],
 )
-def test_the_lounge_is_measured_within_ten_percent(lounge, vocabulary, question, metres):
-    answer = answer_question(question, plan_by_rules, Workspace(lounge, vocabulary))
+def test_the_lounge_is_measured_within_ten_percent(ask, question, metres):
+    answer = ask(question)
     assert answer.value == pytest.approx(metres, rel=0.1)
     assert all(item.source.startswith("kf_") for item in answer.evidence)
+
+
+def test_the_lounge_s_questions(data, lounge_path, models):
+    cases = read_cases(data / "lounge/questions.jsonl")
+    results = list(evaluate(cases, lounge_path, Settings(), models))
+    report = summary(results)
+    print(report)
+    assert report["total"]["score"] >= 0.85
+    assert report["confidences"]["high"]["wrong"] == 0
+    found = next(it.answer for it in results if "foosball" in it.case.question)
+    assert (found.value, found.steps[1].tool_call.name) == (1, "vlm_ground")
+
+
+def test_descriptions_and_absent_words_in_the_lounge(ask, data):
+    _, backpack, _, round_table, *_ = ObjectList.read(data / "lounge/truth.json").objects
+    assert ask("Where is the round table?").value == pytest.approx(round_table.center_3d, abs=0.3)
+    assert ask("Where is the red backpack?").value == pytest.approx(backpack.center_3d, abs=0.3)
+    for thing in ("green backpack", "pool table", "toy car"):
+        assert ask(f"Where is the {thing}?").status == "gap", thing
+
+
+@pytest.mark.parametrize("stride", [13, pytest.param(1, marks=pytest.mark.slow)])
+def test_questions_as_people_typed_them_get_an_answer_or_advice(ask, data, stride):
+    for question in (data / "phrasings/openeqa.txt").read_text().splitlines()[::stride]:
+        answer = ask(question)
+        assert answer.mitigation if answer.status == "gap" else answer.steps, question
 
 
 def test_the_lounge_s_sofa_faces_the_room(lounge):

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Vector3
 from s_agent_ros.geometry.observer import Observer
-from s_agent_ros.tools.tool import Confidence, Value
+from s_agent_ros.tools.result import Confidence, Picture, Value
 
 
 class _Record(BaseModel):
@@ -51,6 +51,9 @@ class Answer(_Record):
     gap: str | None = None
     mitigation: str | None = None
     steps: tuple[Step, ...] = ()
+    focus_ids: tuple[str, ...] = Field(default=(), exclude=True)
+    """What 'it' means in a follow-up."""
+    pictures: tuple[Picture, ...] = Field(default=(), exclude=True)
 
     @classmethod
     def of_gap(cls, gap: str, mitigation: str, steps: tuple[Step, ...] = ()) -> "Answer":

@@ -1,106 +1,169 @@
-"""The loop: a planner asks for evidence, tools supply it, and the last result is the answer."""
+"""The loop: a planner asks for evidence, tools supply it, and guards check the answer."""
 
 import re
-from collections.abc import Callable, Generator
-from dataclasses import dataclass
+import time
 from typing import Any
 
 import numpy as np
 
+from s_agent_ros.agent import guards
 from s_agent_ros.agent.answer import Answer, Evidence, Step, ToolCall
+from s_agent_ros.agent.config import PlannerConfig
+from s_agent_ros.agent.moves import Fault, Planner, Proposal, Question, Request
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import vector3
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools import confidence
-from s_agent_ros.tools.evidence import VIEWS_CITED
-from s_agent_ros.tools.tool import GapError, Result, Tool, Workspace
+from s_agent_ros.tools.detect import VIEWS_CITED
+from s_agent_ros.tools.result import GapError, Result
+from s_agent_ros.tools.tool import Tool
+from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
 MAX_QUESTION_CHARACTERS = 2000
 
 
-@dataclass(frozen=True)
-class Request:
-    thought: str
-    call: Tool
-    expected_evidence: str
-
-
-Plan = Generator[Request, Result, Result]
-"""Yields requests, is sent each result or thrown its GapError, and returns the deciding result."""
-
-Planner = Callable[[str], Plan]
-
-
 def check_question(question: str) -> None:
+    if len(question) > MAX_QUESTION_CHARACTERS:
+        raise InputError(f"The question is over the limit of {MAX_QUESTION_CHARACTERS} characters.")
     if not question.strip():
         raise InputError("The question is empty.")
     if re.search("[\\ud800-\\udfff]", question):
         raise InputError("The question is not valid UTF-8.")
-    if len(question) > MAX_QUESTION_CHARACTERS:
-        raise InputError(f"The question is over the limit of {MAX_QUESTION_CHARACTERS} characters.")
 
 
-def answer_question(question: str, planner: Planner, workspace: Workspace) -> Answer:
-    check_question(question)
-    plan = planner(question)
-    steps: list[Step] = []
-    results: list[Result] = []
+def answer_question(
+    question: Question, planner: Planner, workspace: Workspace, config: PlannerConfig
+) -> Answer:
+    check_question(question.text)
+    workspace.deadline_s = time.monotonic() + config.deadline_s
+    run, plan = _Run(question.text, workspace), planner(question, workspace)
     try:
-        request = next(plan)
+        move = next(plan)
         while True:
+            if not isinstance(move, Proposal):
+                _check_budget(len(run.steps), workspace, config)
             try:
-                result = request.call.run(workspace)
+                if isinstance(move, Proposal):
+                    return run.conclude(move)
+                result = run.call(move)
             except GapError as failure:
-                steps.append(_step(len(steps) + 1, request, failure_note=failure.gap))
-                request = plan.throw(failure)
+                if isinstance(move, Proposal):
+                    _check_budget(len(run.steps) - 1, workspace, config)
+                move = plan.throw(failure)
             else:
-                outcome = {"result": _summary(result), "conclusion": result.conclusion}
-                steps.append(_step(len(steps) + 1, request, **outcome))
-                results.append(result)
-                request = plan.send(result)
-    except StopIteration as finished:
-        return _answered(finished.value, results, steps)
-    except GapError as failure:
-        return Answer.of_gap(failure.gap, failure.mitigation, tuple(steps))
+                move = plan.send(result)
+    except TimeoutError:
+        ending = _too_late(config)
+    except GapError as gap:
+        ending = gap
+    finally:
+        plan.close()
+    return Answer.of_gap(ending.gap, ending.mitigation, tuple(run.steps))
 
 
-def _step(number: int, request: Request, **outcome: Any) -> Step:
-    return Step(
-        step=number,
-        thought=request.thought,
-        tool_call=ToolCall(name=request.call.name, arguments=request.call.model_dump(mode="json")),
-        expected_evidence=request.expected_evidence,
-        **outcome,
+def _check_budget(step_count: int, workspace: Workspace, config: PlannerConfig) -> None:
+    if step_count >= config.max_steps:
+        raise GapError(
+            f"No answer was reached in {config.max_steps} steps.",
+            "Ask something simpler, or raise planner.max_steps.",
+        )
+    if time.monotonic() > workspace.deadline_s:
+        raise TimeoutError
+
+
+def _too_late(config: PlannerConfig) -> GapError:
+    return GapError(
+        f"No answer was reached in {config.deadline_s:g} s.",
+        "Ask again now that the models are loaded, or raise planner.deadline_s.",
     )
 
 
-def _summary(result: Result) -> dict[str, Any]:
-    measured = {"value": result.value, "unit": result.unit, "uncertainty": result.uncertainty}
-    return {key: value for key, value in measured.items() if value is not None} | result.details
+class _Run:
+    """The steps taken for one question."""
+
+    def __init__(self, question: str, workspace: Workspace) -> None:
+        self.steps: list[Step] = []
+        self._question = question
+        self._workspace = workspace
+        self._calls: dict[Result, Tool] = {}
+        self._failures: dict[tuple[object, ...], GapError] = {}
+
+    def call(self, move: Request | Fault) -> Result:
+        if isinstance(move, Fault):
+            call = ToolCall(name=move.tool, arguments=move.arguments)
+            self._note(move.thought, call, "", failure_note=move.note)
+            raise GapError(move.note, "Reply with one valid call.")
+        arguments = move.call.model_dump(mode="json", exclude_defaults=True)
+        step = (
+            move.thought,
+            ToolCall(name=move.call.name, arguments=arguments),
+            move.expected_evidence,
+        )
+        # A call that came too early may be made again once more has been grounded.
+        attempt = move.call, *self._workspace.progress
+        if earlier := self._failures.get(attempt):
+            self._note(*step, failure_note=f"Refused: this call has already failed. {earlier.gap}")
+            raise earlier
+        try:
+            result = move.call.run(self._workspace)
+        except GapError as failure:
+            self._failures[(move.call, *self._workspace.progress)] = failure
+            self._note(*step, failure_note=failure.gap)
+            raise
+        except TimeoutError:
+            self._note(*step, failure_note="The deadline passed.")
+            raise
+        self._calls[result] = move.call
+        self._note(*step, result=result.summary(), conclusion=result.conclusion)
+        return result
+
+    def conclude(self, proposal: Proposal) -> Answer:
+        """An answer inherits the doubts and assumptions of every step before it."""
+        try:
+            guards.check(proposal, self._question, self._calls)
+        except GapError as refusal:
+            call = ToolCall(
+                name="answer", arguments={"value": proposal.value, "text": proposal.text}
+            )
+            self._note("", call, "", failure_note=f"Refused: {refusal.gap}")
+            raise
+        results, deciding = list(self._calls), proposal.basis[0]
+        cited = [*proposal.focus, *(item for result in proposal.basis for item in result.objects)]
+        objects = {item.object_id: item for item in cited if item.object_id != OBSERVER}.values()
+        notes = [*proposal.assumptions, *(note for it in results for note in it.assumptions)]
+        is_own_value = isinstance(proposal.value, bool) == isinstance(deciding.value, bool)
+        return Answer(
+            status="answered",
+            text=proposal.text,
+            value=proposal.value,
+            unit=deciding.unit if proposal.value == deciding.value and is_own_value else None,
+            uncertainty=deciding.uncertainty
+            if type(proposal.value) is type(deciding.value)
+            else None,
+            confidence=confidence.lowest(proposal.ceiling, *(it.confidence for it in results)),
+            evidence=tuple(map(_evidence, objects)),
+            relation=_relation(deciding, self._calls[deciding]),
+            observer=next((it.observer for it in (deciding, *results[::-1]) if it.observer), None),
+            assumptions=tuple(dict.fromkeys([*notes, *confidence.caveats(objects)])),
+            steps=tuple(self.steps),
+            focus_ids=tuple(it.object_id for it in proposal.focus if it.object_id != OBSERVER),
+            pictures=tuple(picture for result in results for picture in result.pictures),
+        )
+
+    def _note(self, thought: str, call: ToolCall, expected: str, **outcome: Any) -> None:
+        number = len(self.steps) + 1
+        self.steps.append(
+            Step(
+                step=number, thought=thought, tool_call=call, expected_evidence=expected, **outcome
+            )
+        )
 
 
-def _answered(final: Result, results: list[Result], steps: list[Step]) -> Answer:
-    """An answer inherits the doubts and assumptions of every step before it."""
-    observers = [result.observer for result in results if result.observer]
-    return Answer(
-        status="answered",
-        text=final.conclusion,
-        value=final.value,
-        unit=final.unit,
-        uncertainty=final.uncertainty,
-        confidence=confidence.lowest(*(result.confidence for result in results)),
-        evidence=tuple(map(_evidence, final.objects)),
-        relation=_relation(final, steps[-1].tool_call),
-        observer=observers[-1] if observers else None,
-        assumptions=tuple(dict.fromkeys(note for result in results for note in result.assumptions)),
-        steps=tuple(steps),
-    )
-
-
-def _relation(final: Result, call: ToolCall) -> str:
-    kind = call.arguments.get("quantity") or call.arguments.get("relation")
-    error = f"± {final.uncertainty:g}{'' if final.unit else '°'}" if final.uncertainty else None
-    parts = (call.name, kind, "=", final.value, error, final.unit)
+def _relation(result: Result, call: Tool) -> str:
+    kinds = (getattr(call, name, None) for name in ("quantity", "relation", "aspect"))
+    degrees = "°" * (call.name in ("relpos", "vis_orient") and not result.unit)
+    error = f"± {result.uncertainty:g}{degrees}" if result.uncertainty else None
+    parts = (call.name, *kinds, "=", result.value, error, result.unit)
     return " ".join(str(part) for part in parts if part is not None)
 
 

@@ -1,29 +1,25 @@
-"""`s-agent ask`."""
+"""`s-agent ask` and `s-agent transcripts`."""
 
+import json
+import uuid
 from contextlib import closing
-from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from PIL import Image
 
 from s_agent_ros.agent.agent import Agent
 from s_agent_ros.agent.answer import Answer
+from s_agent_ros.agent.loop import check_question
 from s_agent_ros.agent.transcript import format_answer
-from s_agent_ros.cli.options import AsJson, ConfigPath, MapPath
+from s_agent_ros.cli.options import AsJson, ConfigPath, MapPath, PlannerOption, settings_with
 from s_agent_ros.errors import InputError
-from s_agent_ros.memory.scene import Scene
-from s_agent_ros.memory.store import read_scene
-from s_agent_ros.settings import load_settings
+from s_agent_ros.memory.agent_memory import AgentMemory
+from s_agent_ros.offline import open_agent
 from s_agent_ros.user_files import read_text
 
 EXIT_GAP = 3
-
-
-class PlannerName(str, Enum):
-    AUTO = "auto"
-    RULES = "rules"
-    MODEL = "model"
 
 
 def ask_command(
@@ -34,35 +30,65 @@ def ask_command(
         Path | None,
         typer.Option(metavar="FILE", help="A question a line in, a JSON answer a line out."),
     ] = None,
-    planner: Annotated[
-        PlannerName, typer.Option(help="auto is rules; there is no model planner yet.")
-    ] = PlannerName.AUTO,
+    planner: PlannerOption = None,
+    conversation: Annotated[
+        str, typer.Option(metavar="ID", help="Questions that share it can refer to each other.")
+    ] = "",
+    pictures: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save the pictures that the tools return.")
+    ] = None,
     config: ConfigPath = None,
 ) -> None:
     """Answer a question about a map. Exits with 3 when the evidence leaves a gap."""
     if (question is None) == (batch is None):
         raise InputError("Give either a question or --batch FILE.")
-    if planner is PlannerName.MODEL:
-        raise InputError("This release has no model planner. Use --planner rules.")
-    vocabulary = load_settings(config).vocabulary()
-    scene = read_scene(map_path)
-    with closing(Agent(map_path, vocabulary)) as agent:
+    if question is not None:
+        check_question(question)
+    with open_agent(map_path, settings_with(config, planner)) as agent:
         if batch:
-            _answer_batch(batch, agent, scene)
+            _answer_batch(batch, agent, conversation or f"batch {uuid.uuid4()}", pictures)
             return
-        answer = agent.ask(question or "", scene)
-    typer.echo(answer.to_json() if as_json else format_answer(answer))
+        answer = agent.ask(question or "", conversation_id=conversation)
+        typer.echo(answer.to_json() if as_json else format_answer(answer))
+        _save_pictures(answer, pictures)
     if answer.status == "gap":
         raise typer.Exit(EXIT_GAP)
 
 
-def _answer_batch(path: Path, agent: Agent, scene: Scene) -> None:
+def transcripts_command(
+    map_path: MapPath,
+    conversation: Annotated[str | None, typer.Option(metavar="ID", help="Only this one.")] = None,
+) -> None:
+    """Print the Agent Memory as JSON Lines: every question with its answer and steps."""
+    with closing(AgentMemory(map_path)) as memory:
+        for episode in memory.episodes():
+            if conversation in (None, episode.conversation_id):
+                record = {
+                    key: getattr(episode, key)
+                    for key in ("asked_at_ns", "conversation_id", "question")
+                }
+                typer.echo(json.dumps(record | {"answer": json.loads(episode.answer_json)}))
+
+
+def _answer_batch(path: Path, agent: Agent, conversation_id: str, pictures: Path | None) -> None:
     questions = [line for line in read_text(path).split("\n") if line.strip()]
     if not questions:
         raise InputError(f"{path} holds no questions.")
     for question in questions:
         try:
-            answer = agent.ask(question, scene)
+            answer = agent.ask(question, conversation_id=conversation_id)
         except InputError as error:
             answer = Answer.of_refusal(error)
         typer.echo(answer.to_json())
+        _save_pictures(answer, pictures)
+
+
+def _save_pictures(answer: Answer, folder: Path | None) -> None:
+    for picture in answer.pictures if folder else ():
+        path = Path(folder or "") / f"{picture.name}.png"
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(picture.draw()).save(path)
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        typer.echo(f"Saved {path}.", err=True)

@@ -1,18 +1,16 @@
 """`s-agent demo`."""
 
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from s_agent_ros.agent.agent import Agent
 from s_agent_ros.agent.transcript import format_answer, format_outcome
 from s_agent_ros.cli.objects import save_pictures
 from s_agent_ros.cli.options import ConfigPath
 from s_agent_ros.cli.replay import replay_command
 from s_agent_ros.errors import InputError
-from s_agent_ros.memory.store import read_scene
+from s_agent_ros.offline import open_agent
 from s_agent_ros.resources import DEMO_BAG, DEMO_QUESTIONS
 from s_agent_ros.settings import load_settings
 
@@ -24,18 +22,17 @@ def demo_command(
     config: ConfigPath = None,
 ) -> None:
     """Map the bundled rendered room with the real models, ask about it and draw it."""
-    vocabulary = load_settings(config).vocabulary()
+    settings = load_settings(config)
     folder = _new_folder(out)
     map_path, picture, overlay = folder / "room.db", folder / "map.png", folder / "keyframes.png"
     typer.echo("Mapping a rendered room. The first run downloads 1.4 GB of models.", err=True)
     replay_command(DEMO_BAG, map_path, config)
 
-    scene = read_scene(map_path)
-    with closing(Agent(map_path, vocabulary)) as agent:
+    with open_agent(map_path, settings) as agent:
         for number, question in enumerate(DEMO_QUESTIONS):
             # One full transcript shows the method; more would bury the answers.
             formatted = format_outcome if number else format_answer
-            typer.echo(f"\n> {question}\n\n{formatted(agent.ask(question, scene))}")
+            typer.echo(f"\n> {question}\n\n{formatted(agent.ask(question))}")
     save_pictures(map_path, picture, overlay)
     typer.echo(f"\nThe map is {map_path}, and is drawn in {picture} and {overlay}.")
 

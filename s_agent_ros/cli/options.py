@@ -1,12 +1,35 @@
 """Options that several commands share."""
 
+from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from s_agent_ros.settings import Settings, load_settings
+
+
+class PlannerName(str, Enum):
+    AUTO = "auto"
+    RULES = "rules"
+    MODEL = "model"
+
 
 MapPath = Annotated[Path, typer.Option("--map", metavar="MAP", help="The map: one SQLite file.")]
 ConfigPath = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="Settings, as YAML.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+PlannerOption = Annotated[
+    PlannerName | None,
+    typer.Option("--planner", help="auto: rules, then the model if one is configured."),
+]
+
+
+def settings_with(config: Path | None, planner: PlannerName | None) -> Settings:
+    settings = load_settings(config)
+    if planner is None:
+        return settings
+    return settings.model_copy(
+        update={"planner": settings.planner.model_copy(update={"kind": planner.value})}
+    )

@@ -10,6 +10,7 @@ from visualization_msgs.msg import MarkerArray
 
 from s_agent_ros.agent.agent import Agent
 from s_agent_ros.agent.answer import Answer
+from s_agent_ros.agent.planners import planner_for
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.scene import Scene
@@ -20,20 +21,28 @@ from s_agent_ros.nodes.geometry_messages import pose_from_message
 from s_agent_ros.nodes.live_map import LiveMap
 from s_agent_ros.nodes.markers import markers_of
 from s_agent_ros.nodes.parameters import ConfiguredNode
+from s_agent_ros.nodes.remote_vision import RemoteVision
 from s_agent_ros.nodes.running import run_node
+from s_agent_ros.nodes.services import serve_on
 from s_agent_ros.sensors.frame import Message, frame_name
 from s_agent_ros.srv import Ask
 
 _PUBLISH_PERIOD_S = 0.5
+_QUESTIONS_AT_ONCE = 8
 
 
 class AgentNode(ConfiguredNode):
     def __init__(self) -> None:
         super().__init__("agent")
         path, vocabulary = Path(self.settings.map).expanduser(), self.settings.vocabulary()
-        self._map = LiveMap(self, path, vocabulary, self.settings.memory)
-        self._agent = Agent(path, vocabulary)
-        self._scribe = ThreadPoolExecutor(max_workers=1)
+        settings, vision = self.settings, RemoteVision(self)
+        planner = planner_for(settings.planner, settings.models.device)
+        self._map = LiveMap(self, path, vision, vocabulary, settings.memory)
+        self._agent = Agent(
+            self._map, vision, planner, vocabulary, settings.memory, settings.planner
+        )
+        # Several, so that a search or a model does not hold up questions about known objects.
+        self._askers = ThreadPoolExecutor(max_workers=_QUESTIONS_AT_ONCE)
         self._published: Scene | None = None
 
         latched = interfaces.LATCHED
@@ -48,32 +57,29 @@ class AgentNode(ConfiguredNode):
         self.create_subscription(
             PoseStamped, interfaces.CAMERA_POSE_TOPIC, self._map.on_camera_pose, 1
         )
-        self.create_service(Ask, interfaces.ASK_SERVICE, self._on_ask)
+        serve_on(self._askers, self, Ask, interfaces.ASK_SERVICE, self._answer)
         self.create_timer(_PUBLISH_PERIOD_S, self._publish_changes)
         object_count = len(self._map.snapshot.confirmed_objects)
         self.get_logger().info(f"Answering from {path.resolve()}, with {object_count} objects.")
 
     def close(self) -> None:
+        self._agent.stop()
         self._map.close()
-        self._scribe.shutdown()
+        self._askers.shutdown(cancel_futures=True)
         self._agent.close()
 
-    def _on_ask(self, request: Message, response: Message) -> Message:
+    def _answer(self, request: Message, response: Message) -> None:
         scene = self._map.scene()
         try:
             observer = _observer_from(request.observer, scene.frame)
-            answer = self._agent.answer(request.question, scene, observer)
-            self._scribe.submit(
-                self._agent.remember, request.question, answer, request.conversation_id
-            )
+            answer = self._agent.ask(request.question, observer, request.conversation_id)
         except InputError as error:
             answer = Answer.of_refusal(error)
-        # An exception would end the node and leave the client waiting for ever.
+        # An exception would leave the client waiting for ever.
         except Exception as error:
             self.get_logger().error(traceback.format_exc())
             answer = Answer.of_gap(f"The agent failed: {error!r}.", "See the agent node's log.")
         response.answer = answer_to_message(answer, scene.frame, self.get_clock().now().nanoseconds)
-        return response
 
     def _publish_changes(self) -> None:
         scene = self._map.snapshot

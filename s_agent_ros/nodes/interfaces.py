@@ -4,6 +4,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 
 ASK_SERVICE = "s_agent/ask"
 CLASSIFY_SERVICE = "s_agent/classify"
+EMBED_SERVICE = "s_agent/embed"
 OBJECTS_TOPIC = "s_agent/objects"
 MARKERS_TOPIC = "s_agent/markers"
 OBSERVATIONS_TOPIC = "s_agent/observations"

@@ -2,21 +2,23 @@
 
 import queue
 import time
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from rclpy.node import Node
 
-from s_agent_ros.errors import InputError
+from s_agent_ros.errors import InputError, ModelError
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.mapper import Mapper
 from s_agent_ros.memory.scene import Scene
 from s_agent_ros.memory.store import SceneStore
+from s_agent_ros.memory.stored_map import Change
 from s_agent_ros.nodes.geometry_messages import pose_from_message
 from s_agent_ros.nodes.observation_messages import observation_from_message
-from s_agent_ros.nodes.remote_classifier import RemoteClassifier
+from s_agent_ros.nodes.remote_vision import RemoteVision
 from s_agent_ros.nodes.worker import Worker
 from s_agent_ros.perception.vocabulary import Vocabulary
 from s_agent_ros.sensors.frame import Message
@@ -28,12 +30,20 @@ _AT_REST_AFTER_S = 4.0
 
 class LiveMap:
     def __init__(
-        self, node: Node, path: Path, vocabulary: Vocabulary, config: MemoryConfig
+        self,
+        node: Node,
+        path: Path,
+        vision: RemoteVision,
+        vocabulary: Vocabulary,
+        config: MemoryConfig,
     ) -> None:
         self._log = node.get_logger()
         self._store = SceneStore(path)
         self._mapper = Mapper(self._store, vocabulary, config)
-        self._classifier = RemoteClassifier(node)
+        self.path = path
+        self._vision = vision
+        self._changes: queue.SimpleQueue[tuple[Change, Future[None]]] = queue.SimpleQueue()
+        self._is_closed = False
         self._observations: queue.Queue[Message] = queue.Queue(_MAX_WAITING_OBSERVATIONS)
         self._last_observation_s = time.monotonic()
         self._failed_checks = 0
@@ -45,6 +55,15 @@ class LiveMap:
 
     def scene(self) -> Scene:
         return replace(self.snapshot, camera_pose=self._camera_pose or self.snapshot.camera_pose)
+
+    def apply(self, change: Change) -> None:
+        """The worker makes it, between two observations."""
+        made: Future[None] = Future()
+        self._changes.put((change, made))
+        while not wait([made], _POLL_S).done:
+            if self._is_closed:
+                raise ModelError("The agent node is stopping.")
+        made.result()
 
     def on_observation(self, message: Message) -> None:
         try:
@@ -60,6 +79,7 @@ class LiveMap:
 
     def close(self) -> None:
         self._worker.stop()
+        self._is_closed = True
         try:
             while not self._observations.empty():
                 self._step()
@@ -69,6 +89,8 @@ class LiveMap:
         self._store.close()
 
     def _step(self) -> None:
+        if not self._changes.empty() and not self._is_closed:
+            self._make_change(*self._changes.get())
         try:
             message = self._observations.get(timeout=_POLL_S)
         except queue.Empty:
@@ -79,15 +101,24 @@ class LiveMap:
             self.snapshot = self._store.scene()
             self._saved_camera_pose = self.snapshot.camera_pose
 
+    def _make_change(self, change: Change, made: Future[None]) -> None:
+        try:
+            change(self._store)
+            self.snapshot = self._store.scene()
+        except Exception as error:
+            made.set_exception(error)
+        else:
+            made.set_result(None)
+
     def _use_idle_time(self) -> None:
         is_at_rest = time.monotonic() - self._last_observation_s > _AT_REST_AFTER_S
-        if self._classifier.is_available and (
+        if self._vision.is_available and (
             unchecked := self._mapper.unchecked_tracks(camera_at_rest=is_at_rest)
         ):
             # After a failure another track has its turn, so that one cannot block the rest.
             track = unchecked[self._failed_checks % len(unchecked)]
             self._failed_checks += 1
-            self._mapper.check_label(track, self._classifier)
+            self._mapper.check_label(track, self._vision.classifier)
             self._failed_checks = 0
             self.snapshot = self._store.scene()
         elif is_at_rest:

@@ -13,6 +13,7 @@ from s_agent_ros.msg import (
     Sighting as SightingMessage,
 )
 from s_agent_ros.nodes.geometry_messages import header, pose_from_message, pose_to_message
+from s_agent_ros.perception.features import BoxFeatures
 from s_agent_ros.perception.observation import LabelScores, Observation, Sighting, View
 from s_agent_ros.sensors import codecs
 from s_agent_ros.sensors.frame import Message, stamp_ns
@@ -38,6 +39,7 @@ def observation_to_message(observation: Observation) -> Message:
             for sighting in observation.sightings
         ],
         searched_labels=list(observation.searched_labels),
+        features_npz=array("B", observation.features.to_bytes() if observation.features else b""),
     )
 
 
@@ -62,6 +64,9 @@ def observation_from_message(message: Message) -> Observation:
             for sighting in message.sightings
         ),
         searched_labels=tuple(message.searched_labels),
+        features=BoxFeatures.from_bytes(bytes(message.features_npz))
+        if message.features_npz
+        else None,
     )
 
 

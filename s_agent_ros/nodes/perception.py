@@ -3,13 +3,13 @@
 import queue
 import threading
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from geometry_msgs.msg import PoseStamped
-from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.task import Future
 
+from s_agent_ros.errors import InputError
 from s_agent_ros.msg import Observation as ObservationMessage
 from s_agent_ros.nodes import interfaces
 from s_agent_ros.nodes.camera_input import CameraInput
@@ -17,16 +17,17 @@ from s_agent_ros.nodes.geometry_messages import header, pose_to_message
 from s_agent_ros.nodes.observation_messages import observation_to_message, scores_to_message
 from s_agent_ros.nodes.parameters import ConfiguredNode
 from s_agent_ros.nodes.running import run_node
+from s_agent_ros.nodes.services import serve_on
 from s_agent_ros.nodes.worker import Worker
 from s_agent_ros.perception.keyframes import KeyframeSelector
 from s_agent_ros.perception.models import load_models
 from s_agent_ros.perception.perceiver import Perceiver
 from s_agent_ros.sensors.codecs import decode_color
 from s_agent_ros.sensors.frame import Capture, Message
-from s_agent_ros.srv import Classify
+from s_agent_ros.srv import Classify, Embed
 
 _MAX_WAITING_FRAMES = 30
-_MAX_CROPS = 16
+_MAX_CROPS, _MAX_PHRASES = 16, 64
 _POLL_S = 0.2
 _REPORT_PERIOD_S = 10.0
 
@@ -49,20 +50,15 @@ class PerceptionNode(ConfiguredNode):
         )
         self._camera_poses = self.create_publisher(PoseStamped, interfaces.CAMERA_POSE_TOPIC, 1)
         self._camera = CameraInput(self, self.settings.input, self._on_capture)
-        self._classifier_thread = ThreadPoolExecutor(max_workers=1)
-        # In the default group, a waiting request would hold up the camera's callbacks.
-        self.create_service(
-            Classify,
-            interfaces.CLASSIFY_SERVICE,
-            self._on_classify,
-            callback_group=ReentrantCallbackGroup(),
-        )
+        self._service_thread = ThreadPoolExecutor(max_workers=1)
+        serve_on(self._service_thread, self, Classify, interfaces.CLASSIFY_SERVICE, self._classify)
+        serve_on(self._service_thread, self, Embed, interfaces.EMBED_SERVICE, self._embed)
         self.create_timer(_REPORT_PERIOD_S, self._report_drops)
         self._worker = Worker(self, self._perceive_next)
 
     def close(self) -> None:
         self._worker.stop()
-        self._classifier_thread.shutdown(cancel_futures=True)
+        self._service_thread.shutdown(cancel_futures=True)
 
     def _on_capture(self, capture: Capture) -> None:
         self._camera_poses.publish(
@@ -90,31 +86,29 @@ class PerceptionNode(ConfiguredNode):
                 observation = self._perceiver.observe(frame)
             self._observations.publish(observation_to_message(observation))
 
-    async def _on_classify(self, request: Message, response: Message) -> Message:
-        done = Future(executor=self.executor)
-
-        def wake_executor(_: object) -> None:
-            done.set_result(None)
-            self.executor.wake()
-
-        self._classifier_thread.submit(self._classify, request, response).add_done_callback(
-            wake_executor
-        )
-        await done
-        return response
-
     def _classify(self, request: Message, response: Message) -> None:
-        if not 0 < len(request.crops) <= _MAX_CROPS:
-            response.error = f"A request takes 1 to {_MAX_CROPS} crops."
-            return
+        with self._models_for(response):
+            if not 0 < len(request.crops) <= _MAX_CROPS or len(request.phrases) > _MAX_PHRASES:
+                raise InputError(
+                    f"A request takes 1 to {_MAX_CROPS} crops and up to {_MAX_PHRASES} phrases."
+                )
+            crops = [decode_color(crop) for crop in request.crops]
+            opinions = self._models.classifier(crops, request.phrases)
+            response.opinions = [scores_to_message(opinion) for opinion in opinions]
+
+    def _embed(self, request: Message, response: Message) -> None:
+        with self._models_for(response):
+            embedding = self._models.encoder(request.phrase)
+            response.model, response.vector = embedding.model, embedding.vector.tolist()
+
+    @contextmanager
+    def _models_for(self, response: Message) -> Iterator[None]:
         try:
             with self._model_turn:
-                opinions = self._models.classifier([decode_color(crop) for crop in request.crops])
+                yield
         # The caller must get a reply whatever went wrong.
         except Exception as error:
             response.error = str(error) or type(error).__name__
-        else:
-            response.opinions = [scores_to_message(opinion) for opinion in opinions]
 
     def _report_drops(self) -> None:
         for reason, count in (self._camera.drops - self._reported_drops).items():

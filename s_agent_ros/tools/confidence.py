@@ -6,11 +6,16 @@ from typing import get_args
 import numpy as np
 
 from s_agent_ros.memory.scene import SceneObject
-from s_agent_ros.tools.tool import Confidence
+from s_agent_ros.tools.result import Confidence
 
 _WELL_SEEN_VIEWS = 5
 _CLEAR_AGREEMENT = 0.8
 _WEAK_AGREEMENT = 0.55
+_CAVEATS = {
+    "partially_seen": "was only partly measured, so it may reach further than measured",
+    "occluded": "is occluded; look at it from another side to be sure",
+    "inferred": "is inferred, and has not been seen",
+}
 
 
 def lowest(*levels: Confidence) -> Confidence:
@@ -32,12 +37,8 @@ def combined_uncertainty_m(objects: Iterable[SceneObject]) -> float:
     return float(np.linalg.norm([item.uncertainty_m for item in objects]))
 
 
-def partial_view_notes(objects: Iterable[SceneObject]) -> tuple[str, ...]:
-    return tuple(
-        f"{item.object_id} was only partly measured, so it may reach further than measured."
-        for item in objects
-        if item.status == "partially_seen"
-    )
+def caveats(objects: Iterable[SceneObject]) -> list[str]:
+    return [f"{it.object_id} {_CAVEATS[it.status]}." for it in objects if it.status in _CAVEATS]
 
 
 def _of_object(item: SceneObject) -> Confidence:

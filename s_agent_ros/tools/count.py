@@ -1,51 +1,75 @@
 """Level 3: how many."""
 
 from s_agent_ros.tools import confidence
-from s_agent_ros.tools.names import Names
-from s_agent_ros.tools.tool import Confidence, GapError, Result, Tool, Workspace
+from s_agent_ros.tools.detect import glimpse_gap, searched_count
+from s_agent_ros.tools.filters import Filtering, Relation, Selection
+from s_agent_ros.tools.names import ANY_CLASS
+from s_agent_ros.tools.result import Confidence, Result, ids_of, listed
+from s_agent_ros.tools.tool import Things
+from s_agent_ros.tools.workspace import Workspace
 
 _DOUBTFUL_NAMED = 3
 
 
-class Count(Tool):
-    """The number of distinct confirmed objects of a class, however many views each was in."""
+class Count(Filtering):
+    """How many distinct objects there are, optionally only those in a relation to anchors."""
 
     name = "count"
     level = 3
 
-    class_name: str
+    things: tuple[Things, ...]
+    """Names as they were detected."""
+    relation: Relation | None = None
 
     def run(self, workspace: Workspace) -> Result:
-        if self.class_name not in workspace.detected_names:
-            raise GapError(f"Nobody has looked for '{self.class_name}' yet.", "Call detect first.")
-        scene = workspace.scene
-        names = Names(scene, workspace.vocabulary)
-        members = names.members(self.class_name)
-        counted = workspace.lifted(item.object_id for item in members if item.confirmed)
-        doubtful = [item.object_id for item in names.possible_members(self.class_name)]
+        scene, names = workspace.scene, workspace.names
+        candidates = workspace.placed(self.things)
+        selection, where = Selection(list(candidates)), ""
+        if self.relation:
+            selection = self.select(self.relation, candidates, workspace)
+            where = f" {self.worded(self.relation, workspace)}"
+        counted = tuple(selection.chosen)
+        classes = [names.class_of(it) or it for it in self.things if not names.by_id(it)]
+        doubtful = [
+            it for name in classes if name != ANY_CLASS for it in names.possible_members(name)
+        ]
+        if not candidates:
+            _check_nothing_was_glimpsed(classes, workspace)
 
         # No number of views shows that nothing was missed.
         ceiling: Confidence = "medium" if scene.keyframe_count or doubtful else "high"
-        if len(doubtful) >= max(1, len(counted)):
+        if len(doubtful) >= max(1, len(candidates)):
             ceiling = "low"
-        assumptions = [f"Searched the {len(scene.objects)} imported objects."]
+        searched = f"Searched the {len(scene.objects)} imported objects."
         if scene.keyframe_count:
-            searched = scene.searches.get(self.class_name, scene.keyframe_count)
-            assumptions = [
-                f"Searched {searched} keyframes. "
+            counts = [searched_count(name, names) or scene.keyframe_count for name in classes]
+            searched = (
+                f"Searched {min(counts, default=scene.keyframe_count)} keyframes. "
                 "What was hidden, out of range or without depth is not counted."
-            ]
-        listed = ", ".join(item.object_id for item in counted)
-        found = listed or f"no {self.class_name} was {'confirmed' if doubtful else 'found'}"
-        named = ", ".join(doubtful[:_DOUBTFUL_NAMED]) + (
-            ", ..." * (len(doubtful) > _DOUBTFUL_NAMED)
+            )
+        none = f"no {' or '.join(classes) or ANY_CLASS} was {'confirmed' if doubtful else 'found'}"
+        left_out = (
+            f" Not counted: {len(doubtful)} doubtful ({listed(ids_of(doubtful), _DOUBTFUL_NAMED)})."
         )
-        left_out = f" Not counted: {len(doubtful)} doubtful ({named})." if doubtful else ""
         return Result(
-            f"{len(counted)}: {found}.{left_out}",
-            details={"doubtful": doubtful},
+            f"{len(counted)}: {listed(ids_of(counted)) or none}{where}.{left_out * bool(doubtful)}",
+            details={"doubtful": ids_of(doubtful)},
             value=len(counted),
-            confidence=confidence.lowest(ceiling, confidence.of_objects(counted)),
-            objects=counted,
-            assumptions=tuple(assumptions),
+            uncertainty=len(doubtful) + list(selection.doubts.values()).count("low") or None,
+            confidence=confidence.lowest(
+                ceiling,
+                confidence.of_objects([*counted, *selection.anchors]),
+                *selection.doubts.values(),
+            ),
+            objects=(*counted, *selection.anchors),
+            chosen=counted,
+            observer=selection.observer,
+            assumptions=(searched, *selection.assumptions),
+            only_view=self.view if self.relation == "in_view" else None,
         )
+
+
+def _check_nothing_was_glimpsed(classes: list[str], workspace: Workspace) -> None:
+    for name in classes:
+        if (lookup := workspace.scene.lookups.get(name)) and lookup.lead:
+            raise glimpse_gap(name, lookup.lead)

@@ -2,59 +2,140 @@
 
 import numpy as np
 
+from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.geometry.observer import Observer
-from s_agent_ros.tools.tool import GapError, Result, Tool, Workspace
+from s_agent_ros.memory.scene import SceneObject
+from s_agent_ros.tools import confidence
+from s_agent_ros.tools.orientation import facing_of
+from s_agent_ros.tools.result import MAX_LISTED, GapError, Result, ids_of, listed
+from s_agent_ros.tools.sides import baseline_m
+from s_agent_ros.tools.tool import FoundId, PlacedId, Tool, ViewName
+from s_agent_ros.tools.workspace import OBSERVER, Standpoint, Workspace
+
+_FACING_UNCERTAINTY_DEG = 10.0
 
 
 class Metric3d(Tool):
-    """The 3D boxes that the detections of these objects were lifted and fused into."""
+    """Place detected objects in 3D. Level 3 tools take only what this has placed."""
 
     name = "metric_3d"
     level = 2
 
-    object_ids: tuple[str, ...]
+    object_ids: tuple[FoundId, ...] = ()
+    """Empty: all that were detected."""
+    set_aside: tuple[ViewName, ...] = ()
+    """Views whose sightings are bad. The boxes are fitted again without them."""
 
     def run(self, workspace: Workspace) -> Result:
-        if skipped := [name for name in self.object_ids if name not in workspace.detected]:
-            raise GapError(f"Not yet detected: {', '.join(skipped)}.", "Call detect first.")
-        workspace.lifted_ids.update(self.object_ids)
-        objects = tuple(workspace.detected[object_id] for object_id in self.object_ids)
+        object_ids = self.object_ids or tuple(workspace.found)
+        if skipped := [name for name in object_ids if name not in workspace.found]:
+            raise GapError(f"Not yet detected: {listed(skipped)}.", "Call detect first.")
+        if not object_ids:
+            raise GapError("Nothing has been detected yet.", "Call detect first.")
+        objects = tuple(self._fitted(workspace.found[name], workspace) for name in object_ids)
+        workspace.found |= {item.object_id: item for item in objects}
+        workspace.placed_ids.update(object_ids)
+        set_aside = [f"The sightings in {listed(self.set_aside)} were set aside."]
         return Result(
-            f"Placed {', '.join(self.object_ids)} in the frame '{workspace.scene.frame}'.",
+            f"Placed {listed(ids_of(objects))} in the frame '{workspace.scene.frame}'.",
             details={
                 item.object_id: {
                     "center_3d": np.round(item.box.center, 3).tolist(),
                     "extent": np.round(item.box.extent, 3).tolist(),
                     "uncertainty_m": round(item.uncertainty_m, 3),
                 }
-                for item in objects
+                for item in objects[:MAX_LISTED]
             },
             unit="m",
+            uncertainty=round(max(item.uncertainty_m for item in objects), 3),
             objects=objects,
+            assumptions=tuple(set_aside if self.set_aside else []),
         )
+
+    def _fitted(self, item: SceneObject, workspace: Workspace) -> SceneObject:
+        if item.source == "import" or not any(
+            it.view in self.set_aside for it in item.visual_clues
+        ):
+            return item
+        if refitted := workspace.archive().without_views(item, self.set_aside):
+            return refitted
+        raise GapError(f"That leaves no view of {item.object_id}.", "Set fewer views aside.")
 
 
 class CameraPose(Tool):
-    """The observer: the pose that came with the question, else the camera's latest."""
+    """Place the observer, whom every direction needs. With no argument, it is the robot."""
 
     name = "camera_pose"
     level = 2
 
+    stand_at: PlacedId | None = None
+    face: PlacedId | None = None
+    """Left out beside stand_at: the way that stand_at itself faces, as when sitting on it."""
+    turned_away: bool = False
+    """Their back is to `face`."""
+    view: ViewName | None = None
+    """Where the camera was for this keyframe."""
+
     def run(self, workspace: Workspace) -> Result:
-        if workspace.given_observer:
-            observer, origin = workspace.given_observer, "the pose given with the question"
-        elif workspace.scene.camera_pose:
-            observer = Observer.of_camera(workspace.scene.camera_pose)
-            origin = "the robot's latest pose"
+        assumptions: tuple[str, ...] = ()
+        if self.stand_at in (None, OBSERVER):
+            observer, origin = self._robot(workspace)
+            standpoint, assumptions = Standpoint(observer), (f"The observer is at {origin}.",)
+            here = standpoint.as_object
         else:
-            raise GapError(
-                "The question names no observer, and the map holds no pose of the robot.",
-                "Say where you are, as in 'Standing at the sofa and facing the sink, ...'.",
+            here = workspace.one(str(self.stand_at))
+        if self.face:
+            standpoint = self._facing(here, workspace)
+        elif here.object_id != OBSERVER:
+            if (facing := facing_of(here, workspace)) is None:
+                raise GapError(
+                    f"It is not known which way you face at {here.object_id}.",
+                    "Add what you face, as in 'standing at the sofa and facing the sink'.",
+                )
+            observer = Observer.heading(here.box.center, facing.direction)
+            standpoint = Standpoint(observer, (here,), _FACING_UNCERTAINTY_DEG)
+            assumptions = (
+                f"The observer faces the way that {here.object_id} does. {facing.basis}",
             )
-        workspace.placed_observer = observer
-        (x, y, _), (ahead_x, ahead_y, _) = observer.stand_at, observer.face_toward
+        workspace.standpoint = standpoint
+        observer = standpoint.observer
         return Result(
-            f"The observer is at ({x:.2f}, {y:.2f}), facing ({ahead_x:.2f}, {ahead_y:.2f}).",
+            f"The observer is at {point_text(observer.stand_at)}, "
+            f"facing along {point_text(observer.face_toward)}.",
+            value=np.round(observer.stand_at, 3).tolist(),
+            unit="m",
+            uncertainty=round(here.uncertainty_m, 3),
+            confidence=confidence.of_objects(standpoint.objects),
+            objects=standpoint.objects,
             observer=observer,
-            assumptions=(f"The observer is at {origin}.",),
+            assumptions=assumptions,
+            only_view=self.view,
+        )
+
+    def _robot(self, workspace: Workspace) -> tuple[Observer, str]:
+        if self.view:
+            keyframes, keyframe_id = workspace.keyframe(self.view)
+            return Observer.of_camera(keyframes.view(keyframe_id).pose), f"the pose of {self.view}"
+        workspace.consulted.add(OBSERVER)
+        if workspace.given_observer:
+            return workspace.given_observer, "the pose given with the question"
+        if workspace.scene.camera_pose:
+            return Observer.of_camera(workspace.scene.camera_pose), "the robot's latest pose"
+        raise GapError(
+            "The question names no observer, and the map holds no pose of the robot.",
+            "Say where you are, as in 'Standing at the sofa and facing the sink, ...'.",
+        )
+
+    def _facing(self, here: SceneObject, workspace: Workspace) -> Standpoint:
+        if self.face == OBSERVER:
+            faced = Standpoint(self._robot(workspace)[0]).as_object
+        else:
+            faced = workspace.one(str(self.face))
+        toward = faced.box.center - here.box.center
+        uncertainty_m = confidence.combined_uncertainty_m([here, faced])
+        uncertainty_deg = float(np.degrees(np.arctan2(uncertainty_m, baseline_m(here, faced))))
+        return Standpoint(
+            Observer.heading(here.box.center, -toward if self.turned_away else toward),
+            tuple(item for item in (here, faced) if item.object_id != OBSERVER),
+            uncertainty_deg,
         )

@@ -1,97 +1,168 @@
 """Matching the words of a question to classes and object ids."""
 
-import re
-from collections.abc import Iterator
+from collections import defaultdict
 from difflib import get_close_matches
+from functools import cached_property
 
 from s_agent_ros.memory.scene import Scene, SceneObject
+from s_agent_ros.perception.attributes import split_attributes
 from s_agent_ros.perception.vocabulary import Vocabulary, plain_name
+from s_agent_ros.tools.english import singular_forms
 
 ANY_CLASS = "object"
-EVERYTHING = re.compile("(object|thing|item)s?")
 
-_PLURAL_ENDINGS = [
-    ("s", ""),
-    ("es", ""),
-    ("ies", "y"),
-    ("ves", "f"),
-    ("ves", "fe"),
-    ("ice", "ouse"),
-]
+_FITS, _MAY_FIT = 0.5, 0.25
 
 
 class Names:
     def __init__(self, scene: Scene, vocabulary: Vocabulary) -> None:
-        self._scene = scene
+        self.scene = scene
         self._vocabulary = vocabulary
-        self._mapped = {
-            name: self._known_form(name) for name in {it.class_name for it in scene.objects}
+        self._meanings = {
+            _squeezed(word): label
+            for label, thing in vocabulary.things.items()
+            for word in (label, *thing.synonyms)
         }
-        self._classes = {*self._mapped.values(), *scene.searches, *vocabulary.things}
+        self._parents = {
+            kind: label for label, thing in vocabulary.things.items() for kind in thing.kinds
+        }
+        # An imported 'Couches' is of the class 'sofa'.
+        self._mapped = {
+            name: self._listed_class(plain_name(name)) or plain_name(name)
+            for name in {item.class_name for item in scene.objects}
+        }
+        aliases = {name for item in scene.objects for name in item.also_called}
+        others = {*self._mapped.values(), *scene.searches, *scene.lookups, *aliases}
+        for name in sorted({*others, *vocabulary.groups, ANY_CLASS}):
+            for form in singular_forms(name):
+                self._meanings.setdefault(_squeezed(form), name)
 
-    def _known_form(self, name: str) -> str:
-        """An imported 'Couches' is of the class 'sofa'."""
-        forms = [self._vocabulary.canonical(form) for form in _singulars(plain_name(name))]
-        return next((form for form in forms if form in self._vocabulary.things), forms[0])
+    @cached_property
+    def _by_id(self) -> dict[str, SceneObject]:
+        return {_squeezed(plain_name(item.object_id)): item for item in self.scene.objects}
+
+    @cached_property
+    def words(self) -> set[str]:
+        """The single words that the known names are made of."""
+        synonyms = (word for thing in self._vocabulary.things.values() for word in thing.synonyms)
+        names = {*self._meanings.values(), *self._parents, *synonyms}
+        return {word for name in names for word in name.split()}
 
     def by_id(self, words: str) -> SceneObject | None:
-        wanted = plain_name(words)
-        return next((it for it in self._scene.objects if plain_name(it.object_id) == wanted), None)
+        """'chair_2', 'Chair 2' or 'chair2'; a numbered 'couch 1' is 'sofa_1'."""
+        stem, _, number = plain_name(words).rpartition(" ")
+        by_class = f"{self._listed_class(stem)}{number}" if number.isdigit() else ""
+        exact = self._by_id.get(_squeezed(plain_name(words)))
+        return exact or self._by_id.get(_squeezed(by_class))
 
     def class_of(self, words: str) -> str | None:
-        """The class that `words` names, in the singular or plural, or by a synonym."""
-        forms = map(self._vocabulary.canonical, _singulars(plain_name(words)))
-        anything = ANY_CLASS if EVERYTHING.fullmatch(words) else None
-        return next((form for form in forms if form in self._classes), anything)
+        """The class that `words` names, in the singular or plural, or by a synonym.
+
+        A description that has been checked, such as 'red backpack', is a class too.
+        """
+        name = plain_name(words)
+        if known := self._listed_class(name):
+            return known
+        attributes, noun = split_attributes(name)
+        if attributes:
+            return self._listed_class(" ".join([*attributes, self._listed_class(noun) or noun]))
+        # 'The machine' may be the coffee machine, if no camera could look for another.
+        forms = [] if self.scene.keyframe_count else singular_forms(name)
+        return next((form for form in forms if self._narrower(form)), None)
+
+    def is_known(self, words: str) -> bool:
+        return bool(self._listed_class(words) or self.kind_of(words) or self.by_id(words))
+
+    def is_listed(self, class_name: str) -> bool:
+        return any(
+            class_name in it
+            for it in (
+                self._vocabulary.things,
+                self._vocabulary.groups,
+                self.scene.searches,
+                [ANY_CLASS],
+            )
+        )
+
+    def is_plural(self, words: str) -> bool:
+        """A class called 'shoes' or 'stairs' is one thing all the same."""
+        name = plain_name(words)
+        return name.endswith("s") and name != self.class_of(name) and not self.by_id(name)
 
     def members(self, class_name: str) -> list[SceneObject]:
+        """Confirmed or not."""
         if class_name == ANY_CLASS:
-            return list(self._scene.objects)
-        labels = {class_name, *self._vocabulary.thing(class_name).kinds}
-        return [item for item in self._scene.objects if self._mapped[item.class_name] in labels]
+            return list(self.scene.objects)
+        labels = self.labels(class_name)
+        # Whoever lists a table and a foosball table tells them apart. Whoever lists only a coffee
+        # table and a meeting table means both as tables.
+        if class_name not in self._mapped.values() and not self.scene.keyframe_count:
+            labels = labels.union(*map(self._narrower, labels))
+        return [
+            item
+            for item in self.scene.objects
+            if self._mapped[item.class_name] in labels
+            or item.also_called.get(class_name, 0) > _FITS
+        ]
 
     def possible_members(self, class_name: str) -> list[SceneObject]:
         """What is not counted as that class, but might be one of it."""
-        confirmed = self._scene.confirmed_objects
+        members, by_class = self.members(class_name), defaultdict(list)
+        for item in self.scene.confirmed_objects:
+            by_class[item.class_name].append(item.box)
         candidates = [
             item
-            for item in self.members(class_name)
+            for item in members
             # A lone sighting is mostly noise, and one inside a known object is a part of it.
             if not item.confirmed
             and (item.source == "import" or len(item.visual_clues) > 1)
-            and not any(
-                known.box.contains(item.box.center) and known.class_name == item.class_name
-                for known in confirmed
-            )
+            and not any(box.contains(item.box.center) for box in by_class[item.class_name])
         ]
-        counted = (class_name, *self._vocabulary.thing(class_name).kinds)
         # A double bed is a bed, but a foosball table may not be meant by "table".
-        narrower = {
-            name
-            for name, known_form in self._mapped.items()
-            if known_form.endswith(class_name) and known_form not in counted
-        }
+        narrower, counted = self._narrower(class_name), set(members)
         return candidates + [
             item
-            for item in confirmed
-            if item.class_name in narrower or item.rival_class == class_name
+            for item in self.scene.objects
+            if item not in counted
+            and (
+                item.also_called.get(class_name, 0) > _MAY_FIT
+                or (item.confirmed and self._mapped[item.class_name] in narrower)
+                or (item.confirmed and item.rival_class == class_name)
+            )
         ]
 
-    def parent_of(self, words: str) -> str | None:
-        """The class that `words` is listed as a kind of."""
-        forms = set(_singulars(plain_name(words)))
-        things = self._vocabulary.things.items()
-        return next((label for label, thing in things if forms & set(thing.kinds)), None)
+    def kind_of(self, words: str) -> tuple[str, str] | None:
+        """The listed kind that `words` names, and its class: ('mug', 'cup') for 'mugs'."""
+        kinds = (form for form in singular_forms(plain_name(words)) if form in self._parents)
+        return next(((kind, self._parents[kind]) for kind in kinds), None)
+
+    def listed_as(self, item: SceneObject) -> str:
+        """The vocabulary's class for it, or for the last word of its name."""
+        name = self._mapped.get(item.class_name, item.class_name)
+        if name in self._vocabulary.things:
+            return name
+        return self._parents.get(name) or self._listed_class(name.rpartition(" ")[2]) or name
 
     def similar(self, words: str) -> list[str]:
         """Known classes that `words` may be a misspelling or a narrower kind of."""
-        last_word = plain_name(words).rpartition(" ")[2]
-        broader = self.class_of(last_word)
-        return [broader] if broader else get_close_matches(words, sorted(self._classes), 2, 0.75)
+        broader = self.class_of(plain_name(words).rpartition(" ")[2])
+        classes = sorted(set(self._meanings.values()))
+        return [broader] if broader else get_close_matches(words, classes, 2, 0.75)
+
+    def _listed_class(self, name: str) -> str | None:
+        forms = (_squeezed(form) for form in singular_forms(name))
+        return next((self._meanings[form] for form in forms if form in self._meanings), None)
+
+    def labels(self, class_name: str) -> set[str]:
+        classes = {class_name, *self._vocabulary.groups.get(class_name, ())}
+        return classes.union(*(self._vocabulary.thing(name).kinds for name in classes))
+
+    def _narrower(self, class_name: str) -> set[str]:
+        spellings = (class_name, *self._vocabulary.thing(class_name).synonyms)
+        endings = tuple(f" {spelling}" for spelling in spellings)
+        return {name for name in self._mapped.values() if name.endswith(endings)}
 
 
-def _singulars(name: str) -> Iterator[str]:
-    yield name
-    for plural, singular in _PLURAL_ENDINGS:
-        if name.endswith(plural):
-            yield name.removesuffix(plural) + singular
+def _squeezed(name: str) -> str:
+    """People write 'night stand', 'night-stand' and 'nightstand'."""
+    return name.replace(" ", "").replace("-", "")

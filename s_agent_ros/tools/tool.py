@@ -1,76 +1,31 @@
 """What a tool is: typed arguments in, a result or a stated gap out."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
-from s_agent_ros.geometry.observer import Observer
-from s_agent_ros.memory.scene import Scene, SceneObject
-from s_agent_ros.perception.vocabulary import Vocabulary
+from pydantic import Field
+
+from s_agent_ros.tools.result import Result
+from s_agent_ros.tools.workspace import Workspace
 from s_agent_ros.user_files import Section
 
-Confidence = Literal["low", "medium", "high"]
-Value = bool | int | float | str | list[float] | list[str] | None
+REFERS_TO = "refers_to"
+"""The key in an argument's schema that says which of a workspace's names it may hold."""
 
-OBSERVER = "observer"
-"""Stands for the asker wherever a tool takes an object id."""
+MAX_PHRASE_CHARACTERS = 60
 
-
-class GapError(Exception):
-    """The evidence does not support an answer."""
-
-    def __init__(self, gap: str, mitigation: str) -> None:
-        super().__init__(gap)
-        self.gap = gap
-        self.mitigation = mitigation
-
-
-@dataclass(frozen=True)
-class Result:
-    conclusion: str
-    """One sentence that says what was established."""
-    details: dict[str, Any] = field(default_factory=dict)
-    value: Value = None
-    unit: str | None = None
-    uncertainty: float | None = None
-    """In `unit`; in degrees for a direction."""
-    confidence: Confidence = "high"
-    objects: tuple[SceneObject, ...] = ()
-    """What the result rests on."""
-    observer: Observer | None = None
-    assumptions: tuple[str, ...] = ()
-
-
-@dataclass
-class Workspace:
-    """The scene, and how far each thing has come up the levels while answering one question."""
-
-    scene: Scene
-    vocabulary: Vocabulary
-    given_observer: Observer | None = None
-    detected: dict[str, SceneObject] = field(default_factory=dict)
-    detected_names: set[str] = field(default_factory=set)
-    lifted_ids: set[str] = field(default_factory=set)
-    placed_observer: Observer | None = None
-
-    def lifted(self, object_ids: Iterable[str]) -> tuple[SceneObject, ...]:
-        """The objects, provided that levels 1 and 2 have grounded them."""
-        object_ids = list(object_ids)
-        if skipped := [name for name in object_ids if name not in self.lifted_ids]:
-            raise GapError(
-                f"Not yet grounded in 3D: {', '.join(skipped)}.", "Call detect, then metric_3d."
-            )
-        return tuple(self.detected[object_id] for object_id in object_ids)
-
-    def observer(self) -> Observer:
-        if self.placed_observer is None:
-            raise GapError("The observer has not been placed.", "Call camera_pose.")
-        return self.placed_observer
+Phrase = Annotated[str, Field(min_length=1, max_length=MAX_PHRASE_CHARACTERS)]
+KnownName = Annotated[Phrase, Field(json_schema_extra={REFERS_TO: "known"})]
+FoundId = Annotated[str, Field(json_schema_extra={REFERS_TO: "found"})]
+PlacedId = Annotated[str, Field(json_schema_extra={REFERS_TO: "placed"})]
+"""An object that metric_3d has placed, or the observer."""
+Things = Annotated[str, Field(json_schema_extra={REFERS_TO: "things"})]
+"""As `PlacedId`, or a name that was detected, which stands for all that it fits."""
+ViewName = Annotated[str, Field(pattern=r"^kf_[0-9]{1,9}$", json_schema_extra={REFERS_TO: "view"})]
 
 
 class Tool(Section):
-    """A call of a tool. The fields of a subclass are its arguments."""
+    """A call of a tool. A subclass's fields are its arguments; a model reads its docstrings."""
 
     name: ClassVar[str]
     level: ClassVar[Literal[1, 2, 3]]

@@ -1,56 +1,21 @@
-import json
-from collections import defaultdict
 from dataclasses import replace
 
+import flat
 import numpy as np
 import pytest
+from flat import ROOM, mapped, seen
 from support import placed
 
-from s_agent_ros.agent.loop import answer_question
-from s_agent_ros.agent.rules import plan_by_rules
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.object_list import ObjectList
-from s_agent_ros.memory.scene import Scene, VisualClue
-from s_agent_ros.tools.tool import Workspace
-
-# The robot stands at the origin and looks along +x.
-ROOM = Scene(
-    "map",
-    (
-        placed("sofa_1", (4, 1, 0.4), (1, 2, 0.8), orientation=(-1, 0, 0)),
-        placed("sink_1", (-1, 1, 0.6), (1, 0.5, 0.2)),
-        placed("television_1", (1, -3, 1), (1.2, 0.1, 0.7)),
-        placed("table_1", (0, 4, 0.35), (2, 1, 0.7)),
-        placed("table_2", (4, 3, 0.25), (0.5, 0.5, 0.5)),
-        placed("coffee_machine_1", (-1, 2, 1)),
-    ),
-    camera_pose=Pose.looking_at((0, 0, 0.5), (1, 0, 0)),
-)
-LEVELS = {"detect": 1, "metric_3d": 2, "camera_pose": 2, "count": 3, "measure": 3, "relpos": 3}
+from s_agent_ros.memory.scene import Scene
+from s_agent_ros.tools.registry import TOOLS
 
 
-@pytest.fixture
-def ask(vocabulary):
-    def run(question, scene=ROOM, observer=None):
-        return answer_question(question, plan_by_rules, Workspace(scene, vocabulary, observer))
-
-    return run
-
-
-def seen(item, views=6, **fields):
-    clues = tuple(VisualClue(f"kf_{number}", (0, 0, 9, 9)) for number in range(views))
-    return replace(
-        item, **{"source": "camera", "visual_clues": clues, "uncertainty_m": 0.05} | fields
-    )
-
-
-def mapped(*objects):
-    return Scene(
-        "map", objects, keyframe_count=20, searches={"sofa": 20, "sink": 20, "bed": 20, "oven": 1}
-    )
+def ask(question, scene=ROOM, observer=None):
+    return flat.ask(question, scene, observer)
 
 
 @pytest.mark.parametrize(
@@ -106,7 +71,7 @@ def mapped(*objects):
         ("Is the television on my left?", False),
     ],
 )
-def test_questions_get_their_measured_value(ask, question, value):
+def test_questions_get_their_measured_value(question, value):
     answer = ask(question)
     assert answer.value == value
     assert type(answer.value) is type(value) or type(answer.value) is float
@@ -118,24 +83,20 @@ def test_questions_get_their_measured_value(ask, question, value):
     [
         ("How long is the table?", "fits 2 objects: table_1 at (0.00, 4.00, 0.35), table_2"),
         ("How far is the piano from the sofa?", "No piano was found"),
-        ("How many giraffes are there?", "Nothing called 'giraffes'"),
         ("How many red tables are there?", "'red tables'"),
-        ("How many tables are near the sofa?", "'tables are near the sofa' were not understood"),
         ("How many tables are there in the kitchen?", "kitchen"),
-        ("How long is the sofa in furlongs?", "furlongs"),
+        ("How long is the sofa in furlongs?", "furlong"),
         ("How far is the sofa from the sofa?", "Both ends"),
         ("How far is the centre of the sofa from the sink?", "not understood"),
-        ("Is the sink to the left of the sofa?", "not understood"),
         ("Standing at the sofa, is the sink to my left or right?", "which way you face"),
         ("Standing at the sofa and facing the sofa, where is the sink?", "is where you stand"),
         ("Standing at the sofa facing the sink, is the sink to my left or right?", "on the line"),
         ("How many mugs are there?", "other things of the class 'cup'"),
         ("How many inches is the sofa?", "not understood"),
-        ("Standing at the sofa, how many tables can you see?", "not understood"),
         ("What colour is the sofa?", "not understood"),
     ],
 )
-def test_what_cannot_be_measured_is_a_gap_and_never_another_answer(ask, question, cause):
+def test_what_cannot_be_measured_is_a_gap_and_never_another_answer(question, cause):
     answer = ask(question)
     assert (answer.status, answer.value) == ("gap", None)
     assert cause in answer.gap
@@ -143,22 +104,23 @@ def test_what_cannot_be_measured_is_a_gap_and_never_another_answer(ask, question
 
 
 @pytest.mark.parametrize("question", ["", " \n", "a " * 1001, "Where is the \udcff?"])
-def test_an_empty_or_overlong_question_is_refused(ask, question):
+def test_an_empty_or_overlong_question_is_refused(question):
     with pytest.raises(InputError, match=r"empty|limit|UTF-8"):
         ask(question)
 
 
-def test_tools_are_called_in_the_order_of_their_levels(ask):
+def test_each_thing_goes_up_the_levels_in_order():
     steps = ask("Which is closer to me, the largest table or the sofa?").steps
-    assert [LEVELS[step.tool_call.name] for step in steps] == [1, 1, 2, 2, 3, 3]
+    assert [TOOLS[step.tool_call.name].level for step in steps] == [1, 2, 3, 1, 2, 2, 3]
 
 
-def test_a_failed_call_is_a_step_with_a_failure_note(ask):
-    (step,) = ask("Where is the piano?").steps
-    assert (step.result, step.failure_note) == (None, "No piano was found in the map.")
+def test_a_failed_call_is_a_step_with_a_failure_note():
+    (step,) = ask("Where is the red sofa?").steps
+    assert step.result is None
+    assert step.failure_note.startswith("Nothing called 'red sofa'")
 
 
-def test_the_observer_is_stated_and_can_be_given(ask):
+def test_the_observer_is_stated_and_can_be_given():
     assert "robot's latest pose" in ask("Which way is the sofa?").assumptions[0]
     turned = Observer((0, 0, 0), (-1, 0, 0))
     answer = ask("Which way is the sofa?", observer=turned)
@@ -166,19 +128,19 @@ def test_the_observer_is_stated_and_can_be_given(ask):
     assert ask("Which way is the sofa?", replace(ROOM, camera_pose=None)).status == "gap"
 
 
-def test_the_text_names_landmarks_and_instances(ask):
+def test_the_text_names_landmarks_and_instances():
     assert "0.56 m from the sink (sink_1)" in ask("Where is the coffee machine?").text
     assert ask("Which table is farthest from the sofa?").text.startswith("table_1 is farthest")
 
 
-def test_the_height_of_a_tilted_box_is_its_vertical_side(ask):
+def test_the_height_of_a_tilted_box_is_its_vertical_side():
     lying = Box(Pose.from_quaternion((0, 0, 1), (1, 0, 0, 1)), np.array([0.9, 2.0, 0.1]))
     scene = Scene("map", (replace(placed("door_1", (0, 0, 0)), box=lying),))
     assert ask("How tall is the door?", scene).value == 2
 
 
-def test_imported_names_count_however_they_are_typed(ask):
-    names = ["chair_1", "Chairs_1", "office_chair_1", "double_bed_1"]
+def test_imported_names_count_however_they_are_typed():
+    names = ["chair_1", "Chairs_1", "office_chair_1", "double_bed_1", "bed_1"]
     scene = Scene("map", tuple(placed(name, (x, 0, 0)) for x, name in enumerate(names)))
     assert ask("How many chairs are there?", scene).value == 3
     beds = ask("How many beds are there?", scene)
@@ -186,12 +148,12 @@ def test_imported_names_count_however_they_are_typed(ask):
     assert "double_bed_1" in beds.text
 
 
-def test_zero_is_only_said_of_what_was_looked_for(ask):
+def test_zero_is_only_said_of_what_was_looked_for():
     scene = mapped(seen(ROOM.objects[0]))
     answer = ask("How many beds are there?", scene)
     assert (answer.value, answer.confidence) == (0, "medium")
     assert "Searched 20 keyframes" in answer.assumptions[0]
-    assert "has not looked" in ask("How many pianos are there?", scene).gap
+    assert "no image has been searched" in ask("How many pianos are there?", scene).gap
     assert "Too few views" in ask("How many ovens are there?", scene).gap
 
 
@@ -203,7 +165,7 @@ def test_zero_is_only_said_of_what_was_looked_for(ask):
     ],
     ids=["unconfirmed", "may be mislabelled"],
 )
-def test_a_doubtful_object_is_not_counted_but_is_owned_up_to(ask, doubtful):
+def test_a_doubtful_object_is_not_counted_but_is_owned_up_to(doubtful):
     count = ask("How many beds are there?", mapped(doubtful))
     assert (count.value, count.confidence) == (0, "low")
     assert ask("Where is the bed?", mapped(doubtful)).mitigation.startswith("Look at (")
@@ -218,36 +180,11 @@ def test_a_doubtful_object_is_not_counted_but_is_owned_up_to(ask, doubtful):
         ({"label_agreement": 0.5}, "low"),
     ],
 )
-def test_confidence_follows_the_evidence(ask, fields, confidence):
+def test_confidence_follows_the_evidence(fields, confidence):
     scene = mapped(seen(ROOM.objects[0], **fields), seen(ROOM.objects[1]))
     assert ask("How far is the sofa from the sink?", scene).confidence == confidence
 
 
-def test_a_direction_near_a_boundary_has_low_confidence(ask):
+def test_a_direction_near_a_boundary_has_low_confidence():
     scene = replace(mapped(seen(placed("sofa_1", (3, 0.02, 0)))), camera_pose=ROOM.camera_pose)
     assert ask("Is the sofa to my left or right?", scene).confidence == "low"
-
-
-def test_benchmark_questions_on_labelled_boxes(ask, data):
-    scores = defaultdict(list)
-    for line in (data / "vsi/questions.jsonl").read_text().splitlines():
-        item = json.loads(line)
-        records = ObjectList.read(data / f"vsi/scenes/{item['scene']}.json").objects
-        objects = [replace(it.to_object(), object_id=f"o_{n}") for n, it in enumerate(records)]
-        value, truth = ask(item["question"], Scene("map", tuple(objects))).value, item["answer"]
-        if isinstance(truth, str) or value is None:
-            scores[item["kind"]].append(value == truth)
-        else:
-            scores[item["kind"]].append(
-                np.mean(abs(value / truth - 1) <= np.linspace(0.05, 0.5, 10))
-            )
-    means = {kind: round(float(np.mean(values)), 3) for kind, values in scores.items()}
-    print(means)
-    assert len(means) == 5
-    assert min(means.values()) > 0.9
-
-
-def test_questions_as_people_typed_them_never_crash(ask, data):
-    for question in (data / "phrasings/openeqa.txt").read_text().splitlines():
-        answer = ask(question)
-        assert answer.mitigation if answer.status == "gap" else answer.steps

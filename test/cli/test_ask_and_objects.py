@@ -38,7 +38,7 @@ def test_the_text_answer_has_the_method_s_format(s_agent, room):
     status, out, err = s_agent("ask", "--map", room, QUESTION)
     assert (status, err) == (0, "")
     assert out.startswith("Step 1\nThought: ")
-    assert '\nTool call: detect {"query": "sofa", "required": true}\nExpected evidence: ' in out
+    assert '\nTool call: detect {"query": "sofa"}\nExpected evidence: ' in out
     assert out.endswith(
         "Final Answer: 2.50 m between sofa_1 and sink_1.\n"
         "Evidence:\n"
@@ -75,7 +75,7 @@ def test_a_batch_answers_every_line_and_the_map_remembers(s_agent, room, tmp_pat
     assert status == 0
     assert [json.loads(line)["value"] for line in out.splitlines()] == [2.5, None, None, 1]
     with closing(AgentMemory(room)) as memory:
-        episodes = memory.episodes()
+        episodes = list(memory.episodes())
     assert [episode.question for episode in episodes] == [QUESTION, lines[2], lines[4]]
     assert episodes[0].answer_json == out.splitlines()[0]
 
@@ -133,7 +133,7 @@ def test_a_bad_list_changes_nothing(s_agent, room, write_list, objects, fields, 
     [
         ([" "], "question is empty"),
         ([], "either a question"),
-        (["Hi", "--planner", "model"], "no model planner"),
+        (["Hi", "--planner", "model"], "needs planner.model"),
     ],
 )
 def test_a_bad_question_changes_nothing(s_agent, room, arguments, cause):

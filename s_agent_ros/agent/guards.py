@@ -1,0 +1,91 @@
+"""The method's anti-patterns, refused for every planner before an answer leaves the loop.
+
+The tools refuse the rest themselves: level 3 takes only what `Workspace.placed` has grounded.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+
+from s_agent_ros.agent.moves import Proposal
+from s_agent_ros.tools.result import GapError, Result
+from s_agent_ros.tools.tool import Tool
+
+_NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?|\.\d+")
+_NUMBER_WORD = re.compile(
+    r"\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|dozen|twenty|hundred)\b"
+)
+_DIRECTION = re.compile(r"\b(?:left|right|front|behind|ahead|back|rear)\b")
+
+
+def check(proposal: Proposal, question: str, calls: Mapping[Result, Tool]) -> None:
+    """`calls` holds every result that a tool produced for this question."""
+    if not proposal.basis or any(result not in calls for result in proposal.basis):
+        raise GapError("The answer cites no result of a tool.", "Call a tool, and cite its step.")
+    _check_views(proposal, question, calls)
+    _check_numbers(proposal, question, calls)
+    _check_frame_of_reference(proposal)
+
+
+def _check_views(proposal: Proposal, question: str, calls: Mapping[Result, Tool]) -> None:
+    named = {
+        f"kf_{int(it)}" for it in re.findall(r"(?:kf|frame|view)[_ ]?(\d{1,9})\b", question.lower())
+    }
+    for result in proposal.basis:
+        views = [result.only_view] if result.only_view else []
+        views += [
+            it.visual_clues[0].view
+            for it in result.objects
+            if it.source == "camera" and len(it.visual_clues) == 1
+        ]
+        if lone := next((view for view in views if view not in named), None):
+            raise GapError(
+                f"The answer would rest on {lone} alone, and the question is not about that frame.",
+                "Use objects that several views show, or look at the thing from another side.",
+            )
+    if not any(calls[result].level > 1 or result.only_view for result in proposal.basis):
+        raise GapError(
+            "Detections in images say nothing about 3D, nor how many objects there are.",
+            "Call metric_3d, then a tool of level 3.",
+        )
+
+
+def _check_numbers(proposal: Proposal, question: str, calls: Mapping[Result, Tool]) -> None:
+    value = proposal.value
+    items = value if isinstance(value, list) else [value]
+    is_numeric = any(isinstance(it, int | float) and not isinstance(it, bool) for it in items)
+    if is_numeric and value != proposal.basis[0].value:
+        raise GapError(f"No tool produced the value {value}.", "Answer with a tool's own value.")
+    reported = [f"{it.conclusion} {it.value} {json.dumps(it.details)}" for it in calls]
+    known = " ".join([question.lower(), *reported])
+    amounts = [float(number) for number in _NUMBER.findall(known)]
+    said = " ".join([proposal.text, *(it for it in items if isinstance(it, str))]).lower()
+    invented = [word for word in _NUMBER_WORD.findall(said) if word not in known]
+    for number in _NUMBER.findall(said):
+        decimals = len(number.partition(".")[2])
+        # Rounding to a whole number would let nearly any count through.
+        if not any(
+            it == float(number) or (decimals and round(it, decimals) == float(number))
+            for it in amounts
+        ):
+            invented.append(number)
+    if invented:
+        raise GapError(
+            f"No tool produced the number {invented[0]}.", "Measure it, or leave it out."
+        )
+
+
+def _check_frame_of_reference(proposal: Proposal) -> None:
+    if any(
+        result.observer and result.value is not None and not isinstance(result.value, list)
+        for result in proposal.basis
+    ):
+        return
+    concluded = " ".join(result.conclusion for result in proposal.basis).lower()
+    names = " ".join(it.class_name for result in proposal.basis for it in result.objects).lower()
+    for word in _DIRECTION.findall(f"{proposal.text} {proposal.value}".lower()):
+        if not re.search(rf"\b{word}\b", f"{concluded} {names}"):
+            raise GapError(
+                f"'{word}' means nothing without an observer frame.",
+                "Call camera_pose, then relpos, and cite that.",
+            )

@@ -1,0 +1,1 @@
+"""From English to a query: a lexicon, a grammar, and the meaning of each of its rules."""

@@ -1,0 +1,1 @@
+"""The model planner: a vision-language model chooses each call."""

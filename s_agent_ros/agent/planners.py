@@ -1,0 +1,35 @@
+"""Choosing the planner."""
+
+from functools import partial
+
+from s_agent_ros.agent.config import PlannerConfig
+from s_agent_ros.agent.language.queries import NotUnderstoodError
+from s_agent_ros.agent.model.planner import plan_by_model
+from s_agent_ros.agent.moves import Planner, Question, Steps
+from s_agent_ros.agent.rules.planner import plan_by_rules
+from s_agent_ros.chat.chat import connect
+from s_agent_ros.chat.messages import Chat
+from s_agent_ros.errors import InputError
+from s_agent_ros.tools.workspace import Workspace
+
+
+def planner_for(config: PlannerConfig, device: str, chat: Chat | None = None) -> Planner:
+    """Nothing is loaded or contacted until a question needs the model."""
+    if (
+        config.kind != "rules"
+        and not (config.model or chat)
+        and (config.kind == "model" or config.endpoint)
+    ):
+        raise InputError("The model planner needs planner.model in the configuration.")
+    if config.kind == "rules" or not (config.model or chat):
+        return plan_by_rules
+    chat = chat or connect(config.model, config.endpoint, config.api_key_variable, device)
+    by_model = partial(plan_by_model, chat, config.reply_timeout_s)
+
+    def by_rules_first(question: Question, workspace: Workspace) -> Steps[None]:
+        try:
+            yield from plan_by_rules(question, workspace)
+        except NotUnderstoodError:
+            yield from by_model(question, workspace)
+
+    return by_model if config.kind == "model" else by_rules_first

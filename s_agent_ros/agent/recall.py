@@ -1,0 +1,73 @@
+"""Reusing an earlier answer, for only as long as what it rests on is unchanged."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from s_agent_ros.agent.answer import Answer
+from s_agent_ros.memory.agent_memory import Episode
+from s_agent_ros.memory.object_list import ObjectRecord
+from s_agent_ros.memory.scene import SceneObject
+from s_agent_ros.tools.names import ANY_CLASS
+from s_agent_ros.tools.workspace import OBSERVER, Workspace
+
+REUSED = "Reused from the Agent Memory: nothing that it rests on has changed."
+
+
+class Context(BaseModel):
+    """Stored beside an answer."""
+
+    focus_ids: tuple[str, ...] = ()
+    consulted: tuple[str, ...] = ()
+    digest: str = ""
+    """Of the state of all that was consulted. Empty: the answer is never reused."""
+
+
+def code_digest() -> str:
+    """An upgrade may correct an answer, so none is reused across one."""
+    package = Path(__file__).parents[1]
+    paths = sorted(it for it in package.rglob("*") if it.suffix in (".py", ".ebnf", ".txt"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
+
+
+def digest(consulted: Iterable[str], workspace: Workspace, setup: str) -> str:
+    """A name covers every object that does or might bear it, so a newcomer changes it too."""
+    scene, names = workspace.scene, workspace.names
+    state: list[object] = [setup, scene.keyframe_count, scene.floor_z_m]
+    for name in sorted(consulted):
+        if name == OBSERVER:
+            pose = scene.camera_pose
+            state.append(
+                workspace.given_observer
+                or (pose and (pose.position.tolist(), pose.quaternion_xyzw))
+            )
+            continue
+        class_name = names.class_of(name) or name
+        objects: list[SceneObject] = [
+            *filter(None, [names.by_id(name)]),
+            *names.members(class_name),
+        ]
+        objects += names.possible_members(class_name) if class_name != ANY_CLASS else []
+        state += [
+            name,
+            scene.lookups.get(class_name),
+            *(ObjectRecord.of(it).model_dump_json() for it in objects),
+        ]
+    return hashlib.sha256(repr(state).encode()).hexdigest()
+
+
+def recalled(
+    episode: Episode | None, workspace: Workspace, setup: str
+) -> tuple[Answer, Context] | None:
+    if episode is None:
+        return None
+    context = Context.model_validate_json(episode.context_json)
+    if not context.digest or context.digest != digest(context.consulted, workspace, setup):
+        return None
+    answer = Answer.model_validate_json(episode.answer_json)
+    assumptions = tuple(dict.fromkeys([*answer.assumptions, REUSED]))
+    return answer.model_copy(
+        update={"assumptions": assumptions, "focus_ids": context.focus_ids}
+    ), context

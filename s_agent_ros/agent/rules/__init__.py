@@ -1,0 +1,1 @@
+"""The rules planner: it needs no model, and works up the levels in order."""

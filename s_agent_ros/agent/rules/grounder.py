@@ -1,0 +1,341 @@
+"""From the things of a question to objects of the map, one tool call at a time."""
+
+from dataclasses import replace
+from typing import Any
+
+from s_agent_ros.agent.language.queries import (
+    ASKER,
+    Bar,
+    Condition,
+    NotUnderstoodError,
+    Pick,
+    Reading,
+    Thing,
+)
+from s_agent_ros.agent.moves import Request, Steps
+from s_agent_ros.geometry.arrays import point_text
+from s_agent_ros.memory.scene import SceneObject
+from s_agent_ros.tools import confidence
+from s_agent_ros.tools.detect import Detect, UnknownWordError
+from s_agent_ros.tools.grounding import VlmGround
+from s_agent_ros.tools.lifting import CameraPose, Metric3d
+from s_agent_ros.tools.measure import Measure
+from s_agent_ros.tools.names import ANY_CLASS
+from s_agent_ros.tools.obj_view import ObjView
+from s_agent_ros.tools.orientation import facing_of
+from s_agent_ros.tools.relpos import RelPos
+from s_agent_ros.tools.result import MAX_LISTED, Confidence, GapError, Result, ids_of, listed
+from s_agent_ros.tools.workspace import OBSERVER, Workspace
+
+_CANDIDATES_LISTED = 8
+
+Names = tuple[str, ...]
+"""Object ids, or the one detected name that stands for them."""
+
+
+class AmbiguityError(GapError):
+    def __init__(self, thing: Thing, objects: tuple[SceneObject, ...]) -> None:
+        places = (f"{item.object_id} at {point_text(item.box.center)}" for item in objects)
+        fitting = listed(places, _CANDIDATES_LISTED)
+        super().__init__(
+            f"'{thing.as_worded}' fits {len(objects)} objects: {fitting}.",
+            f"Say which, by its id ({objects[0].object_id}) or by what is next to it.",
+        )
+        self.thing = thing
+        self.objects = objects
+
+
+class Grounder:
+    def __init__(self, workspace: Workspace, focus_ids: Names, topic: str | None) -> None:
+        """`topic` is the class that 'one' stands for in a follow-up."""
+        self.workspace = workspace
+        self.reading: Reading
+        self.bindings: dict[Thing, str] = {}
+        """Which object a name that fits several is taken for, on this pass."""
+        self.assumptions: list[str] = []
+        self.ceiling: Confidence = "high"
+        self._focus_ids = focus_ids
+        self._topic = topic
+        self._results: dict[tuple[object, ...], Result] = {}
+        self._singled_out: list[str] = []
+        self._placed_by: CameraPose | None = None
+
+    def ask(self, thought: str, call: Any, expected: str) -> Steps[Result]:
+        """Make a call, unless an earlier pass has."""
+        key = call, self.workspace.standpoint and self.workspace.standpoint.observer
+        if isinstance(call, Detect | VlmGround | Metric3d):
+            key = call, None
+        if key not in self._results:
+            self._results[key] = yield Request(thought, call, expected)
+        return self._results[key]
+
+    def assume(self, note: str, ceiling: Confidence = "high") -> None:
+        self.assumptions.append(note)
+        self.ceiling = confidence.lowest(self.ceiling, ceiling)
+
+    def one(self, thing: Thing, near: Thing = ASKER) -> Steps[str]:
+        """The id of the one object that it means. 'The nearest' is nearest to `near`."""
+        if thing == ASKER:
+            return (yield from self.position())
+        if thing in self.bindings:
+            return self.bindings[thing]
+        objects = self.workspace.placed((yield from self.some(thing, near)))
+        if len(objects) > 1:
+            raise AmbiguityError(thing, objects)
+        self._singled_out.append(objects[0].object_id)
+        return objects[0].object_id
+
+    def pair(self, thing: Thing) -> Steps[Names]:
+        """'The two chairs'."""
+        objects = self.workspace.placed((yield from self.some(thing)))
+        if len(objects) != 2:
+            raise GapError(
+                f"'{thing.as_worded}' fits {len(objects)} objects, not two.", "Name both."
+            )
+        return ids_of(objects)
+
+    def some(self, thing: Thing, near: Thing = ASKER) -> Steps[Names]:
+        """As `every`, where finding none is a gap."""
+        names = yield from self.every(thing, near)
+        if self.workspace.placed(names):
+            return names
+        if (
+            thing.refers_to == "name"
+            and not (found := (yield from self.detection(thing.words))).chosen
+        ):
+            raise GapError(found.conclusion, found.details["mitigation"])
+        raise GapError(
+            f"No {thing.as_worded} fits the rest of that description.",
+            f"Leave out a condition, or ask where the {thing.words} is.",
+        )
+
+    def every(self, thing: Thing, near: Thing = ASKER, *, is_exact: bool = False) -> Steps[Names]:
+        """All that fit. With `is_exact`, 'on the table' must mean one table."""
+        if thing == ASKER:
+            return ((yield from self.position()),)
+        if thing in self.bindings:
+            return (self.bindings[thing],)
+        names = yield from self.candidates(thing)
+        for condition in thing.conditions:
+            if self.workspace.placed(names):
+                names = ids_of((yield from self.test(names, condition, is_exact=is_exact)).chosen)
+        if thing.pick and len(self.workspace.placed(names)) >= max(2, thing.pick.rank):
+            names = ids_of((yield from self.rank(names, thing.pick, near)).chosen)
+        elif thing.pick and thing.pick.rank > 1:
+            names = ()
+        return names
+
+    def candidates(self, thing: Thing, *, for_counting: bool = False) -> Steps[Names]:
+        """Levels 1 and 2 for its noun."""
+        if thing.refers_to == "focus":
+            names = yield from self._focus(thing)
+        else:
+            found = yield from self.detection(thing.words, for_counting=for_counting)
+            names = (found.details["class"],)
+        object_ids = tuple(it for name in names for it in self.workspace.groups[name])
+        if set(object_ids) - self.workspace.placed_ids:
+            yield Request(
+                "Boxes in images say nothing about 3D, so lift them into the fixed frame.",
+                Metric3d(object_ids=object_ids if len(object_ids) <= MAX_LISTED else ()),
+                "The centre and extent of each object.",
+            )
+        if thing.excluding:
+            left_out: set[str] = set()
+            for other in thing.excluding:
+                left_out |= set(ids_of(self.workspace.placed((yield from self.some(other)))))
+            return tuple(it for it in object_ids if it not in left_out)
+        if thing.article == "other":
+            known = {*self._singled_out, *self.bindings.values()} or set(self._focus_ids)
+            return tuple(it for it in object_ids if it not in known)
+        if thing.article == "that" and (
+            recalled := [it for it in object_ids if it in self._focus_ids]
+        ):
+            return tuple(recalled)
+        return names
+
+    def _focus(self, thing: Thing) -> Steps[Names]:
+        names = self._focus_ids
+        if self._topic and (not names or (len(names) == 1 and thing.words == "one")):
+            names = (self._topic,)
+        is_one_of_many = thing.words == "it" and not thing.is_plural and len(names) > 1
+        if not names or is_one_of_many:
+            raise NotUnderstoodError(
+                f"It is not clear what '{thing.as_worded}' refers to.",
+                "Name the thing, or ask within one conversation.",
+            )
+        self.assume(f"'{thing.as_worded}' refers to {listed(names)}.")
+        subjects = []
+        for name in names if len(names) <= _CANDIDATES_LISTED else [ANY_CLASS]:
+            subjects.append((yield from self.detection(name)).details["class"])
+        if len(names) > _CANDIDATES_LISTED:
+            subjects = [name for name in names if name in self.workspace.found]
+            self.workspace.groups |= {name: (name,) for name in subjects}
+        return tuple(subjects)
+
+    def detection(self, words: str, *, for_counting: bool = False) -> Steps[Result]:
+        """From the memory if that suffices, and else from the stored keyframes."""
+        search = VlmGround(phrase=words)
+        if searched := self._results.get((search, None)):
+            return searched
+        try:
+            found = yield from self.ask(
+                f"I need to know whether '{words}' was seen, and in which views.",
+                Detect(query=words),
+                "The matching objects, with the keyframes and boxes that show them.",
+            )
+        except UnknownWordError:
+            if self.workspace.has_images and not any(map(str.isdigit, words.split("_")[1:])):
+                return (yield from self._search(search, "The memory lacks that word"))
+            if for_counting or not (kind := self.workspace.names.kind_of(words)):
+                raise
+            self.assume(
+                f"The {kind[1]} is taken to be the {kind[0]}, which nothing confirms.", "low"
+            )
+            return (yield from self.detection(kind[1]))
+        if not found.details["worth_searching"] or (found.chosen and not for_counting):
+            return found
+        try:
+            return (yield from self._search(search, "Some views have not been examined for it"))
+        except GapError as failure:
+            self.assume(failure.gap, "medium")
+            self._results[search, None] = found
+            return found
+
+    def _search(self, call: VlmGround, reason: str) -> Steps[Result]:
+        expected = "Objects that several views show to be that, lifted and kept in the map."
+        return (yield from self.ask(f"{reason}, so search the stored keyframes.", call, expected))
+
+    def test(self, names: Names, condition: Condition | Bar, *, is_exact: bool) -> Steps[Result]:
+        if isinstance(condition, Bar):
+            if condition.negate:
+                raise NotUnderstoodError(
+                    "A negated comparison was not understood.", "Turn it around."
+                )
+            than = condition.than
+            call: Any = Measure(
+                quantity=self.size(condition.size, names),
+                things=names,
+                compare=condition.compare,
+                than=(yield from self.one(than)) if isinstance(than, Thing) else than,
+            )
+            return (yield from self.ask("Compare their sizes.", call, "Which of them pass."))
+        call = RelPos(
+            targets=names, **(yield from self.filter(condition, names, is_exact=is_exact))
+        )
+        thought = f"Everything is placed, so the relation '{condition.relation}' can be tested."
+        return (yield from self.ask(thought, call, "For which of them it holds."))
+
+    def filter(
+        self, condition: Condition, names: Names, *, is_exact: bool
+    ) -> Steps[dict[str, Any]]:
+        """The arguments that count and relpos share."""
+        anchors: list[str] = []
+        for anchor in condition.anchors:
+            if anchor == ASKER and condition.relation in ("side", "faced_by"):
+                anchors.append((yield from self.observer()))
+            elif anchor.article == "a" and condition.relation != "between":
+                anchors += (yield from self.every(anchor)) or ((yield from self.one(anchor)),)
+            elif len(condition.anchors) == 1 and (anchor.is_plural or not is_exact):
+                anchors += yield from self.some(anchor)
+            else:
+                anchors.append((yield from self.one(anchor)))
+        if condition.relation == "between" and len(anchors) == 1:
+            anchors *= 2
+        if condition.relation == "side" and anchors != [OBSERVER]:
+            yield from self.viewer(tuple(anchors), {condition.sector})
+        return {
+            "relation": condition.relation,
+            "anchors": tuple(anchors),
+            "choices": (condition.sector,) if condition.sector else (),
+            "directly": condition.relation == "side"
+            and (self.reading.directly or names == (ANY_CLASS,)),
+            **{
+                key: getattr(condition, key)
+                for key in ("negate", "reverse", "within_m", "region", "view")
+            },
+        }
+
+    def rank(self, names: Names, pick: Pick, near: Thing = ASKER) -> Steps[Result]:
+        call: Any
+        if pick.by == "distance":
+            call = RelPos(
+                relation="closest" if pick.compare == "least" else "farthest",
+                targets=names,
+                anchors=((yield from self.one(pick.anchor or near)),),
+                rank=pick.rank,
+            )
+        else:
+            call = Measure(
+                quantity=self.size(pick.by, names),
+                things=names,
+                compare=pick.compare,
+                rank=pick.rank,
+            )
+        return (
+            yield from self.ask(
+                "Several objects are in the running, so compare them.", call, "Which one wins."
+            )
+        )
+
+    def size(self, size: str, names: Names) -> Any:
+        """'Shorter' is about height for what is mostly upright, and else about length."""
+        if size != "short":
+            return size
+        boxes = [item.box for item in self.workspace.placed(names)]
+        self.assume(
+            "'Shorter' is taken to be about height.",
+            "high" if all(it.axes_by_role[0] == it.extent.argmax() for it in boxes) else "low",
+        )
+        return "height"
+
+    def position(self) -> Steps[str]:
+        """Where the asker is: an object that they stand at, or the observer."""
+        stand_at = self.reading.stance.stand_at
+        if stand_at != ASKER:
+            return (yield from self._from_robot(stand_at))
+        if self.workspace.standpoint is None:
+            yield from self._place(CameraPose())
+        return OBSERVER
+
+    def observer(self, looking_at: str | None = None) -> Steps[str]:
+        """Place the asker with a heading. `looking_at` serves if they state none."""
+        stance = self.reading.stance
+        stand_at = None if stance.stand_at == ASKER else (yield from self.position())
+        face = (yield from self.one(stance.face)) if stance.face else None
+        if stand_at and not face and not stance.is_seated and not (face := looking_at):
+            raise GapError(
+                f"The question does not say which way you face at {stand_at}.",
+                "Add what you face, as in 'standing at the sofa and facing the sink'.",
+            )
+        yield from self._place(
+            CameraPose(stand_at=stand_at, face=face, turned_away=stance.turned_away)
+        )
+        return OBSERVER
+
+    def viewer(self, pivots: Names, sectors: set[Any]) -> Steps[None]:
+        """An object's sides need someone to see them, unless they are its own front and back."""
+        objects = self.workspace.placed(pivots)
+        is_own = bool(sectors) and sectors <= {"front", "back"}
+        if not is_own or not all(facing_of(item, self.workspace) for item in objects):
+            yield from self.observer(next(iter(ids_of(objects)), None))
+
+    def in_sight(self, names: Names) -> Steps[Result]:
+        call = ObjView(things=names, aspect="visible", seen_from=(yield from self.position()))
+        return (
+            yield from self.ask("Trace the lines of sight.", call, "Which of them can be seen.")
+        )
+
+    def _from_robot(self, stand_at: Thing) -> Steps[str]:
+        """In 'standing at the chair nearest to me', 'me' is still the robot."""
+        reading = self.reading
+        self.reading = replace(reading, stance=replace(reading.stance, stand_at=ASKER))
+        try:
+            return (yield from self.one(stand_at))
+        finally:
+            self.reading = reading
+
+    def _place(self, call: CameraPose) -> Steps[None]:
+        if call != self._placed_by:
+            thought = "The question depends on where the asker is, and on which way they face."
+            yield Request(thought, call, "The observer's position and heading.")
+            self._placed_by = call

@@ -1,0 +1,106 @@
+"""Settling where things are, which way they face, and how they were seen."""
+
+from typing import Any
+
+from s_agent_ros.agent.language import queries
+from s_agent_ros.agent.language.queries import ASKER
+from s_agent_ros.agent.moves import Proposal, Request, Steps
+from s_agent_ros.agent.rules.grounder import Grounder
+from s_agent_ros.agent.rules.tallies import locate, yes_or_no
+from s_agent_ros.geometry.arrays import point_text
+from s_agent_ros.tools.frames import Depth
+from s_agent_ros.tools.lifting import CameraPose
+from s_agent_ros.tools.obj_view import ObjView
+from s_agent_ros.tools.relpos import RelPos
+from s_agent_ros.tools.vis_orient import VisOrient
+from s_agent_ros.tools.workspace import OBSERVER
+
+
+def settle_position(query: queries.PositionQuery, grounder: Grounder) -> Steps[Proposal]:
+    subject, anchor = (*query.things, ASKER)[:2]
+    if query.relation == "location" and subject == ASKER:
+        call: Any = CameraPose()
+        return Proposal.of((yield Request("Ask the robot's pose.", call, "Its position.")))
+    if query.relation == "location" and subject.article == "a":
+        first, *others = grounder.workspace.placed((yield from grounder.some(subject)))
+        notes = [
+            f"There is also {it.object_id} at {point_text(it.box.center)}." for it in others[:3]
+        ]
+        return Proposal.of((yield from locate(first.object_id, grounder)), assumptions=tuple(notes))
+    target = yield from grounder.one(subject)
+    if query.relation == "location":
+        return Proposal.of((yield from locate(target, grounder)))
+    sectors: Any = tuple(query.choices) if query.relation == "direction" else ()
+    if query.relation not in ("direction", "azimuth"):
+        pivot = yield from grounder.one(anchor)
+    elif anchor == ASKER or (anchor == grounder.reading.stance.stand_at):
+        pivot = yield from grounder.observer()
+    else:
+        pivot = yield from grounder.one(anchor)
+        yield from grounder.viewer((pivot,), set(sectors))
+    call = RelPos(
+        relation=query.relation,
+        targets=(target,),
+        anchors=(pivot,) * (pivot != OBSERVER),
+        choices=sectors,
+    )
+    result = yield from grounder.ask(
+        "Both are in one frame, and a direction has its observer.",
+        call,
+        f"The {query.relation} of {target}.",
+    )
+    return Proposal.of(result, value=query.choices.get(str(result.value), result.value))
+
+
+def settle_facing(query: queries.FacingQuery, grounder: Grounder) -> Steps[Proposal]:
+    subject, *targets = query.things
+    workspace = grounder.workspace
+    if query.test in ("each_other", "same_way") and not targets:
+        object_id, target = yield from grounder.pair(subject)
+    else:
+        object_id = yield from (grounder.observer() if subject == ASKER else grounder.one(subject))
+        target = (yield from grounder.one(targets[0], subject)) if targets else ""
+    has_observer = (
+        workspace.given_observer or workspace.scene.camera_pose or grounder.reading.stance.face
+    )
+    if not target and (has_observer or query.choices):
+        yield from grounder.observer()
+    choices: Any = () if target else tuple(query.choices)
+    call = VisOrient(object_id=object_id, target=target or None, test=query.test, choices=choices)
+    result = yield from grounder.ask(
+        f"The answer depends on {object_id}'s front.", call, "Which way it faces."
+    )
+    return Proposal.of(result, value=query.choices.get(str(result.value), result.value))
+
+
+def settle_view(query: queries.ViewQuery, grounder: Grounder) -> Steps[Proposal]:
+    if query.aspect == "best_view":
+        call = ObjView(things=((yield from grounder.one(query.things[0])),))
+        return Proposal.of(
+            (yield from grounder.ask("Rank its views.", call, "The best, with its picture."))
+        )
+    worded = {}
+    for thing in query.things:
+        names = yield from grounder.some(thing)
+        worded[names[0] if len(names) == 1 else (yield from grounder.one(thing))] = thing.as_worded
+    call = ObjView(things=tuple(worded), aspect="first_seen")
+    result = yield from grounder.ask(
+        "Each sighting belongs to a keyframe.", call, "Their order in time."
+    )
+    order = (
+        [worded.get(str(name), str(name)) for name in result.value]
+        if isinstance(result.value, list)
+        else []
+    )
+    if query.aspect == "sooner":
+        return yes_or_no(order[0] == query.things[0].as_worded and len(order) > 1, result)
+    return Proposal.of(
+        result, value=order if query.aspect == "order" else order[0], focus=result.chosen[:1]
+    )
+
+
+def settle_depth(query: queries.DepthQuery, grounder: Grounder) -> Steps[Proposal]:
+    call = Depth(view=query.view, object_id=(yield from grounder.one(query.things[0])))
+    return Proposal.of(
+        (yield Request("The question is about one frame.", call, "The depth there."))
+    )

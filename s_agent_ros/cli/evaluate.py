@@ -1,0 +1,95 @@
+"""`s-agent eval`."""
+
+import json
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.progress import track
+from rich.table import Table
+
+from s_agent_ros.cli.options import AsJson, ConfigPath, PlannerOption, settings_with
+from s_agent_ros.errors import InputError
+from s_agent_ros.evaluation.questions import read_cases
+from s_agent_ros.evaluation.run import evaluate
+from s_agent_ros.evaluation.scoring import Scored, summary
+
+
+def eval_command(
+    questions: Annotated[
+        Path, typer.Argument(help="JSON Lines with a question and an answer each.")
+    ],
+    source: Annotated[
+        Path | None,
+        typer.Option(
+            "--map",
+            "--scenes",
+            metavar="PATH",
+            help="A map, an object list, or a folder. Default: `scenes` beside the questions.",
+        ),
+    ] = None,
+    planner: PlannerOption = None,
+    sample: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Only N evenly spaced questions.")
+    ] = None,
+    details: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write every answer with its score.")
+    ] = None,
+    as_json: AsJson = False,
+    config: ConfigPath = None,
+) -> None:
+    """Score a question file by kind, with the rates of gaps and of wrong answers."""
+    settings, cases = settings_with(config, planner), read_cases(questions)
+    if sample and sample < len(cases):
+        cases = [cases[number * len(cases) // sample] for number in range(sample)]
+    source = source or questions.parent / "scenes"
+    if not source.exists():
+        raise InputError(
+            f"There is nothing at {source}. Give a map, an object list or a folder with --map."
+        )
+    results = []
+    with ExitStack() as resources:
+        try:
+            log = details and resources.enter_context(
+                details.open("x", encoding="utf-8", buffering=1)
+            )
+        except OSError as error:
+            raise InputError(f"Cannot create {details}: {error.strerror}.") from error
+        stderr = Console(stderr=True)
+        for result in track(
+            evaluate(cases, source, settings),
+            "Asking",
+            len(cases),
+            console=stderr,
+            transient=True,
+            disable=not stderr.is_terminal,
+        ):
+            results.append(result)
+            if log:
+                print(_record(result), file=log)
+    report = summary(results)
+    if as_json:
+        typer.echo(json.dumps(report))
+    else:
+        _print(report)
+
+
+def _record(result: Scored) -> str:
+    case = result.case.model_dump(mode="json", exclude_defaults=True)
+    given = json.loads(result.answer.to_json())
+    return json.dumps(case | {"score": result.score, "verdict": result.verdict, "given": given})
+
+
+def _print(report: dict[str, Any]) -> None:
+    kinds = Table("kind", "questions", "score", "right", "wrong", "gaps", box=None)
+    for kind, rates in [*report["kinds"].items(), ("total", report["total"])]:
+        shares = (f"{rates[f'{verdict}_rate']:.1%}" for verdict in ("right", "wrong", "gap"))
+        kinds.add_row(kind, str(rates["questions"]), f"{rates['score']:.3f}", *shares)
+    confidences = Table("confidence", "answers", "wrong", "wrong rate", box=None)
+    for level, rates in report["confidences"].items():
+        confidences.add_row(
+            level, str(rates["answers"]), str(rates["wrong"]), f"{rates['wrong_rate']:.1%}"
+        )
+    Console(markup=False, emoji=False, highlight=False).print(kinds, "", confidences, sep="\n")

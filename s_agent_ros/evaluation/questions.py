@@ -1,0 +1,57 @@
+"""A file of questions with their right answers, one JSON object a line."""
+
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from s_agent_ros.errors import InputError
+from s_agent_ros.geometry.arrays import Vector3
+from s_agent_ros.geometry.observer import Observer
+from s_agent_ros.tools.result import Value
+from s_agent_ros.user_files import Section, explained, read_text
+
+
+class Standpoint(Section):
+    stand_at: Vector3
+    face_toward: Vector3
+
+    @field_validator("face_toward")
+    @classmethod
+    def _has_a_heading(cls, direction: Vector3) -> Vector3:
+        if not any(direction[:2]):
+            raise ValueError("needs an x or a y")
+        return direction
+
+
+class Case(BaseModel):
+    """Other keys, such as a benchmark's own ids, are left alone."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    question: str
+    answer: Value
+    """None: the right outcome is a gap."""
+    kind: str = "all"
+    scene: Annotated[str, Field(pattern=r"^[^/\\\x00]*$")] = ""
+    conversation: str = ""
+    observer: Standpoint | None = None
+
+    def given_observer(self) -> Observer | None:
+        if self.observer is None:
+            return None
+        return Observer.heading(
+            np.array(self.observer.stand_at), np.array(self.observer.face_toward)
+        )
+
+
+def read_cases(path: Path) -> list[Case]:
+    cases = []
+    for number, line in enumerate(read_text(path).split("\n"), start=1):
+        if line.strip():
+            with explained(f"{path}, line {number}"):
+                cases.append(Case.model_validate_json(line))
+    if not cases:
+        raise InputError(f"{path} holds no questions.")
+    return cases

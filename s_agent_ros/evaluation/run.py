@@ -1,0 +1,72 @@
+"""Asking a question file of maps or object lists, which stay as they are."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from s_agent_ros.agent.answer import Answer
+from s_agent_ros.agent.planners import planner_for
+from s_agent_ros.errors import InputError
+from s_agent_ros.evaluation.questions import Case
+from s_agent_ros.evaluation.scoring import Scored, score
+from s_agent_ros.memory.importing import import_objects
+from s_agent_ros.memory.map_file import open_map, storage_errors
+from s_agent_ros.offline import open_agent
+from s_agent_ros.perception.models import ModelsOnDemand
+from s_agent_ros.perception.observation import Vision
+from s_agent_ros.settings import Settings
+
+_SUFFIXES = (".db", ".json")
+
+
+def evaluate(
+    cases: Sequence[Case], source: Path, settings: Settings, vision: Vision | None = None
+) -> Iterator[Scored]:
+    """`source` is a map, an object list, or a folder with one of either for each scene."""
+    by_file = defaultdict(list)
+    for case in cases:
+        by_file[_file_for(case, source)].append(case)
+    vocabulary = settings.vocabulary()
+    vision = vision or ModelsOnDemand(settings.models, vocabulary)
+    planner = planner_for(settings.planner, settings.models.device)
+    for path, group in by_file.items():
+        with TemporaryDirectory() as folder:
+            copy = Path(folder) / "map.db"
+            if path.suffix.lower() == ".json":
+                import_objects(path, copy, vocabulary, settings.memory)
+            else:
+                _copy_map(path, copy)
+            # The copy's Agent Memory may hold these questions, and these conversations.
+            with open_agent(copy, settings, vision, planner, vocabulary) as agent:
+                for case in group:
+                    conversation_id = case.conversation and f"{folder} {case.conversation}"
+                    try:
+                        answer = agent.ask(
+                            case.question, case.given_observer(), conversation_id, reuse=False
+                        )
+                    except InputError as error:
+                        answer = Answer.of_refusal(error)
+                    yield score(case, answer, vocabulary)
+
+
+def _file_for(case: Case, source: Path) -> Path:
+    if not source.is_dir():
+        return source
+    if not case.scene:
+        raise InputError(f"{source} is a folder, so each question needs a 'scene'.")
+    paths = [source / f"{case.scene}{suffix}" for suffix in _SUFFIXES]
+    if not any(path.is_file() for path in paths):
+        raise InputError(f"{source} holds no {' or '.join(path.name for path in paths)}.")
+    return next(path for path in paths if path.is_file())
+
+
+def _copy_map(path: Path, copy: Path) -> None:
+    with (
+        closing(open_map(path)) as db,
+        closing(sqlite3.connect(copy)) as target,
+        storage_errors(path),
+    ):
+        db.backup(target)

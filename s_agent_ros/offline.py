@@ -1,0 +1,32 @@
+"""An agent on a map file in one process: what the two nodes do together on a robot."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from s_agent_ros.agent.agent import Agent
+from s_agent_ros.agent.moves import Planner
+from s_agent_ros.agent.planners import planner_for
+from s_agent_ros.memory.stored_map import StoredMap
+from s_agent_ros.perception.models import ModelsOnDemand
+from s_agent_ros.perception.observation import Vision
+from s_agent_ros.perception.vocabulary import Vocabulary
+from s_agent_ros.settings import Settings
+
+
+@contextmanager
+def open_agent(
+    map_path: Path,
+    settings: Settings,
+    vision: Vision | None = None,
+    planner: Planner | None = None,
+    vocabulary: Vocabulary | None = None,
+) -> Iterator[Agent]:
+    """No model is loaded until a question needs it."""
+    vocabulary = vocabulary or settings.vocabulary()
+    vision = vision or ModelsOnDemand(settings.models, vocabulary)
+    planner = planner or planner_for(settings.planner, settings.models.device)
+    with closing(StoredMap(map_path)) as stored:
+        agent = Agent(stored, vision, planner, vocabulary, settings.memory, settings.planner)
+        with closing(agent):
+            yield agent

@@ -1,0 +1,52 @@
+"""Saying where a thing is by what stands around it."""
+
+import heapq
+
+import numpy as np
+
+from s_agent_ros.geometry.arrays import point_text
+from s_agent_ros.memory.scene import SceneObject
+from s_agent_ros.tools import confidence, relations
+from s_agent_ros.tools.filters import on_margin_m
+from s_agent_ros.tools.result import Result
+from s_agent_ros.tools.workspace import Workspace
+
+_LANDMARKS = 2
+_CANDIDATES = 30
+
+
+def location_of(item: SceneObject, workspace: Workspace) -> Result:
+    landmarks = _landmarks(item, workspace)
+    bearings = [
+        f"{_preposition(item, it, workspace)} the {it.class_name} ({it.object_id})"
+        for it in landmarks
+    ]
+    by_landmarks = f"{' and '.join(bearings)}, " if bearings else ""
+    return Result(
+        f"{item.object_id} is {by_landmarks}at {point_text(item.box.center)}.",
+        value=np.round(item.box.center, 3).tolist(),
+        unit="m",
+        uncertainty=round(item.uncertainty_m, 3),
+        confidence=confidence.of_objects([item]),
+        objects=(item, *landmarks),
+        assumptions=(f"Coordinates are its centre in the frame '{workspace.scene.frame}'.",),
+    )
+
+
+def _landmarks(item: SceneObject, workspace: Workspace) -> list[SceneObject]:
+    """The nearest objects. Large ones lead: nobody finds a sofa by a pen."""
+    others = [other for other in workspace.surroundings() if other.object_id != item.object_id]
+    nearby = heapq.nsmallest(
+        _CANDIDATES, others, key=lambda it: it.box.pose.distance_m(item.box.pose)
+    )
+    large = [other for other in nearby if other.box.extent.max() >= item.box.extent.max() / 2]
+    return sorted(large or nearby, key=lambda other: round(item.box.gap_m(other.box), 6))[
+        :_LANDMARKS
+    ]
+
+
+def _preposition(item: SceneObject, landmark: SceneObject, workspace: Workspace) -> str:
+    if on_margin_m(item, landmark, workspace) > 0:
+        return "on"
+    gap_m = item.box.gap_m(landmark.box)
+    return "touching" if gap_m < relations.TOUCHING_M else f"{gap_m:.2f} m from"

@@ -1,0 +1,115 @@
+"""The scene, and how far each thing has come up the levels while one question is answered."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from s_agent_ros.geometry.box import Box
+from s_agent_ros.geometry.observer import Observer
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.archive import Archive
+from s_agent_ros.memory.keyframes import Keyframes
+from s_agent_ros.memory.scene import Scene, SceneObject, keyframe_id_of
+from s_agent_ros.perception.vocabulary import Vocabulary
+from s_agent_ros.tools.names import ANY_CLASS, Names
+from s_agent_ros.tools.result import GapError, listed
+
+OBSERVER = "observer"
+"""Stands for the asker wherever a tool takes an object id."""
+
+
+@dataclass(frozen=True)
+class Standpoint:
+    observer: Observer
+    objects: tuple[SceneObject, ...] = ()
+    """What they stand at and what they face, if objects fix that."""
+    heading_uncertainty_deg: float = 0.0
+
+    @property
+    def as_object(self) -> SceneObject:
+        point = Box(Pose(np.array(self.observer.stand_at)), np.zeros(3))
+        uncertainty_m = self.objects[0].uncertainty_m if self.objects else 0.0
+        heading = self.observer.face_toward
+        return SceneObject(OBSERVER, OBSERVER, point, heading, uncertainty_m=uncertainty_m)
+
+
+class Workspace:
+    def __init__(
+        self,
+        scene: Scene,
+        vocabulary: Vocabulary,
+        given_observer: Observer | None = None,
+        archive: Archive | None = None,
+    ) -> None:
+        self.vocabulary = vocabulary
+        self.given_observer = given_observer
+        self.names = Names(scene, vocabulary)
+        self.deadline_s = math.inf
+        """On the monotonic clock."""
+        self.found: dict[str, SceneObject] = {}
+        self.groups: dict[str, tuple[str, ...]] = {}
+        """The object ids under each name that was detected."""
+        self.placed_ids: set[str] = set()
+        self.standpoint: Standpoint | None = None
+        self.consulted: set[str] = set()
+        """The names, and OBSERVER, on which an answer may depend."""
+        self._archive = archive
+
+    @property
+    def scene(self) -> Scene:
+        return self.names.scene
+
+    @property
+    def has_images(self) -> bool:
+        return bool(self._archive and self.scene.keyframe_count)
+
+    @property
+    def progress(self) -> tuple[object, ...]:
+        """Changes whenever a call that failed might now succeed."""
+        observer = self.standpoint and self.standpoint.observer
+        return id(self.names), len(self.groups), len(self.placed_ids), observer
+
+    def adopt(self, scene: Scene) -> None:
+        """Go on with a scene that a search has added to."""
+        self.names = Names(scene, self.vocabulary)
+
+    def archive(self) -> Archive:
+        if not (self._archive and self.has_images):
+            raise GapError("The map holds no images.", "Map the place with a camera.")
+        self.consulted.add(ANY_CLASS)
+        return self._archive
+
+    def keyframe(self, view: str) -> tuple[Keyframes, int]:
+        keyframes, keyframe_id = self.archive().keyframes(), keyframe_id_of(view)
+        if keyframe_id not in keyframes.views:
+            raise GapError(f"The map has no view {view}.", "Call keyframe for views that exist.")
+        return keyframes, keyframe_id
+
+    def surroundings(self) -> tuple[SceneObject, ...]:
+        """Every confirmed object, for a tool that needs landmarks or obstacles."""
+        self.consulted.add(ANY_CLASS)
+        return self.scene.confirmed_objects
+
+    def placed(self, names: Iterable[str]) -> tuple[SceneObject, ...]:
+        """What these ids and names stand for, provided that levels 1 and 2 have grounded it."""
+        object_ids = dict.fromkeys(it for name in names for it in self.groups.get(name, (name,)))
+        if skipped := [it for it in object_ids if it not in self.placed_ids and it != OBSERVER]:
+            raise GapError(
+                f"Not yet grounded in 3D: {listed(skipped)}.", "Call detect, then metric_3d."
+            )
+        return tuple(
+            self.observer().as_object if it == OBSERVER else self.found[it] for it in object_ids
+        )
+
+    def one(self, name: str) -> SceneObject:
+        objects = self.placed([name])
+        if len(objects) != 1:
+            raise GapError(f"'{name}' fits {len(objects)} objects.", "Name one by its id.")
+        return objects[0]
+
+    def observer(self) -> Standpoint:
+        if self.standpoint is None:
+            raise GapError("The observer has not been placed.", "Call camera_pose.")
+        return self.standpoint

@@ -1,0 +1,29 @@
+"""A stand-in for a chat model, which gives these replies in turn."""
+
+import json
+from functools import partial
+
+from flat import FLAT, ask
+
+from s_agent_ros.agent.model.planner import plan_by_model
+
+
+class Script:
+    def __init__(self, *replies):
+        self.replies = list(replies)
+        self.prompts, self.schemas = [], []
+
+    def __call__(self, messages, schema, timeout_s):
+        self.prompts.append(list(messages))
+        self.schemas.append(schema)
+        reply = self.replies.pop(0)
+        if isinstance(reply, Exception):
+            raise reply
+        return reply if isinstance(reply, str) else move(*reply)
+
+    def ask(self, question, scene=FLAT):
+        return ask(question, scene, planner=partial(plan_by_model, self, 5))
+
+
+def move(tool, arguments):
+    return json.dumps({"thought": "t", "tool": tool, "arguments": arguments})
