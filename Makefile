@@ -28,7 +28,7 @@ ros: .venv/.ros
 # The nodes and tests run with no network, so the models must be in the cache before they start.
 models: .venv/.models
 
-.venv/.models: .venv/.package s_agent_ros/perception/config.py
+.venv/.models: .venv/.package toolchain/download_models.py s_agent_ros/perception/config.py
 	$(BIN)/python toolchain/download_models.py
 	touch $@
 

@@ -10,3 +10,4 @@ uint8[] depth_png                # Millimetres; the same field of view in fewer 
 Sighting[] sightings
 string[] searched_labels
 uint8[] features_npz             # What the detector saw, for words asked later. May be empty.
+string[] glimpsed_labels         # Detected, but with too little depth for a sighting.

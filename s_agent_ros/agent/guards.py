@@ -13,8 +13,13 @@ from s_agent_ros.tools.tool import Tool
 
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?|\.\d+")
 _NUMBER_WORD = re.compile(
-    r"\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|dozen|twenty|hundred)\b"
+    r"\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|dozen|hundred|thousand"
+    r"|(?:twen|thir|for|four|fif|six|seven|eigh|nine)(?:teen|ty)|one(?= (?:met|foot|inch)))\b"
 )
+_LENGTH = re.compile(
+    r"(\d+(?:\.\d+)?) ?(cm|mm|m|ft|in|yd|centimet|millimet|met|feet|foot|inch)(?:\b|(?<=met)|(?<=inch))"
+)
+_UNITS = {"centimet": "cm", "millimet": "mm", "met": "m", "feet": "ft", "foot": "ft", "inch": "in"}
 _DIRECTION = re.compile(r"\b(?:left|right|front|behind|ahead|back|rear)\b")
 
 
@@ -56,23 +61,28 @@ def _check_numbers(proposal: Proposal, question: str, calls: Mapping[Result, Too
     is_numeric = any(isinstance(it, int | float) and not isinstance(it, bool) for it in items)
     if is_numeric and value != proposal.basis[0].value:
         raise GapError(f"No tool produced the value {value}.", "Answer with a tool's own value.")
-    reported = [f"{it.conclusion} {it.value} {json.dumps(it.details)}" for it in calls]
+    reported = [f"{it.conclusion} {it.value} {it.unit} {json.dumps(it.details)}" for it in calls]
     known = " ".join([question.lower(), *reported])
     amounts = [float(number) for number in _NUMBER.findall(known)]
     said = " ".join([proposal.text, *(it for it in items if isinstance(it, str))]).lower()
     invented = [word for word in _NUMBER_WORD.findall(said) if word not in known]
-    for number in _NUMBER.findall(said):
-        decimals = len(number.partition(".")[2])
-        # Rounding to a whole number would let nearly any count through.
-        if not any(
-            it == float(number) or (decimals and round(it, decimals) == float(number))
-            for it in amounts
-        ):
-            invented.append(number)
+    invented += [it for it in _NUMBER.findall(said) if not _is_among(it, amounts)]
+    lengths = [(float(number), _UNITS.get(unit, unit)) for number, unit in _LENGTH.findall(known)]
+    for number, unit in _LENGTH.findall(said):
+        # Details, such as a box's extent, are in metres without saying so.
+        same_unit = [amount for amount, its in lengths if its == _UNITS.get(unit, unit)]
+        if not _is_among(number, same_unit) and not (unit in ("m", "met") and "." in number):
+            invented.append(f"{number} {unit}")
     if invented:
         raise GapError(
             f"No tool produced the number {invented[0]}.", "Measure it, or leave it out."
         )
+
+
+def _is_among(number: str, amounts: list[float]) -> bool:
+    decimals = len(number.partition(".")[2])
+    # Rounding to a whole number would let nearly any count through.
+    return any(float(number) == (round(it, decimals) if decimals else it) for it in amounts)
 
 
 def _check_frame_of_reference(proposal: Proposal) -> None:

@@ -4,6 +4,7 @@ import base64
 import os
 import textwrap
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import openai
@@ -21,28 +22,21 @@ class EndpointChat:
         self._key = os.environ.get(api_key_variable, "").strip()
         # With no key, the client would send OPENAI_API_KEY to whatever server is configured.
         self._client = openai.OpenAI(base_url=endpoint, api_key=self._key or "none", max_retries=0)
-        self._takes_a_schema = True
 
     def __call__(
         self, messages: Sequence[Message], schema: dict[str, Any], timeout_s: float
     ) -> str:
-        shape: Any = {"type": "json_schema", "json_schema": {"name": "move", "schema": schema}}
+        shape = {"type": "json_schema", "json_schema": {"name": "move", "schema": schema}}
         try:
-            completion = self._client.chat.completions.create(
-                model=self._model,
-                messages=[_wire_form(message) for message in messages],
-                response_format=shape if self._takes_a_schema else openai.omit,
-                timeout=timeout_s,
-            )
-            return completion.choices[0].message.content or ""
+            # Not every server takes every schema. The prompt describes the reply as well.
+            with suppress(openai.BadRequestError, openai.UnprocessableEntityError):
+                return self._complete(messages, shape, timeout_s)
+            return self._complete(messages, openai.omit, timeout_s)
         except openai.APITimeoutError as error:
             raise ModelError(f"The model did not reply within {timeout_s:.0f} s.") from error
         except openai.APIConnectionError as error:
             raise ModelError(f"The server at {self._client.base_url} cannot be reached.") from error
         except openai.APIStatusError as error:
-            # Not every server takes every schema. The prompt describes the reply as well.
-            if error.status_code in (400, 422):
-                self._takes_a_schema = not self._takes_a_schema
             said = f"{error.status_code} {error.body or ''}"
             cause = said.replace(self._key, "***") if self._key else said
             raise ModelError(
@@ -51,6 +45,15 @@ class EndpointChat:
         # The client does not check that a reply has the shape of a completion.
         except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError) as error:
             raise ModelError("The server's reply is not a chat completion.") from error
+
+    def _complete(self, messages: Sequence[Message], shape: Any, timeout_s: float) -> str:
+        completion = self._client.chat.completions.create(
+            model=self._model,
+            messages=[_wire_form(message) for message in messages],
+            response_format=shape,
+            timeout=timeout_s,
+        )
+        return completion.choices[0].message.content or ""
 
 
 def _wire_form(message: Message) -> Any:

@@ -12,9 +12,8 @@ from pydantic import ValidationError
 from s_agent_ros.errors import InputError
 
 APPLICATION_ID = int.from_bytes(b"SAGT", "big")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-_SCHEMA_FILE = Path(__file__).with_name("schema.sql")
 _BUSY_TIMEOUT_S = 10.0
 
 
@@ -74,14 +73,22 @@ def _address(path: Path, for_writing: bool) -> str:
 
 
 def _create_tables(connection: sqlite3.Connection) -> None:
+    _upgrade(connection, 0)
+    connection.execute("PRAGMA journal_mode = WAL")
+
+
+def _upgrade(connection: sqlite3.Connection, version: int) -> None:
+    """In one transaction. A new map takes the same steps as an old one."""
+    steps = (
+        Path(__file__).with_name(f"format_{it + 1}.sql") for it in range(version, FORMAT_VERSION)
+    )
     connection.executescript(
         f"""
-        BEGIN;
+        BEGIN IMMEDIATE;
         PRAGMA application_id = {APPLICATION_ID};
         PRAGMA user_version = {FORMAT_VERSION};
-        {_SCHEMA_FILE.read_text(encoding="utf-8")}
+        {"".join(step.read_text(encoding="utf-8") for step in steps)}
         COMMIT;
-        PRAGMA journal_mode = WAL;
         """
     )
 
@@ -94,6 +101,8 @@ def _check_format(connection: sqlite3.Connection, path: Path) -> None:
             f"{path} has map format {version}, and this release reads up to {FORMAT_VERSION}. "
             "Upgrade s_agent_ros."
         )
+    if version < FORMAT_VERSION:
+        _upgrade(connection, version)
 
 
 def _pragma(connection: sqlite3.Connection, name: str) -> int:

@@ -37,7 +37,7 @@ class Mapper:
             keyframe_id = store.keyframes.add(observation)
             depth = store.keyframes.depth(keyframe_id)
             if np.isfinite(depth.depth_m).mean() >= _MIN_SEARCHED_DEPTH_SHARE:
-                store.count_search(observation.searched_labels)
+                store.count_search(observation.searched_labels, observation.glimpsed_labels)
             newcomers = [
                 Track.start(
                     store.new_track_id(), TrackedSighting.of(seen, keyframe_id, number, view), depth

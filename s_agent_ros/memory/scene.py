@@ -77,6 +77,8 @@ class Scene:
     """The latest pose of the camera's optical frame (z forward, x right, y down)."""
     floor_z_m: float | None = None
     """Once a camera has seen the floor."""
+    glimpses: Mapping[str, int] = field(default_factory=dict)
+    """How many keyframes seemed to show each label, with too little depth to place it."""
     lookups: Mapping[str, Lookup] = field(default_factory=dict)
 
     @cached_property

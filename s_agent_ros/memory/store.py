@@ -100,10 +100,10 @@ class SceneStore:
     def note_lookup(self, words: str, lookup: Lookup) -> None:
         self._set_property("lookups", _property(self._db, "lookups", {}) | {words: asdict(lookup)})
 
-    def count_search(self, labels: tuple[str, ...]) -> None:
-        """Note that one more keyframe was searched for these."""
-        searches = Counter(_property(self._db, "searches", {}))
-        self._set_property("searches", searches + Counter(labels))
+    def count_search(self, labels: tuple[str, ...], glimpsed: tuple[str, ...]) -> None:
+        """Note that one more keyframe was searched for these, and showed those without depth."""
+        for key, seen in (("searches", labels), ("glimpses", glimpsed)):
+            self._set_property(key, Counter(_property(self._db, key, {})) + Counter(seen))
 
     def new_object_id(self, class_name: str) -> str:
         """Such as 'coffee_machine_2'. No number is given out twice."""
@@ -216,6 +216,7 @@ def _scene(db: sqlite3.Connection, objects: dict[str, SceneObject]) -> Scene:
         keyframe_count=db.execute("SELECT count(*) FROM keyframes").fetchone()[0],
         searches=_property(db, "searches", {}),
         camera_pose=camera_pose and pose_from(camera_pose),
+        glimpses=_property(db, "glimpses", {}),
         floor_z_m=_property(db, "floor_z_m", None),
         lookups=_LOOKUPS.validate_python(_property(db, "lookups", {})),
     )

@@ -39,6 +39,7 @@ def observation_to_message(observation: Observation) -> Message:
             for sighting in observation.sightings
         ],
         searched_labels=list(observation.searched_labels),
+        glimpsed_labels=list(observation.glimpsed_labels),
         features_npz=array("B", observation.features.to_bytes() if observation.features else b""),
     )
 
@@ -64,6 +65,7 @@ def observation_from_message(message: Message) -> Observation:
             for sighting in message.sightings
         ),
         searched_labels=tuple(message.searched_labels),
+        glimpsed_labels=tuple(message.glimpsed_labels),
         features=BoxFeatures.from_bytes(bytes(message.features_npz))
         if message.features_npz
         else None,

@@ -86,6 +86,8 @@ class Observation:
     sightings: tuple[Sighting, ...]
     searched_labels: tuple[str, ...]
     features: BoxFeatures | None = None
+    glimpsed_labels: tuple[str, ...] = ()
+    """Of the detections that had too little depth to become sightings."""
 
 
 def top_scores(scores: Floats, labels: Sequence[str], count: int) -> LabelScores:

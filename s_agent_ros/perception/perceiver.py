@@ -28,14 +28,17 @@ class Perceiver:
         )
         surfaces = Surfaces.of(frame, self._config.max_range_m)
         floor_z_m = self._floor.update(surfaces, float(frame.pose.position[2]))
+        sightings = masked_sightings(detections, surfaces, frame.intrinsics, floor_z_m)
+        placed = {sighting.bbox for sighting in sightings}
         return Observation(
             fixed_frame=frame.fixed_frame,
             view=View(frame.stamp_ns, frame.pose, frame.intrinsics, floor_z_m),
             color_jpeg=encode_jpeg(frame.color),
             depth_png=encode_depth_png(surfaces.depth_m),
-            sightings=masked_sightings(detections, surfaces, frame.intrinsics, floor_z_m),
+            sightings=sightings,
             searched_labels=tuple(self._vocabulary.things),
             features=candidates.features,
+            glimpsed_labels=tuple(sorted({it.label for it in detections if it.bbox not in placed})),
         )
 
     def _candidates(self, frame: Frame) -> Candidates:

@@ -1,10 +1,15 @@
 """A second opinion on labels, from SigLIP."""
 
+import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
 
+import numpy as np
 import torch
 import transformers
+from huggingface_hub import constants
 from torch.nn import functional
 
 from s_agent_ros.geometry.arrays import Pixels
@@ -25,7 +30,7 @@ class SiglipClassifier:
             config.classifier, transformers.AutoModel, ["siglip"], config.device
         )
         self._prompts = Prompts(vocabulary.phrases())
-        self._texts = self._encode(self._prompts.texts)
+        self._texts = self._encode_once(self._prompts.texts)
         self._phrase = lru_cache(_PHRASES_CACHED)(lambda phrase: self._encode([caption(phrase)]))
 
     @torch.inference_mode()
@@ -45,6 +50,20 @@ class SiglipClassifier:
             asked = {phrase: every[phrase] for phrase in phrases}
             opinions.append(top_scores(row.numpy(), labels, _LABELS_KEPT) | asked)
         return opinions
+
+    def _encode_once(self, texts: Sequence[str]) -> torch.Tensor:
+        """Kept on disk: a vocabulary takes a CPU half a minute, too long for a question."""
+        # The weights tell the models apart, since a name or a folder may come to hold another.
+        weights = self._siglip.model.text_model.head.weight.detach().float().cpu().numpy()
+        key = hashlib.sha256(weights.tobytes() + repr(list(texts)).encode()).hexdigest()
+        path = Path(constants.HF_ASSETS_CACHE) / "s_agent_ros" / f"{key}.npy"
+        with suppress(OSError, ValueError, EOFError):
+            return torch.from_numpy(np.load(path)).to(self._siglip.device)
+        encoded = self._encode(texts)
+        with suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            np.save(path, encoded.cpu().numpy())
+        return encoded
 
     @torch.inference_mode()
     def _encode(self, texts: Sequence[str]) -> torch.Tensor:

@@ -121,9 +121,10 @@ def is_worth_searching(class_name: str, names: Names) -> bool:
         return False
     if class_name not in scene.searches:
         return lookup is not None
-    return not any(item.confirmed for item in names.members(class_name)) and any(
-        item.source == "camera" for item in names.possible_members(class_name)
-    )
+    if any(item.confirmed for item in names.members(class_name)):
+        return False
+    has_suspects = any(item.source == "camera" for item in names.possible_members(class_name))
+    return has_suspects or scene.glimpses.get(class_name, 0) >= _MIN_SEARCHES
 
 
 def glimpse_gap(subject: str, lead: Lead) -> GapError:

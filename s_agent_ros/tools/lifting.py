@@ -72,7 +72,7 @@ class CameraPose(Tool):
     face: PlacedId | None = None
     """Left out beside stand_at: the way that stand_at itself faces, as when sitting on it."""
     turned_away: bool = False
-    """Their back is to `face`."""
+    """Their back is to `face`, or the robot has turned around."""
     view: ViewName | None = None
     """Where the camera was for this keyframe."""
 
@@ -80,6 +80,10 @@ class CameraPose(Tool):
         assumptions: tuple[str, ...] = ()
         if self.stand_at in (None, OBSERVER):
             observer, origin = self._robot(workspace)
+            if self.turned_away and not self.face:
+                observer = Observer.heading(
+                    np.array(observer.stand_at), -np.array(observer.face_toward)
+                )
             standpoint, assumptions = Standpoint(observer), (f"The observer is at {origin}.",)
             here = standpoint.as_object
         else:

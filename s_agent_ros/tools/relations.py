@@ -15,7 +15,7 @@ RESTING_M = 0.08
 """How far a thing's underside may be from the surface that it rests on."""
 _OVERHANG_M = 0.15
 _THIN_M = 0.01
-_LOWEST_SHELF_SHARE = 0.2
+_LEG_SHARE, _TALL_M = 0.2, 1.3
 
 
 def on(box: Box, support: Box, *, only_on_top: bool, slack_m: float) -> float:
@@ -24,14 +24,16 @@ def on(box: Box, support: Box, *, only_on_top: bool, slack_m: float) -> float:
     height_m = support.top_m - support.bottom_m
     lowest_m = support.top_m - reach_m
     if not only_on_top and box.volume_m3 < support.volume_m3:
-        lowest_m = min(lowest_m, support.bottom_m + _LOWEST_SHELF_SHARE * height_m)
+        # There is room under a seat, but a tall piece has its lowest shelf at the floor.
+        legs_m = _LEG_SHARE * height_m if height_m < _TALL_M else _THIN_M
+        lowest_m = min(lowest_m, support.bottom_m + legs_m)
     return min(
         _inset_m(box.center, support) + slack_m,
         box.bottom_m - lowest_m,
         support.top_m + reach_m - box.bottom_m,
         # Two flat things side by side are not on each other.
         1.0
-        if box.center[2] > support.center[2] or box.bottom_m > support.bottom_m + reach_m
+        if box.center[2] > support.center[2] or box.bottom_m > support.bottom_m + _THIN_M
         else -1.0,
     )
 

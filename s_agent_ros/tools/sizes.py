@@ -13,7 +13,7 @@ from s_agent_ros.tools.workspace import Workspace
 
 Size = Literal[
     "length", "width", "depth", "height", "height_above_floor", "top_above_floor", "footprint",
-    "volume", "clear_top",
+    "volume", "thickness", "clear_top",
 ]  # fmt: skip
 
 POWERS: dict[str, int] = {"footprint": 2, "clear_top": 2, "room_area": 2, "volume": 3}
@@ -42,6 +42,10 @@ def size_of(item: SceneObject, size: Size, workspace: Workspace) -> Measured:
         case "height":
             return Measured(
                 extent[vertical], error_m, "is {} tall", "The height is its box's vertical side."
+            )
+        case "thickness":
+            return Measured(
+                extent.min(), error_m, "is {} thick", "The thickness is its box's shortest side."
             )
         case "width" | "depth":
             return _level_side(item, size, error_m, workspace)

@@ -182,3 +182,20 @@ def test_a_model_can_set_sightings_aside_but_not_down_to_one(ask, path):
     assert answer.value == pytest.approx(0.7, abs=0.03)
     assert answer.evidence[0].source.startswith(views[2])
     assert f"{views[0]} alone" in height_without(views[1:]).gap
+
+
+def test_a_thing_without_depth_is_not_counted_as_none(tmp_path, vocabulary):
+    world = BlockWorld(BLOCKS[0])
+    with_depth = world.frame
+
+    def black_to_the_sensor(pose):
+        frame = with_depth(pose)
+        frame.depth_m[frame.color[..., 0] == 255] = np.nan
+        return frame
+
+    world.frame = black_to_the_sensor
+    path = build(tmp_path / "map.db", world, POSES[:4], vocabulary)
+    with open_agent(path, SETTINGS, world.models, None, vocabulary) as agent:
+        answer = agent.ask("How many backpacks are there?")
+    assert "seems to show one" in answer.gap
+    assert answer.mitigation.startswith("Go to (")

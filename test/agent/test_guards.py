@@ -87,7 +87,8 @@ def test_no_direction_without_an_observer_frame():
         {"value": [4.0, 1.0, 9.0]},
         {"value": "about 7 m"},
         {"text": "It is 2.37 m long."},
-        {"text": "It seats seven."},
+        {"text": "It seats fifteen."},
+        {"text": "It is 2 ft long."},
     ],
     ids=str,
 )

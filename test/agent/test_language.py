@@ -23,6 +23,8 @@ COUNTS = [
     ("How many chairs are in the region from (0, -4) to (4, 3.5)?", 2),
     ("How many things are taller than 1.5 m?", 1),
     ("At table_1, how many chairs are there?", 2),
+    ("How many chairs near table_1 are not within 2 m of the sink?", 1),
+    ("Is there a sofa around?", True),
     ("How many giraffes are there?", 0),
     ("Are there more chairs than tables?", True),
     ("Are there more cups or chairs?", "chairs"),
@@ -66,6 +68,10 @@ SIZES = [
     ("How big is the sofa's footprint?", 2),
     ("Settle a bet for us, which is bigger, the cup on table_1 or the sofa?", "sofa"),
     ("I'm thinking of napping on that couch, how long is it in feet?", 6.56),
+    ("How big is the sofa from front to back?", 1),
+    ("How thick is the laptop?", 0.02),
+    ("Is the picture more than 2 m above the floor?", False),
+    ("Which chair next to table_1 is closest to the sink?", "chair"),
     ("Is the fridge the tallest object?", True),
 ]
 DISTANCES = [
@@ -138,6 +144,7 @@ RELATIONS = [
 DIRECTIONS = [
     ("Is the sofa in front of you or behind you?", "front"),
     ("Is the fridge behind me?", True),
+    ("If I turn around, is table_1 on my left or right?", "right"),
     ("Do I turn left or right to face the telly?", "right"),
     ("Which side of you is the plant on?", "left"),
     ("fridge: front left, front right, back left or back right?", "back right"),
@@ -185,6 +192,7 @@ def test_a_question_gets_the_value_that_the_boxes_give(question, value):
         (["How far is the sofa from the fridge?", "and from the sink?"], 4),
         (["How many chairs are there?", "How many of them are next to table_1?"], 2),
         (["How many chairs are there?", "and cups?"], 2),
+        (["Where is the sofa?", "Is there another sofa?"], False),
         (["How many cups are there?", "Which one is taller?", "Where is it?"], [4, 3, 0.56]),
         (["What is on table_1?", "and under it?"], "trash can"),
         (["How long is the table?", "table_2"], 0.5),
@@ -251,3 +259,31 @@ def test_a_mended_typo_and_a_skipped_remark_are_owned_up_to():
         "Not taken into account: 'i want to buy a cover'.",
     )
     assert answer.confidence == "medium"
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Is there a person on the sofa?",
+        "Where is the report?",
+        "Is the tv on?",
+        "Is the fridge over 2 m?",
+        "Is the fridge at least 2 m taller than the plant?",
+        "Is the picture more than 2 m above the sofa?",
+        "If I turn left, is the sofa in front of me?",
+        "Is there a laptop on both tables?",
+        "How many cups are on table_1 and the sofa?",
+        "How many chairs are left?",
+        "How long has the backpack been on the sofa?",
+        "Has the backpack ever been on table_1?",
+        "How many chairs have gone?",
+        "How many chairs do I need?",
+        "Where should I put the laptop?",
+        "What is the distance around table_1?",
+        "Is there a cool backpack?",
+        "How many chairs are in my kitchen?",
+    ],
+)
+def test_no_word_that_matters_is_dropped_or_filled_in_from_the_question_before(question):
+    answer = converse("Is the backpack on the sofa?", question)
+    assert answer.status == "gap", answer.text

@@ -94,6 +94,8 @@ def test_a_bad_reply_is_a_failure_note_and_three_are_a_gap(reply, note):
     [
         ("How many sofas are there?", ("measure", {"quantity": "height", "things": ["sofa_1"]})),
         ("How tall is the sofa in cm?", ("measure", {"quantity": "height", "things": ["sofa_1"]})),
+        ("How tall is the sofa?", ("measure", {"quantity": "length", "things": ["sofa_1"]})),
+        ("Is the sofa soft?", ("measure", {"quantity": "length", "things": ["sofa_1"]})),
         ("Is the sofa comfortable?", ("bev", {})),
     ],
 )

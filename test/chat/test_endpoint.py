@@ -63,9 +63,7 @@ def test_a_key_meant_for_another_service_is_not_sent(server, monkeypatch):
 
 def test_a_server_that_refuses_the_schema_is_asked_without_it(server):
     server.replies = [(400, {"error": "no response_format"}), (200, COMPLETION)]
-    with pytest.raises(ModelError, match="no response_format"):
-        server.chat(HELLO, {}, 30)
-    server.chat(HELLO, {}, 30)
+    assert server.chat(HELLO, {}, 30) == "{}"
     assert "response_format" not in server.requests[1][1]
 
 

@@ -73,13 +73,18 @@ def check_live_mapping(start, bag, rate, question, metres):
     assert answer["number"] == pytest.approx(metres, rel=0.1), answer["text"]
     assert [item["source"][:3] for item in answer["evidence"]] == ["kf_", "kf_"]
     direction = ask("Which way is the sofa?")["answer"]
+    searched = ask("How many trombones are there?")["answer"]
+    assert (searched["number"], "vlm_ground" in searched["steps"][1]["tool_call"]) == (0, True)
+    assert ask("Where is the pink sofa?")["answer"]["gap"].startswith("No pink sofa")
     assert "libtorch" not in Path(f"/proc/{agent.pid}/maps").read_text()
 
     interrupt(perception)
     interrupt(agent)
     start("agent")
     again = ask(question)["answer"]
-    assert again | {"header": None} == answer | {"header": None}
+    for field in ("text", "number", "confidence", "evidence", "steps"):
+        assert again[field] == answer[field]
+    assert "No perception node" in ask("Where is the tuba?")["answer"]["gap"]
     assert ask("Which way is the sofa?")["answer"]["text"] == direction["text"]
 
 
@@ -107,6 +112,9 @@ def test_the_agent_alone_serves_a_stored_map(start, s_agent, tmp_path):
     assert markers[0]["action"] == 3
     assert len({(marker["ns"], marker["id"]) for marker in markers}) == len(markers)
     assert sum(marker["ns"] == "boxes" for marker in markers) == len(reply["objects"]["objects"])
+
+    ask("Where is the refrigerator?")
+    assert "refrigerator_1 is" in ask("And how tall is it?")["answer"]["text"]
 
     facing_north = ask("Is the sofa to my left or right?", "map", 3, 2, math.pi / 2)["answer"]
     assert facing_north["value_json"] == '"left"'

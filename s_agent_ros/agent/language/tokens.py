@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import dropwhile, pairwise
 
 from s_agent_ros.agent.language.lexicon import Symbols, phrases
 from s_agent_ros.agent.language.words import Word
@@ -14,6 +15,10 @@ _DETERMINERS = {"the", "a", "an", "any", "my", "your", "many"}
 _VERBS_AND_NOUNS = {"stand", "rest", "cover", "drive", "head", "set"}
 _DOING = {"do", "does", "did", "would", "will"}
 _AFTER_RIGHT = {"REL", "_BETWEEN", "SIDE", "_AT", "SITTING"}
+_RESTRICTING = {
+    "REL", "SITTING", "LIMIT", "SIDE", "NEAREST", "RANK", "_NOT", "_BETWEEN", "_FACING",
+    "_FACING_AWAY", "_ON_FLOOR", "_AT",
+}  # fmt: skip
 _ARTICLES = {"indefinite": "a", "every": "all", "other": "other"}
 _NOUNS = {"NAME", "ANYTHING", "ONE"}
 _MODIFIERS = {"RANK", "SIZED", "NEAREST", "NUMBER", "ORDINAL"}
@@ -37,6 +42,7 @@ class Token:
     """Nothing stands between it and the previous token: no filler and no comma."""
     article: str = "the"
     before: str = " "
+    follows_a_verb: bool = False
     follows_a_pause: bool = False
     """A comma or the like stands between it and the previous token."""
 
@@ -54,7 +60,10 @@ def tokenize(words: Sequence[Word], names: Names, *, join_names: bool) -> Tokens
     """`join_names` reads 'kitchen table lamp' as one name, though its words are names too."""
     result = Tokens()
     article, is_attached, has_paused = "the", False, False
+    has_verb = False
     for token in _looked_up(words, names):
+        token = replace(token, follows_a_verb=has_verb)
+        has_verb = token.kind == "polar" or (has_verb and token.kind.islower())
         has_paused |= not token.is_attached
         token = replace(
             token,
@@ -111,7 +120,8 @@ def _longest_match(words: Sequence[Word], start: int, names: Names) -> tuple[int
         return stem + 1, (("NAME", ""),)
     if name > phrase or (name == phrase > 0 and _is_noun_here(words, start, symbols, names)):
         return name, (("NAME", "known"),)
-    if phrase and not (phrase == 1 and _ends_a_compound(words, start, names)):
+    is_in_name = phrase == 1 and symbols[0][0] == "filler" and _follows_determiner(words, start)
+    if phrase and not is_in_name and not (phrase == 1 and _ends_a_compound(words, start, names)):
         return phrase, symbols
     if view := re.fullmatch(r"kf[_ ]?0*([0-9]{1,9})", run[0]):
         return 1, (("VIEW", f"kf_{view[1]}"),)
@@ -142,7 +152,14 @@ def _is_noun_here(words: Sequence[Word], at: int, symbols: Symbols, names: Names
         return False
     word = words[at].text
     is_mapped = word != "can" and bool(names.members(names.class_of(word) or ""))
-    return is_mapped or (at > 0 and words[at - 1].text in _DETERMINERS)
+    return is_mapped or _follows_determiner(words, at)
+
+
+def _follows_determiner(words: Sequence[Word], at: int) -> bool:
+    if not at or words[at].follows_a_pause or words[at - 1].text not in _DETERMINERS:
+        return False
+    # 'How many have you seen?' names nothing, and 'how many stands' does.
+    return words[at - 1].text not in ("many", "any") or words[at].text.endswith("s")
 
 
 def _ends_a_compound(words: Sequence[Word], at: int, names: Names) -> bool:
@@ -223,6 +240,8 @@ def _in_context(tokens: list[Token], flags: dict[str, list[str]]) -> list[Token]
     settled = [_EDGE, _EDGE]
     for token, following in zip(tokens, [*tokens[1:], _EDGE], strict=False):
         previous = settled[-1]
+        if _starts_the_predicate(token, settled):
+            settled.append(Token("_IS", "", "is"))
         if token.kind == "UNIT" and token.article == "a":
             settled += [Token("NUMBER", "1", "a"), token]
         elif token.kind == "HOW_MANY":
@@ -238,6 +257,21 @@ def _in_context(tokens: list[Token], flags: dict[str, list[str]]) -> list[Token]
         ):
             settled.append(_reread(token, previous, following))
     return settled[2:]
+
+
+def _starts_the_predicate(token: Token, earlier: list[Token]) -> bool:
+    """In 'which chair by the table is nearest the door', it is not the table that is nearest."""
+    if not (
+        token.follows_a_verb
+        and token.kind in _RESTRICTING
+        and earlier[-1].kind in (*_NOUNS, "ME", "IT")
+    ):
+        return False
+    subject = dropwhile(lambda it: it.kind not in ("WHICH", "_COUNT"), earlier)
+    return any(
+        first.kind in _NOUNS and second.kind in (*_RESTRICTING, "_WITH", "_THAT")
+        for first, second in pairwise(subject)
+    )
 
 
 def _as_flag(token: Token, previous: Token, following: Token) -> str | None:

@@ -25,6 +25,7 @@ _REWRITES = [
     # A tag, or a leading 'haven't you', turns no yes into a no.
     (r", (have|has|is|are|do|does|did) (not )?(you|it|there|they|we)( not)?\W*$", ""),
     (r"^(you have|have|has|is|are|do|does|did) not\b", r"\1"),
+    (r"(?<!turn)(?<!turned) around(?=\W*$| anywhere| somewhere)", ""),
     (r"\btheir (?=left|right)", "the "),
     (r"&|\+", " and "),
     (r"<?-+>|\u2192|\u2194", " to "),

@@ -170,6 +170,10 @@ class _Session:
                 return self._doubted(Proposal.of(result), "A model chose what to measure.")
             case Judge():
                 basis = self._cited(call.steps)
+                if self._topic.is_about_sides and not any(it.observer for it in basis):
+                    raise InputError(
+                        "The question is about a direction, and no cited step has an observer frame."
+                    )
                 proposal = Proposal(basis, call.value, call.text, basis[0].objects[:1], "low")
                 return self._doubted(proposal, "The verdict is a model's, from the cited steps.")
         raise AssertionError(call)

@@ -15,6 +15,12 @@ _SETTLED_BY = {
     "_WHICH_SIDE": {"direction"},
 }
 """For a question's opening words, the tools, quantities or relations that can answer it."""
+_QUANTITIES = {
+    "length": {"length", "dimensions", "room_area"},
+    "height": {"height", "height_above_floor", "top_above_floor"},
+    "high": {"height", "height_above_floor", "top_above_floor"},
+    "footprint": {"footprint", "room_area", "clear_top", "bev"},
+}
 
 
 class Topic:
@@ -25,6 +31,8 @@ class Topic:
         named = (it.text for it in tokens.symbols if it.kind == "NAME" and it.value)
         self.named = [it for it in dict.fromkeys(named) if len(it) <= MAX_PHRASE_CHARACTERS]
         self.views = [it.value for it in tokens.symbols if it.kind == "VIEW"]
+        self._sizes = [it.value for it in tokens.symbols if it.kind == "DIM"]
+        self._is_yes_or_no = bool(tokens.symbols) and tokens.symbols[0].follows_a_verb
         self._kinds = [it.kind for it in tokens.symbols]
         self.units = tokens.flags.get("unit", [])
 
@@ -32,19 +40,34 @@ class Topic:
         """Why this call cannot be the answer, if that is plain."""
         done = {call.name, getattr(call, "quantity", ""), getattr(call, "relation", "")}
         wanted = [_SETTLED_BY[kind] for kind in self._kinds if kind in _SETTLED_BY]
-        if "DIM" in self._kinds:
-            wanted.append({"measure"})
+        wanted += [_QUANTITIES.get(size, {size}) for size in self._sizes]
         if self._kinds.count("SIDE") > 1:
             wanted.append({"direction", "vis_orient"})
-        if not wanted and "NEAREST" in self._kinds and "_OR" in self._kinds:
+        if (
+            not wanted
+            and "NEAREST" in self._kinds
+            and "WHICH" in self._kinds
+            and "REL" not in self._kinds
+        ):
             wanted.append({"closest", "farthest"})
         if wanted and done.isdisjoint(set().union(*wanted)):
             return f"The question calls for {' or '.join(sorted(wanted[0]))}."
         if self._kinds[:1] in (["DIM"], ["_DISTANCE"]) and not result.unit:
             return "The question asks for an amount."
+        if (
+            self._is_yes_or_no
+            and self._kinds[0] == "NAME"
+            and "_OR" not in self._kinds
+            and not isinstance(result.value, bool)
+        ):
+            return "The question asks for a yes or a no."
         if len(self.units) == 1 and (result.unit or "").rstrip("²³") != self.units[0]:
             return f"The question asks for an amount in the unit '{self.units[0]}'."
         return None
+
+    @property
+    def is_about_sides(self) -> bool:
+        return "SIDE" in self._kinds or "_WHICH_SIDE" in self._kinds
 
     def coverage(self, basis: Sequence[Result], names: Names) -> dict[str, bool]:
         """For each mapped thing that the question names, whether the evidence includes it."""

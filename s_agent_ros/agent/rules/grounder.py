@@ -146,6 +146,10 @@ class Grounder:
             return tuple(it for it in object_ids if it not in left_out)
         if thing.article == "other":
             known = {*self._singled_out, *self.bindings.values()} or set(self._focus_ids)
+            if known.isdisjoint(object_ids):
+                raise NotUnderstoodError(
+                    f"It is not clear other than which {thing.words}.", "Name that one too."
+                )
             return tuple(it for it in object_ids if it not in known)
         if thing.article == "that" and (
             recalled := [it for it in object_ids if it in self._focus_ids]

@@ -14,11 +14,16 @@ class Amounts(Phrases):
     def count(self, *parts: object) -> Query:
         things = each(Thing, parts) or [self.restricted(replace(FOCUS, words="one"), parts)]
         require(ASKER not in things and not any(thing.pick or thing.number for thing in things))
+        # 'Cups on the desk and the shelf' does not count the shelf.
+        require(things[-1].conditions or not any(it.conditions for it in things))
         # 'Cups and plates on the table' are all on the table.
         shared = things[-1].conditions if not any(it.conditions for it in things[:-1]) else ()
         return queries.CountQuery(
             tuple(replace(it, conditions=it.conditions or shared) for it in things)
         )
+
+    def narrowed_count(self, thing: Thing, restriction: object) -> Query:
+        return self.count(self.restricted(thing, (restriction,)))
 
     def how_much(self, thing: Thing) -> Query:
         require(thing.is_plural and "unit" not in self.flags)
@@ -47,7 +52,12 @@ class Amounts(Phrases):
                 and word.value == "depth"
             ):
                 return self._depth(thing)
-            return queries.MeasureQuery((thing,), cast(Any, word.value))
+            size = (
+                self.flags["axis"][0]
+                if word.value == "length" and "axis" in self.flags
+                else word.value
+            )
+            return queries.MeasureQuery((thing,), cast(Any, size))
         if word := token("SIZED", parts):
             size = word.value[:-1].replace("volume", "length")
             return queries.MeasureQuery(

@@ -65,6 +65,7 @@ class Choices(Phrases):
     def check(self, *parts: Any) -> Query | Reading:
         *subjects, predicate = parts
         if not subjects and ("polar" not in self.flags or "asker" not in self.flags):
+            require("follow" in self.flags or self.flags.keys().isdisjoint({"polar", "exists"}))
             return self.follow_up(predicate)
         subject = subjects[0] if subjects else ASKER
         if isinstance(predicate, Thing):

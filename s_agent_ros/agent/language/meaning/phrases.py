@@ -68,7 +68,7 @@ class Phrases:
         if second is None:
             return first
         place, heading = sorted((first, second), key=lambda part: part.face is not None)
-        require(place.face is None and heading.face)
+        require(place.face is None and heading.face and not place.turned_away)
         return replace(place, face=heading.face, turned_away=heading.turned_away)
 
     def stand(self, thing: Thing) -> Stance:
@@ -83,6 +83,9 @@ class Phrases:
         return Stance(
             each(Thing, parts)[0], is_seated=not (sitting and sitting.text.startswith("st"))
         )
+
+    def turned(self) -> Stance:
+        return Stance(turned_away=True)
 
     def face(self, thing: Thing) -> Stance:
         return Stance(face=thing)
@@ -107,6 +110,9 @@ class Phrases:
 
     def anchored(self, condition: Condition | Bar) -> Condition | Bar:
         """'Nearby' and 'on the left' are said of the asker."""
+        if isinstance(condition, Condition) and condition.relation != "between":
+            # The tools take any one anchor to be enough, which 'on both tables' does not mean.
+            require(all(anchor.article != "all" for anchor in condition.anchors))
         if isinstance(condition, Condition) and condition.anchors == (UNSTATED,):
             require(condition.relation in ("near", "side", "within"))
             return replace(condition, anchors=(ASKER,))
@@ -217,10 +223,16 @@ class Phrases:
     def between(self, *ends: Thing) -> Condition:
         return Condition("between", ends)
 
-    def limited(self, word: Token, metres: float, anchor: Thing = UNSTATED) -> Condition:
+    def limited(self, word: Token, metres: float, anchor: Thing = UNSTATED) -> Condition | Bar:
+        if anchor == UNSTATED and "from_floor" in self.flags:
+            return Bar("height_above_floor", "more" if _is_above(word) else "less", metres)
+        # 'Is the fridge over 2 m?' is not about its distance.
+        require(anchor != UNSTATED or word.text.startswith("within") or "away" in self.flags)
         return Condition("within", (anchor,), negate=_is_above(word), within_m=metres)
 
     def sided(self, side: Token, anchor: Thing = UNSTATED) -> Condition:
+        # 'How many chairs are left?'
+        require(anchor != UNSTATED or side.text not in ("left", "right", "back"))
         return Condition("side", (anchor,), sector=cast(Sector, side.value))
 
     def facing(self, anchor: Thing) -> Condition:
@@ -244,7 +256,7 @@ class Phrases:
             size, is_more = self.graded(word)
             return Bar(size, "more" if is_more else "less", than, as_worded=word.text)
         size = rest[-1].value.rstrip("+")
-        require(size in ("length", "width", "depth", "height"))
+        require(size in ("length", "width", "depth", "height", "thickness"))
         return Bar(cast(Any, size), "more" if _is_above(word) else "less", than)
 
     def amount(self, number: Token, unit: Token) -> float:

@@ -82,7 +82,10 @@ class Meaning(Amounts, Places, Choices):
         else:
             self.insist("centers" not in self.flags, "Centres apply only to a distance.")
         self.insist(not units, "It names a unit, but asks for no measurement.")
-        require(self.has("RANK") or "top" not in self.flags)
+        require(
+            self.has("RANK", "NUMBER")
+            or self.flags.keys().isdisjoint({"top", "from_floor", "axis"})
+        )
         # 'Can the sofa go under the window?' does not ask whether it is there.
         if isinstance(query, queries.ExistsQuery | queries.CheckQuery | queries.CountQuery):
             require(self.flags.keys().isdisjoint({"modal", "route"}))
@@ -104,6 +107,7 @@ class Meaning(Amounts, Places, Choices):
             quantity = "top_above_floor" if "top" in flags else "height_above_floor"
             query = replace(query, things=query.things[: 1 + query.is_difference])
         require(is_upward or "top" not in flags or quantity == "footprint")
+        require("axis" not in flags or quantity in ("length", "width", "depth", "height", "high"))
         if "area" in flags:
             require(quantity in ("length", "footprint", "room_area"))
             quantity = "footprint" if quantity == "length" else quantity
@@ -112,7 +116,8 @@ class Meaning(Amounts, Places, Choices):
     def alone(self, thing: Thing) -> Query | Reading:
         require(thing != ASKER)
         is_asked = {"exists", "sight"} & self.flags.keys() or (
-            thing.article == "a" and (self.flags.keys() & {"polar", "any"} or thing.conditions)
+            thing.article in ("a", "other")
+            and (self.flags.keys() & {"polar", "any"} or thing.conditions)
         )
         if "follow" in self.flags and not {"exists", "polar", "sight"} & self.flags.keys():
             return self.follow_up(thing)

@@ -1,4 +1,4 @@
--- The map file. docs/map-format.md describes it.
+-- The map file, as docs/map-format.md describes it. Each later format_N.sql builds on this.
 
 CREATE TABLE properties (
     key TEXT PRIMARY KEY,
@@ -15,17 +15,10 @@ CREATE TABLE keyframes (
     depth_png BLOB NOT NULL
 );
 
-CREATE TABLE features (
-    keyframe_id INTEGER PRIMARY KEY REFERENCES keyframes,
-    model TEXT NOT NULL,
-    arrays_npz BLOB NOT NULL
-);
-
 CREATE TABLE tracks (
     id INTEGER PRIMARY KEY,
     surface BLOB NOT NULL,
-    fringe BLOB NOT NULL,
-    lessons_json TEXT NOT NULL
+    fringe BLOB NOT NULL
 );
 
 CREATE TABLE sightings (
@@ -52,15 +45,5 @@ CREATE TABLE agent_memory (
     asked_at_ns INTEGER NOT NULL,
     conversation_id TEXT NOT NULL,
     question TEXT NOT NULL,
-    answer_json TEXT NOT NULL,
-    context_json TEXT NOT NULL
+    answer_json TEXT NOT NULL
 );
-
-CREATE INDEX episodes_by_question ON agent_memory (question);
-CREATE INDEX episodes_by_conversation ON agent_memory (conversation_id);
-
-CREATE TRIGGER episodes_are_never_changed BEFORE UPDATE ON agent_memory
-BEGIN SELECT raise(ABORT, 'the Agent Memory is append-only'); END;
-
-CREATE TRIGGER episodes_are_never_deleted BEFORE DELETE ON agent_memory
-BEGIN SELECT raise(ABORT, 'the Agent Memory is append-only'); END;

@@ -1,0 +1,55 @@
+"""The recommended planner's architecture, tiny and with random weights: pure noise stays valid."""
+
+import json
+
+import pytest
+from flat import ROOM, ask
+
+from s_agent_ros.agent.model.planner import plan_by_model
+from s_agent_ros.agent.model.schema import MOVES
+
+pytestmark = pytest.mark.models
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_random_qwen_makes_only_valid_calls(seed):
+    import llguidance
+    import torch
+    import transformers
+
+    from s_agent_ros.chat.decoding import Decoder, Guide
+    from s_agent_ros.perception.pretrained import choose_device
+
+    torch.manual_seed(seed)
+    tokens, device = llguidance.LLTokenizer("byte"), choose_device("auto")
+    small = {"hidden_size": 32, "intermediate_size": 32}
+    text = small | {
+        "vocab_size": tokens.vocab_size,
+        "num_hidden_layers": 4,
+        "initializer_range": 0.5,
+    }
+    vision = small | {"depth": 1, "num_heads": 2, "out_hidden_size": 32}
+    heads = {
+        "linear_num_key_heads": 1,
+        "linear_num_value_heads": 1,
+        "num_attention_heads": 1,
+        "num_key_value_heads": 1,
+    }
+    config = transformers.Qwen3_5Config(text_config=text | heads, vision_config=vision)
+    decoder = Decoder(
+        transformers.AutoModelForImageTextToText.from_config(config).to(device).eval()
+    )
+    replies = []
+
+    def chat(messages, schema, timeout_s):
+        prompt = torch.tensor([list(messages[-1].text.encode()[-40:])], device=device)
+        guide = Guide(tokens, schema)
+        decoder.run({"input_ids": prompt}, guide, timeout_s)
+        replies.append(tokens.decode_str(guide.tokens))
+        return replies[-1]
+
+    question = "How far is the sofa from the sink?"
+    ask(question, ROOM, planner=lambda *it: plan_by_model(chat, 300, *it), max_steps=5)
+    assert replies
+    for reply in map(json.loads, replies):
+        MOVES[reply["tool"]].model_validate(reply["arguments"])
