@@ -17,7 +17,8 @@ _NUMBER_WORD = re.compile(
     r"|(?:twen|thir|for|four|fif|six|seven|eigh|nine)(?:teen|ty)|one(?= (?:met|foot|inch)))\b"
 )
 _LENGTH = re.compile(
-    r"(\d+(?:\.\d+)?) ?(cm|mm|m|ft|in|yd|centimet|millimet|met|feet|foot|inch)(?:\b|(?<=met)|(?<=inch))"
+    r"(\d+(?:\.\d+)?) ?(cm|mm|m|ft|in|yd|centimet|millimet|met|feet|foot|inch)"
+    r"(?:\b|(?<=met)|(?<=inch))"
 )
 _UNITS = {"centimet": "cm", "millimet": "mm", "met": "m", "feet": "ft", "foot": "ft", "inch": "in"}
 _DIRECTION = re.compile(r"\b(?:left|right|front|behind|ahead|back|rear)\b")

@@ -102,6 +102,7 @@ def _is_plainly_absent(words: str, names: Names) -> bool:
         not names.scene.keyframe_count
         and 0 < len(parts) <= 2
         and not names.kind_of(words)
+        and not parts[-1].endswith(("ed", "ly"))
         and all(part in dictionary() and not names.class_of(part) for part in parts)
     )
 

@@ -25,6 +25,7 @@ COUNTS = [
     ("At table_1, how many chairs are there?", 2),
     ("How many chairs near table_1 are not within 2 m of the sink?", 1),
     ("Is there a sofa around?", True),
+    ("How many chairs are within a metre and a half of the telly?", 1),
     ("How many giraffes are there?", 0),
     ("Are there more chairs than tables?", True),
     ("Are there more cups or chairs?", "chairs"),
@@ -72,6 +73,9 @@ SIZES = [
     ("How thick is the laptop?", 0.02),
     ("Is the picture more than 2 m above the floor?", False),
     ("Which chair next to table_1 is closest to the sink?", "chair"),
+    ("how long is table two", 0.5),
+    ("How far is it from the floor to the underside of the picture?", 1.4),
+    ("That plant is huge! How tall is it?", 1),
     ("Is the fridge the tallest object?", True),
 ]
 DISTANCES = [
@@ -133,6 +137,7 @@ RELATIONS = [
     ("What is on table_1, apart from the laptop?", "cup"),
     ("What's on the sofa, a cup or a backpack?", "backpack"),
     ("Are chair_1 and table_1 next to each other?", True),
+    ("What is on the table nearest the sink?", ["cup", "laptop"]),
     ("What is the laptop on?", "table"),
     ("Which table is the laptop on?", "table"),
     ("List everything on the sofa", "backpack"),
@@ -144,6 +149,8 @@ RELATIONS = [
 DIRECTIONS = [
     ("Is the sofa in front of you or behind you?", "front"),
     ("Is the fridge behind me?", True),
+    ("To face the telly, should you turn left or right?", "right"),
+    ("If a guest stands at the sofa facing the sink, is the tv on their left?", True),
     ("If I turn around, is table_1 on my left or right?", "right"),
     ("Do I turn left or right to face the telly?", "right"),
     ("Which side of you is the plant on?", "left"),
@@ -192,6 +199,7 @@ def test_a_question_gets_the_value_that_the_boxes_give(question, value):
         (["How far is the sofa from the fridge?", "and from the sink?"], 4),
         (["How many chairs are there?", "How many of them are next to table_1?"], 2),
         (["How many chairs are there?", "and cups?"], 2),
+        (["Where is the sofa?", "And how far from me?"], 3.5),
         (["Where is the sofa?", "Is there another sofa?"], False),
         (["How many cups are there?", "Which one is taller?", "Where is it?"], [4, 3, 0.56]),
         (["What is on table_1?", "and under it?"], "trash can"),

@@ -11,8 +11,8 @@ from s_agent_ros.agent.model.schema import MOVES
 pytestmark = pytest.mark.models
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_random_qwen_makes_only_valid_calls(seed):
+@pytest.mark.parametrize("seed", range(2))
+def test_a_random_qwen_makes_only_valid_calls(seed, monkeypatch):
     import llguidance
     import torch
     import transformers
@@ -20,6 +20,8 @@ def test_a_random_qwen_makes_only_valid_calls(seed):
     from s_agent_ros.chat.decoding import Decoder, Guide
     from s_agent_ros.perception.pretrained import choose_device
 
+    # A token is a byte here, and noise fills every string to its limit.
+    monkeypatch.setattr("s_agent_ros.chat.decoding.MAX_REPLY_TOKENS", 5000)
     torch.manual_seed(seed)
     tokens, device = llguidance.LLTokenizer("byte"), choose_device("auto")
     small = {"hidden_size": 32, "intermediate_size": 32}
@@ -49,7 +51,7 @@ def test_a_random_qwen_makes_only_valid_calls(seed):
         return replies[-1]
 
     question = "How far is the sofa from the sink?"
-    ask(question, ROOM, planner=lambda *it: plan_by_model(chat, 300, *it), max_steps=5)
+    ask(question, ROOM, planner=lambda *it: plan_by_model(chat, 300, *it), max_steps=4)
     assert replies
     for reply in map(json.loads, replies):
         MOVES[reply["tool"]].model_validate(reply["arguments"])

@@ -10,7 +10,7 @@ from s_agent_ros.agent.language.tokens import tokenize
 from s_agent_ros.agent.language.words import Word
 from s_agent_ros.tools.names import Names
 
-_SPEAKERS = {"i", "we", "my", "our"}
+_SPEAKERS = {"i", "we", "my", "our", "that", "those"}
 _RESTRICTING = {
     "only", "without", "ignore", "exclude", "skip", "forget", "instead", "unless", "mean", "meant",
     "moved", "removed", "added", "suppose", "imagine", "assume", "pretend", "if", "answer", "one",

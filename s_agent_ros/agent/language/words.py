@@ -4,6 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from s_agent_ros.agent.language.lexicon import function_words
 from s_agent_ros.agent.language.queries import SET_ASIDE
 from s_agent_ros.agent.language.spelling import corrected
 from s_agent_ros.tools.names import Names
@@ -26,6 +27,7 @@ _REWRITES = [
     (r", (have|has|is|are|do|does|did) (not )?(you|it|there|they|we)( not)?\W*$", ""),
     (r"^(you have|have|has|is|are|do|does|did) not\b", r"\1"),
     (r"(?<!turn)(?<!turned) around(?=\W*$| anywhere| somewhere)", ""),
+    (r"\b(?:an?|one) (\w+) and a half\b", r"1.5 \1"),
     (r"\btheir (?=left|right)", "the "),
     (r"&|\+", " and "),
     (r"<?-+>|\u2192|\u2194", " to "),
@@ -38,6 +40,14 @@ _REWRITES = [
     (r"an object is to my back if i would have to turn at least 135 degrees[\w ]*", ""),
     (r"(?<!or)(?<!left), (right|yeah|correct|is not it|is it)\W*$", ""),
 ]
+_DIGITS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
+_SPELT_ID = re.compile(
+    rf"\b((?:\w+ )?\w+) ({'|'.join(_DIGITS)})\b(?! (?:met|f[eo][eo]t|inch|cent|of))"
+)
+_SOMEONE = re.compile(
+    r"(^|\b(?:if|when|suppose|imagine) )(?:an? |the |my )?([a-z]+) (?:is |was |were )?"
+    r"(stands|standing|stood|sits|sitting|sat)\b(?= (?:at|by|on|in|beside|next to|near)\b.*[,.])"
+)
 _PURPOSE = re.compile(r"\b(?:because|so that|so (?:i|we) can)\b[^?]*")
 
 
@@ -56,6 +66,7 @@ def words_of(question: str, names: Names) -> tuple[list[Word], list[str]]:
     text = " ".join(unicodedata.normalize("NFKC", question).lower().split())
     for pattern, replacement in _REWRITES:
         text = re.sub(pattern, replacement, text)
+    text = _with_names_settled(text, names)
     notes = []
     if (asked := _PURPOSE.sub(" ", text)).strip(" ?.!"):
         notes = [f"{SET_ASIDE} '{it[0].strip(' .,')}'." for it in _PURPOSE.finditer(text)]
@@ -69,3 +80,19 @@ def words_of(question: str, names: Names) -> tuple[list[Word], list[str]]:
         words += [Word(meant[0], text[end : found.start()]), *(Word(it, " ") for it in meant[1:])]
         end = found.end()
     return words, notes
+
+
+def _with_names_settled(text: str, names: Names) -> str:
+    """Dictation spells out 'chair two', and whoever 'stands at the door' is the asker."""
+
+    def as_id(found: re.Match[str]) -> str:
+        spelt = f"{found[1]} {_DIGITS.index(found[2]) + 1}"
+        is_id = any(names.by_id(" ".join(spelt.split()[at:])) for at in (0, -2))
+        return spelt if is_id else found[0]
+
+    def as_asker(found: re.Match[str]) -> str:
+        verb = "sit" if found[3].startswith(("si", "sa")) else "stand"
+        is_someone = not names.is_known(found[2]) and found[2] not in function_words()
+        return f"{found[1]}i {verb}" if is_someone else found[0]
+
+    return _SOMEONE.sub(as_asker, _SPELT_ID.sub(as_id, text))

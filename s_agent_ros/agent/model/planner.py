@@ -172,7 +172,7 @@ class _Session:
                 basis = self._cited(call.steps)
                 if self._topic.is_about_sides and not any(it.observer for it in basis):
                     raise InputError(
-                        "The question is about a direction, and no cited step has an observer frame."
+                        "A direction is asked, and no cited step has an observer frame."
                     )
                 proposal = Proposal(basis, call.value, call.text, basis[0].objects[:1], "low")
                 return self._doubted(proposal, "The verdict is a model's, from the cited steps.")

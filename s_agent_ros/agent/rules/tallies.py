@@ -80,6 +80,8 @@ def settle_identify(query: queries.IdentifyQuery, grounder: Grounder) -> Steps[P
         names = yield from grounder.some(replace(thing, pick=None))
         result = yield from grounder.rank(names, thing.pick)
     else:
+        # 'Nothing' is no answer to a question about things that are not there at all.
+        yield from grounder.some(replace(thing, conditions=()))
         result = yield from tally((thing,), grounder)
     is_named = thing.refers_to == "name" and grounder.workspace.names.class_of(thing.words) not in (
         ANY_CLASS,

@@ -97,6 +97,8 @@ class Amounts(Phrases):
 
     def distance(self, *parts: object) -> Query:
         ends = each(Thing, parts)
+        # 'And how far from me?'
+        ends = [FOCUS] if ends == [ASKER] else ends
         if "how" in parts:
             require("unit" in self.flags and "area" not in self.flags)
             # 'How many inches is the sofa?' does not say of what.
