@@ -131,15 +131,14 @@ class _Run:
         cited = [*proposal.focus, *(item for result in proposal.basis for item in result.objects)]
         objects = {item.object_id: item for item in cited if item.object_id != OBSERVER}.values()
         notes = [*proposal.assumptions, *(note for it in results for note in it.assumptions)]
-        is_own_value = isinstance(proposal.value, bool) == isinstance(deciding.value, bool)
+        # A yes or a no that was derived from a measurement has neither its unit nor its error.
+        is_same_sort = type(proposal.value) is type(deciding.value)
         return Answer(
             status="answered",
             text=proposal.text,
             value=proposal.value,
-            unit=deciding.unit if proposal.value == deciding.value and is_own_value else None,
-            uncertainty=deciding.uncertainty
-            if type(proposal.value) is type(deciding.value)
-            else None,
+            unit=deciding.unit if is_same_sort else None,
+            uncertainty=deciding.uncertainty if is_same_sort else None,
             confidence=confidence.lowest(proposal.ceiling, *(it.confidence for it in results)),
             evidence=tuple(map(_evidence, objects)),
             relation=_relation(deciding, self._calls[deciding]),

@@ -22,9 +22,13 @@ def open_map(path: Path, *, create: bool = False) -> sqlite3.Connection:
     if not create and not path.exists():
         raise InputError(f"There is no map at {path}. Make one with `replay` or `import`.")
     with storage_errors(path):
-        # A connection has one user at a time, but a node hands it to its worker thread.
+        # A node's threads share connections, which Python's cache of statements is not safe for.
         connection = sqlite3.connect(
-            _address(path, create), uri=True, timeout=_BUSY_TIMEOUT_S, check_same_thread=False
+            _address(path, create),
+            uri=True,
+            timeout=_BUSY_TIMEOUT_S,
+            check_same_thread=False,
+            cached_statements=0,
         )
         try:
             if create and path.stat().st_size == 0:

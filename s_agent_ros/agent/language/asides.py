@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from s_agent_ros.agent.language.meaning.parts import involves_asker
 from s_agent_ros.agent.language.queries import PositionQuery, Reading
-from s_agent_ros.agent.language.tokens import tokenize
+from s_agent_ros.agent.language.tokens import Tokens, tokenize
 from s_agent_ros.agent.language.words import Word
 from s_agent_ros.tools.names import Names
 
@@ -51,40 +51,33 @@ def asides(words: Sequence[Word], names: Names) -> Iterator[Aside]:
         (words[at:], words[:at]) for at in pauses[-_MAX_TRIES:] if words[at].text in _SPEAKERS
     ]
     for remark, question in splits:
-        tokens = tokenize(remark, names, join_names=True)
-        kinds, texts = {token.kind for token in tokens.symbols}, [word.text for word in remark]
-        things = [
-            it.text
-            for it in tokenize(remark, names, join_names=False).symbols
-            if it.kind == "NAME" and it.value
-        ]
-        things = [
-            words if names.is_known(words) else re.sub(r"^\w+ing ", "", words) for words in things
-        ]
-        if (
-            _RESTRICTING & set(texts)
-            or _ASKING & kinds
-            or len(things) > 1
-            or "centers" in tokens.flags
-        ):
-            continue
-        is_chatter = not (
-            kinds & (_PLACING | {"WHICH", "_FROM", "_NOT"}) or things or texts[0].endswith("ly")
-        )
-        if not is_chatter and _SPEAKERS.isdisjoint(texts[:2]):
-            continue
-        if ("unit" in tokens.flags and "_NOT" not in kinds) or (
-            things and "REL" in kinds and not tokens.symbols[-1].text.endswith(things[0])
-        ):
-            continue
-        topic = [
-            Word(text, " ")
-            for thing in things
-            for text in ("the", *thing.replace("_", " ").split())
-        ]
-        yield Aside(
-            " ".join(texts),
-            [*topic, *question],
-            bool(things),
-            bool(_PLACING & kinds) or bool(things),
-        )
+        tokens = tokenize(remark, names, join_names=False)
+        texts, things = [word.text for word in remark], _things(tokens, names)
+        if not _may_matter(texts, tokens, things):
+            topic = [Word(text, " ") for it in things for text in ("the", *re.split("[ _]", it))]
+            may_place = bool(things) or any(it.kind in _PLACING for it in tokens.symbols)
+            yield Aside(" ".join(texts), [*topic, *question], bool(things), may_place)
+
+
+def _things(tokens: Tokens, names: Names) -> list[str]:
+    """In 'we keep losing mugs', the first word of the name is a verb."""
+    named = (it.text for it in tokens.symbols if it.kind == "NAME" and it.value)
+    return [words if names.is_known(words) else re.sub(r"^\w+ing ", "", words) for words in named]
+
+
+def _may_matter(texts: list[str], tokens: Tokens, things: list[str]) -> bool:
+    kinds = {token.kind for token in tokens.symbols}
+    is_chatter = not (
+        kinds & {*_PLACING, "WHICH", "_FROM", "_NOT"} or things or texts[0].endswith("ly")
+    )
+    return bool(
+        _RESTRICTING.intersection(texts)
+        or _ASKING & kinds
+        or (not is_chatter and _SPEAKERS.isdisjoint(texts[:2]))
+        or "centers" in tokens.flags
+        # 'I don't do metres' asks for no unit.
+        or ("unit" in tokens.flags and "_NOT" not in kinds)
+        or things[1:]
+        # 'The chair by something' is more than the chair.
+        or (things and "REL" in kinds and not tokens.symbols[-1].text.endswith(things[0]))
+    )

@@ -6,7 +6,8 @@ from typing import Any, cast
 from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.queries import ASKER, NotUnderstoodError, Pick, Thing
 from s_agent_ros.agent.moves import Proposal, Steps
-from s_agent_ros.agent.rules.grounder import Grounder, Names
+from s_agent_ros.agent.rules.finder import Referents
+from s_agent_ros.agent.rules.grounder import Grounder
 from s_agent_ros.agent.rules.tallies import yes_or_no
 from s_agent_ros.tools.measure import METRES_PER_UNIT, Measure
 from s_agent_ros.tools.names import ANY_CLASS
@@ -66,7 +67,7 @@ def settle_check(query: queries.CheckQuery, grounder: Grounder) -> Steps[Proposa
         return yes_or_no(object_id in ids_of(result.chosen), result)
     is_group = subject.is_plural or subject.article == "all"
     if subject == ASKER and getattr(condition, "relation", "").startswith("facing"):
-        names: Names = ((yield from grounder.observer()),)
+        names: Referents = ((yield from grounder.observer()),)
     else:
         names = (
             (yield from grounder.some(subject))

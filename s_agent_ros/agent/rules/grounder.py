@@ -13,24 +13,19 @@ from s_agent_ros.agent.language.queries import (
     Thing,
 )
 from s_agent_ros.agent.moves import Request, Steps
+from s_agent_ros.agent.rules.finder import Finder, Referents
 from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.memory.scene import SceneObject
-from s_agent_ros.tools import confidence
-from s_agent_ros.tools.detect import Detect, UnknownWordError
-from s_agent_ros.tools.grounding import VlmGround
-from s_agent_ros.tools.lifting import CameraPose, Metric3d
+from s_agent_ros.tools.lifting import CameraPose
 from s_agent_ros.tools.measure import Measure
 from s_agent_ros.tools.names import ANY_CLASS
 from s_agent_ros.tools.obj_view import ObjView
 from s_agent_ros.tools.orientation import facing_of
 from s_agent_ros.tools.relpos import RelPos
-from s_agent_ros.tools.result import MAX_LISTED, Confidence, GapError, Result, ids_of, listed
+from s_agent_ros.tools.result import GapError, Result, ids_of, listed
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
 _CANDIDATES_LISTED = 8
-
-Names = tuple[str, ...]
-"""Object ids, or the one detected name that stands for them."""
 
 
 class AmbiguityError(GapError):
@@ -45,33 +40,14 @@ class AmbiguityError(GapError):
         self.objects = objects
 
 
-class Grounder:
-    def __init__(self, workspace: Workspace, focus_ids: Names, topic: str | None) -> None:
-        """`topic` is the class that 'one' stands for in a follow-up."""
-        self.workspace = workspace
+class Grounder(Finder):
+    def __init__(self, workspace: Workspace, focus_ids: Referents, topic: str | None) -> None:
+        super().__init__(workspace, focus_ids, topic)
         self.reading: Reading
         self.bindings: dict[Thing, str] = {}
         """Which object a name that fits several is taken for, on this pass."""
-        self.assumptions: list[str] = []
-        self.ceiling: Confidence = "high"
-        self._focus_ids = focus_ids
-        self._topic = topic
-        self._results: dict[tuple[object, ...], Result] = {}
         self._singled_out: list[str] = []
         self._placed_by: CameraPose | None = None
-
-    def ask(self, thought: str, call: Any, expected: str) -> Steps[Result]:
-        """Make a call, unless an earlier pass has."""
-        key = call, self.workspace.standpoint and self.workspace.standpoint.observer
-        if isinstance(call, Detect | VlmGround | Metric3d):
-            key = call, None
-        if key not in self._results:
-            self._results[key] = yield Request(thought, call, expected)
-        return self._results[key]
-
-    def assume(self, note: str, ceiling: Confidence = "high") -> None:
-        self.assumptions.append(note)
-        self.ceiling = confidence.lowest(self.ceiling, ceiling)
 
     def one(self, thing: Thing, near: Thing = ASKER) -> Steps[str]:
         """The id of the one object that it means. 'The nearest' is nearest to `near`."""
@@ -85,7 +61,7 @@ class Grounder:
         self._singled_out.append(objects[0].object_id)
         return objects[0].object_id
 
-    def pair(self, thing: Thing) -> Steps[Names]:
+    def pair(self, thing: Thing) -> Steps[Referents]:
         """'The two chairs'."""
         objects = self.workspace.placed((yield from self.some(thing)))
         if len(objects) != 2:
@@ -94,7 +70,7 @@ class Grounder:
             )
         return ids_of(objects)
 
-    def some(self, thing: Thing, near: Thing = ASKER) -> Steps[Names]:
+    def some(self, thing: Thing, near: Thing = ASKER) -> Steps[Referents]:
         """As `every`, where finding none is a gap."""
         names = yield from self.every(thing, near)
         if self.workspace.placed(names):
@@ -109,7 +85,9 @@ class Grounder:
             f"Leave out a condition, or ask where the {thing.words} is.",
         )
 
-    def every(self, thing: Thing, near: Thing = ASKER, *, is_exact: bool = False) -> Steps[Names]:
+    def every(
+        self, thing: Thing, near: Thing = ASKER, *, is_exact: bool = False
+    ) -> Steps[Referents]:
         """All that fit. With `is_exact`, 'on the table' must mean one table."""
         if thing == ASKER:
             return ((yield from self.position()),)
@@ -125,91 +103,31 @@ class Grounder:
             names = ()
         return names
 
-    def candidates(self, thing: Thing, *, for_counting: bool = False) -> Steps[Names]:
-        """Levels 1 and 2 for its noun."""
-        if thing.refers_to == "focus":
-            names = yield from self._focus(thing)
-        else:
-            found = yield from self.detection(thing.words, for_counting=for_counting)
-            names = (found.details["class"],)
-        object_ids = tuple(it for name in names for it in self.workspace.groups[name])
-        if set(object_ids) - self.workspace.placed_ids:
-            yield Request(
-                "Boxes in images say nothing about 3D, so lift them into the fixed frame.",
-                Metric3d(object_ids=object_ids if len(object_ids) <= MAX_LISTED else ()),
-                "The centre and extent of each object.",
-            )
+    def candidates(self, thing: Thing, *, for_counting: bool = False) -> Steps[Referents]:
+        """What its noun may mean, less what 'other' or 'except' rules out."""
+        names = yield from self.placed(thing, for_counting=for_counting)
+        object_ids = ids_of(self.workspace.placed(names))
         if thing.excluding:
             left_out: set[str] = set()
             for other in thing.excluding:
                 left_out |= set(ids_of(self.workspace.placed((yield from self.some(other)))))
             return tuple(it for it in object_ids if it not in left_out)
         if thing.article == "other":
-            known = {*self._singled_out, *self.bindings.values()} or set(self._focus_ids)
+            known = {*self._singled_out, *self.bindings.values()} or set(self.focus_ids)
             if known.isdisjoint(object_ids):
                 raise NotUnderstoodError(
                     f"It is not clear other than which {thing.words}.", "Name that one too."
                 )
             return tuple(it for it in object_ids if it not in known)
         if thing.article == "that" and (
-            recalled := [it for it in object_ids if it in self._focus_ids]
+            recalled := [it for it in object_ids if it in self.focus_ids]
         ):
             return tuple(recalled)
         return names
 
-    def _focus(self, thing: Thing) -> Steps[Names]:
-        names = self._focus_ids
-        if self._topic and (not names or (len(names) == 1 and thing.words == "one")):
-            names = (self._topic,)
-        is_one_of_many = thing.words == "it" and not thing.is_plural and len(names) > 1
-        if not names or is_one_of_many:
-            raise NotUnderstoodError(
-                f"It is not clear what '{thing.as_worded}' refers to.",
-                "Name the thing, or ask within one conversation.",
-            )
-        self.assume(f"'{thing.as_worded}' refers to {listed(names)}.")
-        subjects = []
-        for name in names if len(names) <= _CANDIDATES_LISTED else [ANY_CLASS]:
-            subjects.append((yield from self.detection(name)).details["class"])
-        if len(names) > _CANDIDATES_LISTED:
-            subjects = [name for name in names if name in self.workspace.found]
-            self.workspace.groups |= {name: (name,) for name in subjects}
-        return tuple(subjects)
-
-    def detection(self, words: str, *, for_counting: bool = False) -> Steps[Result]:
-        """From the memory if that suffices, and else from the stored keyframes."""
-        search = VlmGround(phrase=words)
-        if searched := self._results.get((search, None)):
-            return searched
-        try:
-            found = yield from self.ask(
-                f"I need to know whether '{words}' was seen, and in which views.",
-                Detect(query=words),
-                "The matching objects, with the keyframes and boxes that show them.",
-            )
-        except UnknownWordError:
-            if self.workspace.has_images and not any(map(str.isdigit, words.split("_")[1:])):
-                return (yield from self._search(search, "The memory lacks that word"))
-            if for_counting or not (kind := self.workspace.names.kind_of(words)):
-                raise
-            self.assume(
-                f"The {kind[1]} is taken to be the {kind[0]}, which nothing confirms.", "low"
-            )
-            return (yield from self.detection(kind[1]))
-        if not found.details["worth_searching"] or (found.chosen and not for_counting):
-            return found
-        try:
-            return (yield from self._search(search, "Some views have not been examined for it"))
-        except GapError as failure:
-            self.assume(failure.gap, "medium")
-            self._results[search, None] = found
-            return found
-
-    def _search(self, call: VlmGround, reason: str) -> Steps[Result]:
-        expected = "Objects that several views show to be that, lifted and kept in the map."
-        return (yield from self.ask(f"{reason}, so search the stored keyframes.", call, expected))
-
-    def test(self, names: Names, condition: Condition | Bar, *, is_exact: bool) -> Steps[Result]:
+    def test(
+        self, names: Referents, condition: Condition | Bar, *, is_exact: bool
+    ) -> Steps[Result]:
         if isinstance(condition, Bar):
             if condition.negate:
                 raise NotUnderstoodError(
@@ -230,7 +148,7 @@ class Grounder:
         return (yield from self.ask(thought, call, "For which of them it holds."))
 
     def filter(
-        self, condition: Condition, names: Names, *, is_exact: bool
+        self, condition: Condition, names: Referents, *, is_exact: bool
     ) -> Steps[dict[str, Any]]:
         """The arguments that count and relpos share."""
         anchors: list[str] = []
@@ -259,7 +177,7 @@ class Grounder:
             },
         }
 
-    def rank(self, names: Names, pick: Pick, near: Thing = ASKER) -> Steps[Result]:
+    def rank(self, names: Referents, pick: Pick, near: Thing = ASKER) -> Steps[Result]:
         call: Any
         if pick.by == "distance":
             call = RelPos(
@@ -281,8 +199,8 @@ class Grounder:
             )
         )
 
-    def size(self, size: str, names: Names) -> Any:
-        """'Shorter' is about height for what is mostly upright, and else about length."""
+    def size(self, size: str, names: Referents) -> Any:
+        """'Shorter' is about height, though of a long, low thing it may not be."""
         if size != "short":
             return size
         boxes = [item.box for item in self.workspace.placed(names)]
@@ -316,14 +234,14 @@ class Grounder:
         )
         return OBSERVER
 
-    def viewer(self, pivots: Names, sectors: set[Any]) -> Steps[None]:
+    def viewer(self, pivots: Referents, sectors: set[Any]) -> Steps[None]:
         """An object's sides need someone to see them, unless they are its own front and back."""
         objects = self.workspace.placed(pivots)
         is_own = bool(sectors) and sectors <= {"front", "back"}
         if not is_own or not all(facing_of(item, self.workspace) for item in objects):
             yield from self.observer(next(iter(ids_of(objects)), None))
 
-    def in_sight(self, names: Names) -> Steps[Result]:
+    def in_sight(self, names: Referents) -> Steps[Result]:
         call = ObjView(things=names, aspect="visible", seen_from=(yield from self.position()))
         return (
             yield from self.ask("Trace the lines of sight.", call, "Which of them can be seen.")

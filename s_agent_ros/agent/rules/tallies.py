@@ -7,7 +7,8 @@ from typing import Any
 from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.queries import ASKER, Condition, Pick, Thing
 from s_agent_ros.agent.moves import Proposal, Steps
-from s_agent_ros.agent.rules.grounder import Grounder, Names
+from s_agent_ros.agent.rules.finder import Referents
+from s_agent_ros.agent.rules.grounder import Grounder
 from s_agent_ros.tools.count import Count
 from s_agent_ros.tools.names import ANY_CLASS
 from s_agent_ros.tools.relpos import RelPos
@@ -102,7 +103,7 @@ def tally(things: tuple[Thing, ...], grounder: Grounder) -> Steps[Result]:
     last = next(iter(lasts.pop()), None) if len(lasts) == 1 else None
     is_plain = grounder.reading.in_sight or any(thing.pick for thing in things)
     shared = last if isinstance(last, Condition) and not is_plain else None
-    names: Names = ()
+    names: Referents = ()
     for thing in things:
         everyone = yield from grounder.candidates(thing, for_counting=not thing.pick)
         rest = replace(thing, conditions=thing.conditions[:-1]) if shared else thing
