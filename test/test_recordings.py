@@ -16,6 +16,7 @@ from s_agent_ros.offline import open_agent
 from s_agent_ros.replay import replay
 from s_agent_ros.sensors.sources import open_recording
 from s_agent_ros.settings import Settings
+from s_agent_ros.tools.result import ids_of
 
 pytestmark = pytest.mark.models
 
@@ -86,6 +87,13 @@ def test_the_lounge_s_questions(data, lounge_path, models):
     assert (found.value, found.steps[1].tool_call.name) == (1, "vlm_ground")
 
 
+@pytest.mark.parametrize("things", ["microwaves", "coffee machines"])
+def test_what_the_lounge_shows_without_depth_is_not_denied(ask, things):
+    answer = ask(f"How many {things} are there?")
+    print(answer.text, answer.mitigation)
+    assert answer.value != 0
+
+
 def test_descriptions_and_absent_words_in_the_lounge(ask, data):
     _, backpack, _, round_table, *_ = ObjectList.read(data / "lounge/truth.json").objects
     assert ask("Where is the round table?").value == pytest.approx(round_table.center_3d, abs=0.3)
@@ -95,10 +103,15 @@ def test_descriptions_and_absent_words_in_the_lounge(ask, data):
 
 
 @pytest.mark.parametrize("stride", [13, pytest.param(1, marks=pytest.mark.slow)])
-def test_questions_as_people_typed_them_get_an_answer_or_advice(ask, data, stride):
+def test_questions_as_people_typed_them_get_an_answer_or_advice(
+    ask, data, lounge, tmp_path, stride
+):
     for question in (data / "phrasings/openeqa.txt").read_text().splitlines()[::stride]:
         answer = ask(question)
         assert answer.mitigation if answer.status == "gap" else answer.steps, question
+    assert set(ids_of(lounge.confirmed_objects)) <= set(
+        ids_of(read_scene(tmp_path / "asked.db").confirmed_objects)
+    )
 
 
 def test_the_lounge_s_sofa_faces_the_room(lounge):

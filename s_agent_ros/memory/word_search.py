@@ -145,10 +145,12 @@ class WordSearch:
     def _holds(self, suspect: _Suspect) -> bool:
         """Whether enough views show it, and the classifier takes it for the word in them."""
         track, wanted = suspect.track, self._config.min_views
-        # A sofa is not a sofa cushion, however much the crop of one looks like the other.
-        if self._class_of(track) in set(map(self._vocabulary.canonical, self._word.split()[:-1])):
+        former = self._class_of(track)
+        if former and not self._may_rename(former):
             return False
-        views = sorted(track.best_sightings(), key=self._worth, reverse=True)[:wanted]
+        # A known object is judged on its best views, not on those that flatter the word.
+        views = track.best_sightings()
+        views = (views if former else sorted(views, key=self._worth, reverse=True))[:wanted]
         # Most suspects fail on their best view, which saves the rest.
         opinions = self._classify(views[:1], track)
         if self._agreement(opinions[0]) < 1 - _MIN_AGREEMENT:
@@ -167,7 +169,6 @@ class WordSearch:
             track, self._vocabulary.thing(self._word)
         )
         # 'Broken chair' beats 'chair' now and then by chance.
-        former = self._class_of(track)
         if (
             former
             and suspect.opinion[self._word] < _RENAMING_ODDS * suspect.opinion[former]
@@ -177,6 +178,11 @@ class WordSearch:
         agreeing = sum(self._agreement(opinion) > 0.5 for opinion in opinions)
         detector_score = self._detector_score(track.best_sightings() + suspect.extra_sightings)
         return agreeing > wanted / 2 and self._is_convincing(suspect.opinion, detector_score)
+
+    def _may_rename(self, class_name: str) -> bool:
+        """The stream has already heard the vocabulary's words, and a sofa is no sofa cushion."""
+        modifiers = map(self._vocabulary.canonical, self._word.split()[:-1])
+        return self._word not in self._vocabulary.things and class_name not in modifiers
 
     def _look_elsewhere(self, suspect: _Suspect, count: int) -> list[TrackedSighting]:
         views = other_views(suspect.track, self._keyframes)

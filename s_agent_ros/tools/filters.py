@@ -90,9 +90,9 @@ class Filtering(Tool):
 
     def worded(self, relation: Relation, workspace: Workspace) -> str:
         """Such as 'next to sofa_1'."""
-        anchors = [ids_of(workspace.placed([name])) for name in self.anchors]
+        groups = (ids_of(workspace.placed([name])) or [f"any {name}"] for name in self.anchors)
         joint = " and " if relation == "between" else " or "
-        others = joint.join(listed(ids).replace(", ", " or ") or "nothing" for ids in anchors)
+        others = joint.join(listed(ids).replace(", ", " or ") for ids in groups)
         words = {
             "within": f"within {self.within_m or 0:.2f} m of",
             "side": f"to the {''.join(self.choices)} of",

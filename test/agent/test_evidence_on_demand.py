@@ -1,5 +1,6 @@
 """Questions about a mapped room of blocks, with stand-in models. See also test_recordings.py."""
 
+import math
 import shutil
 from contextlib import closing
 from functools import partial
@@ -13,7 +14,9 @@ from support import of_class
 from s_agent_ros.agent.model.planner import plan_by_model
 from s_agent_ros.errors import ModelError
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.archive import Archive
 from s_agent_ros.memory.store import SceneStore, read_scene
+from s_agent_ros.memory.stored_map import StoredMap
 from s_agent_ros.offline import open_agent
 from s_agent_ros.settings import Settings
 
@@ -81,6 +84,15 @@ def test_a_better_word_corrects_a_label_and_outlasts_further_mapping(ask, world,
     build(path, world, orbit(np.array([0, 0, 0.3]), 2.3, 5), vocabulary)
     assert ask("How many suitcases are there?").value == 0
     assert ask("How many amplifiers are there?").value == 1
+
+
+@pytest.mark.parametrize("word", ["cabinet", "suitcase handle"])
+def test_no_word_of_the_vocabulary_or_for_a_part_renames_an_object(path, vocabulary, word):
+    flattering = BlockWorld(*BLOCKS[:2], BLOCKS[2]._replace(really=word))
+    archive = Archive(StoredMap(path), flattering.models, vocabulary, SETTINGS.memory)
+    with closing(archive):
+        (suitcase,) = of_class(archive.find(word, math.inf), "suitcase")
+    assert not suitcase.also_called
 
 
 def test_a_word_for_nothing_is_searched_once_and_says_where_to_look(ask, world, path):

@@ -76,6 +76,8 @@ SIZES = [
     ("how long is table two", 0.5),
     ("How far is it from the floor to the underside of the picture?", 1.4),
     ("That plant is huge! How tall is it?", 1),
+    ("The picture is how many cm above the floor?", 140),
+    ("By how many cm is the fridge taller than the sofa?", 100),
     ("Is the fridge the tallest object?", True),
 ]
 DISTANCES = [
@@ -103,6 +105,9 @@ DISTANCES = [
     ("The cup on table_1, how far is it from the laptop?", 0.91),
     ("How far from me is the sofa?", 3.5),
     ("sofa to sink, metres?", 4),
+    ("The sofa is how many metres from the sink?", 4),
+    ("What is the sofa's longest side?", 2),
+    ("Which cup's furthest from the sink?", "cup"),
     ("Am I closer to the sink or the sofa?", "sink"),
     ("Is the sofa near or far from the fridge?", "far"),
     ("What is the angle between the sofa and the plant?", 14.8),
@@ -138,6 +143,7 @@ RELATIONS = [
     ("What's on the sofa, a cup or a backpack?", "backpack"),
     ("Are chair_1 and table_1 next to each other?", True),
     ("What is on the table nearest the sink?", ["cup", "laptop"]),
+    ("the backpack's on the sofa isn't it", True),
     ("What is the laptop on?", "table"),
     ("Which table is the laptop on?", "table"),
     ("List everything on the sofa", "backpack"),

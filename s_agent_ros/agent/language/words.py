@@ -19,12 +19,18 @@ _REWRITES = [
         r"\b(what|where|which|who|how|that|there|it|one|here|far|tall|long|big|wide|high)'s\b",
         r"\1 is",
     ),
+    (
+        r"'s(?= (?:on|under|in|next|near|\w+est|closer|nearer|taller|bigger|facing)\b"
+        r"(?! side| edge| dim))",
+        " is",
+    ),
     (r"\blet's\b", "let us"),
     (r"\bi'?m\b", "i am"),
     (r"'re\b", " are"),
     (r"\b(\w+er|more|less)((?: \w+){0,3}?) then\b(?! ?[,.?!]|$)", r"\1\2 than"),
     # A tag, or a leading 'haven't you', turns no yes into a no.
     (r", (have|has|is|are|do|does|did) (not )?(you|it|there|they|we)( not)?\W*$", ""),
+    (r"(?<=\w) (is not it|are not they)\W*$", ""),
     (r"^(you have|have|has|is|are|do|does|did) not\b", r"\1"),
     (r"(?<!turn)(?<!turned) around(?=\W*$| anywhere| somewhere)", ""),
     (r"\b(?:an?|one) (\w+) and a half\b", r"1.5 \1"),

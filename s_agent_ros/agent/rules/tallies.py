@@ -92,6 +92,8 @@ def settle_identify(query: queries.IdentifyQuery, grounder: Grounder) -> Steps[P
         thing.words if is_named and not thing.is_plural else item.class_name
         for item in result.chosen
     ]
+    if is_named and not thing.is_plural and classes[1:]:
+        grounder.assume(f"The question expects one {thing.words}, but several fit.", "low")
     return Proposal.of(
         result, value=classes[0] if len(classes) == 1 else classes, focus=result.chosen
     )
