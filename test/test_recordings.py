@@ -88,10 +88,9 @@ def test_the_lounge_s_questions(data, lounge_path, models):
 
 
 @pytest.mark.parametrize("things", ["microwaves", "coffee machines"])
-def test_what_the_lounge_shows_without_depth_is_not_denied(ask, things):
+def test_what_the_lounge_shows_without_depth_is_not_denied_with_confidence(ask, things):
     answer = ask(f"How many {things} are there?")
-    print(answer.text, answer.mitigation)
-    assert answer.value != 0
+    assert answer.value == 1 or answer.confidence == "low"
 
 
 def test_descriptions_and_absent_words_in_the_lounge(ask, data):

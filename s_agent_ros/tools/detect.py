@@ -47,6 +47,9 @@ class Detect(Tool):
         if not found:
             gap = _absence(subject, doubtful, scene)
             details["mitigation"] = gap.mitigation
+            if glimpses := scene.glimpses.get(subject):
+                note = f"Keyframes that may show a {subject}, but without depth: {glimpses}."
+                return Result(gap.gap, details, confidence="low", assumptions=(note,))
             if names.is_listed(subject) or names.by_id(subject):
                 return Result(gap.gap, details)
             note = (
