@@ -11,6 +11,7 @@ setup(
         "s_agent_ros.agent.language": ["*.ebnf", "*.txt"],
         "s_agent_ros.config": ["*.yaml"],
         "s_agent_ros.evaluation": ["demo_room/*.*", "demo_room/bag/*"],
+        "s_agent_ros.evaluation.benchmark": ["*.yaml"],
         "s_agent_ros.memory": ["*.sql"],
     },
 )

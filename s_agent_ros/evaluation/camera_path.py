@@ -28,5 +28,6 @@ def camera_poses(camera: Camera) -> dict[int, Pose]:
     for index, (x, y, heading, tilt) in enumerate(spline(np.linspace(0, 1, camera.frame_count))):
         eye = np.array([x, y, camera.height_m])
         gaze = np.array([np.cos(heading), np.sin(heading), -np.tan(tilt)])
-        poses[_START_NS + round(index * 1e9 / camera.rate_hz)] = Pose.looking_at(eye, eye + gaze)
+        stamp_ns = _START_NS + round((camera.start_s + index / camera.rate_hz) * 1e9)
+        poses[stamp_ns] = Pose.looking_at(eye, eye + gaze)
     return poses

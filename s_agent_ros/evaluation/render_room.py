@@ -16,6 +16,7 @@ from s_agent_ros.evaluation.furnished_room import furnish
 from s_agent_ros.evaluation.furniture_catalogue import DEBIAN_FURNITURE_DIR, read_catalogue
 from s_agent_ros.evaluation.model_credits import credits_markdown
 from s_agent_ros.evaluation.room_layout import RoomLayout, read_layout
+from s_agent_ros.evaluation.sensor_noise import SensorNoise
 
 
 def render_room(
@@ -38,6 +39,7 @@ def render_room(
             f"Rendering needs {error.name}: pip install '.[render]' in the repository."
         ) from error
     renderer = Renderer(room_surfaces(room), room.size_m)
+    noise = None if layout.camera.noise_seed is None else SensorNoise(layout.camera.noise_seed)
 
     out_dir.mkdir(parents=True, exist_ok=True)
     # An interrupted run must not leave a short bag that looks complete.
@@ -45,7 +47,10 @@ def render_room(
         unfinished_dir = Path(scratch, bag_dir.name)
         with BagWriter(unfinished_dir) as bag:
             for stamp_ns, pose in track(poses.items(), "Rendering", console=Console(stderr=True)):
-                rgb, depth_m = renderer.rgb(intrinsics, pose), renderer.depth_m(intrinsics, pose)
+                rgb, depth_m, incidence_cosine = renderer.render(intrinsics, pose)
+                if noise:
+                    depth_m = noise.depth_m(depth_m, rgb, incidence_cosine)
+                    rgb, pose = noise.color(rgb), noise.pose(pose)
                 bag.write(rgb, depth_m, intrinsics, pose, stamp_ns)
         unfinished_dir.rename(bag_dir)
     (out_dir / "truth.json").write_text(json.dumps(room.object_list(), indent=2) + "\n")

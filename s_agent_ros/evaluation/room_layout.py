@@ -8,16 +8,13 @@ from typing import Annotated
 from pydantic import (
     ConfigDict,
     Field,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
-    ValidationError,
     model_validator,
 )
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
-from s_agent_ros.errors import InputError
-from s_agent_ros.user_files import Section
+from s_agent_ros.user_files import Section, read_yaml
 
 
 class Furniture(Section):
@@ -49,6 +46,10 @@ class Camera(Section):
     horizontal_view_deg: Annotated[float, Field(gt=0, lt=180)] = 69
     height_m: PositiveFloat = 1.3
     rate_hz: PositiveFloat = 2
+    start_s: Annotated[float, Field(ge=0, le=1e9)] = 0
+    """How much later than other recordings this one starts."""
+    noise_seed: NonNegativeInt | None = None
+    """None is a perfect camera, with exact poses."""
     frame_count: PositiveInt
     waypoints: Annotated[list[Waypoint], Field(min_length=2)]
     """Passed at equal intervals of time."""
@@ -74,14 +75,4 @@ class RoomLayout(Section):
 
 
 def read_layout(path: Path) -> RoomLayout:
-    try:
-        return RoomLayout.model_validate(YAML(typ="safe").load(path))
-    except (OSError, YAMLError) as error:
-        raise InputError(f"Cannot read the layout {path}: {error}") from error
-    except ValidationError as error:
-        faults = "; ".join(
-            f"{'.'.join(map(str, fault['loc'])) or 'layout'}: "
-            + fault["msg"].removeprefix("Value error, ")
-            for fault in error.errors()
-        )
-        raise InputError(f"{path} is not a valid room layout. {faults}") from error
+    return read_yaml(path, RoomLayout)

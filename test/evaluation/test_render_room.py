@@ -54,7 +54,7 @@ def catalogue():
 
 @pytest.fixture(scope="module")
 def tiny_dir(catalogue, tmp_path_factory):
-    require(find_spec("mitsuba") and find_spec("trimesh"), "needs the `render` extra")
+    require(find_spec("embreex") and find_spec("trimesh"), "needs the `render` extra")
     out_dir = tmp_path_factory.mktemp("tiny")
     render_room(RoomLayout(**TINY_ROOM), out_dir)
     return out_dir
