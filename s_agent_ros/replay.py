@@ -7,10 +7,12 @@ from itertools import chain
 from pathlib import Path
 
 from s_agent_ros.memory.mapper import Mapper
+from s_agent_ros.memory.poses.origin import OriginCheck
 from s_agent_ros.memory.scene import Scene
 from s_agent_ros.memory.store import SceneStore, check_writable
 from s_agent_ros.perception.keyframes import KeyframeSelector
 from s_agent_ros.perception.models import Models, load_models
+from s_agent_ros.perception.observation import Observation
 from s_agent_ros.perception.perceiver import Perceiver
 from s_agent_ros.sensors.recording import Recording
 from s_agent_ros.settings import Settings
@@ -45,16 +47,27 @@ def replay(
 
     with closing(SceneStore(map_path)) as store:
         mapper = Mapper(store, vocabulary, settings.memory)
+        origin = OriginCheck(store)
+
+        def add(observations: list[Observation]) -> None:
+            for observation in observations:
+                mapper.add(observation)
+                while unchecked := mapper.unchecked_tracks():
+                    mapper.check_label(unchecked[0], models.classifier)
+
         frame_count = keyframe_count = 0
         for frame in chain([first_frame], frames):
             frame_count += 1
             if selector.accepts(frame):
                 keyframe_count += 1
-                mapper.add(perceiver.observe(frame))
-                while unchecked := mapper.unchecked_tracks():
-                    mapper.check_label(unchecked[0], models.classifier)
+                add(origin.admit(perceiver.observe(frame)))
+                for revision in recording.take_revisions():
+                    mapper.revise(revision)
             progress("Mapping", frame_count + recording.drops.total(), recording.image_count)
+        add(origin.release())
         mapper.move_camera(frame.pose)
+        for revision in recording.take_revisions(has_ended=True):
+            mapper.revise(revision)
 
         checked_count = 0
         while unchecked := mapper.unchecked_tracks(camera_at_rest=True):

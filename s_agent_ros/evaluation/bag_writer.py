@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ from s_agent_ros.sensors.codecs import encode_depth_png, encode_jpeg
 COLOR_TOPIC = "/camera/camera/color/image_raw/compressed"
 DEPTH_TOPIC = "/camera/camera/aligned_depth_to_color/image_raw/compressedDepth"
 CAMERA_INFO_TOPIC = "/camera/camera/color/camera_info"
+PATH_TOPIC = "/slam/path"
 FIXED_FRAME = "map"
 OPTICAL_FRAME = "camera_color_optical_frame"
 
@@ -59,15 +61,7 @@ class BagWriter:
         self, rgb: Pixels, depth_m: Floats, intrinsics: Intrinsics, pose: Pose, stamp_ns: int
     ) -> None:
         """Add a frame. `pose` is the optical frame's, in `map`; NaN or 0 is missing depth."""
-        if "/tf_static" not in self._connections:
-            mount = self._transform("camera_link", OPTICAL_FRAME, _OPTICAL_IN_LINK, stamp_ns)
-            self._record("/tf_static", stamp_ns, self._message("tf2_msgs/TFMessage", [mount]))
-        transforms = [
-            self._transform(FIXED_FRAME, "odom", Pose(), stamp_ns),
-            self._transform("odom", "camera_link", pose @ _OPTICAL_IN_LINK.inverse(), stamp_ns),
-        ]
-        self._record("/tf", stamp_ns, self._message("tf2_msgs/TFMessage", transforms))
-
+        self.write_tf(pose, stamp_ns)
         header = self._header(OPTICAL_FRAME, stamp_ns)
         self._record(CAMERA_INFO_TOPIC, stamp_ns, self._camera_info(header, intrinsics))
         for topic, image_format, payload in (
@@ -82,8 +76,37 @@ class BagWriter:
             image = self._message("sensor_msgs/CompressedImage", header, image_format, data)
             self._record(topic, stamp_ns, image)
 
-    def _record(self, topic: str, stamp_ns: int, message: Any) -> None:
-        message_type = message.__msgtype__
+    def write_tf(
+        self,
+        pose_in_odom: Pose,
+        stamp_ns: int,
+        odom_in_map: Pose | None = None,
+        optical_frame: str = OPTICAL_FRAME,
+    ) -> None:
+        if "/tf_static" not in self._connections:
+            mount = self._transform("camera_link", optical_frame, _OPTICAL_IN_LINK, stamp_ns)
+            self._record("/tf_static", stamp_ns, self._message("tf2_msgs/TFMessage", [mount]))
+        link = pose_in_odom @ _OPTICAL_IN_LINK.inverse()
+        transforms = [
+            self._transform(FIXED_FRAME, "odom", odom_in_map or Pose(), stamp_ns),
+            self._transform("odom", "camera_link", link, stamp_ns),
+        ]
+        self._record("/tf", stamp_ns, self._message("tf2_msgs/TFMessage", transforms))
+
+    def write_path(self, poses: Mapping[int, Pose], stamp_ns: int) -> None:
+        """SLAM's trajectory of camera_link, from the optical frame's poses by their stamps."""
+        stamped = [
+            self._message(
+                "geometry_msgs/PoseStamped",
+                self._header(FIXED_FRAME, at_ns),
+                self._pose("Pose", "Point", pose @ _OPTICAL_IN_LINK.inverse()),
+            )
+            for at_ns, pose in poses.items()
+        ]
+        path = self._message("nav_msgs/Path", self._header(FIXED_FRAME, stamp_ns), stamped)
+        self._record(PATH_TOPIC, stamp_ns, path)
+
+    def write_serialized(self, topic: str, message_type: str, stamp_ns: int, data: bytes) -> None:
         if topic not in self._connections:
             self._connections[topic] = self._writer.add_connection(
                 topic,
@@ -91,8 +114,11 @@ class BagWriter:
                 typestore=self._typestore,
                 offered_qos_profiles=[_reliable_qos(latched=topic == "/tf_static")],
             )
-        serialized = self._typestore.serialize_cdr(message, message_type)
-        self._writer.write(self._connections[topic], stamp_ns, serialized)
+        self._writer.write(self._connections[topic], stamp_ns, data)
+
+    def _record(self, topic: str, stamp_ns: int, message: Any) -> None:
+        data = bytes(self._typestore.serialize_cdr(message, message.__msgtype__))
+        self.write_serialized(topic, message.__msgtype__, stamp_ns, data)
 
     def _message(self, type_name: str, *fields: Any, **named_fields: Any) -> Any:
         return self._typestore.types[type_name.replace("/", "/msg/")](*fields, **named_fields)
@@ -101,12 +127,15 @@ class BagWriter:
         stamp = self._message("builtin_interfaces/Time", *divmod(stamp_ns, 10**9))
         return self._message("std_msgs/Header", stamp, frame_id)
 
-    def _transform(self, parent: str, child: str, pose: Pose, stamp_ns: int) -> Any:
-        transform = self._message(
-            "geometry_msgs/Transform",
-            self._message("geometry_msgs/Vector3", *pose.position),
+    def _pose(self, type_name: str, position_type: str, pose: Pose) -> Any:
+        return self._message(
+            f"geometry_msgs/{type_name}",
+            self._message(f"geometry_msgs/{position_type}", *pose.position),
             self._message("geometry_msgs/Quaternion", *pose.quaternion_xyzw),
         )
+
+    def _transform(self, parent: str, child: str, pose: Pose, stamp_ns: int) -> Any:
+        transform = self._pose("Transform", "Vector3", pose)
         header = self._header(parent, stamp_ns)
         return self._message("geometry_msgs/TransformStamped", header, child, transform)
 

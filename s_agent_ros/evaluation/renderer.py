@@ -76,7 +76,7 @@ class Renderer:
         albedo = np.zeros_like(rays)
         order = np.argsort(hits["geomID"], kind="stable")
         starts = np.searchsorted(hits["geomID"][order], np.arange(len(self._surfaces) + 1))
-        for index in np.flatnonzero(np.diff(starts)):
+        for index in np.flatnonzero(np.diff(starts)).tolist():
             own = order[starts[index] : starts[index + 1]]
             albedo[own] = self._paint(index, hits["primID"][own], hits["u"][own], hits["v"][own])
         return _Hits(

@@ -39,7 +39,7 @@ class Intrinsics:
         columns, rows = np.meshgrid(np.arange(width), np.arange(height))
         return self.resized(width, height).unproject(columns, rows, depth_m)
 
-    def unproject(self, columns: Ints, rows: Ints, depth_m: Floats) -> Floats:
+    def unproject(self, columns: Ints | Floats, rows: Ints | Floats, depth_m: Floats) -> Floats:
         x, y = (columns - self.cx) / self.fx, (rows - self.cy) / self.fy
         return np.stack([x * depth_m, y * depth_m, depth_m], axis=-1)
 

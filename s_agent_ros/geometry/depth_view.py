@@ -8,8 +8,12 @@ from s_agent_ros.geometry.arrays import Floats, Ints, Mask
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.pose import Pose
 
-# How far two views of one surface may disagree, from sensor noise and pose error.
 _TOLERANCE_M, _TOLERANCE_PER_M = 0.04, 0.02
+
+
+def tolerance_m(range_m: Floats) -> Floats:
+    """How far two views of one surface may disagree, from sensor noise and pose error."""
+    return _TOLERANCE_M + _TOLERANCE_PER_M * range_m
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +37,24 @@ class DepthView:
     """Of the same field of view, at any resolution."""
     depth_m: Floats
 
-    def lift(self, mask: Mask) -> Floats:
+    @property
+    def grid(self) -> Intrinsics:
+        """At the depth's own resolution."""
         height, width = self.depth_m.shape
+        return self.intrinsics.resized(width, height)
+
+    def heights_m(self) -> Floats:
+        """Each cell's z in the fixed frame."""
+        grid, (across, down, ahead) = self.grid, self.pose.rotation[2]
+        x, y = (
+            (np.arange(grid.width) - grid.cx) / grid.fx,
+            (np.arange(grid.height) - grid.cy) / grid.fy,
+        )
+        return self.pose.position[2] + self.depth_m * (across * x + down * y[:, None] + ahead)
+
+    def lift(self, mask: Mask) -> Floats:
         rows, columns = np.nonzero(mask & np.isfinite(self.depth_m))
-        grid = self.intrinsics.resized(width, height)
-        return self.pose.apply(grid.unproject(columns, rows, self.depth_m[rows, columns]))
+        return self.pose.apply(self.grid.unproject(columns, rows, self.depth_m[rows, columns]))
 
     def sampled(self, stride: int) -> Floats:
         """The points of every `stride`-th row and column."""
@@ -52,12 +69,12 @@ class DepthView:
         cells_per_px = width / self.intrinsics.width, height / self.intrinsics.height
         columns, rows = np.where(in_image[:, None], (pixels + 0.5) * cells_per_px, 0).astype(int).T
         behind_m = self.depth_m[rows, columns] - local[:, 2]
-        tolerance_m = _TOLERANCE_M + _TOLERANCE_PER_M * local[:, 2]
+        slack_m = tolerance_m(local[:, 2])
         return Visibility(
             pixels=pixels,
             cells=(rows, columns),
             in_image=in_image,
-            seen=in_image & (np.abs(behind_m) < tolerance_m),
-            seen_through=in_image & (behind_m >= tolerance_m),
-            hidden=in_image & (behind_m <= -tolerance_m),
+            seen=in_image & (np.abs(behind_m) < slack_m),
+            seen_through=in_image & (behind_m >= slack_m),
+            hidden=in_image & (behind_m <= -slack_m),
         )

@@ -32,11 +32,14 @@ class Archive:
         self._config = config
         self._db = open_map(access.path)
         self._keyframes: Keyframes | None = None
+        self._state = 0, 0
         self._floor: tuple[Keyframes, FloorMap] | None = None
 
     def keyframes(self) -> Keyframes:
-        if not self._keyframes or len(self._keyframes.views) < self._map.scene().keyframe_count:
-            self._keyframes = Keyframes(self._db)
+        scene = self._map.scene()
+        state = scene.keyframes_taken, scene.correction_count
+        if not self._keyframes or state != self._state:
+            self._keyframes, self._state = Keyframes(self._db), state
         return self._keyframes
 
     def floor_map(self, floor_z_m: float) -> FloorMap:
@@ -84,8 +87,8 @@ class Archive:
                     names = track.lessons.names | {phrase: fits[track.object_id]}
                     track.lessons = track.lessons.model_copy(update={"names": names})
                 ObjectWriter(store, self._vocabulary, self._config).update(tracks)
-                count = len(store.keyframes.views)
-                store.note_lookup(phrase, Lookup(count, count))
+                keyframes = store.keyframes
+                store.note_lookup(phrase, Lookup(keyframes.latest_id, len(keyframes.views)))
 
         self._map.apply(note)
         return self._map.scene()

@@ -100,6 +100,8 @@ def _affinity(newcomer: Track, track: Track, visible: Cloud) -> float:
         return 0
     known = newcomer.surface.share_near(track.surface, reach_m)
     likeness = _likeness(newcomer, track)
+    if track.life.is_missing and likeness <= _ALIKE:
+        return 0
     if min(explained, known) < (_ALIKE_MATCH_OVERLAP if likeness > _ALIKE else _MATCH_OVERLAP):
         return 0
     # A slight lean toward the better-known track keeps a duplicate from feeding on its views.

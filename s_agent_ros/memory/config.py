@@ -10,3 +10,7 @@ class MemoryConfig(Section):
     """Keyframes that must show a thing before it counts."""
     min_score: float = Field(default=0.17, ge=0, lt=1)
     """The least that the two models must give its label, as the geometric mean of their scores."""
+    max_sightings: int = Field(default=40, ge=16)
+    """The most that are kept of one object."""
+    max_keyframes: int = Field(default=2000, ge=30)
+    """Beyond this, the most redundant go, but never one that an object rests on."""

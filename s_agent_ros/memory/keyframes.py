@@ -1,12 +1,16 @@
 """The stored keyframes of a map."""
 
+import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import lru_cache
 
-from s_agent_ros.geometry.arrays import Pixels
+import numpy as np
+
+from s_agent_ros.errors import InputError
+from s_agent_ros.geometry.arrays import Floats, Pixels
 from s_agent_ros.geometry.bbox import Bbox
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.depth_view import DepthView
@@ -15,8 +19,17 @@ from s_agent_ros.perception.crops import crop
 from s_agent_ros.perception.features import BoxFeatures
 from s_agent_ros.perception.observation import Observation, View
 from s_agent_ros.sensors.codecs import decode_color_file, decode_depth_file
+from s_agent_ros.sensors.frame import Odometry
 
-_DEPTH_GRIDS_CACHED = 400
+_DEPTH_GRIDS_CACHED = 200
+_IMAGES_REMEMBERED = 20_000
+
+
+class EvictedError(InputError):
+    """Only a reader that works beside the mapper meets this."""
+
+    def __init__(self) -> None:
+        super().__init__("Mapping has replaced a keyframe that the question needed. Ask again.")
 
 
 class Keyframes:
@@ -24,21 +37,24 @@ class Keyframes:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        rows = db.execute(
-            "SELECT id, stamp_ns, pose_json, intrinsics_json, floor_z_m FROM keyframes"
+        query = (
+            "SELECT id, stamp_ns, pose_json, intrinsics_json, floor_z_m, odometry_json "
+            "FROM keyframes ORDER BY id"
         )
-        self.views = {
-            keyframe_id: View(
-                at_ns, pose_from(json.loads(pose)), Intrinsics(**json.loads(k)), floor
-            )
-            for keyframe_id, at_ns, pose, k, floor in rows
-        }
-        self.depth = lru_cache(_DEPTH_GRIDS_CACHED)(self._read_depth)
+        self.views = {keyframe_id: _view_from(*row) for keyframe_id, *row in db.execute(query)}
+        """In the order in which they were taken."""
+        self._depth_m = lru_cache(_DEPTH_GRIDS_CACHED)(self._read_depth)
+
+    @property
+    def latest_id(self) -> int:
+        """The latest keyframe is never evicted, so no id is given out twice."""
+        return next(reversed(self.views), 0)
 
     def add(self, observation: Observation) -> int:
-        view, keyframe_id = observation.view, max(self.views, default=0) + 1
+        view, keyframe_id = observation.view, self.latest_id + 1
+        odometry = view.odometry and [view.odometry.run_ns, pose_numbers(view.odometry.pose)]
         self._db.execute(
-            "INSERT INTO keyframes VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO keyframes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 keyframe_id,
                 view.stamp_ns,
@@ -47,20 +63,58 @@ class Keyframes:
                 view.floor_z_m,
                 observation.color_jpeg,
                 observation.depth_png,
+                json.dumps(odometry),
             ),
         )
         if features := observation.features:
             row = keyframe_id, features.model, features.to_bytes()
             self._db.execute("INSERT INTO features VALUES (?, ?, ?)", row)
+        self._db.execute(
+            "INSERT INTO mapped_images VALUES (?, ?)", (keyframe_id, _digest(observation))
+        )
+        oldest_id = keyframe_id - _IMAGES_REMEMBERED
+        self._db.execute("DELETE FROM mapped_images WHERE keyframe_id <= ?", (oldest_id,))
         self.views[keyframe_id] = view
         return keyframe_id
+
+    def has_mapped(self, observation: Observation) -> bool:
+        """Whether this very image, with this stamp and pose, became a keyframe, evicted or not."""
+        query = "SELECT 1 FROM mapped_images WHERE digest = ?"
+        return bool(self._db.execute(query, (_digest(observation),)).fetchone())
+
+    def move(self, keyframe_id: int, pose: Pose) -> None:
+        view = self.views[keyframe_id] = self.views[keyframe_id].at(pose)
+        self._db.execute(
+            "UPDATE keyframes SET pose_json = ?, floor_z_m = ? WHERE id = ?",
+            (json.dumps(pose_numbers(pose)), view.floor_z_m, keyframe_id),
+        )
+
+    def remove(self, keyframe_id: int) -> None:
+        for table, key in (
+            ("sightings", "keyframe_id"),
+            ("features", "keyframe_id"),
+            ("keyframes", "id"),
+        ):
+            self._db.execute(f"DELETE FROM {table} WHERE {key} = ?", (keyframe_id,))
+        del self.views[keyframe_id]
+
+    def of_run(self, run_ns: int) -> list[int]:
+        """Those that one run of odometry posed."""
+        return [
+            keyframe_id
+            for keyframe_id, view in self.views.items()
+            if view.odometry and view.odometry.run_ns == run_ns
+        ]
+
+    def depth(self, keyframe_id: int) -> DepthView:
+        view = self.views[keyframe_id]
+        return DepthView(view.pose, view.intrinsics, self._depth_m(keyframe_id))
 
     def view(self, keyframe_id: int) -> View:
         return self.views[keyframe_id]
 
     def color(self, keyframe_id: int) -> Pixels:
-        query = "SELECT color_jpeg FROM keyframes WHERE id = ?"
-        return decode_color_file(self._db.execute(query, (keyframe_id,)).fetchone()[0])
+        return decode_color_file(self._file("color_jpeg", keyframe_id))
 
     def crop(self, keyframe_id: int, bbox: Bbox) -> Pixels:
         return crop(self.color(keyframe_id), bbox, self.views[keyframe_id].pose)
@@ -68,14 +122,37 @@ class Keyframes:
     def features(self, model: str) -> Iterator[tuple[int, BoxFeatures]]:
         """Of each keyframe that this detector looked at."""
         query = "SELECT keyframe_id, arrays_npz FROM features WHERE model = ? AND keyframe_id <= ?"
-        for keyframe_id, data in self._db.execute(query, (model, max(self.views, default=0))):
+        for keyframe_id, data in self._db.execute(query, (model, self.latest_id)):
             yield keyframe_id, BoxFeatures.from_bytes(data)
 
-    def _read_depth(self, keyframe_id: int) -> DepthView:
-        query = "SELECT depth_png FROM keyframes WHERE id = ?"
-        depth_m = decode_depth_file(self._db.execute(query, (keyframe_id,)).fetchone()[0])
-        view = self.views[keyframe_id]
-        return DepthView(view.pose, view.intrinsics, depth_m)
+    def _read_depth(self, keyframe_id: int) -> Floats:
+        return decode_depth_file(self._file("depth_png", keyframe_id))
+
+    def _file(self, column: str, keyframe_id: int) -> bytes:
+        query = f"SELECT {column} FROM keyframes WHERE id = ?"
+        if (row := self._db.execute(query, (keyframe_id,)).fetchone()) is None:
+            raise EvictedError
+        return row[0]
+
+
+def _view_from(
+    stamp_ns: int, pose: str, intrinsics: str, floor_z_m: float | None, odometry: str
+) -> View:
+    run = json.loads(odometry)
+    return View(
+        stamp_ns,
+        pose_from(json.loads(pose)),
+        Intrinsics(**json.loads(intrinsics)),
+        floor_z_m,
+        run and Odometry(run[0], pose_from(run[1])),
+    )
+
+
+def _digest(observation: Observation) -> int:
+    view = observation.view
+    where = repr((view.stamp_ns, np.round(view.pose.position, 3).tolist()))
+    digest = hashlib.blake2b(where.encode() + observation.color_jpeg, digest_size=7)
+    return int.from_bytes(digest.digest(), "big")
 
 
 def pose_numbers(pose: Pose) -> list[float]:

@@ -1,13 +1,11 @@
 """What a track is: the detector's votes, checked by a second opinion and by its measured size."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.keyframes import Keyframes
-from s_agent_ros.memory.track import Track, TrackedSighting
+from s_agent_ros.memory.track import Track, TrackedSighting, Verdict
 from s_agent_ros.perception.observation import LabelScores, best_label
 from s_agent_ros.perception.vocabulary import Thing, Vocabulary
 
@@ -27,16 +25,9 @@ _MIN_FURNITURE_DEPTH_M = 0.04
 """A table or seat flatter than this is a piece of wall."""
 
 
-@dataclass(frozen=True)
-class Verdict:
-    label: str
-    agreement: float
-    holds: bool = False
-    """Both models have been heard, and together they are sure enough."""
-    rival: str | None = None
-
-
 def judge(track: Track, vocabulary: Vocabulary, config: MemoryConfig) -> Verdict:
+    if track.edits.label:
+        return Verdict(track.edits.label, 1, holds=True)
     if taught := track.lessons.label:
         return Verdict(taught, track.lessons.names[taught], holds=True)
     votes = track.detector_votes()
@@ -98,7 +89,7 @@ def _most_telling(
         cameras = np.reshape(
             [keyframes.view(it.keyframe_id).pose.position for it in sightings], (-1, 3)
         )
-        rays = track.surface.bounds.mean(axis=0) - cameras
+        rays = track.center - cameras
         return rays / np.linalg.norm(rays, axis=1, keepdims=True)
 
     nearest_cosines = (bearings(candidates) @ bearings(checked).T).max(axis=1, initial=-1)

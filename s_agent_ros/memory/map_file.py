@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from s_agent_ros.errors import InputError
 
 APPLICATION_ID = int.from_bytes(b"SAGT", "big")
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _BUSY_TIMEOUT_S = 10.0
 

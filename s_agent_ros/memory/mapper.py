@@ -1,17 +1,26 @@
 """Fusing Observations into Scene Memory."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory import association, labels
+from s_agent_ros.memory import labels
+from s_agent_ros.memory.change.presence import Presence
+from s_agent_ros.memory.change.relocation import follow_moves
 from s_agent_ros.memory.config import MemoryConfig
+from s_agent_ros.memory.fusion import Fusion
 from s_agent_ros.memory.objects import ObjectWriter
+from s_agent_ros.memory.poses.correction import correct
+from s_agent_ros.memory.poses.loop_closure import LoopClosure
+from s_agent_ros.memory.retention import Retention
 from s_agent_ros.memory.store import SceneStore
 from s_agent_ros.memory.track import Track, TrackedSighting
 from s_agent_ros.perception.observation import Classifier, Observation
+from s_agent_ros.perception.people import PERSON
 from s_agent_ros.perception.vocabulary import Vocabulary
+from s_agent_ros.sensors.odometry import Revision
 
 _MIN_SEARCHED_DEPTH_SHARE = 0.05
 _MOVED_ON_KEYFRAMES = 8
@@ -19,37 +28,40 @@ _WELL_SEEN_KEYFRAMES = 20
 
 
 class Mapper:
+    """Each public method that writes is one transaction."""
+
     def __init__(self, store: SceneStore, vocabulary: Vocabulary, config: MemoryConfig) -> None:
         self._store = store
         self._vocabulary = vocabulary
         self._config = config
+        self._fusion = Fusion(store)
+        self._presence = Presence(store)
+        self._loops = LoopClosure()
+        self._retention = Retention(store, config)
         self._objects = ObjectWriter(store, vocabulary, config)
 
     def add(self, observation: Observation) -> None:
-        """Store the keyframe and fuse its sightings, in one transaction."""
-        store, view = self._store, observation.view
+        """Store the keyframe and fuse its sightings. An image that was mapped before is no news."""
+        store = self._store
         store.check_frame(observation.fixed_frame, "the camera")
+        if store.keyframes.has_mapped(observation):
+            return
         with store.transaction():
-            store.set_frame(observation.fixed_frame)
-            store.set_camera_pose(view.pose)
-            if view.floor_z_m is not None:
-                store.set_floor(view.floor_z_m)
-            keyframe_id = store.keyframes.add(observation)
-            depth = store.keyframes.depth(keyframe_id)
-            if np.isfinite(depth.depth_m).mean() >= _MIN_SEARCHED_DEPTH_SHARE:
-                store.count_search(observation.searched_labels, observation.glimpsed_labels)
-            newcomers = [
-                Track.start(
-                    store.new_track_id(), TrackedSighting.of(seen, keyframe_id, number, view), depth
-                )
+            view = self._loops.corrected(observation.view, store.keyframes)
+            keyframe_id = self._store_keyframe(replace(observation, view=view))
+            self._correct(self._loops.after_view(observation.view, store.keyframes))
+            sightings = [
+                TrackedSighting.of(seen, keyframe_id, number, view)
                 for number, seen in enumerate(observation.sightings)
             ]
-            matches = association.match_sightings(newcomers, list(store.tracks.values()), depth)
-            for newcomer, track in matches.items():
-                if not any(view.repeats(store.keyframes.view(it)) for it in track.keyframe_ids):
-                    track.absorb(newcomer, store.keyframes.depth)
-            changed = self._merge_twins(matches.get(newcomer, newcomer) for newcomer in newcomers)
-            self._objects.update(changed)
+            sighted = self._fusion.add(keyframe_id, sightings)
+            self._save([*sighted, *self._presence.watch(keyframe_id, sighted)])
+            self._save(self._retention.evict())
+
+    def revise(self, revision: Revision) -> None:
+        """Take in a corrected path, or a jump that no image has reported."""
+        with self._store.transaction():
+            self._correct(self._loops.after_revision(revision, self._store.keyframes))
 
     def move_camera(self, pose: Pose) -> None:
         with self._store.transaction():
@@ -60,7 +72,7 @@ class Mapper:
 
         Waiting until the camera has moved on spends the classifier on a thing's best views.
         """
-        moved_on_from = max(self._store.keyframes.views, default=0) - _MOVED_ON_KEYFRAMES
+        moved_on_from = self._store.keyframes.latest_id - _MOVED_ON_KEYFRAMES
         due = [
             track
             for track in self._store.tracks.values()
@@ -78,33 +90,38 @@ class Mapper:
         with self._store.transaction():
             for sighting, opinion in zip(sightings, opinions, strict=True):
                 sighting.second_opinion = opinion
-            self._objects.update([track])
+            self._save([track])
+            item = self._store.objects[track.object_id]
+            if item.class_name == PERSON and not (item.confirmed or track.edits.is_any):
+                self._store.remove_track(track)
+
+    def _store_keyframe(self, observation: Observation) -> int:
+        store, view = self._store, observation.view
+        store.set_frame(observation.fixed_frame)
+        store.set_camera_pose(view.pose)
+        if view.floor_z_m is not None:
+            store.set_floor(view.floor_z_m)
+        keyframe_id = store.keyframes.add(observation)
+        depth_m = store.keyframes.depth(keyframe_id).depth_m
+        if np.isfinite(depth_m).mean() >= _MIN_SEARCHED_DEPTH_SHARE:
+            store.count_search(observation.searched_labels, observation.glimpsed_labels)
+        return keyframe_id
+
+    def _correct(self, poses: Mapping[int, Pose]) -> None:
+        if poses:
+            self._save(correct(poses, self._store, self._presence))
+
+    def _save(self, changed: Iterable[Track]) -> None:
+        tracks = list(changed)
+        if not tracks:
+            return
+        for track in tracks:
+            self._retention.trim(track)
+        self._objects.update(tracks)
+        self._objects.update(follow_moves(tracks, self._store, self._presence))
+        self._retention.forget_ghosts(self._store.tracks.values())
 
     def _views_to_check(self, track: Track) -> list[TrackedSighting]:
+        if track.edits.is_any or track.life.is_missing:
+            return []
         return labels.views_to_check(track, self._store.keyframes, self._vocabulary, self._config)
-
-    def _merge_twins(self, changed: Iterable[Track]) -> list[Track]:
-        """Merge the changed tracks with any that they now coincide with, and return the result."""
-        store = self._store
-        pending = {track.id: track for track in changed}
-        store.tracks.update(pending)
-        settled: dict[int, Track] = {}
-        while pending:
-            _, track = pending.popitem()
-            if twin := self._twin_of(track):
-                kept, merged = sorted([track, twin], key=lambda it: (-it.evidence, it.id))
-                kept.absorb(merged, store.keyframes.depth)
-                self._objects.retire(merged, heir=kept)
-                pending.pop(merged.id, None)
-                settled.pop(merged.id, None)
-                pending[kept.id] = kept
-            else:
-                settled[track.id] = track
-        return list(settled.values())
-
-    def _twin_of(self, track: Track) -> Track | None:
-        # One sighting has had its chance to match, and is too little to merge on.
-        if len(track.sightings) < 2:
-            return None
-        others = association.neighbours(track, self._store.tracks.values())
-        return next((other for other in others if association.are_one_thing(track, other)), None)

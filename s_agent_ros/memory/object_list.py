@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated
 
@@ -12,10 +13,11 @@ from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model
 from s_agent_ros.geometry.arrays import Floats, Quaternion, Vector3, vector3
 from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.scene import SceneObject, Source, Status, VisualClue
+from s_agent_ros.memory.scene import Event, SceneObject, Source, Status, VisualClue
 from s_agent_ros.user_files import Section, explained, read_text
 
 _DECIMALS = 6
+_SHARED = [it.name for it in fields(SceneObject) if it.name != "box"]
 _MAX_COORDINATE_M = 1e8
 
 
@@ -33,6 +35,7 @@ def _is_a_quaternion(parts: tuple[float, ...]) -> tuple[float, ...]:
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Coordinate = Annotated[float, Field(ge=-_MAX_COORDINATE_M, le=_MAX_COORDINATE_M)]
+Stamp = Annotated[int, Field(ge=0, lt=2**63)]
 Length = Annotated[float, Field(ge=0, le=_MAX_COORDINATE_M)]
 
 
@@ -52,44 +55,31 @@ class ObjectRecord(Section):
     rival_class: Text | None = None
     uncertainty_m: Length = 0.0
     also_called: dict[Text, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
+    is_whole: bool = True
+    first_seen_ns: Stamp | None = None
+    last_seen_ns: Stamp | None = None
+    history: tuple[Event, ...] = ()
+    former_ids: tuple[Text, ...] = ()
+    is_pinned: bool = False
     visual_clues: tuple[VisualClue, ...] = ()
 
     @classmethod
     def of(cls, found: SceneObject) -> ObjectRecord:
-        return cls.model_validate(
-            {
-                "object_id": found.object_id,
-                "class": found.class_name,
-                "center_3d": _rounded(found.box.center),
-                "extent": _rounded(found.box.extent),
-                "rotation": np.round(found.box.pose.quaternion_xyzw, _DECIMALS).tolist(),
-                "orientation": found.orientation and _rounded(np.array(found.orientation)),
-                "status": found.status,
-                "source": found.source,
-                "confirmed": found.confirmed,
-                "label_agreement": round(found.label_agreement, 3),
-                "rival_class": found.rival_class,
-                "uncertainty_m": round(found.uncertainty_m, 3),
-                "also_called": found.also_called,
-                "visual_clues": found.visual_clues,
-            }
-        )
+        rounded = {
+            "center_3d": _rounded(found.box.center),
+            "extent": _rounded(found.box.extent),
+            "rotation": np.round(found.box.pose.quaternion_xyzw, _DECIMALS).tolist(),
+            "orientation": found.orientation and _rounded(np.array(found.orientation)),
+            "label_agreement": round(found.label_agreement, 3),
+            "uncertainty_m": round(found.uncertainty_m, 3),
+        }
+        return cls.model_validate({name: getattr(found, name) for name in _SHARED} | rounded)
 
     def to_object(self) -> SceneObject:
-        return SceneObject(
-            object_id=self.object_id or "",
-            class_name=self.class_name,
-            box=Box(Pose.from_quaternion(self.center_3d, self.rotation), np.array(self.extent)),
-            orientation=self.orientation,
-            status=self.status,
-            visual_clues=self.visual_clues,
-            source=self.source,
-            confirmed=self.confirmed,
-            label_agreement=self.label_agreement,
-            rival_class=self.rival_class,
-            uncertainty_m=self.uncertainty_m,
-            also_called=self.also_called,
-        )
+        box = Box(Pose.from_quaternion(self.center_3d, self.rotation), np.array(self.extent))
+        shared = {name: getattr(self, name) for name in _SHARED}
+        shared["object_id"] = self.object_id or ""
+        return SceneObject(box=box, **shared)
 
 
 class ObjectList(Section):

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from s_agent_ros.memory import association, labels
+from s_agent_ros.geometry.arrays import vector3
+from s_agent_ros.memory import association, identity, labels
+from s_agent_ros.memory.change.presence import status_of
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.keyframes import Keyframes
 from s_agent_ros.memory.scene import SceneObject, VisualClue, view_name
 from s_agent_ros.memory.shape import shape_of
-from s_agent_ros.memory.store import SceneStore, id_stem
-from s_agent_ros.memory.track import CANDIDATE, Track, TrackedSighting
+from s_agent_ros.memory.store import SceneStore
+from s_agent_ros.memory.track import Track, TrackedSighting, Verdict
 from s_agent_ros.perception.observation import best_label
 from s_agent_ros.perception.vocabulary import Thing, Vocabulary
 
@@ -24,12 +26,17 @@ class ObjectWriter:
 
     def update(self, changed: Sequence[Track]) -> None:
         """Save these tracks, and any other that now gives way to one, or no longer does."""
+        if not changed:
+            return
+        former_labels = {track.verdict.label for track in changed if track.verdict}
+        for track in changed:
+            track.verdict = None
         credible = self._credible_tracks()
         for track in changed:
             item = self._describe(track)
             self._save(track, replace(item, confirmed=self._counts(track, item, credible)))
         nearby = {it for track in changed for it in association.neighbours(track, credible)}
-        changed_labels = {credible.get(track) for track in changed}
+        changed_labels = former_labels | {credible.get(track) for track in changed}
         affected = [it for it, label in credible.items() if it in nearby or label in changed_labels]
         self._reconsider([track for track in affected if track not in changed], credible)
 
@@ -43,13 +50,14 @@ class ObjectWriter:
             if self._counts(track, item, credible) != item.confirmed:
                 self._save(track, replace(item, confirmed=not item.confirmed))
 
-    def retire(self, merged: Track, heir: Track) -> None:
-        self._store.remove_track(merged)
-        if _is_named(merged) and not _is_named(heir):
-            heir.object_id = merged.object_id
+    def _verdict(self, track: Track) -> Verdict:
+        track.verdict = track.verdict or labels.judge(track, self._vocabulary, self._config)
+        return track.verdict
 
     def _describe(self, track: Track) -> SceneObject:
-        verdict = labels.judge(track, self._vocabulary, self._config)
+        verdict, life, keyframes = self._verdict(track), track.life, self._store.keyframes
+        first, last = (keyframes.view(it(track.keyframe_ids)).stamp_ns for it in (min, max))
+        life.first_seen_ns = first if life.first_seen_ns is None else life.first_seen_ns
         item = SceneObject(
             object_id=track.object_id,
             class_name=verdict.label,
@@ -59,30 +67,41 @@ class ObjectWriter:
             label_agreement=verdict.agreement,
             rival_class=verdict.rival,
             also_called=track.lessons.names,
+            first_seen_ns=life.first_seen_ns,
+            last_seen_ns=last,
+            is_pinned=track.edits.is_pinned,
         )
-        item = shaped(item, track, self._vocabulary, self._store.keyframes)
+        item = shaped(item, track, self._vocabulary, keyframes)
+        # Its place is known better now than when it arrived.
+        if life.history and life.history[-1].kind != "went_missing":
+            life.history[-1] = replace(life.history[-1], place=vector3(item.box.center.round(3)))
         is_occluded = track.lessons.is_occluded and not verdict.holds
-        return replace(item, status="occluded") if is_occluded else item
+        status = "occluded" if is_occluded else status_of(life) or item.status
+        return replace(item, status=status, history=tuple(life.history))
 
     def _save(self, track: Track, item: SceneObject) -> None:
-        store = self._store
-        # An id names its class, so a corrected class takes a new one.
-        if item.confirmed and track.object_id.rpartition("_")[0] != id_stem(item.class_name):
-            track.object_id = store.new_object_id(item.class_name)
-        track.object_id = track.object_id or store.new_object_id(CANDIDATE)
-        store.save_object(replace(item, object_id=track.object_id), track)
+        identity.name(track, item.class_name if item.confirmed else None, self._store)
+        named = replace(item, object_id=track.object_id, former_ids=tuple(track.life.former_ids))
+        self._store.save_object(named, track)
 
     def _credible_tracks(self) -> dict[Track, str]:
-        """The tracks whose label holds, with that label."""
+        """The tracks that are not missing and whose label holds, with that label."""
         return {
             track: verdict.label
             for track in self._store.tracks.values()
-            if (track.has_second_opinion or track.lessons.label)
-            and (verdict := labels.judge(track, self._vocabulary, self._config)).holds
-            and verdict.label not in self._vocabulary.background
+            if (track.has_second_opinion or track.lessons.label or track.edits.label)
+            and not track.life.is_missing
+            and (verdict := self._verdict(track)).holds
+            and (track.edits.label or verdict.label not in self._vocabulary.background)
         }
 
     def _counts(self, track: Track, item: SceneObject, credible: dict[Track, str]) -> bool:
+        if track.edits.is_any:
+            return not track.edits.is_deleted
+        if track.life.is_missing:
+            return (
+                earlier := self._store.objects.get(track.object_id)
+            ) is not None and earlier.confirmed
         return track in credible and not (
             self._gives_way(track, credible) or self._is_imported(item)
         )
@@ -92,7 +111,7 @@ class ObjectWriter:
         names = (seen.class_name, *self._vocabulary.thing(seen.class_name).kinds)
         return any(
             item.source == "import"
-            and item.confirmed
+            and item.is_present
             and item.box.contains(seen.box.center, _SAME_PLACE_SLACK_M)
             and self._vocabulary.canonical(item.class_name) in names
             for item in self._store.objects.values()
@@ -100,7 +119,9 @@ class ObjectWriter:
 
     def _gives_way(self, track: Track, credible: dict[Track, str]) -> bool:
         def outranks(other: Track) -> bool:
-            return (other.evidence, track.id) > (track.evidence, other.id)
+            if other.edits.is_deleted:
+                return credible[other] == credible[track] and not identity.is_named(track)
+            return other.edits.is_any or (other.evidence, track.id) > (track.evidence, other.id)
 
         neighbours = association.neighbours(track, credible)
         if any(outranks(it) and self._is_part_of(track, it, credible) for it in neighbours):
@@ -138,12 +159,9 @@ def shaped(
         box=shape.box,
         orientation=shape.facing,
         status="tracked" if shape.is_whole else "partially_seen",
+        is_whole=shape.is_whole,
         uncertainty_m=shape.uncertainty_m,
     )
-
-
-def _is_named(track: Track) -> bool:
-    return bool(track.object_id) and not track.object_id.startswith(f"{CANDIDATE}_")
 
 
 def _clue(sighting: TrackedSighting) -> VisualClue:

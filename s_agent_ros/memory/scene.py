@@ -9,8 +9,10 @@ from s_agent_ros.geometry.arrays import Vector3
 from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.pose import Pose
 
-Status = Literal["tracked", "partially_seen", "occluded", "inferred"]
+Status = Literal["tracked", "partially_seen", "occluded", "inferred", "missing"]
 Source = Literal["camera", "import"]
+Outline = tuple[tuple[float, float], ...]
+"""The x and y of a polygon's corners."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,20 @@ class VisualClue:
     descriptor: str = ""
 
 
+@dataclass(frozen=True)
+class Event:
+    """A change that the camera found. It happened between `after_ns` and `stamp_ns`."""
+
+    kind: Literal["appeared", "moved", "went_missing", "returned"]
+    after_ns: int
+    stamp_ns: int
+    place: Vector3
+    former_place: Vector3 | None = None
+    """Where it moved from."""
+    views: tuple[str, ...] = ()
+    """The keyframes that saw its place, or its former place, empty."""
+
+
 @dataclass(frozen=True, eq=False)
 class SceneObject:
     object_id: str
@@ -30,7 +46,6 @@ class SceneObject:
     orientation: Vector3 | None = None
     """The direction that it faces, where that is known."""
     status: Status = "tracked"
-    """'partially_seen' when only a part of it was measured, so that its size is a lower bound."""
     visual_clues: tuple[VisualClue, ...] = ()
     """One for each view, the best first."""
     source: Source = "import"
@@ -44,6 +59,23 @@ class SceneObject:
     """How far a face of the box may be off."""
     also_called: Mapping[str, float] = field(default_factory=dict)
     """Words that were checked against its views, and how well each fits, from 0 to 1."""
+    is_whole: bool = True
+    """False when only a part of it was measured, whatever its status has become since."""
+    first_seen_ns: int | None = None
+    last_seen_ns: int | None = None
+    history: tuple[Event, ...] = ()
+    """The oldest first."""
+    former_ids: tuple[str, ...] = ()
+    """They still resolve to it."""
+    is_pinned: bool = False
+
+    @property
+    def is_present(self) -> bool:
+        return self.confirmed and self.status != "missing"
+
+    @property
+    def size_is_lower_bound(self) -> bool:
+        return self.status == "partially_seen" or not self.is_whole
 
 
 class Lead(NamedTuple):
@@ -59,7 +91,7 @@ class Lookup:
     """A search of the stored keyframes that a question set off."""
 
     keyframe_count: int
-    """The map's at the time."""
+    """How many the map had taken at the time."""
     searched_count: int
     lead: Lead | None = None
 
@@ -80,10 +112,20 @@ class Scene:
     glimpses: Mapping[str, int] = field(default_factory=dict)
     """How many keyframes seemed to show each label, with too little depth to place it."""
     lookups: Mapping[str, Lookup] = field(default_factory=dict)
+    regions: Mapping[str, Outline] = field(default_factory=dict)
+    keyframes_taken: int = 0
+    """Those since evicted included."""
+    correction_count: int = 0
+    """How often a loop closure has moved the keyframes."""
+    latest_ns: int | None = None
+    """The stamp of the latest keyframe."""
+    disagreement: str = ""
+    """Why the robot's present poses do not fit the map, if they do not."""
 
     @cached_property
     def confirmed_objects(self) -> tuple[SceneObject, ...]:
-        return tuple(found for found in self.objects if found.confirmed)
+        """Less those that are missing."""
+        return tuple(found for found in self.objects if found.is_present)
 
 
 def view_name(keyframe_id: int) -> str:

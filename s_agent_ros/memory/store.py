@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -16,12 +16,14 @@ from pydantic import TypeAdapter
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.keyframes import Keyframes, pose_from, pose_numbers
+from s_agent_ros.memory.life import Edits, Life
 from s_agent_ros.memory.map_file import open_map, shadow_scene_tables, storage_errors
 from s_agent_ros.memory.object_list import ObjectRecord
-from s_agent_ros.memory.scene import Lookup, Scene, SceneObject
+from s_agent_ros.memory.scene import Lookup, Outline, Scene, SceneObject
 from s_agent_ros.memory.track import Lessons, Track, TrackedSighting
 
 _LOOKUPS = TypeAdapter(dict[str, Lookup])
+_REGIONS = TypeAdapter(dict[str, Outline])
 _POINT_TYPE = "<f8"
 _SIGHTING_COLUMNS = (
     "keyframe_id, number, track_id, bbox_json, is_cut_off, scores_json, second_opinion_json, "
@@ -91,6 +93,23 @@ class SceneStore:
     def set_floor(self, floor_z_m: float) -> None:
         self._set_property("floor_z_m", floor_z_m)
 
+    def move_keyframes(self, poses: Mapping[int, Pose]) -> None:
+        """The camera's latest pose goes along with the latest keyframe."""
+        if pose := poses.get(latest_id := self.keyframes.latest_id):
+            shift = pose @ self.keyframes.view(latest_id).pose.inverse()
+            self.set_camera_pose(shift @ pose_from(_property(self._db, "camera_pose", None)))
+        for keyframe_id, pose in poses.items():
+            self.keyframes.move(keyframe_id, pose)
+        self._next_number("correction")
+
+    def set_regions(self, regions: Mapping[str, Outline]) -> None:
+        self._set_property("regions", regions)
+
+    def tracks_seen_in(self, keyframe_id: int) -> list[Track]:
+        """As they were last saved."""
+        query = "SELECT DISTINCT track_id FROM sightings WHERE keyframe_id = ?"
+        return [self.tracks[track_id] for (track_id,) in self._db.execute(query, (keyframe_id,))]
+
     def new_sighting_number(self, keyframe_id: int) -> int:
         """For a sighting that is added to a keyframe afterwards."""
         query = "SELECT coalesce(max(number), 0) FROM sightings WHERE keyframe_id = ?"
@@ -118,7 +137,7 @@ class SceneStore:
 
     def save_object(self, item: SceneObject, track: Track | None = None) -> None:
         if track:
-            self._forget_object_of(track)
+            self.forget_object_of(track)
             self._save_track(track)
         record_json = ObjectRecord.of(item).model_dump_json(by_alias=True)
         self._db.execute(
@@ -129,8 +148,8 @@ class SceneStore:
         self.objects[item.object_id] = _object_from(record_json)
 
     def remove_track(self, track: Track) -> None:
-        """For a track whose sightings another has taken over."""
-        self._forget_object_of(track)
+        self.forget_object_of(track)
+        self._db.execute("DELETE FROM sightings WHERE track_id = ?", (track.id,))
         self._db.execute("DELETE FROM tracks WHERE id = ?", (track.id,))
         self.tracks.pop(track.id, None)
 
@@ -141,19 +160,24 @@ class SceneStore:
 
     def _save_track(self, track: Track) -> None:
         points = (it.astype(_POINT_TYPE).tobytes() for it in (track.surface.points, track.fringe))
-        row = track.id, *points, track.lessons.model_dump_json()
-        self._db.execute("INSERT OR REPLACE INTO tracks VALUES (?, ?, ?, ?)", row)
+        records = (it.model_dump_json() for it in (track.lessons, track.life, track.edits))
+        row = track.id, *points, *records
+        self._db.execute("INSERT OR REPLACE INTO tracks VALUES (?, ?, ?, ?, ?, ?)", row)
+        self._db.execute("DELETE FROM sightings WHERE track_id = ?", (track.id,))
         self._db.executemany(
             f"INSERT OR REPLACE INTO sightings ({_SIGHTING_COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?)",
             (_sighting_row(sighting, track.id) for sighting in track.sightings),
         )
         self.tracks[track.id] = track
 
-    def _forget_object_of(self, track: Track) -> None:
+    def forget_object_of(self, track: Track) -> None:
         query = "SELECT object_id FROM objects WHERE track_id = ?"
         for (object_id,) in self._db.execute(query, (track.id,)).fetchall():
-            self._db.execute("DELETE FROM objects WHERE object_id = ?", (object_id,))
-            del self.objects[object_id]
+            self.remove_object(object_id)
+
+    def remove_object(self, object_id: str) -> None:
+        self._db.execute("DELETE FROM objects WHERE object_id = ?", (object_id,))
+        del self.objects[object_id]
 
     def _next_number(self, counter: str) -> int:
         number = _property(self._db, f"last {counter}", 0) + 1
@@ -205,6 +229,7 @@ def _object_from(record_json: str) -> SceneObject:
 
 def _scene(db: sqlite3.Connection, objects: dict[str, SceneObject]) -> Scene:
     camera_pose = _property(db, "camera_pose", None)
+    latest = db.execute("SELECT id, stamp_ns FROM keyframes ORDER BY id DESC LIMIT 1").fetchone()
     return Scene(
         frame=_property(db, "frame", ""),
         # By length first, so that chair_2 comes before chair_10.
@@ -219,6 +244,10 @@ def _scene(db: sqlite3.Connection, objects: dict[str, SceneObject]) -> Scene:
         glimpses=_property(db, "glimpses", {}),
         floor_z_m=_property(db, "floor_z_m", None),
         lookups=_LOOKUPS.validate_python(_property(db, "lookups", {})),
+        regions=_REGIONS.validate_python(_property(db, "regions", {})),
+        keyframes_taken=latest[0] if latest else 0,
+        correction_count=_property(db, "last correction", 0),
+        latest_ns=latest and latest[1],
     )
 
 
@@ -257,9 +286,13 @@ def read_tracks(db: sqlite3.Connection, object_id: str | None = None) -> Iterato
                 json.loads(opinion),
             )
         )
-    tracks = "(SELECT id AS track_id, lessons_json, surface, fringe FROM tracks)"
+    tracks = (
+        "(SELECT id AS track_id, lessons_json, life_json, edits_json, surface, fringe FROM tracks)"
+    )
     query = f"SELECT object_id, t.* FROM {tracks} AS t {wanted} ORDER BY track_id"
-    for name, track_id, lessons_json, *blobs in db.execute(query, {"id": object_id}):
+    for name, track_id, lessons, life, edits, *blobs in db.execute(query, {"id": object_id}):
         surface, fringe = (np.frombuffer(blob, _POINT_TYPE).reshape(-1, 3) for blob in blobs)
-        lessons = Lessons.model_validate_json(lessons_json)
-        yield Track(track_id, sightings[track_id], surface, fringe, name, lessons)
+        track = Track(track_id, sightings[track_id], surface, fringe, name)
+        track.lessons = Lessons.model_validate_json(lessons)
+        track.life, track.edits = Life.model_validate_json(life), Edits.model_validate_json(edits)
+        yield track

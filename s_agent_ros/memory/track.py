@@ -14,11 +14,11 @@ from s_agent_ros.geometry.arrays import Floats, Mask
 from s_agent_ros.geometry.bbox import Bbox, contains, grown
 from s_agent_ros.geometry.cloud import Cloud, thinned
 from s_agent_ros.geometry.depth_view import DepthView
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.life import Edits, Life
 from s_agent_ros.perception.observation import LabelScores, Sighting, View
 from s_agent_ros.sensors.codecs import decode_mask_png, encode_mask_png
 from s_agent_ros.user_files import Section
-
-CANDIDATE = "candidate"
 
 _MIN_VOXEL_M, _MAX_VOXEL_M = 0.008, 0.04
 _VOXELS_ACROSS = 40
@@ -73,6 +73,15 @@ class TrackedSighting:
         return max(self.scores.values())
 
 
+@dataclass(frozen=True)
+class Verdict:
+    label: str
+    agreement: float
+    holds: bool = False
+    """Both models have been heard, and together they are sure enough."""
+    rival: str | None = None
+
+
 class Lessons(Section):
     """What questions have found out about a track by looking at its views again."""
 
@@ -102,6 +111,10 @@ class Track:
         """The points that have too few votes yet, for or against."""
         self.object_id = object_id
         self.lessons = lessons or Lessons()
+        self.life = Life()
+        self.edits = Edits()
+        self.verdict: Verdict | None = None
+        """On its label, as of its last change."""
 
     @classmethod
     def start(cls, track_id: int, sighting: TrackedSighting, view: DepthView) -> Track:
@@ -110,6 +123,10 @@ class Track:
     @property
     def keyframe_ids(self) -> set[int]:
         return {sighting.keyframe_id for sighting in self.sightings}
+
+    @property
+    def center(self) -> Floats:
+        return self.surface.bounds.mean(axis=0)
 
     @property
     def evidence(self) -> float:
@@ -122,6 +139,9 @@ class Track:
     @property
     def has_second_opinion(self) -> bool:
         return any(sighting.second_opinion is not None for sighting in self.sightings)
+
+    def sightings_in_time(self) -> list[TrackedSighting]:
+        return sorted(self.sightings, key=lambda sighting: sighting.keyframe_id)
 
     def best_sightings(self) -> list[TrackedSighting]:
         """One for each keyframe, the best first."""
@@ -144,13 +164,12 @@ class Track:
         A neighbour that leaks into the mask from one side is outside it from another.
         """
         self.sightings += other.sightings
-        self.lessons = Lessons(
-            label=self.lessons.label or other.lessons.label,
-            names=other.lessons.names | self.lessons.names,
-        )
+        self.learn_from(other)
+        if self.edits.fixes_surface:
+            return
         parts = (self.surface.points, self.fringe, other.surface.points, other.fringe)
         points = _in_voxels(np.vstack(parts))
-        voters = sorted(self.sightings, key=lambda sighting: sighting.keyframe_id)
+        voters = self.sightings_in_time()
         voters = voters[:: -(-len(voters) // _MAX_VOTING_VIEWS)]
         support, dissent = np.sum([self._vote(it, points, views) for it in voters], axis=0)
         # With views to spare, a point that only one of them shows is not yet believed.
@@ -159,6 +178,23 @@ class Track:
         is_surface = support >= _SURFACE_SUPPORT_SHARE * (support + dissent + doubt)
         if is_surface.sum() >= _MIN_POINTS:
             self.surface, self.fringe = Cloud(points[is_surface]), points[is_kept & ~is_surface]
+
+    def learn_from(self, other: Track) -> None:
+        self.lessons = Lessons(
+            label=self.lessons.label or other.lessons.label,
+            names=other.lessons.names | self.lessons.names,
+        )
+
+    def refresh(self, earlier: TrackedSighting, repeat: TrackedSighting) -> None:
+        """A sighting from the same spot adds no evidence, but takes the earlier one's place."""
+        repeat.second_opinion = repeat.second_opinion or earlier.second_opinion
+        self.sightings[self.sightings.index(earlier)] = repeat
+
+    def move(self, shift: Pose) -> None:
+        self.surface, self.fringe = (
+            Cloud(shift.apply(self.surface.points)),
+            shift.apply(self.fringe),
+        )
 
     def _vote(self, sighting: TrackedSighting, points: Floats, views: DepthViews) -> Floats:
         """For and against each point, weighted by the detector's score."""

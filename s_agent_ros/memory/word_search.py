@@ -10,7 +10,10 @@ from s_agent_ros.errors import ModelError
 from s_agent_ros.geometry.arrays import vector3
 from s_agent_ros.geometry.bbox import Bbox, bbox_iou
 from s_agent_ros.memory import association, labels
+from s_agent_ros.memory.change.presence import WITNESSES
+from s_agent_ros.memory.change.sight import probe_of, sights_from
 from s_agent_ros.memory.config import MemoryConfig
+from s_agent_ros.memory.fusion import continue_tracks
 from s_agent_ros.memory.objects import ObjectWriter
 from s_agent_ros.memory.other_views import other_views
 from s_agent_ros.memory.scene import Lead, Lookup, view_name
@@ -93,7 +96,7 @@ class WordSearch:
             for track in changed:
                 self._register(track)
             ObjectWriter(self._store, self._vocabulary, self._config).update(changed)
-            lookup = Lookup(len(self._keyframes.views), self._hits.searched_count, lead)
+            lookup = Lookup(self._keyframes.latest_id, self._hits.searched_count, lead)
             self._store.note_lookup(self._word, lookup)
 
     def _suspects(self) -> Iterator[_Suspect]:
@@ -103,8 +106,15 @@ class WordSearch:
         for track in self._store.tracks.values():
             if sum(self._claim(sighting, hits) for sighting in track.sightings):
                 known.append(track)
-        for track in [*known, *self._new_tracks(hits)]:
+        # Someone has said what an edited object is, and a missing one is nothing any more.
+        known = [it for it in known if not (it.edits.is_any or it.life.is_missing)]
+        for track in [*known, *filter(self._is_still_there, self._new_tracks(hits))]:
             yield _Suspect(track, self._detector_score(track.best_sightings()))
+
+    def _is_still_there(self, track: Track) -> bool:
+        later = [it for it in self._keyframes.views if it > max(track.keyframe_ids)]
+        sights = [sight for _, sight in sights_from(later, probe_of(track), self._keyframes)]
+        return sights.count("empty") < max(WITNESSES, sights.count("seen"))
 
     @staticmethod
     def _claim(sighting: TrackedSighting, hits: dict[int, list[Detection]]) -> bool:
@@ -123,12 +133,8 @@ class WordSearch:
             lifted = {sighting.bbox for sighting in sightings}
             self._glimpses += [(keyframe_id, it) for it in detections if it.bbox not in lifted]
             newcomers = [self._start(sighting) for sighting in sightings]
-            depth, view = self._keyframes.depth(keyframe_id), self._keyframes.view(keyframe_id)
-            matches = association.match_sightings(newcomers, tracks, depth)
-            tracks += [newcomer for newcomer in newcomers if newcomer not in matches]
-            for newcomer, track in matches.items():
-                if not any(view.repeats(self._keyframes.view(it)) for it in track.keyframe_ids):
-                    track.absorb(newcomer, self._keyframes.depth)
+            continued = continue_tracks(newcomers, tracks, keyframe_id, self._keyframes)
+            tracks += [track for track in continued if track in newcomers]
         return tracks
 
     def _lift(self, keyframe_id: int, detections: Sequence[Detection]) -> list[TrackedSighting]:

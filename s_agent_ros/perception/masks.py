@@ -33,6 +33,8 @@ def masked_sightings(
     floor_z_m: float | None,
 ) -> tuple[Sighting, ...]:
     """The detections that depth shows enough of, each with its mask."""
+    if not detections:
+        return ()
     patches = surfaces.patches(surfaces.valid & ~floor_cells(surfaces, floor_z_m))
     masker = _Masker(surfaces, with_walls_joined(patches, surfaces), intrinsics)
     masked = [

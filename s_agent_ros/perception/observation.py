@@ -1,7 +1,7 @@
 """What perception hands to the memory."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -11,6 +11,7 @@ from s_agent_ros.geometry.bbox import Bbox
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.perception.features import BoxFeatures, Encoder
+from s_agent_ros.sensors.frame import Odometry
 
 _SAME_VIEW_M, _SAME_VIEW_DEG = 0.03, 2.0
 
@@ -44,13 +45,21 @@ class View:
     intrinsics: Intrinsics
     floor_z_m: float | None
     """The floor's height in the fixed frame, once the camera has seen it."""
+    odometry: Odometry | None = None
+
+    @property
+    def odom_pose(self) -> Pose:
+        """Where this view puts the odometry frame in the fixed frame."""
+        return self.pose @ self.odometry.pose.inverse() if self.odometry else Pose()
+
+    def at(self, pose: Pose) -> "View":
+        """With a corrected pose. The floor that it saw rises and falls with it."""
+        rise_m = float(pose.position[2] - self.pose.position[2])
+        floor_z_m = None if self.floor_z_m is None else self.floor_z_m + rise_m
+        return replace(self, pose=pose, floor_z_m=floor_z_m)
 
     def repeats(self, other: "View") -> bool:
-        """A looping bag or a parked robot repeats a view, which is no new evidence."""
-        return (
-            self.pose.distance_m(other.pose) < _SAME_VIEW_M
-            and self.pose.angle_deg(other.pose) < _SAME_VIEW_DEG
-        )
+        return is_same_view(self.pose, other.pose)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +97,11 @@ class Observation:
     features: BoxFeatures | None = None
     glimpsed_labels: tuple[str, ...] = ()
     """Of the detections that had too little depth to become sightings."""
+
+
+def is_same_view(pose: Pose, other: Pose) -> bool:
+    """A looping bag or a parked robot repeats a view, which is no new evidence."""
+    return pose.distance_m(other) < _SAME_VIEW_M and pose.angle_deg(other) < _SAME_VIEW_DEG
 
 
 def top_scores(scores: Floats, labels: Sequence[str], count: int) -> LabelScores:

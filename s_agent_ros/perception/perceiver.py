@@ -8,6 +8,7 @@ from s_agent_ros.perception.detection import Candidates, Detector, distinct_dete
 from s_agent_ros.perception.floor import FloorFinder
 from s_agent_ros.perception.masks import masked_sightings
 from s_agent_ros.perception.observation import Observation, View
+from s_agent_ros.perception.people import PERSON, without_people
 from s_agent_ros.perception.surfaces import Surfaces
 from s_agent_ros.perception.vocabulary import Vocabulary
 from s_agent_ros.sensors.codecs import encode_depth_png, encode_jpeg
@@ -23,18 +24,22 @@ class Perceiver:
 
     def observe(self, frame: Frame) -> Observation:
         candidates = self._candidates(frame)
-        detections = distinct_detections(
-            candidates, self._config.min_score, self._vocabulary.background
-        )
+        background = set(self._vocabulary.background)
+        found = distinct_detections(candidates, self._config.min_score, background - {PERSON})
+        detections = [it for it in found if it.label not in background]
         surfaces = Surfaces.of(frame, self._config.max_range_m)
         floor_z_m = self._floor.update(surfaces, float(frame.pose.position[2]))
-        sightings = masked_sightings(detections, surfaces, frame.intrinsics, floor_z_m)
-        placed = {sighting.bbox for sighting in sightings}
+        things, people = (
+            masked_sightings(group, surfaces, frame.intrinsics, floor_z_m)
+            for group in (detections, [it for it in found if it.label in background])
+        )
+        placed = {sighting.bbox for sighting in things}
+        sightings, depth_m = without_people(things, surfaces.depth_m, people)
         return Observation(
             fixed_frame=frame.fixed_frame,
-            view=View(frame.stamp_ns, frame.pose, frame.intrinsics, floor_z_m),
+            view=View(frame.stamp_ns, frame.pose, frame.intrinsics, floor_z_m, frame.odometry),
             color_jpeg=encode_jpeg(frame.color),
-            depth_png=encode_depth_png(surfaces.depth_m),
+            depth_png=encode_depth_png(depth_m),
             sightings=sightings,
             searched_labels=tuple(self._vocabulary.things),
             features=candidates.features,

@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from s_agent_ros.geometry.arrays import Floats, Ints, Mask
 from s_agent_ros.geometry.depth_view import DepthView
+from s_agent_ros.perception.denoising import denoised
 from s_agent_ros.sensors.frame import Frame
 
 _GRID_LONG_SIDE = 300
@@ -35,7 +36,7 @@ class Surfaces:
 
     @classmethod
     def of(cls, frame: Frame, max_range_m: float) -> Surfaces:
-        depth_m = _without_cracks(depth_grid(frame, _GRID_LONG_SIDE))
+        depth_m = denoised(_without_cracks(depth_grid(frame, _GRID_LONG_SIDE)))
         depth_m[depth_m > max_range_m] = np.nan
         return cls.of_view(DepthView(frame.pose, frame.intrinsics, depth_m))
 

@@ -7,6 +7,7 @@ from s_agent_ros.geometry.arrays import Floats, Pixels
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.sensors.config import InputConfig
 from s_agent_ros.sensors.frame import NS_PER_S, Capture, EncodedImage, frame_name
+from s_agent_ros.sensors.odometry import Trail
 from s_agent_ros.sensors.transforms import TransformBuffer
 
 NO_DEPTH = "no depth image near its stamp"
@@ -26,6 +27,7 @@ class FrameAssembler:
 
     def __init__(self, config: InputConfig) -> None:
         self.transforms = TransformBuffer(config.max_tf_gap_s)
+        self.trail = Trail(self.transforms, config.path_frame)
         self.intrinsics: Intrinsics | None = None
         self.intrinsics_frame = ""
         """The camera that `intrinsics` say they describe, where that should be checked."""
@@ -103,7 +105,8 @@ class FrameAssembler:
         pose = self.transforms.lookup(self.fixed_frame, color.frame_id, color.stamp_ns)
         if pose is None or not self.fixed_frame:
             return NO_POSE
-        return Capture(color, depth, self.intrinsics, self.fixed_frame, pose)
+        odometry = self.trail.follow(self.fixed_frame, color.frame_id, color.stamp_ns, pose)
+        return Capture(color, depth, self.intrinsics, self.fixed_frame, pose, odometry)
 
     def _nearest_depth(self, color_ns: int, is_due: bool) -> EncodedImage[Floats] | None:
         a_nearer_one_may_come = not self._depths or self._depths[-1].stamp_ns < color_ns

@@ -11,7 +11,7 @@ from s_agent_ros.sensors.codecs import decode_color
 from s_agent_ros.sensors.config import InputConfig
 from s_agent_ros.sensors.frame import Message, frame_name
 from s_agent_ros.sensors.recording import Pinhole, Recording, given_intrinsics
-from s_agent_ros.sensors.topics import TF_MESSAGE, find_camera_topics, is_static_tf
+from s_agent_ros.sensors.topics import TF_MESSAGE, find_camera_topics, find_path_topic, is_static_tf
 
 
 class BagRecording(Recording):
@@ -42,6 +42,8 @@ class BagRecording(Recording):
             topics.depth: stream.on_depth,
             **{topic: stream.on_tf for topic in tf_topics if not is_static_tf(topic)},
         }
+        if path_topic := find_path_topic(types, config):
+            self._handlers[path_topic] = self._assembler.trail.on_path
         if pinhole:
             height, width, _ = decode_color(first_image).shape
             self._assembler.intrinsics = given_intrinsics(pinhole, width, height)

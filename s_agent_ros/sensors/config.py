@@ -12,6 +12,10 @@ class InputConfig(Section):
     """Depth aligned to colour, raw or compressedDepth. Empty: found."""
     camera_info_topic: str = ""
     """The colour camera's CameraInfo. Empty: found."""
+    path_topic: str = ""
+    """SLAM's corrected trajectory, a nav_msgs/Path. Empty: found. `none`: not read."""
+    path_frame: str = ""
+    """The frame whose poses that path gives. Empty: found among the camera's ancestors."""
     fixed_frame: str = ""
     """The z-up frame to map in. Empty: `map` if TF has it, else the root of the camera's tree."""
     max_pair_gap_s: float = Field(default=0.04, ge=0, le=1)

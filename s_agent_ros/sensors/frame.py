@@ -29,6 +29,14 @@ def frame_name(frame_id: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
+class Odometry:
+    run_ns: int
+    """When this unbroken run of odometry began. Poses of different runs do not compare."""
+    pose: Pose
+    """The optical frame in the odometry frame, which drifts but never jumps."""
+
+
+@dataclass(frozen=True, eq=False)
 class Frame:
     stamp_ns: int
     fixed_frame: str
@@ -39,6 +47,7 @@ class Frame:
     """Rows x columns x RGB."""
     depth_m: Floats
     """Along the optical axis, the size of `color`, NaN where there is no reading."""
+    odometry: Odometry | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +66,7 @@ class Capture:
     intrinsics: Intrinsics
     fixed_frame: str
     pose: Pose
+    odometry: Odometry | None = None
 
     def decode(self) -> Frame:
         if self.depth.frame_id and self.depth.frame_id != self.color.frame_id:
@@ -74,7 +84,15 @@ class Capture:
         if np.isnan(depth_m).all():
             raise InputError("The depth image has no readings.")
         intrinsics = _scaled_to(self.intrinsics, width, height)
-        return Frame(self.color.stamp_ns, self.fixed_frame, self.pose, intrinsics, color, depth_m)
+        return Frame(
+            self.color.stamp_ns,
+            self.fixed_frame,
+            self.pose,
+            intrinsics,
+            color,
+            depth_m,
+            self.odometry,
+        )
 
 
 def _scaled_to(intrinsics: Intrinsics, width: int, height: int) -> Intrinsics:

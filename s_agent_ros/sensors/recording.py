@@ -9,6 +9,7 @@ from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.sensors.assembler import FrameAssembler
 from s_agent_ros.sensors.camera_stream import check_intrinsics
 from s_agent_ros.sensors.frame import Capture, Frame
+from s_agent_ros.sensors.odometry import Revision
 
 Pinhole = tuple[float, float, float, float]
 """fx, fy, cx and cy in pixels."""
@@ -41,6 +42,10 @@ class Recording(ABC):
         if not any_usable:
             causes = "; ".join(f"{reason} ({count})" for reason, count in self.drops.most_common())
             raise InputError(f"No frame of {self.path} is usable: {causes or 'it has no images'}.")
+
+    def take_revisions(self, *, has_ended: bool = False) -> list[Revision]:
+        """What SLAM has said about earlier poses, as far as `frames` has read."""
+        return self._assembler.trail.take_revisions(camera_is_silent=has_ended)
 
     def _captures(self) -> Iterator[Capture]:
         for _ in self._feed_assembler():

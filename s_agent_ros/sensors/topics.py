@@ -11,6 +11,7 @@ from s_agent_ros.sensors.config import InputConfig
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
+PATH = "nav_msgs/msg/Path"
 TF_MESSAGE = "tf2_msgs/msg/TFMessage"
 
 _TRANSPORT = re.compile(r"/(compressed|compressedDepth)$")
@@ -19,6 +20,7 @@ _ALIGNED = re.compile(r"aligned_depth_to_color|registered")
 _COLOR = re.compile(r"colou?r|rgb", re.IGNORECASE)
 _COLOR_LEVEL = re.compile(r"/(colou?r|rgb)/")
 _RECTIFIED = re.compile(r"[/_]rect")
+_NOT_FROM_SLAM = re.compile(r"plan|goal|local|truth|(^|[/_])gt([/_]|$)", re.IGNORECASE)
 _NOT_COLOR = re.compile(r"infra|/ir/|gr[ae]y|mono|confidence|disparity|/zstd$|/compressedDepth$")
 
 
@@ -70,6 +72,17 @@ def find_camera_topics(types: Mapping[str, str], config: InputConfig) -> CameraT
         default=None,
     )
     return CameraTopics(color, depth, info)
+
+
+def find_path_topic(types: Mapping[str, str], config: InputConfig) -> str | None:
+    """Two that might be SLAM's would pull the map to and fro, so neither is taken."""
+    if config.path_topic == "none":
+        return None
+    paths = [topic for topic, kind in types.items() if kind == PATH]
+    likely = [topic for topic in paths if not _NOT_FROM_SLAM.search(topic)]
+    return _named(config.path_topic, "path_topic", paths) or (
+        likely[0] if len(likely) == 1 else None
+    )
 
 
 def is_static_tf(topic: str) -> bool:

@@ -95,6 +95,9 @@ class TransformBuffer:
             chain.append(link.parent)
         return chain
 
+    def newest(self, child: str) -> Transform | None:
+        return link.samples[-1] if (link := self._links.get(child)) else None
+
     def connects(self, frame: str, other: str) -> bool:
         return self.ancestry(frame)[-1] == self.ancestry(other)[-1]
 

@@ -121,7 +121,7 @@ def is_worth_searching(class_name: str, names: Names) -> bool:
     """Whether vlm_ground has views or doubts that it has not been through."""
     scene = names.scene
     lookup = scene.lookups.get(class_name)
-    if lookup and lookup.keyframe_count >= scene.keyframe_count:
+    if lookup and lookup.keyframe_count >= scene.keyframes_taken:
         return False
     if class_name not in scene.searches:
         return lookup is not None

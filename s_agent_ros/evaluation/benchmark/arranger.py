@@ -60,13 +60,15 @@ class Arranger:
         thing = object_mix().things[name]
         class_name = thing.class_name or name
         self._id_counts[class_name] += 1
-        return Furniture(
-            id=f"{class_name.replace(' ', '_')}_{self._id_counts[class_name]}",
-            model=like.model if like else self.drawn(thing.models, 1)[0],
-            scale=like.scale if like else round(self.random.uniform(*thing.scale), 2),
-            at_m=(0, 0),
-            has_front=thing.has_front,
-            **{"class": class_name},
+        return Furniture.model_validate(
+            {
+                "id": f"{class_name.replace(' ', '_')}_{self._id_counts[class_name]}",
+                "class": class_name,
+                "model": like.model if like else self.drawn(thing.models, 1)[0],
+                "scale": like.scale if like else round(self.random.uniform(*thing.scale), 2),
+                "at_m": (0, 0),
+                "has_front": thing.has_front,
+            }
         )
 
     def along_a_wall(self, pieces: list[Furniture]) -> list[Furniture]:
@@ -137,7 +139,7 @@ class Arranger:
                 moved(piece, Pose.from_yaw((0, 0, 0), turn))
                 for piece, turn in zip(pieces, turns_rad, strict=True)
             ]
-        width_m = max(np.ptp(self.box(piece).corners[:, 1]) for piece in pieces)
+        width_m = max(float(np.ptp(self.box(piece).corners[:, 1])) for piece in pieces)
         pitch_m = max(width_m + self.random.uniform(*_ROW_GAP_M), 0.8 * widen_to_m / count)
         return [
             moved(piece, Pose(np.array([0, (index - (count - 1) / 2) * pitch_m, 0])))

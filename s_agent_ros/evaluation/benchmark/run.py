@@ -1,0 +1,119 @@
+"""Rendering seeded rooms, mapping each variant with the real models, and scoring the maps."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+import numpy as np
+
+from s_agent_ros.errors import InputError
+from s_agent_ros.evaluation.benchmark.map_scores import Tally, Truth, score_changes, score_objects
+from s_agent_ros.evaluation.benchmark.object_mix import object_mix
+from s_agent_ros.evaluation.benchmark.room_questions import change_questions, room_questions
+from s_agent_ros.evaluation.benchmark.seeded_room import seeded_room
+from s_agent_ros.evaluation.drift import Drift, write_drifted
+from s_agent_ros.evaluation.furnished_room import furnish
+from s_agent_ros.evaluation.furniture_catalogue import read_catalogue
+from s_agent_ros.evaluation.render_room import render_room
+from s_agent_ros.evaluation.room_layout import RoomLayout
+from s_agent_ros.evaluation.run import evaluate
+from s_agent_ros.evaluation.scoring import Scored, summary
+from s_agent_ros.memory.object_list import ObjectList
+from s_agent_ros.memory.scene import Scene
+from s_agent_ros.perception.models import Models
+from s_agent_ros.replay import replay
+from s_agent_ros.sensors.sources import open_recording
+from s_agent_ros.settings import Settings
+
+Variant = Literal["change", "drift"]
+
+_MAX_DRIFT_START, _MAX_DRIFT_TURN_DEG = 0.4, 5
+
+
+@dataclass
+class RoomScores:
+    objects: Tally = field(default_factory=Tally)
+    changes: Tally = field(default_factory=Tally)
+    after_drift: Tally = field(default_factory=Tally)
+    answers: list[Scored] = field(default_factory=list)
+
+    def __add__(self, other: RoomScores) -> RoomScores:
+        return RoomScores(**{name: own + vars(other)[name] for name, own in vars(self).items()})
+
+    def figures(self) -> dict[str, Any]:
+        tallies = {
+            "objects": self.objects,
+            "changes": self.changes,
+            "after_drift": self.after_drift,
+        }
+        figures = {name: tally.figures() for name, tally in tallies.items() if tally.truths_found}
+        return figures | {"questions": summary(self.answers)}
+
+
+class Benchmark:
+    def __init__(
+        self, folder: Path, settings: Settings, models: Models, announce: Callable[[str], None]
+    ) -> None:
+        """Recordings are rendered into `folder`, unless it has them from an earlier run."""
+        self._folder = folder
+        self._settings = settings
+        self._vocabulary = settings.vocabulary()
+        self._models = models
+        self._announce = announce
+        self._catalogue = read_catalogue()
+
+    def run(self, seed: int, variants: Collection[Variant]) -> RoomScores:
+        room, scores = seeded_room(seed, self._catalogue), RoomScores()
+        folder = self._folder / f"room_{seed}"
+        with TemporaryDirectory() as scratch:
+            map_path = Path(scratch, "map.db")
+            first = self._rendered(room.first, folder / "first")
+            scene = self._mapped(folder / "first/bag", map_path)
+            scores.objects = score_objects(scene, first, self._vocabulary)
+            cases = room_questions(first.objects, seed)
+            scores.answers += evaluate(cases, map_path, self._settings, self._models)
+            if "change" in variants:
+                second = self._rendered(room.second, folder / "second")
+                scenes = scene, self._mapped(folder / "second/bag", map_path)
+                scores.changes = score_changes(
+                    scenes, (first, second), room.hidden_ids, self._vocabulary
+                )
+                cases = change_questions(first.objects, second.objects)
+                scores.answers += evaluate(cases, map_path, self._settings, self._models)
+            if "drift" in variants:
+                write_drifted(folder / "first/bag", Path(scratch, "drift"), seeded_drift(seed))
+                scene = self._mapped(Path(scratch, "drift"), Path(scratch, "drift.db"))
+                scores.after_drift = score_objects(scene, first, self._vocabulary)
+        return scores
+
+    def _rendered(self, layout: RoomLayout, folder: Path) -> Truth:
+        if not (folder / "bag").exists():
+            self._announce(f"Rendering {folder}")
+            render_room(layout, folder)
+        truth = ObjectList.model_validate(furnish(layout, self._catalogue).object_list())
+        if ObjectList.read(folder / "truth.json") != truth:
+            raise InputError(f"{folder} holds another room than its seed gives. Remove it.")
+        parts = {
+            it.object_id: object_mix().thing_of_model(it.model).parts for it in layout.furniture
+        }
+        return Truth([record.to_object() for record in truth.objects], parts)
+
+    def _mapped(self, bag: Path, map_path: Path) -> Scene:
+        self._announce(f"Mapping {bag}")
+        recording = open_recording(bag, self._settings.input)
+        return replay(recording, map_path, self._settings, self._models).scene
+
+
+def seeded_drift(seed: int) -> Drift:
+    """An even seed's SLAM publishes its path, and an odd one's only the jump."""
+    random = np.random.default_rng(seed)
+    return Drift(
+        bearing_deg=random.uniform(0, 360),
+        turn_deg=random.uniform(-_MAX_DRIFT_TURN_DEG, _MAX_DRIFT_TURN_DEG),
+        starts_at=random.uniform(0, _MAX_DRIFT_START),
+        has_path=seed % 2 == 0,
+    )

@@ -1,0 +1,1 @@
+"""What has come, gone or moved, as depth shows it."""

@@ -1,0 +1,189 @@
+"""Whether each known thing is still there, and whether a new one was there before."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import islice, takewhile
+
+import numpy as np
+
+from s_agent_ros.geometry.arrays import Floats, Vector3, vector3
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory import association
+from s_agent_ros.memory.change.sight import (
+    MAX_RANGE_M,
+    probe_of,
+    sight_of,
+    sight_of_box,
+    sights_from,
+)
+from s_agent_ros.memory.keyframes import pose_from, pose_numbers
+from s_agent_ros.memory.life import Life, Look, Sight
+from s_agent_ros.memory.scene import Event, Status, keyframe_id_of, view_name
+from s_agent_ros.memory.store import SceneStore
+from s_agent_ros.memory.track import Track
+from s_agent_ros.perception.observation import is_same_view
+
+WITNESSES = 2
+"""The different views that must agree on what has become of a place."""
+MIN_MOVE_M = 0.25
+"""Less is within the error of poses and boxes."""
+
+_EARLIER_LOOKS = 12
+_NEWCOMER_SIGHTINGS = 6
+_SAME_SIDE_COSINE, _FURTHER_BACK_M = 0.8, 0.7
+
+
+def status_of(life: Life) -> Status | None:
+    """None while nothing casts doubt on it."""
+    if life.is_missing:
+        return "missing"
+    if life.doubts_of("empty") or len(life.doubts_of("no_depth")) >= WITNESSES:
+        return "inferred"
+    return "occluded" if len(life.doubts_of("hidden")) >= WITNESSES else None
+
+
+class Presence:
+    def __init__(self, store: SceneStore) -> None:
+        self._store = store
+        self._imports: dict[str, Life] = defaultdict(Life)
+
+    def watch(self, keyframe_id: int, sighted: Collection[Track]) -> list[Track]:
+        """Take in what this keyframe shows. Returns the other tracks that it changed."""
+        for track in sighted:
+            self._note_sighting(track, keyframe_id)
+        self._watch_imports(keyframe_id)
+        camera = self._store.keyframes.view(keyframe_id).pose.position
+        return [
+            track
+            for track in self._store.tracks.values()
+            if track not in sighted
+            and not (track.life.is_missing or track.edits.is_pinned or track.edits.is_deleted)
+            and np.linalg.norm(track.center - camera) < 2 * MAX_RANGE_M
+            and self._look_for(track, keyframe_id, sighted)
+        ]
+
+    def audit(self, track: Track) -> None:
+        """After poses were corrected, take back an event whose witnesses no longer bear it out."""
+        life, keyframes = track.life, self._store.keyframes
+        life.doubts = []
+        while life.history and life.history[-1].kind != "moved":
+            event = life.history[-1]
+            # A return has no witnesses of its own. It stands or falls with the absence.
+            start = -2 if event.kind == "returned" and life.history[1:] else -1
+            witnesses = list(map(keyframe_id_of, life.history[start].views))
+            if not keyframes.views.keys() >= set(witnesses):
+                return
+            sights = [sight for _, sight in sights_from(witnesses, probe_of(track), keyframes)]
+            if sights.count("empty") >= WITNESSES:
+                return
+            del life.history[start:]
+            life.is_superseded = False
+
+    def was_there_before(self, track: Track, keyframe_id: int) -> bool:
+        """Whether depth showed it up to that keyframe, though the detector did not."""
+        sights = [sight for _, sight in self._earlier_sights(track, keyframe_id + 1)]
+        return sights.count("seen") > sights.count("empty")
+
+    def _note_sighting(self, track: Track, keyframe_id: int) -> None:
+        life, stamp_ns = track.life, self._store.keyframes.view(keyframe_id).stamp_ns
+        life.doubts = []
+        if life.is_missing:
+            life.note(Event("returned", life.history[-1].stamp_ns, stamp_ns, self._place(track)))
+        elif 1 < len(track.sightings) <= _NEWCOMER_SIGHTINGS and not life.history:
+            self._check_if_new(track)
+
+    def _check_if_new(self, track: Track) -> None:
+        """Having missed a thing does not make it new: earlier depth must show its place empty."""
+        keyframes, first_id = self._store.keyframes, min(track.keyframe_ids)
+        sights = self._earlier_sights(track, first_id)
+        empty = [it for it, sight in sights if sight == "empty"]
+        witnesses = [it for it in empty if not keyframes.view(it).repeats(keyframes.view(empty[0]))]
+        if not witnesses or any(sight == "seen" and it < empty[0] for it, sight in sights):
+            return
+        views = tuple(map(view_name, (witnesses[0], empty[0])))
+        stamps_ns = keyframes.view(empty[0]).stamp_ns, keyframes.view(first_id).stamp_ns
+        track.life.note(Event("appeared", *stamps_ns, self._place(track), views=views))
+
+    def _earlier_sights(self, track: Track, keyframe_id: int) -> list[tuple[int, Sight]]:
+        """The latest first."""
+        keyframes = self._store.keyframes
+        earlier = list(takewhile(lambda it: it < keyframe_id, keyframes.views))
+        sights = sights_from(reversed(earlier), probe_of(track), keyframes)
+        return list(islice((it for it in sights if it[1] in ("seen", "empty")), _EARLIER_LOOKS))
+
+    def _look_for(self, track: Track, keyframe_id: int, sighted: Collection[Track]) -> bool:
+        """Whether that changed anything."""
+        life, depth = track.life, self._store.keyframes.depth(keyframe_id)
+        sight = sight_of(probe_of(track), depth)
+        if sight == "seen" and life.doubts:
+            life.doubts = []
+            return True
+        if sight in (None, "seen") or (
+            sight == "hidden" and not self._was_seen_so(track, depth.pose)
+        ):
+            return False
+        if sight == "empty" and any(_may_be_displaced(track, other) for other in sighted):
+            return False
+        is_news = self._doubt(life, sight, keyframe_id)
+        if len(life.doubts_of("empty")) >= WITNESSES:
+            last_seen_ns = self._store.keyframes.view(max(track.keyframe_ids)).stamp_ns
+            life.note(_departure(life, last_seen_ns, self._place(track)))
+            life.doubts = []
+        return is_news
+
+    def _doubt(self, life: Life, sight: Sight, keyframe_id: int) -> bool:
+        view, earlier = self._store.keyframes.view(keyframe_id), life.doubts_of(sight)
+        if len(earlier) >= WITNESSES or any(
+            is_same_view(view.pose, pose_from(look.pose_numbers)) for look in earlier
+        ):
+            return False
+        life.doubts.append(Look(sight, keyframe_id, view.stamp_ns, pose_numbers(view.pose)))
+        return True
+
+    def _was_seen_so(self, track: Track, camera: Pose) -> bool:
+        """From any other side, or from the next room, it may always have been hidden."""
+        keyframes, ray = self._store.keyframes, camera.position - track.center
+        rays = np.array([keyframes.view(it).pose.position for it in track.keyframe_ids])
+        rays -= track.center
+        range_m, ranges_m = np.linalg.norm(ray), np.linalg.norm(rays, axis=1)
+        is_same_side = rays @ ray > _SAME_SIDE_COSINE * range_m * ranges_m
+        return bool(np.any(is_same_side & (range_m < ranges_m + _FURTHER_BACK_M)))
+
+    def _watch_imports(self, keyframe_id: int) -> None:
+        depth = self._store.keyframes.depth(keyframe_id)
+        for item in list(self._store.objects.values()):
+            if item.source != "import" or not item.is_present or item.is_pinned:
+                continue
+            if item.box.pose.distance_m(depth.pose) > 2 * MAX_RANGE_M:
+                continue
+            sight = sight_of_box(item.box, depth)
+            if sight == "seen":
+                self._imports.pop(item.object_id, None)
+            elif sight and self._doubt(life := self._imports[item.object_id], sight, keyframe_id):
+                if len(life.doubts) < WITNESSES:
+                    continue
+                event = _departure(life, item.last_seen_ns or 0, _rounded(item.box.center))
+                history = (*item.history, event)
+                self._store.save_object(replace(item, status="missing", history=history))
+                del self._imports[item.object_id]
+
+    def _place(self, track: Track) -> Vector3:
+        item = self._store.objects.get(track.object_id)
+        return _rounded(item.box.center if item else track.center)
+
+
+def _departure(life: Life, last_seen_ns: int, place: Vector3) -> Event:
+    looks = life.doubts_of("empty")
+    views = tuple(view_name(look.keyframe_id) for look in looks)
+    return Event("went_missing", last_seen_ns, looks[0].stamp_ns, place, views=views)
+
+
+def _may_be_displaced(track: Track, sighted: Track) -> bool:
+    """A bad pose puts a small thing beside itself."""
+    is_near = np.linalg.norm(track.center - sighted.center) < MIN_MOVE_M
+    return bool(is_near and len(sighted.sightings) == 1 and association.look_alike(track, sighted))
+
+
+def _rounded(place: Floats) -> Vector3:
+    return vector3(place.round(3))

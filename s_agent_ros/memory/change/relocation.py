@@ -1,0 +1,91 @@
+"""Recognising an object that is missing from one place in a newcomer at another."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from s_agent_ros.geometry.arrays import Floats, vector3
+from s_agent_ros.memory.change.presence import MIN_MOVE_M, Presence
+from s_agent_ros.memory.keyframes import Keyframes
+from s_agent_ros.memory.life import Edits, Life
+from s_agent_ros.memory.scene import Event
+from s_agent_ros.memory.store import SceneStore
+from s_agent_ros.memory.track import Track
+
+_MAX_SIZE_RATIO = 1.5
+_VIEWS_COMPARED = 3
+_MAX_COLOR_DIFFERENCE = 14.0
+_LAB_WEIGHTS = np.array([0.4, 1, 1])
+"""Lightness changes from one part of a room to another; hue does less."""
+
+
+def follow_moves(changed: Collection[Track], store: SceneStore, presence: Presence) -> list[Track]:
+    """Hand ids on where one missing object and one newcomer match each other alone.
+
+    Returns the tracks that this changed.
+    """
+    counted = [it for it in store.tracks.values() if store.objects[it.object_id].confirmed]
+    labels = {store.objects[it.object_id].class_name for it in changed if it in counted}
+    kin = [it for it in counted if store.objects[it.object_id].class_name in labels]
+    pairs = [
+        (gone, newcomer)
+        for gone in kin
+        if gone.life.is_missing
+        for newcomer in kin
+        if _may_be(gone, newcomer, store)
+        and not presence.was_there_before(newcomer, max(gone.keyframe_ids))
+    ]
+    ends = [track for pair in pairs for track in pair]
+    moves = [pair for pair in pairs if all(ends.count(track) == 1 for track in pair)]
+    for gone, newcomer in moves:
+        _hand_on(gone, newcomer, store)
+    return [track for move in moves for track in move]
+
+
+def _may_be(gone: Track, newcomer: Track, store: SceneStore) -> bool:
+    old, new = store.objects[gone.object_id], store.objects[newcomer.object_id]
+    is_fresh = all(event.kind == "appeared" for event in newcomer.life.history)
+    if not is_fresh or old.class_name != new.class_name or newcomer.edits.is_any:
+        return False
+    smaller_m, larger_m = sorted(item.box.extent.max() for item in (old, new))
+    if (
+        min(newcomer.keyframe_ids) <= max(gone.keyframe_ids)
+        or larger_m > _MAX_SIZE_RATIO * smaller_m
+    ):
+        return False
+    difference = _color(gone, store.keyframes) - _color(newcomer, store.keyframes)
+    return bool(np.linalg.norm(difference * _LAB_WEIGHTS) <= _MAX_COLOR_DIFFERENCE)
+
+
+def _color(track: Track, keyframes: Keyframes) -> Floats:
+    """Its mean colour in CIELAB, over its best views."""
+    colors = []
+    for sighting in track.best_sightings()[:_VIEWS_COMPARED]:
+        mask = sighting.mask
+        rgb = cv2.resize(keyframes.color(sighting.keyframe_id), mask.shape[::-1])[mask]
+        lab = cv2.cvtColor(rgb[None].astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
+        colors.append(lab[0].mean(axis=0))
+    return np.median(colors, axis=0)
+
+
+def _hand_on(gone: Track, newcomer: Track, store: SceneStore) -> None:
+    *earlier, departure = gone.life.history
+    place = store.objects[newcomer.object_id].box.center
+    arrived_ns = store.keyframes.view(min(newcomer.keyframe_ids)).stamp_ns
+    newcomer.life = Life(
+        first_seen_ns=gone.life.first_seen_ns,
+        former_ids=[*gone.life.former_ids, newcomer.object_id, *newcomer.life.former_ids],
+        history=earlier,
+    )
+    if np.linalg.norm(place - departure.place) >= MIN_MOVE_M:
+        stamp_ns = min(arrived_ns, departure.stamp_ns)
+        move = Event(
+            "moved", departure.after_ns, stamp_ns, vector3(place.round(3)), departure.place
+        )
+        newcomer.life.note(replace(move, views=departure.views))
+    newcomer.edits = Edits(label=gone.edits.label)
+    newcomer.object_id, gone.object_id = gone.object_id, ""
+    gone.life.former_ids, gone.life.is_superseded, gone.edits = [], True, Edits()
+    store.forget_object_of(gone)

@@ -1,0 +1,38 @@
+"""Moving keyframes to corrected poses, and their objects with them."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.change.presence import Presence
+from s_agent_ros.memory.fusion import Fusion
+from s_agent_ros.memory.store import SceneStore
+from s_agent_ros.memory.track import Track
+
+_RIGID_M = 0.06
+"""A track whose views move it by amounts further apart than this is fused anew."""
+
+
+def correct(poses: Mapping[int, Pose], store: SceneStore, presence: Presence) -> list[Track]:
+    """Returns the tracks that changed. What drift had made two is merged, and the reverse split."""
+    shifts = {it: pose @ store.keyframes.view(it).pose.inverse() for it, pose in poses.items()}
+    store.move_keyframes(poses)
+    whole: list[Track] = []
+    torn: list[Track] = []
+    for track in list(store.tracks.values()):
+        moves = [shifts.get(keyframe_id, Pose()) for keyframe_id in track.keyframe_ids]
+        has_moved = not track.keyframe_ids.isdisjoint(shifts)
+        if not (has_moved or track.life.history or track.life.doubts):
+            continue
+        places = np.array([move.apply(track.center) for move in moves])
+        off_center_m = np.linalg.norm(places - np.median(places, axis=0), axis=1)
+        track.move(moves[off_center_m.argmin()])
+        presence.audit(track)
+        is_torn = off_center_m.max() > _RIGID_M and not (
+            track.edits.is_any or track.life.is_missing
+        )
+        (torn if is_torn else whole).append(track)
+    fusion = Fusion(store)
+    changed = [*fusion.regroup(torn), *whole]
+    return fusion.merge_twins(track for track in changed if track.id in store.tracks)
