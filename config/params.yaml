@@ -6,6 +6,8 @@
       color_topic: ""
       depth_topic: ""
       camera_info_topic: ""
+      path_topic: ""
+      path_frame: ""
       fixed_frame: ""
       max_pair_gap_s: 0.04
       pose_wait_s: 1.0
@@ -27,6 +29,8 @@
     memory:
       min_views: 3
       min_score: 0.17
+      max_sightings: 40
+      max_keyframes: 2000
     planner:
       kind: auto
       model: ""

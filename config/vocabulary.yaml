@@ -6,16 +6,16 @@ things:
   stool: {size_m: [0.3, 1], stands: true}
   bench: {size_m: [0.8, 3], stands: true}
   table: {size_m: [0.4, 5], kinds: [dining table, round table, coffee table, side table], stands: true, flat_top: true}
-  desk: {size_m: [0.8, 3], stands: true, flat_top: true}
+  desk: {size_m: [0.8, 3], stands: true, flat_top: true, parts: [cabinet, shelf]}
   bed: {size_m: [1.6, 2.6], stands: true}
   crib: {size_m: [0.8, 1.6], synonyms: [cot], stands: true}
 
   # Storage
-  cabinet: {size_m: [0.4, 4], synonyms: [cupboard], kinds: [filing cabinet, kitchen cabinet, sideboard, chest of drawers]}
-  wardrobe: {size_m: [1.5, 3.5], synonyms: [closet], stands: true}
+  cabinet: {size_m: [0.4, 4], synonyms: [cupboard], kinds: [filing cabinet, kitchen cabinet, sideboard, chest of drawers, media console], parts: [shelf]}
+  wardrobe: {size_m: [1.5, 3.5], synonyms: [closet], stands: true, parts: [door, cabinet, shelf]}
   nightstand: {size_m: [0.3, 0.8], synonyms: [bedside table, night table, bedside cabinet], stands: true}
-  bookshelf: {size_m: [0.6, 4], synonyms: [bookcase, bookshelves]}
-  shelf: {size_m: [0.3, 3]}
+  bookshelf: {size_m: [0.6, 4], synonyms: [bookcase, bookshelves], kinds: [shelving unit, empty bookcase], parts: [shelf, cabinet]}
+  shelf: {size_m: [0.3, 3], max_height_m: 0.8}
   coat rack: {size_m: [0.4, 2.1], synonyms: [coat stand, coat hanger]}
   shoe rack: {size_m: [0.4, 1.5]}
   cardboard box: {size_m: [0.1, 1.2], synonyms: [box, carton]}
@@ -44,7 +44,7 @@ things:
   counter: {size_m: [0.9, 6], synonyms: [countertop, worktop], kinds: [kitchen counter]}
   sink: {size_m: [0.3, 1.2], synonyms: [washbasin, basin], kinds: [kitchen sink, bathroom sink]}
   faucet: {size_m: [0.1, 0.5], synonyms: [tap]}
-  refrigerator: {size_m: [0.5, 2.2], synonyms: [fridge], stands: true}
+  refrigerator: {size_m: [0.5, 2.2], synonyms: [fridge], stands: true, parts: [door]}
   oven: {size_m: [0.4, 1.1]}
   stove: {size_m: [0.4, 1.2], synonyms: [hob, cooktop, cooker, stovetop]}
   range hood: {size_m: [0.5, 1.3]}
@@ -54,7 +54,7 @@ things:
   kettle: {size_m: [0.15, 0.35]}
   toaster: {size_m: [0.15, 0.45]}
   blender: {size_m: [0.25, 0.55]}
-  water dispenser: {size_m: [0.4, 1.6], synonyms: [water cooler]}
+  water dispenser: {size_m: [0.4, 1.6], synonyms: [water cooler], parts: [bottle]}
   cooking pot: {size_m: [0.15, 0.45], synonyms: [saucepan]}
   frying pan: {size_m: [0.2, 0.6]}
   cutting board: {size_m: [0.2, 0.6]}
@@ -94,7 +94,7 @@ things:
   # Electronics
   television: {size_m: [0.7, 2.2], synonyms: [tv, telly, tv set, television set], front: panel}
   monitor: {size_m: [0.35, 0.85], synonyms: [computer monitor], kinds: [computer monitor], front: panel}
-  laptop: {size_m: [0.25, 0.45], synonyms: [laptop computer]}
+  laptop: {size_m: [0.25, 0.45], synonyms: [laptop computer], front: lid, parts: [keyboard, monitor]}
   computer tower: {size_m: [0.25, 0.7], synonyms: [computer, desktop computer, pc]}
   keyboard: {size_m: [0.25, 0.55], synonyms: [computer keyboard], kinds: [computer keyboard]}
   mouse: {size_m: [0.06, 0.15], synonyms: [computer mouse], kinds: [computer mouse]}
@@ -111,7 +111,7 @@ things:
   router: {size_m: [0.12, 0.35], kinds: [wifi router]}
   power strip: {size_m: [0.15, 0.6]}
   fan: {size_m: [0.25, 1.6], kinds: [electric fan, ceiling fan]}
-  lamp: {size_m: [0.2, 2.1], kinds: [floor lamp, table lamp, desk lamp]}
+  lamp: {size_m: [0.2, 2.1], kinds: [floor lamp, table lamp, desk lamp], parts: [table, shelf]}
   ceiling light: {size_m: [0.1, 1.8]}
   clock: {size_m: [0.1, 0.8]}
 
@@ -127,7 +127,7 @@ things:
   tape: {size_m: [0.04, 0.15], kinds: [roll of tape]}
 
   # Decoration and textiles
-  plant: {size_m: [0.15, 3], synonyms: [potted plant, pot plant, houseplant], kinds: [potted plant]}
+  plant: {size_m: [0.15, 3], synonyms: [potted plant, pot plant, houseplant], kinds: [potted plant], parts: [cooking pot, bucket, basket, bowl]}
   vase: {size_m: [0.1, 0.9]}
   picture: {size_m: [0.15, 2.2], kinds: [painting, framed picture], front: panel}
   poster: {size_m: [0.3, 2], front: panel}

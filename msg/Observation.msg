@@ -11,3 +11,6 @@ Sighting[] sightings
 string[] searched_labels
 uint8[] features_npz             # What the detector saw, for words asked later. May be empty.
 string[] glimpsed_labels         # Detected, but with too little depth for a sighting.
+bool has_odometry
+int64 odometry_run_ns            # When this unbroken run of odometry began.
+geometry_msgs/Pose odometry_pose # Of the optical frame, in the odometry frame.

@@ -9,3 +9,9 @@ string source                       # camera or import.
 float64 label_agreement             # From 0 to 1.
 float64 uncertainty_m
 VisualClue[] visual_clues           # The best first.
+bool size_is_lower_bound
+builtin_interfaces/Time first_seen  # Zero for an object that was imported.
+builtin_interfaces/Time last_seen
+Event[] history                     # The oldest first.
+string[] former_ids                 # They still resolve to it.
+bool is_pinned

@@ -131,6 +131,7 @@ class _Run:
         cited = [*proposal.focus, *(item for result in proposal.basis for item in result.objects)]
         objects = {item.object_id: item for item in cited if item.object_id != OBSERVER}.values()
         notes = [*proposal.assumptions, *(note for it in results for note in it.assumptions)]
+        notes += filter(None, [self._workspace.scene.disagreement])
         # A yes or a no that was derived from a measurement has neither its unit nor its error.
         is_same_sort = type(proposal.value) is type(deciding.value)
         return Answer(

@@ -11,7 +11,7 @@ from s_agent_ros.memory.agent_memory import Episode
 from s_agent_ros.memory.object_list import ObjectRecord
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools.names import ANY_CLASS
-from s_agent_ros.tools.workspace import OBSERVER, Workspace
+from s_agent_ros.tools.workspace import CLOCK, OBSERVER, Workspace
 
 REUSED = "Reused from the Agent Memory: nothing that it rests on has changed."
 
@@ -35,8 +35,12 @@ def code_digest() -> str:
 def digest(consulted: Iterable[str], workspace: Workspace, setup: str) -> str:
     """A name covers every object that does or might bear it, so a newcomer changes it too."""
     scene, names = workspace.scene, workspace.names
-    state: list[object] = [setup, scene.keyframe_count, scene.floor_z_m]
+    state: list[object] = [setup, scene.keyframes_taken, scene.floor_z_m, scene.regions]
+    state += [scene.correction_count, scene.disagreement]
     for name in sorted(consulted):
+        if name == CLOCK:
+            state.append(scene.latest_ns)
+            continue
         if name == OBSERVER:
             pose = scene.camera_pose
             state.append(

@@ -1,6 +1,7 @@
 """`s-agent eval`."""
 
 import json
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,17 +11,19 @@ from rich.console import Console
 from rich.progress import track
 from rich.table import Table
 
+from s_agent_ros.cli.benchmark import report_rooms, run_benchmark
 from s_agent_ros.cli.options import AsJson, ConfigPath, PlannerOption, settings_with
 from s_agent_ros.errors import InputError
 from s_agent_ros.evaluation.questions import read_cases
 from s_agent_ros.evaluation.run import evaluate
 from s_agent_ros.evaluation.scoring import Scored, summary
+from s_agent_ros.settings import Settings
 
 
 def eval_command(
     questions: Annotated[
-        Path, typer.Argument(help="JSON Lines with a question and an answer each.")
-    ],
+        Path | None, typer.Argument(help="JSON Lines with a question and an answer each.")
+    ] = None,
     source: Annotated[
         Path | None,
         typer.Option(
@@ -39,17 +42,23 @@ def eval_command(
     ] = None,
     as_json: AsJson = False,
     config: ConfigPath = None,
+    rooms: Annotated[
+        str | None, typer.Option(metavar="SEEDS", help="Run the benchmark, as with 101-105.")
+    ] = None,
+    variants: Annotated[
+        str,
+        typer.Option(metavar="NAMES", help="Of the rooms: change,drift or one of them, or none."),
+    ] = "change,drift",
+    recordings: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Keep the rendered rooms, and reuse them.")
+    ] = None,
 ) -> None:
-    """Score a question file by kind, with the rates of gaps and of wrong answers."""
-    settings, cases = settings_with(config, planner), read_cases(questions)
-    if sample and sample < len(cases):
-        cases = [cases[number * len(cases) // sample] for number in range(sample)]
-    source = source or questions.parent / "scenes"
-    if not source.exists():
-        raise InputError(
-            f"There is nothing at {source}. Give a map, an object list or a folder with --map."
-        )
-    results = []
+    """Score a question file, or map seeded rooms and score the maps against their exact truth."""
+    settings = settings_with(config, planner)
+    if questions and not (rooms or recordings):
+        results = _asked(questions, source, sample, settings)
+    elif not rooms or questions or source or sample:
+        raise InputError("Give either a question file, or --rooms with its own options.")
     with ExitStack() as resources:
         try:
             log = details and resources.enter_context(
@@ -57,23 +66,42 @@ def eval_command(
             )
         except OSError as error:
             raise InputError(f"Cannot create {details}: {error.strerror}.") from error
-        stderr = Console(stderr=True)
-        for result in track(
-            evaluate(cases, source, settings),
-            "Asking",
-            len(cases),
-            console=stderr,
-            transient=True,
-            disable=not stderr.is_terminal,
-        ):
-            results.append(result)
+        if rooms:
+            scores = run_benchmark(rooms, variants, recordings, settings)
+            report_rooms(scores, as_json=as_json)
+            results = (result for room in scores.values() for result in room.answers)
+        kept = []
+        for result in results:
+            kept.append(result)
             if log:
                 print(_record(result), file=log)
-    report = summary(results)
-    if as_json:
-        typer.echo(json.dumps(report))
-    else:
-        _print(report)
+    if not as_json:
+        _print(summary(kept))
+    elif not rooms:
+        typer.echo(json.dumps(summary(kept)))
+
+
+def _asked(
+    questions: Path, source: Path | None, sample: int | None, settings: Settings
+) -> Iterable[Scored]:
+    """Checks its input at once, and asks only as it is iterated."""
+    cases = read_cases(questions)
+    if sample and sample < len(cases):
+        cases = [cases[number * len(cases) // sample] for number in range(sample)]
+    source = source or questions.parent / "scenes"
+    if not source.exists():
+        raise InputError(
+            f"There is nothing at {source}. Give a map, an object list or a folder with --map."
+        )
+    stderr = Console(stderr=True)
+    return track(
+        evaluate(cases, source, settings),
+        "Asking",
+        len(cases),
+        console=stderr,
+        transient=True,
+        disable=not stderr.is_terminal,
+    )
 
 
 def _record(result: Scored) -> str:

@@ -6,6 +6,7 @@ import typer
 
 from s_agent_ros.cli.ask import ask_command, transcripts_command
 from s_agent_ros.cli.demo import demo_command
+from s_agent_ros.cli.edit import edit_command
 from s_agent_ros.cli.evaluate import eval_command
 from s_agent_ros.cli.objects import import_command, objects_command
 from s_agent_ros.cli.replay import replay_command
@@ -22,6 +23,8 @@ app.command("replay")(replay_command)
 app.command("ask")(ask_command)
 app.command("objects")(objects_command)
 app.command("import")(import_command)
+# A negative coordinate is no option.
+app.command("edit", context_settings={"ignore_unknown_options": True})(edit_command)
 app.command("transcripts")(transcripts_command)
 app.command("eval")(eval_command)
 app.command("demo")(demo_command)

@@ -21,7 +21,9 @@ _UNWRAPPED_COLUMNS = 1000
 def objects_command(
     map_path: MapPath,
     as_json: AsJson = False,
-    with_unconfirmed: Annotated[bool, typer.Option("--all", help="Add the unconfirmed.")] = False,
+    with_unconfirmed: Annotated[
+        bool, typer.Option("--all", help="Add the unconfirmed and the missing.")
+    ] = False,
     picture: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also draw the map from above.")
     ] = None,
@@ -29,7 +31,7 @@ def objects_command(
         Path | None, typer.Option(metavar="FILE", help="Also draw the boxes over keyframes.")
     ] = None,
 ) -> None:
-    """List the confirmed objects of a map."""
+    """List the confirmed objects that are present."""
     scene = read_scene(map_path)
     if picture or overlay:
         save_pictures(map_path, picture, overlay)
@@ -39,6 +41,8 @@ def objects_command(
     else:
         console = Console(markup=False, emoji=False, highlight=False, width=_UNWRAPPED_COLUMNS)
         console.print(_table(objects))
+        if scene.regions:
+            console.print(f"Regions: {', '.join(scene.regions)}.")
 
 
 def import_command(
@@ -72,6 +76,6 @@ def _table(objects: Sequence[SceneObject]) -> Table:
             " ".join(f"{value:6.2f}" for value in item.box.center),
             " x ".join(f"{value:.2f}" for value in item.box.extent),
             str(len(item.visual_clues)) if item.source == "camera" else "import",
-            item.status if item.confirmed else f"{item.status}, unconfirmed",
+            item.status + ", unconfirmed" * (not item.confirmed) + ", pinned" * item.is_pinned,
         )
     return table

@@ -67,11 +67,12 @@ def _progress_bars() -> Iterator[Progress]:
 def _describe(summary: ReplaySummary, map_path: Path, elapsed_s: float) -> str:
     scene = summary.scene
     counts = Counter(item.class_name for item in scene.confirmed_objects)
+    missing = [it.object_id for it in scene.objects if it.confirmed and not it.is_present]
     inventory = ", ".join(f"{name} {count}" for name, count in counts.items()) or "none"
     return (
         f"Frames: {summary.frame_count} used, {sum(summary.drops.values())} dropped, "
         f"{summary.keyframe_count} keyframes, in {elapsed_s:.0f} s.\n"
         f"Map: {map_path}, in the frame '{scene.frame}', with {counts.total()} confirmed objects "
-        f"and {len(scene.objects) - counts.total()} unconfirmed candidates.\n"
+        f"and {sum(not item.confirmed for item in scene.objects)} unconfirmed candidates.\n"
         f"Objects: {inventory}."
-    )
+    ) + f"\nMissing: {', '.join(missing)}." * bool(missing)

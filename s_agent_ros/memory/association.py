@@ -23,6 +23,7 @@ _MIN_VISIBLE_POINTS = 5
 _APART_MASK_OVERLAP = 0.3
 _NESTED_BBOX_OVERLAP = 0.85
 _APART_SHARE = 0.5
+_SPLITTING_VIEWS, _TWO_THINGS_SIZE = 2, 1.1
 
 
 def match_sightings(
@@ -55,6 +56,18 @@ def are_one_thing(first: Track, second: Track) -> bool:
     return coincide and not _seen_apart(first, second)
 
 
+def was_merged_into(part: Track, whole: Track) -> bool:
+    """Whether `whole` holds the surface of a twin that frames have since shown beside it."""
+    if whole.surface.size_m < _TWO_THINGS_SIZE * part.surface.size_m or not look_alike(part, whole):
+        return False
+    pairs = _in_shared_keyframes(part, whole)
+    return (
+        len(pairs) >= _SPLITTING_VIEWS
+        and part.surface.share_near(whole.surface, _MIN_REACH_M) > _SHARED_SURFACE
+        and _seen_apart(part, whole)
+    )
+
+
 def share_a_surface(first: Track, second: Track) -> bool:
     """Whether most of one is made of the other, as a sofa's arm is of the sofa."""
     overlaps = _overlaps(first, second, _TOUCHING_M)
@@ -64,12 +77,11 @@ def share_a_surface(first: Track, second: Track) -> bool:
 
 def encloses_in_views(outer: Track, inner: Track) -> bool:
     """Whether the boxes of `outer` mostly hold those of `inner`, so that its crops show both."""
-    enclosed = [
-        bbox_intersection(big.bbox, small.bbox).item()
-        > _NESTED_BBOX_OVERLAP * bbox_area(small.bbox)
-        for big, small in _in_shared_keyframes(outer, inner)
-    ]
-    return bool(sum(enclosed) > len(outer.keyframe_ids) / 2)
+    return sum(_enclosures(outer, inner)) > len(outer.keyframe_ids) / 2
+
+
+def is_enclosed_in_views(inner: Track, outer: Track) -> bool:
+    return sum(_enclosures(outer, inner)) > len(inner.keyframe_ids) / 2
 
 
 def look_alike(first: Track, second: Track) -> bool:
@@ -82,6 +94,16 @@ def neighbours(track: Track, tracks: Iterable[Track]) -> list[Track]:
     low, high = track.surface.bounds
     gaps_m = np.maximum(lows - high, low - highs).max(axis=1)
     return [others[index] for index in np.flatnonzero(gaps_m < _MAX_REACH_M)]
+
+
+def _enclosures(outer: Track, inner: Track) -> list[bool]:
+    return [
+        bool(
+            bbox_intersection(big.bbox, small.bbox).item()
+            > _NESTED_BBOX_OVERLAP * bbox_area(small.bbox)
+        )
+        for big, small in _in_shared_keyframes(outer, inner)
+    ]
 
 
 def _visible_part(track: Track, view: DepthView) -> Cloud:

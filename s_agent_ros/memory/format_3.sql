@@ -3,6 +3,7 @@
 ALTER TABLE keyframes ADD COLUMN odometry_json TEXT NOT NULL DEFAULT 'null';
 ALTER TABLE tracks ADD COLUMN life_json TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE tracks ADD COLUMN edits_json TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE objects ADD COLUMN is_listed INTEGER NOT NULL DEFAULT 1;
 
 CREATE TABLE mapped_images (
     keyframe_id INTEGER PRIMARY KEY,

@@ -2,12 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import permutations
 
 from s_agent_ros.memory import association, identity
 from s_agent_ros.memory.change.sight import probe_of, sight_of
 from s_agent_ros.memory.keyframes import Keyframes
 from s_agent_ros.memory.store import SceneStore
 from s_agent_ros.memory.track import Track, TrackedSighting
+
+_SPLIT_REACH_M, _NOT_OF_PART, _OF_PART = 0.04, 0.25, 0.7
 
 
 def continue_tracks(
@@ -40,7 +43,13 @@ class Fusion:
         store, depth = self._store, self._store.keyframes.depth(keyframe_id)
         newcomers = [Track.start(store.new_track_id(), sighting, depth) for sighting in sightings]
         tracks = [track for track in store.tracks.values() if not track.life.is_superseded]
-        return self.merge_twins(continue_tracks(newcomers, tracks, keyframe_id, store.keyframes))
+        changed = self.merge_twins(continue_tracks(newcomers, tracks, keyframe_id, store.keyframes))
+        for part, whole in permutations(changed, 2):
+            if not (whole.edits.is_any or part.edits.is_any) and association.was_merged_into(
+                part, whole
+            ):
+                self._split(whole, part)
+        return changed
 
     def merge_twins(self, changed: Iterable[Track]) -> list[Track]:
         """Merge the changed tracks with any that they now coincide with."""
@@ -86,6 +95,24 @@ class Fusion:
             for other in others:
                 heir.learn_from(other)
         return changed
+
+    def _split(self, whole: Track, part: Track) -> None:
+        """`whole` keeps its id and its own sightings. Those that span both things are dropped."""
+        depth = self._store.keyframes.depth
+        singles = [Track.start(whole.id, it, depth(it.keyframe_id)) for it in whole.sightings]
+        shares = {it: it.surface.share_near(part.surface, _SPLIT_REACH_M) for it in singles}
+        if not (own := [it for it in singles if shares[it] < _NOT_OF_PART]):
+            return
+        for single in own[1:]:
+            own[0].absorb(single, depth)
+        whole.sightings, whole.surface, whole.fringe = (
+            own[0].sightings,
+            own[0].surface,
+            own[0].fringe,
+        )
+        for single in singles:
+            if shares[single] > _OF_PART:
+                part.absorb(single, depth)
 
     def _twin_of(self, track: Track) -> Track | None:
         # One sighting has had its chance to match, and is too little to merge on.

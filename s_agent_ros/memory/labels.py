@@ -18,6 +18,9 @@ _UNVOTED_SHARE = 0.02
 """What a label gets for no vote of the detector, so that a clear second opinion can overrule it."""
 _MIN_SHARE_OF_FAVOURITE = 0.4
 _MIN_AGREEMENT = 0.45
+_MISNAMED_SHARE, _PART_SHARE = 0.3, 0.5
+_CLEAR_AGREEMENT, _UNDISPUTED_SHARE = 0.75, 0.6
+"""A label that nothing rivals in many views needs only this share of the usual score."""
 _RIVAL_AGREEMENT = 0.25
 _SIZE_TOLERANCE = 0.35
 """The natural log of the factor beyond its usual size at which a label keeps 1/e of its score."""
@@ -26,8 +29,8 @@ _MIN_FURNITURE_DEPTH_M = 0.04
 
 
 def judge(track: Track, vocabulary: Vocabulary, config: MemoryConfig) -> Verdict:
-    if track.edits.label:
-        return Verdict(track.edits.label, 1, holds=True)
+    if given := track.edits.class_name:
+        return Verdict(given, 1, holds=True)
     if taught := track.lessons.label:
         return Verdict(taught, track.lessons.names[taught], holds=True)
     votes = track.detector_votes()
@@ -37,21 +40,35 @@ def judge(track: Track, vocabulary: Vocabulary, config: MemoryConfig) -> Verdict
         for label, score in opinion.items()
     }
     joint = {
-        label: score * (votes.get(label, 0) + _UNVOTED_SHARE) for label, score in belief.items()
+        label: score * (_support(label, votes, vocabulary) + _UNVOTED_SHARE)
+        for label, score in belief.items()
     }
     if not (total := sum(joint.values())):
         return Verdict(best_label(votes), max(votes.values()))
     label, *others = sorted(joint, key=lambda label: -joint[label])
     agreement = joint[label] / total
-    detector_score = mean_of_best([it.scores.get(label, 0) for it in track.sightings], config)
+    # The detector often finds a thing well and names it badly.
+    scores = [max(it.scores.get(label, 0), _MISNAMED_SHARE * it.score) for it in track.sightings]
+    is_undisputed = (
+        agreement >= _CLEAR_AGREEMENT
+        and label == best_label(opinion)
+        and len(track.keyframe_ids) >= 2 * config.min_views
+    )
+    least_score = config.min_score * (_UNDISPUTED_SHARE if is_undisputed else 1)
     return Verdict(
         label,
         agreement,
         holds=agreement >= _MIN_AGREEMENT
         and belief[label] >= _MIN_SHARE_OF_FAVOURITE * max(opinion.values())
-        and np.sqrt(belief[label] * detector_score) >= config.min_score,
+        and np.sqrt(belief[label] * mean_of_best(scores, config)) >= least_score,
         rival=next((other for other in others if joint[other] >= _RIVAL_AGREEMENT * total), None),
     )
+
+
+def _support(label: str, votes: LabelScores, vocabulary: Vocabulary) -> float:
+    """The detector takes a laptop for its monitor, and a wardrobe for its door."""
+    for_parts = (votes.get(part, 0) for part in vocabulary.thing(label).parts)
+    return votes.get(label, 0) + _PART_SHARE * max(for_parts, default=0)
 
 
 def views_to_check(
@@ -61,7 +78,10 @@ def views_to_check(
     views = track.best_sightings()
     if len(views) < config.min_views:
         return []
-    if mean_of_best([it.score for it in views], config) < config.min_score:
+    least_score = config.min_score * (
+        _UNDISPUTED_SHARE if len(views) >= 2 * config.min_views else 1
+    )
+    if mean_of_best([it.score for it in views], config) < least_score:
         return []
     checked = [it for it in track.sightings if it.second_opinion is not None]
     if checked and views[0].quality < _MUCH_BETTER * max(it.quality for it in checked):
@@ -121,4 +141,5 @@ def plausibility(track: Track, thing: Thing) -> float:
     longest_m = max(float(extent.max()), 1e-3)
     too_large = np.log(longest_m / thing.size_m[1])
     too_small = 0 if track.is_always_cut_off else np.log(thing.size_m[0] / longest_m)
-    return float(np.exp(-((max(too_large, too_small, 0) / _SIZE_TOLERANCE) ** 2)))
+    too_tall = np.log(max(extent[2], 1e-3) / thing.max_height_m) if thing.max_height_m else 0
+    return float(np.exp(-((max(too_large, too_small, too_tall, 0) / _SIZE_TOLERANCE) ** 2)))

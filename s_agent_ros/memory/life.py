@@ -43,16 +43,21 @@ class Life(BaseModel):
 
 class Edits(BaseModel):
     label: str | None = None
-    is_pinned: bool = False
-    is_deleted: bool = False
+    pinned_as: str | None = None
+    deleted_as: str | None = None
     """The track stays, to take in the sightings that would bring its object back."""
     is_merged: bool = False
 
     @property
+    def class_name(self) -> str | None:
+        """Any edit settles the class."""
+        return self.label or self.pinned_as or self.deleted_as
+
+    @property
     def is_any(self) -> bool:
-        return bool(self.label or self.is_deleted or self.fixes_surface)
+        return self.class_name is not None
 
     @property
     def fixes_surface(self) -> bool:
         """Views of one part of a merged object would vote the other part out."""
-        return self.is_pinned or self.is_merged
+        return bool(self.pinned_as or self.is_merged)

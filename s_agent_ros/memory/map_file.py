@@ -4,9 +4,11 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from s_agent_ros.errors import InputError
@@ -22,6 +24,8 @@ def open_map(path: Path, *, create: bool = False) -> sqlite3.Connection:
     if not create and not path.exists():
         raise InputError(f"There is no map at {path}. Make one with `replay` or `import`.")
     with storage_errors(path):
+        if create and not (path.exists() and path.stat().st_size):
+            _create(path)
         # A node's threads share connections, which Python's cache of statements is not safe for.
         connection = sqlite3.connect(
             _address(path, create),
@@ -31,8 +35,6 @@ def open_map(path: Path, *, create: bool = False) -> sqlite3.Connection:
             cached_statements=0,
         )
         try:
-            if create and path.stat().st_size == 0:
-                _create_tables(connection)
             _check_format(connection, path)
         except BaseException:
             connection.close()
@@ -53,6 +55,21 @@ def storage_errors(path: Path) -> Iterator[None]:
         raise InputError(f"The map {path} is damaged: a record cannot be read.") from error
     except sqlite3.DatabaseError as error:
         raise InputError(f"{path} is not an S-Agent map, or is damaged: {error}.") from error
+
+
+@contextmanager
+def sole_writer(path: Path) -> Iterator[None]:
+    lock = FileLock(f"{path.resolve()}.lock", blocking=False, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise InputError(f"Another process is writing to the map {path}. Stop it first.") from error
+    except OSError as error:
+        raise InputError(f"Cannot write beside the map {path}: {error.strerror}.") from error
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def shadow_scene_tables(connection: sqlite3.Connection) -> None:
@@ -76,9 +93,23 @@ def _address(path: Path, for_writing: bool) -> str:
     return f"{path.as_uri()}?{'mode=ro' if Path(f'{path}-wal').exists() else 'immutable=1'}"
 
 
-def _create_tables(connection: sqlite3.Connection) -> None:
-    _upgrade(connection, 0)
-    connection.execute("PRAGMA journal_mode = WAL")
+def _create(path: Path) -> None:
+    """Built aside and then renamed, so that a crash leaves a whole map or none."""
+    path = path.resolve()
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot create the map {path}: its folder does not exist.")
+    try:
+        with sole_writer(path), TemporaryDirectory(dir=path.parent) as scratch:
+            with closing(sqlite3.connect(unfinished := Path(scratch, path.name))) as connection:
+                _upgrade(connection, 0)
+                connection.execute("PRAGMA journal_mode = WAL")
+            if not (path.exists() and path.stat().st_size):
+                # SQLite would apply what a deleted map left here to the new one.
+                for suffix in ("-wal", "-shm"):
+                    Path(f"{path}{suffix}").unlink(missing_ok=True)
+                unfinished.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot create the map {path}: {error.strerror}.") from error
 
 
 def _upgrade(connection: sqlite3.Connection, version: int) -> None:

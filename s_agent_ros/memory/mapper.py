@@ -1,6 +1,8 @@
 """Fusing Observations into Scene Memory."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -20,11 +22,13 @@ from s_agent_ros.memory.track import Track, TrackedSighting
 from s_agent_ros.perception.observation import Classifier, Observation
 from s_agent_ros.perception.people import PERSON
 from s_agent_ros.perception.vocabulary import Vocabulary
+from s_agent_ros.sensors.frame import NS_PER_S
 from s_agent_ros.sensors.odometry import Revision
 
 _MIN_SEARCHED_DEPTH_SHARE = 0.05
 _MOVED_ON_KEYFRAMES = 8
 _WELL_SEEN_KEYFRAMES = 20
+_NEW_VISIT_NS, _DISORDER_NS = 600 * NS_PER_S, 10 * NS_PER_S
 
 
 class Mapper:
@@ -46,7 +50,7 @@ class Mapper:
         store.check_frame(observation.fixed_frame, "the camera")
         if store.keyframes.has_mapped(observation):
             return
-        with store.transaction():
+        with self._transaction():
             view = self._loops.corrected(observation.view, store.keyframes)
             keyframe_id = self._store_keyframe(replace(observation, view=view))
             self._correct(self._loops.after_view(observation.view, store.keyframes))
@@ -60,7 +64,7 @@ class Mapper:
 
     def revise(self, revision: Revision) -> None:
         """Take in a corrected path, or a jump that no image has reported."""
-        with self._store.transaction():
+        with self._transaction():
             self._correct(self._loops.after_revision(revision, self._store.keyframes))
 
     def move_camera(self, pose: Pose) -> None:
@@ -95,12 +99,26 @@ class Mapper:
             if item.class_name == PERSON and not (item.confirmed or track.edits.is_any):
                 self._store.remove_track(track)
 
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        """A jump whose correction could not be stored is still news the next time."""
+        loops = deepcopy(self._loops)
+        try:
+            with self._store.transaction():
+                yield
+        except BaseException:
+            self._loops = loops
+            raise
+
     def _store_keyframe(self, observation: Observation) -> int:
         store, view = self._store, observation.view
         store.set_frame(observation.fixed_frame)
         store.set_camera_pose(view.pose)
         if view.floor_z_m is not None:
             store.set_floor(view.floor_z_m)
+        latest = store.keyframes.views.get(store.keyframes.latest_id)
+        if latest is None or not -_DISORDER_NS < view.stamp_ns - latest.stamp_ns < _NEW_VISIT_NS:
+            store.start_visit(view.stamp_ns)
         keyframe_id = store.keyframes.add(observation)
         depth_m = store.keyframes.depth(keyframe_id).depth_m
         if np.isfinite(depth_m).mean() >= _MIN_SEARCHED_DEPTH_SHARE:

@@ -44,6 +44,17 @@ class ObjectWriter:
         """Decide again which tracks count, as an import requires."""
         self._reconsider(list(self._store.tracks.values()), self._credible_tracks())
 
+    def shadowed_by(self, imported: SceneObject) -> list[Track]:
+        """The tracks that do not count because this imported box stands for them."""
+        seen = {
+            track: self._store.objects[track.object_id] for track in self._store.tracks.values()
+        }
+        return [
+            track
+            for track, item in seen.items()
+            if not item.confirmed and self._stands_for(imported, item)
+        ]
+
     def _reconsider(self, tracks: Sequence[Track], credible: dict[Track, str]) -> None:
         for track in tracks:
             item = self._store.objects[track.object_id]
@@ -69,7 +80,7 @@ class ObjectWriter:
             also_called=track.lessons.names,
             first_seen_ns=life.first_seen_ns,
             last_seen_ns=last,
-            is_pinned=track.edits.is_pinned,
+            is_pinned=bool(track.edits.pinned_as),
         )
         item = shaped(item, track, self._vocabulary, keyframes)
         # Its place is known better now than when it arrived.
@@ -89,15 +100,15 @@ class ObjectWriter:
         return {
             track: verdict.label
             for track in self._store.tracks.values()
-            if (track.has_second_opinion or track.lessons.label or track.edits.label)
+            if (track.has_second_opinion or track.lessons.label or track.edits.is_any)
             and not track.life.is_missing
             and (verdict := self._verdict(track)).holds
-            and (track.edits.label or verdict.label not in self._vocabulary.background)
+            and (track.edits.is_any or verdict.label not in self._vocabulary.background)
         }
 
     def _counts(self, track: Track, item: SceneObject, credible: dict[Track, str]) -> bool:
         if track.edits.is_any:
-            return not track.edits.is_deleted
+            return not track.edits.deleted_as
         if track.life.is_missing:
             return (
                 earlier := self._store.objects.get(track.object_id)
@@ -107,30 +118,45 @@ class ObjectWriter:
         )
 
     def _is_imported(self, seen: SceneObject) -> bool:
-        """Whether an imported box already stands for what the camera saw."""
+        imports = (it for it in self._store.objects.values() if it.source == "import")
+        return any(item.is_present and self._stands_for(item, seen) for item in imports)
+
+    def _stands_for(self, imported: SceneObject, seen: SceneObject) -> bool:
         names = (seen.class_name, *self._vocabulary.thing(seen.class_name).kinds)
-        return any(
-            item.source == "import"
-            and item.is_present
-            and item.box.contains(seen.box.center, _SAME_PLACE_SLACK_M)
-            and self._vocabulary.canonical(item.class_name) in names
-            for item in self._store.objects.values()
-        )
+        is_there = imported.box.contains(seen.box.center, _SAME_PLACE_SLACK_M)
+        return is_there and self._vocabulary.canonical(imported.class_name) in names
 
     def _gives_way(self, track: Track, credible: dict[Track, str]) -> bool:
         def outranks(other: Track) -> bool:
-            if other.edits.is_deleted:
+            if other.edits.deleted_as:
                 return credible[other] == credible[track] and not identity.is_named(track)
             return other.edits.is_any or (other.evidence, track.id) > (track.evidence, other.id)
 
         neighbours = association.neighbours(track, credible)
         if any(outranks(it) and self._is_part_of(track, it, credible) for it in neighbours):
             return True
+        if any(self._is_piece_of(track, it, credible) for it in neighbours):
+            return True
         # The classifier takes a cabinet for the chair that stands before it in every crop.
         label = credible[track]
         return label != best_label(track.detector_votes()) and any(
             other_label == label and outranks(other) and association.encloses_in_views(track, other)
             for other, other_label in credible.items()
+        )
+
+    def _is_piece_of(self, track: Track, whole: Track, credible: dict[Track, str]) -> bool:
+        """A chair's base, which the detector takes for a stool, is a chair to the classifier."""
+        label = credible[track]
+        may_be_part = label in self._vocabulary.thing(credible[whole]).parts or (
+            label == credible[whole] != best_label(track.detector_votes())
+        )
+        return (
+            may_be_part
+            and track.surface.size_m < whole.surface.size_m
+            and (
+                whole.surface.box.contains(track.center, _SAME_PLACE_SLACK_M)
+                or association.is_enclosed_in_views(track, whole)
+            )
         )
 
     def _is_part_of(self, track: Track, other: Track, credible: dict[Track, str]) -> bool:

@@ -118,7 +118,9 @@ class Scene:
     correction_count: int = 0
     """How often a loop closure has moved the keyframes."""
     latest_ns: int | None = None
-    """The stamp of the latest keyframe."""
+    """The stamp of the latest view."""
+    visit_start_ns: int = 0
+    """That of the first keyframe after the latest long pause."""
     disagreement: str = ""
     """Why the robot's present poses do not fit the map, if they do not."""
 
@@ -126,6 +128,12 @@ class Scene:
     def confirmed_objects(self) -> tuple[SceneObject, ...]:
         """Less those that are missing."""
         return tuple(found for found in self.objects if found.is_present)
+
+    def find(self, object_id: str) -> SceneObject | None:
+        """By its id, or else by a former one."""
+        current = (item for item in self.objects if item.object_id == object_id)
+        former = (item for item in self.objects if object_id in item.former_ids)
+        return next(current, None) or next(former, None)
 
 
 def view_name(keyframe_id: int) -> str:

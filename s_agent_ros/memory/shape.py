@@ -24,6 +24,10 @@ _PARTIAL_PENALTY = 3
 _BACKREST_SHARE = 0.2
 _MIN_BACKREST_OFFSET = 0.15
 _PANEL_RATIO = 0.5
+_LID_SHARE, _MIN_LID_POINTS = 0.6, 10
+_LID_LEANS = 0.07, 0.8
+"""As sines. An upright lid does not tell its front, and a level one is shut."""
+_MIN_OUTLINES, _OUTLINE_ERROR = 3, 0.1
 _BASE_UNCERTAINTY_M, _UNCERTAINTY_PER_M = 0.02, 0.015
 
 
@@ -40,13 +44,19 @@ def shape_of(track: Track, thing: Thing, keyframes: Keyframes) -> Shape:
     viewpoints = np.array([view.pose.position for view in views])
     fitted = _tabletop(track.surface.points) if thing.flat_top else None
     fitted = fitted or track.surface.box
-    box = _down_to_floor(Box(fitted.pose, fitted.extent.clip(_MIN_SIDE_M)), thing, views)
+    box = Box(fitted.pose, fitted.extent.clip(_MIN_SIDE_M))
+    if not (thing.flat_top or track.edits.fixes_surface):
+        box = _as_tall_as_detected(box, track, keyframes)
+    box = _down_to_floor(box, thing, views)
 
     toward_viewers = _toward_viewers(box, viewpoints)
     facing = toward_viewers if thing.front == "panel" else None
     if thing.front == "seat":
         facing = _away_from_backrest(box, track.surface.points)
-    is_only_a_facade = bool(toward_viewers) and thing.front != "panel" and _is_sheet(box)
+    if thing.front == "lid":
+        points = track.surface.points
+        facing = _away_from_lean(box, points) or _away_from_backrest(box, points)
+    is_only_a_facade = bool(toward_viewers) and thing.front in (None, "seat") and _is_sheet(box)
     is_undersized = thing.size_m is not None and box.extent.max() < thing.size_m[0]
     is_whole = not (is_only_a_facade or is_undersized) and any(
         _fills_its_detection(box, sighting, keyframes.view(sighting.keyframe_id))
@@ -88,6 +98,32 @@ def _tabletop(points: Floats) -> Box | None:
     return upright_box(layer * (1, 1, 0) + (0, 0, top_m))
 
 
+def _as_tall_as_detected(box: Box, track: Track, keyframes: Keyframes) -> Box:
+    """A lamp's stem gives no depth, but the detector's boxes show where it ends."""
+    whole = [it for it in track.best_sightings()[:_VIEWS_COMPARED] if not it.is_cut_off]
+    if len(whole) < _MIN_OUTLINES:
+        return box
+    spans_m = [_heights_m(box, it, keyframes.view(it.keyframe_id)) for it in whole]
+    measured_m = np.array([box.bottom_m, box.top_m])
+    beyond_m = (np.median(spans_m, axis=0) - measured_m) * (-1, 1)
+    bottom_m, top_m = measured_m + (-1, 1) * np.where(
+        beyond_m > _OUTLINE_ERROR * box.extent.max(), beyond_m, 0
+    )
+    center = np.array([*box.center[:2], (bottom_m + top_m) / 2])
+    return Box(Pose(center, box.pose.rotation), np.array([*box.extent[:2], top_m - bottom_m]))
+
+
+def _heights_m(box: Box, sighting: TrackedSighting, view: View) -> tuple[float, float]:
+    """The highest bottom and the lowest top that its outline allows over the box's footprint."""
+    left, top, right, bottom = sighting.bbox
+    columns, rows = np.array([(left + right) / 2] * 2), np.array([bottom, top], float)
+    rays = view.intrinsics.unproject(columns, rows, np.ones(2)) @ view.pose.rotation.T
+    slopes = np.sort(rays[:, 2] / np.linalg.norm(rays[:, :2], axis=1).clip(1e-6))
+    ranges_m = np.linalg.norm((box.corners - view.pose.position)[:, :2], axis=1)
+    low_m, high_m = view.pose.position[2] + np.outer(slopes, ranges_m)
+    return float(low_m.max()), float(high_m.min())
+
+
 def _down_to_floor(box: Box, thing: Thing, views: list[View]) -> Box:
     """Masks stop short of the floor, and thin legs give almost no points."""
     floors_m = [view.floor_z_m for view in views if view.floor_z_m is not None]
@@ -110,6 +146,17 @@ def _away_from_backrest(box: Box, points: Floats) -> Vector3 | None:
     if abs(offset[axis]) < max(_MIN_BACKREST_OFFSET, 1.5 * abs(offset[1 - axis])):
         return None
     return vector3(-np.sign(offset[axis]) * box.pose.rotation[:, axis])
+
+
+def _away_from_lean(box: Box, points: Floats) -> Vector3 | None:
+    lid = points[points[:, 2] > box.top_m - _LID_SHARE * box.extent[2]]
+    if len(lid) < _MIN_LID_POINTS:
+        return None
+    normal = np.linalg.eigh(np.cov(lid.T)).eigenvectors[:, 0]
+    if not _LID_LEANS[0] < abs(normal[2]) < _LID_LEANS[1]:
+        return None
+    level = np.sign(normal[2]) * normal * (1, 1, 0)
+    return vector3(level / np.linalg.norm(level))
 
 
 def _toward_viewers(box: Box, viewpoints: Floats) -> Vector3 | None:

@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.keyframes import Keyframes, pose_from, pose_numbers
 from s_agent_ros.memory.life import Edits, Life
-from s_agent_ros.memory.map_file import open_map, shadow_scene_tables, storage_errors
+from s_agent_ros.memory.map_file import open_map, shadow_scene_tables, sole_writer, storage_errors
 from s_agent_ros.memory.object_list import ObjectRecord
 from s_agent_ros.memory.scene import Lookup, Outline, Scene, SceneObject
 from s_agent_ros.memory.track import Lessons, Track, TrackedSighting
@@ -43,7 +42,7 @@ def check_writable(path: Path, frame: str, origin: str) -> None:
     if not path.parent.is_dir():
         raise InputError(f"Cannot create the map {path}: its folder does not exist.")
     if path.exists():
-        with closing(open_map(path, create=True)) as db, storage_errors(path), _sole_writer(path):
+        with closing(open_map(path, create=True)) as db, storage_errors(path), sole_writer(path):
             _check_frame(db, path, frame, origin)
 
 
@@ -62,7 +61,7 @@ class SceneStore:
             if draft:
                 shadow_scene_tables(self._db)
             else:
-                resources.enter_context(_sole_writer(path))
+                resources.enter_context(sole_writer(path))
             self._load()
             self.close = resources.pop_all().close
 
@@ -102,6 +101,9 @@ class SceneStore:
             self.keyframes.move(keyframe_id, pose)
         self._next_number("correction")
 
+    def start_visit(self, stamp_ns: int) -> None:
+        self._set_property("visit_start_ns", stamp_ns)
+
     def set_regions(self, regions: Mapping[str, Outline]) -> None:
         self._set_property("regions", regions)
 
@@ -129,7 +131,8 @@ class SceneStore:
         stem = id_stem(class_name)
         while True:
             object_id = f"{stem}_{self._next_number(f'id of {stem}')}"
-            if object_id not in self.objects:
+            is_former = any(object_id in item.former_ids for item in self.objects.values())
+            if object_id not in self.objects and not is_former:
                 return object_id
 
     def new_track_id(self) -> int:
@@ -139,10 +142,11 @@ class SceneStore:
         if track:
             self.forget_object_of(track)
             self._save_track(track)
+        is_listed = not (track and (track.edits.deleted_as or track.life.is_superseded))
         record_json = ObjectRecord.of(item).model_dump_json(by_alias=True)
         self._db.execute(
-            "INSERT OR REPLACE INTO objects VALUES (?, ?, ?)",
-            (item.object_id, track and track.id, record_json),
+            "INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?)",
+            (item.object_id, track and track.id, record_json, is_listed),
         )
         # As rounded in the file, so that answers are the same after a restart.
         self.objects[item.object_id] = _object_from(record_json)
@@ -190,21 +194,6 @@ class SceneStore:
         )
 
 
-@contextmanager
-def _sole_writer(path: Path) -> Iterator[None]:
-    lock = FileLock(f"{path.resolve()}.lock", blocking=False, thread_local=False)
-    try:
-        lock.acquire()
-    except Timeout as error:
-        raise InputError(f"Another process is writing to the map {path}. Stop it first.") from error
-    except OSError as error:
-        raise InputError(f"Cannot write beside the map {path}: {error.strerror}.") from error
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 def _check_frame(db: sqlite3.Connection, path: Path, frame: str, origin: str) -> None:
     if (own := _property(db, "frame", frame)) != frame:
         raise InputError(
@@ -230,13 +219,13 @@ def _object_from(record_json: str) -> SceneObject:
 def _scene(db: sqlite3.Connection, objects: dict[str, SceneObject]) -> Scene:
     camera_pose = _property(db, "camera_pose", None)
     latest = db.execute("SELECT id, stamp_ns FROM keyframes ORDER BY id DESC LIMIT 1").fetchone()
+    unlisted = {name for (name,) in db.execute("SELECT object_id FROM objects WHERE NOT is_listed")}
+    listed = (item for name, item in objects.items() if name not in unlisted)
     return Scene(
         frame=_property(db, "frame", ""),
         # By length first, so that chair_2 comes before chair_10.
         objects=tuple(
-            sorted(
-                objects.values(), key=lambda it: (it.class_name, len(it.object_id), it.object_id)
-            )
+            sorted(listed, key=lambda it: (it.class_name, len(it.object_id), it.object_id))
         ),
         keyframe_count=db.execute("SELECT count(*) FROM keyframes").fetchone()[0],
         searches=_property(db, "searches", {}),
@@ -248,6 +237,7 @@ def _scene(db: sqlite3.Connection, objects: dict[str, SceneObject]) -> Scene:
         keyframes_taken=latest[0] if latest else 0,
         correction_count=_property(db, "last correction", 0),
         latest_ns=latest and latest[1],
+        visit_start_ns=_property(db, "visit_start_ns", 0),
     )
 
 

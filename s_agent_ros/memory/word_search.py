@@ -142,7 +142,9 @@ class WordSearch:
             return []
         view = self._keyframes.view(keyframe_id)
         surfaces = Surfaces.of_view(self._keyframes.depth(keyframe_id))
-        sightings = masked_sightings(detections, surfaces, view.intrinsics, view.floor_z_m)
+        sightings = masked_sightings(
+            detections, surfaces, view.intrinsics, view.floor_z_m, self._vocabulary
+        )
         return [TrackedSighting.of(it, keyframe_id, -1, view) for it in sightings]
 
     def _start(self, sighting: TrackedSighting) -> Track:

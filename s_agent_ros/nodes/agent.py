@@ -13,8 +13,14 @@ from s_agent_ros.agent.answer import Answer
 from s_agent_ros.agent.planners import planner_for
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.observer import Observer
+from s_agent_ros.memory.editing import Edit, Editor
 from s_agent_ros.memory.scene import Scene
-from s_agent_ros.msg import ObjectList, Observation as ObservationMessage
+from s_agent_ros.memory.store import SceneStore
+from s_agent_ros.msg import (
+    ObjectList,
+    Observation as ObservationMessage,
+    Revision as RevisionMessage,
+)
 from s_agent_ros.nodes import interfaces
 from s_agent_ros.nodes.answer_messages import answer_to_message, objects_to_message
 from s_agent_ros.nodes.geometry_messages import pose_from_message
@@ -25,7 +31,8 @@ from s_agent_ros.nodes.remote_vision import RemoteVision
 from s_agent_ros.nodes.running import run_node
 from s_agent_ros.nodes.services import serve_on
 from s_agent_ros.sensors.frame import Message, frame_name
-from s_agent_ros.srv import Ask
+from s_agent_ros.srv import Ask, Edit as EditService
+from s_agent_ros.user_files import explained
 
 _PUBLISH_PERIOD_S = 0.5
 _QUESTIONS_AT_ONCE = 8
@@ -43,6 +50,7 @@ class AgentNode(ConfiguredNode):
         )
         # Several, so that a search or a model does not hold up questions about known objects.
         self._askers = ThreadPoolExecutor(max_workers=_QUESTIONS_AT_ONCE)
+        self._vocabulary = vocabulary
         self._published: Scene | None = None
 
         latched = interfaces.LATCHED
@@ -55,9 +63,16 @@ class AgentNode(ConfiguredNode):
             interfaces.OBSERVATIONS_QOS,
         )
         self.create_subscription(
+            RevisionMessage,
+            interfaces.REVISIONS_TOPIC,
+            self._map.on_revision,
+            interfaces.OBSERVATIONS_QOS,
+        )
+        self.create_subscription(
             PoseStamped, interfaces.CAMERA_POSE_TOPIC, self._map.on_camera_pose, 1
         )
         serve_on(self._askers, self, Ask, interfaces.ASK_SERVICE, self._answer)
+        serve_on(self._askers, self, EditService, interfaces.EDIT_SERVICE, self._edit)
         self.create_timer(_PUBLISH_PERIOD_S, self._publish_changes)
         object_count = len(self._map.snapshot.confirmed_objects)
         self.get_logger().info(f"Answering from {path.resolve()}, with {object_count} objects.")
@@ -80,6 +95,21 @@ class AgentNode(ConfiguredNode):
             self.get_logger().error(traceback.format_exc())
             answer = Answer.of_gap(f"The agent failed: {error!r}.", "See the agent node's log.")
         response.answer = answer_to_message(answer, scene.frame, self.get_clock().now().nanoseconds)
+
+    def _edit(self, request: Message, response: Message) -> None:
+        def change(store: SceneStore) -> None:
+            response.message = Editor(store, self._vocabulary, self.settings.memory).apply(edit)
+
+        try:
+            with explained("The edit"):
+                edit = Edit.model_validate({it: getattr(request, it) for it in Edit.model_fields})
+            self._map.apply(change)
+            response.success = True
+        except InputError as error:
+            response.message = str(error)
+        except Exception as error:
+            self.get_logger().error(traceback.format_exc())
+            response.message = f"The edit failed: {error!r}."
 
     def _publish_changes(self) -> None:
         scene = self._map.snapshot

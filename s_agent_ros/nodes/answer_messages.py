@@ -8,6 +8,7 @@ from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.scene import Scene, SceneObject
 from s_agent_ros.msg import (
     Answer as AnswerMessage,
+    Event,
     Evidence,
     ObjectList,
     Observer as ObserverMessage,
@@ -15,7 +16,7 @@ from s_agent_ros.msg import (
     Step as StepMessage,
     VisualClue,
 )
-from s_agent_ros.nodes.geometry_messages import header, point, pose_to_message, vector
+from s_agent_ros.nodes.geometry_messages import header, point, pose_to_message, time, vector
 from s_agent_ros.sensors.frame import Message
 
 
@@ -90,4 +91,19 @@ def _object(item: SceneObject) -> Message:
             VisualClue(view=clue.view, bbox=list(clue.bbox), descriptor=clue.descriptor)
             for clue in item.visual_clues
         ],
+        size_is_lower_bound=item.size_is_lower_bound,
+        first_seen=time(item.first_seen_ns or 0),
+        last_seen=time(item.last_seen_ns or 0),
+        history=[
+            Event(
+                kind=event.kind,
+                after=time(event.after_ns),
+                stamp=time(event.stamp_ns),
+                place=point(event.place),
+                former_place=point(event.former_place or event.place),
+            )
+            for event in item.history
+        ],
+        former_ids=list(item.former_ids),
+        is_pinned=item.is_pinned,
     )

@@ -1,8 +1,11 @@
 """Finding a live camera's topics and subscribing to them."""
 
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
+from nav_msgs.msg import Path
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
@@ -14,14 +17,17 @@ from s_agent_ros.sensors import topics
 from s_agent_ros.sensors.camera_stream import CameraStream
 from s_agent_ros.sensors.config import InputConfig
 from s_agent_ros.sensors.frame import Capture, Message
+from s_agent_ros.sensors.odometry import Revision
 
 MESSAGE_CLASSES = {
     topics.IMAGE: Image,
     topics.COMPRESSED_IMAGE: CompressedImage,
     topics.CAMERA_INFO: CameraInfo,
+    topics.PATH: Path,
     topics.TF_MESSAGE: TFMessage,
 }
 _DISCOVERY_PERIOD_S = 1.0
+_SILENT_AFTER_S = 3.0
 _QUEUE_DEPTH = 10
 _REPEAT_LOG_AFTER_S = 15.0
 
@@ -40,14 +46,31 @@ class CameraInput:
             TFMessage, "/tf_static", self._handler(on_static_tf), STATIC_TF_QOS
         )
         self._discovery = node.create_timer(_DISCOVERY_PERIOD_S, self._discover)
+        self._path_discovery = node.create_timer(_DISCOVERY_PERIOD_S, self._discover_path)
+        self._last_capture_s = time.monotonic()
+
+    def take_revisions(self) -> list[Revision]:
+        is_silent = time.monotonic() - self._last_capture_s > _SILENT_AFTER_S
+        return self._stream.assembler.trail.take_revisions(camera_is_silent=is_silent)
+
+    def _offered(self) -> dict[str, str]:
+        return {
+            topic: kinds[0]
+            for topic, kinds in self._node.get_topic_names_and_types()
+            if self._node.count_publishers(topic)
+        }
+
+    def _discover_path(self) -> None:
+        """SLAM may start long after the camera."""
+        types = self._offered()
+        with suppress(InputError):
+            if topic := topics.find_path_topic(types, self._config):
+                self._path_discovery.cancel()
+                self._subscribe(topic, types, self._stream.assembler.trail.on_path)
+                self._node.get_logger().info(f"Following SLAM's corrections on {topic}.")
 
     def _discover(self) -> None:
-        node = self._node
-        types = {
-            topic: kinds[0]
-            for topic, kinds in node.get_topic_names_and_types()
-            if node.count_publishers(topic)
-        }
+        node, types = self._node, self._offered()
         try:
             choice = topics.find_camera_topics(types, self._config)
             if choice.camera_info is None:
@@ -90,6 +113,7 @@ class CameraInput:
                 self._node.get_logger().error(str(error), throttle_duration_sec=_REPEAT_LOG_AFTER_S)
             for capture in self._stream.assembler.take():
                 self._node.get_logger().info(f"Mapping in '{capture.fixed_frame}'.", once=True)
+                self._last_capture_s = time.monotonic()
                 self._deliver(capture)
 
         return handle

@@ -10,9 +10,13 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.sensors.frame import NS_PER_S, Message
 
 
-def header(frame: str, at_ns: int = 0) -> Message:
+def time(at_ns: int) -> Message:
     seconds, nanoseconds = divmod(at_ns, NS_PER_S)
-    return Header(frame_id=frame, stamp=Time(sec=seconds, nanosec=nanoseconds))
+    return Time(sec=seconds, nanosec=nanoseconds)
+
+
+def header(frame: str, at_ns: int = 0) -> Message:
+    return Header(frame_id=frame, stamp=time(at_ns))
 
 
 def point(values: Iterable[float]) -> Message:

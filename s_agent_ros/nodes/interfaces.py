@@ -3,11 +3,13 @@
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 ASK_SERVICE = "s_agent/ask"
+EDIT_SERVICE = "s_agent/edit"
 CLASSIFY_SERVICE = "s_agent/classify"
 EMBED_SERVICE = "s_agent/embed"
 OBJECTS_TOPIC = "s_agent/objects"
 MARKERS_TOPIC = "s_agent/markers"
 OBSERVATIONS_TOPIC = "s_agent/observations"
+REVISIONS_TOPIC = "s_agent/revisions"
 CAMERA_POSE_TOPIC = "s_agent/camera_pose"
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -2,9 +2,11 @@
 
 import queue
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from rclpy.node import Node
@@ -13,15 +15,18 @@ from s_agent_ros.errors import InputError, ModelError
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.mapper import Mapper
+from s_agent_ros.memory.poses.origin import OriginCheck, OriginError
 from s_agent_ros.memory.scene import Scene
 from s_agent_ros.memory.store import SceneStore
 from s_agent_ros.memory.stored_map import Change
 from s_agent_ros.nodes.geometry_messages import pose_from_message
-from s_agent_ros.nodes.observation_messages import observation_from_message
+from s_agent_ros.nodes.observation_messages import observation_from_message, revision_from_message
 from s_agent_ros.nodes.remote_vision import RemoteVision
 from s_agent_ros.nodes.worker import Worker
+from s_agent_ros.perception.observation import Observation
 from s_agent_ros.perception.vocabulary import Vocabulary
-from s_agent_ros.sensors.frame import Message
+from s_agent_ros.sensors.frame import Message, stamp_ns
+from s_agent_ros.sensors.odometry import Revision
 
 _MAX_WAITING_OBSERVATIONS = 100
 _POLL_S = 0.1
@@ -44,7 +49,11 @@ class LiveMap:
         self._vision = vision
         self._changes: queue.SimpleQueue[tuple[Change, Future[None]]] = queue.SimpleQueue()
         self._is_closed = False
-        self._observations: queue.Queue[Message] = queue.Queue(_MAX_WAITING_OBSERVATIONS)
+        self._origin = OriginCheck(self._store)
+        self._disagreement = ""
+        self._observations: queue.Queue[Callable[[], None]] = queue.Queue(_MAX_WAITING_OBSERVATIONS)
+        """With the revisions, in their order of arrival."""
+        self._camera_stamp_ns: int | None = None
         self._last_observation_s = time.monotonic()
         self._failed_checks = 0
         self._camera_pose: Pose | None = None
@@ -54,7 +63,13 @@ class LiveMap:
         self._worker = Worker(node, self._step)
 
     def scene(self) -> Scene:
-        return replace(self.snapshot, camera_pose=self._camera_pose or self.snapshot.camera_pose)
+        snapshot = self.snapshot
+        return replace(
+            snapshot,
+            camera_pose=self._camera_pose or snapshot.camera_pose,
+            latest_ns=snapshot.latest_ns and (self._camera_stamp_ns or snapshot.latest_ns),
+            disagreement=self._disagreement,
+        )
 
     def apply(self, change: Change) -> None:
         """The worker makes it, between two observations."""
@@ -66,16 +81,19 @@ class LiveMap:
         made.result()
 
     def on_observation(self, message: Message) -> None:
-        try:
-            self._observations.put_nowait(message)
-        except queue.Full:
-            self._log.warning("Dropped an observation: mapping is behind.")
+        self._queue(
+            lambda: self._add(partial(self._origin.admit, observation_from_message(message)))
+        )
+
+    def on_revision(self, message: Message) -> None:
+        self._queue(lambda: self._revise(revision_from_message(message)))
 
     def on_camera_pose(self, message: Message) -> None:
         if message.header.frame_id == self.snapshot.frame:
             # A zero quaternion is no pose.
             with suppress(ValueError):
                 self._camera_pose = pose_from_message(message.pose)
+                self._camera_stamp_ns = stamp_ns(message.header)
 
     def close(self) -> None:
         self._worker.stop()
@@ -83,6 +101,7 @@ class LiveMap:
         try:
             while not self._observations.empty():
                 self._step()
+            self._add(self._origin.release)
             self._save_camera_pose()
         except InputError as error:
             self._log.error(f"Could not save the last observations. {error}")
@@ -92,14 +111,35 @@ class LiveMap:
         if not self._changes.empty() and not self._is_closed:
             self._make_change(*self._changes.get())
         try:
-            message = self._observations.get(timeout=_POLL_S)
+            work = self._observations.get(timeout=_POLL_S)
         except queue.Empty:
             self._use_idle_time()
         else:
-            self._last_observation_s = time.monotonic()
-            self._mapper.add(observation_from_message(message))
+            work()
+
+    def _queue(self, work: Callable[[], None]) -> None:
+        try:
+            self._observations.put_nowait(work)
+        except queue.Full:
+            self._log.warning("Dropped an observation: mapping is behind.")
+
+    def _add(self, admit: Callable[[], list[Observation]]) -> None:
+        self._last_observation_s = time.monotonic()
+        try:
+            observations = admit()
+        except OriginError as error:
+            self._disagreement = str(error)
+            raise
+        for observation in observations:
+            self._disagreement = ""
+            self._mapper.add(observation)
             self.snapshot = self._store.scene()
             self._saved_camera_pose = self.snapshot.camera_pose
+
+    def _revise(self, revision: Revision) -> None:
+        self._mapper.revise(revision)
+        if (scene := self._store.scene()).correction_count != self.snapshot.correction_count:
+            self.snapshot, self._camera_pose = scene, None
 
     def _make_change(self, change: Change, made: Future[None]) -> None:
         try:
@@ -112,7 +152,9 @@ class LiveMap:
 
     def _use_idle_time(self) -> None:
         is_at_rest = time.monotonic() - self._last_observation_s > _AT_REST_AFTER_S
-        if self._vision.is_available and (
+        if is_at_rest and self._origin.is_holding and not self._disagreement:
+            self._add(self._origin.release)
+        elif self._vision.is_available and (
             unchecked := self._mapper.unchecked_tracks(camera_at_rest=is_at_rest)
         ):
             # After a failure another track has its turn, so that one cannot block the rest.
@@ -125,7 +167,10 @@ class LiveMap:
             self._save_camera_pose()
 
     def _save_camera_pose(self) -> None:
-        pose, saved = self._camera_pose, self._saved_camera_pose
+        pose, saved = (
+            None if self._origin.is_holding else self._camera_pose,
+            self._saved_camera_pose,
+        )
         # A parked robot's pose jitters, which is no reason to keep writing to its disk.
         if pose and (not saved or pose.distance_m(saved) > 0.01 or pose.angle_deg(saved) > 1):
             self._mapper.move_camera(pose)

@@ -7,16 +7,19 @@ from sensor_msgs.msg import CompressedImage
 
 from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.geometry.camera import Intrinsics
+from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.msg import (
     LabelScores as LabelScoresMessage,
     Observation as ObservationMessage,
+    Revision as RevisionMessage,
     Sighting as SightingMessage,
 )
 from s_agent_ros.nodes.geometry_messages import header, pose_from_message, pose_to_message
 from s_agent_ros.perception.features import BoxFeatures
 from s_agent_ros.perception.observation import LabelScores, Observation, Sighting, View
 from s_agent_ros.sensors import codecs
-from s_agent_ros.sensors.frame import Message, stamp_ns
+from s_agent_ros.sensors.frame import Message, Odometry, stamp_ns
+from s_agent_ros.sensors.odometry import Revision
 
 
 def observation_to_message(observation: Observation) -> Message:
@@ -41,6 +44,9 @@ def observation_to_message(observation: Observation) -> Message:
         searched_labels=list(observation.searched_labels),
         glimpsed_labels=list(observation.glimpsed_labels),
         features_npz=array("B", observation.features.to_bytes() if observation.features else b""),
+        has_odometry=view.odometry is not None,
+        odometry_run_ns=view.odometry.run_ns if view.odometry else 0,
+        odometry_pose=pose_to_message(view.odometry.pose if view.odometry else Pose()),
     )
 
 
@@ -53,6 +59,9 @@ def observation_from_message(message: Message) -> Observation:
             pose_from_message(message.camera_pose),
             Intrinsics(fx, fy, cx, cy, message.width, message.height),
             None if math.isnan(message.floor_z_m) else message.floor_z_m,
+            Odometry(message.odometry_run_ns, pose_from_message(message.odometry_pose))
+            if message.has_odometry
+            else None,
         ),
         color_jpeg=bytes(message.color_jpeg),
         depth_png=bytes(message.depth_png),
@@ -70,6 +79,20 @@ def observation_from_message(message: Message) -> Observation:
         if message.features_npz
         else None,
     )
+
+
+def revision_to_message(revision: Revision) -> Message:
+    return RevisionMessage(
+        run_ns=revision.run_ns,
+        stamps_ns=list(revision.stamps_ns),
+        odom_poses=[pose_to_message(pose) for pose in revision.odom_poses],
+        is_path=revision.is_path,
+    )
+
+
+def revision_from_message(message: Message) -> Revision:
+    poses = tuple(map(pose_from_message, message.odom_poses))
+    return Revision(message.run_ns, tuple(message.stamps_ns), poses, message.is_path)
 
 
 def scores_to_message(scores: LabelScores) -> Message:

@@ -10,11 +10,15 @@ from contextlib import contextmanager, suppress
 from geometry_msgs.msg import PoseStamped
 
 from s_agent_ros.errors import InputError
-from s_agent_ros.msg import Observation as ObservationMessage
+from s_agent_ros.msg import Observation as ObservationMessage, Revision as RevisionMessage
 from s_agent_ros.nodes import interfaces
 from s_agent_ros.nodes.camera_input import CameraInput
 from s_agent_ros.nodes.geometry_messages import header, pose_to_message
-from s_agent_ros.nodes.observation_messages import observation_to_message, scores_to_message
+from s_agent_ros.nodes.observation_messages import (
+    observation_to_message,
+    revision_to_message,
+    scores_to_message,
+)
 from s_agent_ros.nodes.parameters import ConfiguredNode
 from s_agent_ros.nodes.running import run_node
 from s_agent_ros.nodes.services import serve_on
@@ -30,6 +34,7 @@ _MAX_WAITING_FRAMES = 30
 _MAX_CROPS, _MAX_PHRASES = 16, 64
 _POLL_S = 0.2
 _REPORT_PERIOD_S = 10.0
+_REVISION_PERIOD_S = 1.0
 
 
 class PerceptionNode(ConfiguredNode):
@@ -48,12 +53,16 @@ class PerceptionNode(ConfiguredNode):
         self._observations = self.create_publisher(
             ObservationMessage, interfaces.OBSERVATIONS_TOPIC, interfaces.OBSERVATIONS_QOS
         )
+        self._revisions = self.create_publisher(
+            RevisionMessage, interfaces.REVISIONS_TOPIC, interfaces.OBSERVATIONS_QOS
+        )
         self._camera_poses = self.create_publisher(PoseStamped, interfaces.CAMERA_POSE_TOPIC, 1)
         self._camera = CameraInput(self, self.settings.input, self._on_capture)
         self._service_thread = ThreadPoolExecutor(max_workers=1)
         serve_on(self._service_thread, self, Classify, interfaces.CLASSIFY_SERVICE, self._classify)
         serve_on(self._service_thread, self, Embed, interfaces.EMBED_SERVICE, self._embed)
         self.create_timer(_REPORT_PERIOD_S, self._report_drops)
+        self.create_timer(_REVISION_PERIOD_S, self._pass_on_revisions)
         self._worker = Worker(self, self._perceive_next)
 
     def close(self) -> None:
@@ -75,6 +84,10 @@ class PerceptionNode(ConfiguredNode):
                 self._captures.get_nowait()
                 self._camera.drops["the detector is behind"] += 1
         self._captures.put_nowait(capture)
+
+    def _pass_on_revisions(self) -> None:
+        for revision in self._camera.take_revisions():
+            self._revisions.publish(revision_to_message(revision))
 
     def _perceive_next(self) -> None:
         try:

@@ -29,7 +29,7 @@ def play(
     rate: Annotated[float, typer.Option(min=0.001, help="0.25 plays at a quarter speed.")] = 1.0,
     wait: Annotated[bool, typer.Option(help="Start once an image topic has a subscriber.")] = True,
 ) -> None:
-    """Publish a bag's images, CameraInfo and TF with their recorded timing."""
+    """Publish a bag's images, CameraInfo, TF and paths with their recorded timing."""
     # Python's own handler turns Ctrl-C into an exception, which also ends the sleeps.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:

@@ -12,6 +12,7 @@ from s_agent_ros.geometry.cloud import clusters
 from s_agent_ros.perception.floor import floor_cells
 from s_agent_ros.perception.observation import Detection, Sighting
 from s_agent_ros.perception.surfaces import Surfaces
+from s_agent_ros.perception.vocabulary import Vocabulary
 from s_agent_ros.perception.walls import with_walls_joined
 
 _BOX_SLACK_SHARE, _BOX_SLACK_PX = 0.04, 4
@@ -31,6 +32,7 @@ def masked_sightings(
     surfaces: Surfaces,
     intrinsics: Intrinsics,
     floor_z_m: float | None,
+    vocabulary: Vocabulary,
 ) -> tuple[Sighting, ...]:
     """The detections that depth shows enough of, each with its mask."""
     if not detections:
@@ -42,7 +44,8 @@ def masked_sightings(
         for detection in detections
         if (mask := masker.mask(detection.bbox)) is not None
     ]
-    return tuple(_without_nested(sighting, masked) for sighting in masked)
+    own = (_without_nested(it, masked, masker, vocabulary) for it in masked)
+    return tuple(sighting for sighting in own if sighting)
 
 
 class _Masker:
@@ -53,9 +56,10 @@ class _Masker:
         self._cells_per_px = patches.shape[1] / intrinsics.width
         self._focal_px = intrinsics.fx
 
-    def mask(self, bbox: Bbox) -> Mask | None:
+    def mask(self, bbox: Bbox, taken: Mask | None = None) -> Mask | None:
         box = self._region(grown(bbox, 0))
         own = self._enclosed_patches(self._region(grown(bbox, _BOX_SLACK_SHARE, _BOX_SLACK_PX)))
+        own = own if taken is None else own & ~taken
         mask = self._main_cluster(own, bbox)
         # A poster, a sheet of paper or part of a table top is no patch of its own.
         flat = self._covering_patch(box)
@@ -111,15 +115,26 @@ def _spans(mask: Mask, box: Mask) -> list[float]:
     return [float(mask.any(axis).sum() / max(1, box.any(axis).sum())) for axis in (0, 1)]
 
 
-def _without_nested(sighting: Sighting, others: Sequence[Sighting]) -> Sighting:
+def _without_nested(
+    sighting: Sighting, others: Sequence[Sighting], masker: _Masker, vocabulary: Vocabulary
+) -> Sighting | None:
     """Leave out the things on or before it: a bowl is no part of a table, nor is a chair."""
-    size, rest = sighting.mask.sum(), sighting.mask.copy()
+    thing = vocabulary.thing(sighting.label)
+    size, taken = sighting.mask.sum(), np.zeros_like(sighting.mask)
     for other in others:
         is_smaller = bbox_area(other.bbox) < _NESTED_AREA * bbox_area(sighting.bbox)
+        # Chairs that are drawn up to a table fill most of its box.
+        is_drawn_up = thing.flat_top and vocabulary.thing(other.label).front == "seat"
         # A large part with a weak score is more likely the thing's own arm or door.
         is_credible = (
             other.score > _NESTED_SCORE * sighting.score or other.mask.sum() < _TINY * size
         )
-        if is_smaller and is_credible and other.label != sighting.label:
-            rest &= ~other.mask
-    return replace(sighting, mask=rest) if rest.sum() > _MIN_REMAINDER * size else sighting
+        is_other = other.label not in (sighting.label, *thing.parts)
+        if (is_smaller or is_drawn_up) and is_credible and is_other:
+            taken |= other.mask
+    if (rest := sighting.mask & ~taken).sum() > _MIN_REMAINDER * size:
+        return replace(sighting, mask=rest)
+    if not thing.flat_top:
+        return sighting
+    behind = masker.mask(sighting.bbox, taken)
+    return None if behind is None else replace(sighting, mask=behind)

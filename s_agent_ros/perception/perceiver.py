@@ -30,7 +30,7 @@ class Perceiver:
         surfaces = Surfaces.of(frame, self._config.max_range_m)
         floor_z_m = self._floor.update(surfaces, float(frame.pose.position[2]))
         things, people = (
-            masked_sightings(group, surfaces, frame.intrinsics, floor_z_m)
+            masked_sightings(group, surfaces, frame.intrinsics, floor_z_m, self._vocabulary)
             for group in (detections, [it for it in found if it.label in background])
         )
         placed = {sighting.bbox for sighting in things}

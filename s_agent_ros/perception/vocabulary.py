@@ -29,12 +29,17 @@ class Thing(Section):
     """Narrower things that the models look for too, and that count as this class."""
     size_m: tuple[PositiveFloat, PositiveFloat] | None = None
     """The least and the most that its longest side usually measures."""
+    max_height_m: PositiveFloat | None = None
+    """For a thing that may be long, but is never tall."""
+    parts: tuple[Name, ...] = ()
+    """Classes that a piece of it may pass for, such as a laptop's keyboard. They do not count."""
     stands: bool = False
     """It always stands on the floor, so its box reaches down where its legs give no depth."""
     flat_top: bool = False
     """It is a level top on legs, so its box ends there and leaves out what lies on it."""
-    front: Literal["seat", "panel"] | None = None
-    """It faces away from its backrest, or along its thinnest side toward its viewers."""
+    front: Literal["seat", "panel", "lid"] | None = None
+    """It faces away from its backrest, along its thinnest side toward its viewers, or away from
+    the way that its lid leans."""
 
     @model_validator(mode="after")
     def _sizes_are_in_order(self) -> Thing:

@@ -1,6 +1,7 @@
 """How far a result can be trusted, from the evidence under it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import get_args
 
 import numpy as np
@@ -11,10 +12,12 @@ from s_agent_ros.tools.result import Confidence
 _WELL_SEEN_VIEWS = 5
 _CLEAR_AGREEMENT = 0.8
 _WEAK_AGREEMENT = 0.55
+_SURE_SHARE = 0.1
 _CAVEATS = {
     "partially_seen": "was only partly measured, so it may reach further than measured",
     "occluded": "is occluded; look at it from another side to be sure",
-    "inferred": "is inferred, and has not been seen",
+    "inferred": "is inferred to be there; the latest looks at its place did not confirm it",
+    "missing": "is no longer where it was last seen",
 }
 
 
@@ -26,11 +29,23 @@ def of_objects(objects: Iterable[SceneObject]) -> Confidence:
     return lowest(*map(_of_object, objects))
 
 
+def of_sightings(objects: Iterable[SceneObject]) -> Confidence:
+    """For what was seen of them, whatever has become of them since."""
+    return of_objects(
+        replace(it, status="tracked" if it.is_whole else "partially_seen") for it in objects
+    )
+
+
 def of_margin(margin: float, uncertainty: float) -> Confidence:
     """For a choice that would flip if the measurement were off by `margin`."""
     if margin > 2 * uncertainty:
         return "high"
     return "medium" if margin > uncertainty else "low"
+
+
+def of_amount(amount: float, uncertainty: float) -> Confidence:
+    """An amount that may be off by more than a tenth is not sure, however well it was seen."""
+    return "high" if uncertainty <= _SURE_SHARE * amount else "medium"
 
 
 def combined_uncertainty_m(objects: Iterable[SceneObject]) -> float:

@@ -33,8 +33,9 @@ class Detect(Tool):
             raise GapError("The map is empty.", "Replay a recording or run the camera first.")
         workspace.consulted.add(self.query)
         subject, matches = self._match(names)
-        found = tuple(item for item in matches if item.confirmed)
-        doubtful = [it for it in matches if it.object_id == subject and not found]
+        found = tuple(item for item in matches if item.is_present)
+        missing = [item for item in matches if item.confirmed and not item.is_present]
+        doubtful = [it for it in matches if it.object_id == subject and not it.confirmed]
         doubtful += names.possible_members(subject) if subject != ANY_CLASS else []
         workspace.groups[self.query] = workspace.groups[subject] = ids_of(found)
         workspace.found |= {it.object_id: it for it in found if it.object_id not in workspace.found}
@@ -44,9 +45,12 @@ class Detect(Tool):
             "doubtful": ids_of(doubtful),
             "worth_searching": is_worth_searching(subject, names),
         }
+        gone = [f"{it.object_id} has gone from {point_text(it.box.center)}" for it in missing]
         if not found:
-            gap = _absence(subject, doubtful, scene)
+            gap = _departure(subject, gone) if gone else _absence(subject, doubtful, scene)
             details["mitigation"] = gap.mitigation
+            if gone:
+                return Result(gap.gap, details, confidence="medium", assumptions=(gap.gap,))
             if glimpses := scene.glimpses.get(subject):
                 note = f"Keyframes that may show a {subject}, but without depth: {glimpses}."
                 return Result(gap.gap, details, confidence="low", assumptions=(note,))
@@ -60,6 +64,12 @@ class Detect(Tool):
         is_open_ended = subject in workspace.vocabulary.groups or any(
             it.confirmed for it in doubtful
         )
+        notes = [f"Left out: {listed(gone, VIEWS_CITED, '; ')}."] * bool(gone)
+        notes += [
+            f"{item.object_id} is taken as a {item.class_name}; it may be a {item.rival_class}."
+            for item in found
+            if item.rival_class
+        ]
         return Result(
             f"Found {listed(ids_of(found))}.",
             details,
@@ -68,11 +78,7 @@ class Detect(Tool):
             ),
             objects=found,
             chosen=found,
-            assumptions=tuple(
-                f"{item.object_id} is taken as a {item.class_name}; it may be a {item.rival_class}."
-                for item in found
-                if item.rival_class and subject != ANY_CLASS
-            ),
+            assumptions=tuple(notes if subject != ANY_CLASS else ()),
         )
 
     def _match(self, names: Names) -> tuple[str, list[SceneObject]]:
@@ -166,6 +172,13 @@ def _unknown_word(words: str, names: Names) -> GapError:
 
 def _best_views(item: SceneObject) -> list[dict[str, object]]:
     return [{"view": clue.view, "bbox": clue.bbox} for clue in item.visual_clues[:VIEWS_CITED]]
+
+
+def _departure(subject: str, gone: list[str]) -> GapError:
+    return GapError(
+        f"{listed(gone, VIEWS_CITED, '; ')}, and has not been seen since.",
+        f"Look for it elsewhere, or ask where the {subject} was last seen.",
+    )
 
 
 def _absence(subject: str, doubtful: list[SceneObject], scene: Scene) -> GapError:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+import shapely
 from pydantic import Field
 
 from s_agent_ros.geometry.observer import Observer
@@ -12,9 +13,10 @@ from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools import confidence, relations, sides
 from s_agent_ros.tools.floor import floor_height
 from s_agent_ros.tools.orientation import facing_of, front_of, unknown_facing
+from s_agent_ros.tools.regions import HERE, margin_inside_m, region_named
 from s_agent_ros.tools.result import Confidence, GapError, ids_of, listed
 from s_agent_ros.tools.sectors import Sector, sector_of
-from s_agent_ros.tools.tool import Things, Tool, ViewName
+from s_agent_ros.tools.tool import RegionName, Things, Tool, ViewName
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
 Relation = Literal[
@@ -41,6 +43,7 @@ class Selection:
     doubts: dict[str, Confidence] = field(default_factory=dict)
     """How sure the verdict on each candidate is."""
     observer: Observer | None = None
+    region: shapely.Polygon | None = None
     assumptions: dict[str, None] = field(default_factory=dict)
 
 
@@ -54,6 +57,8 @@ class Filtering(Tool):
     within_m: float | None = Field(default=None, ge=0)
     region: tuple[float, float, float, float] | None = None
     """The x and y of two opposite corners."""
+    region_name: RegionName | None = None
+    """In place of `region`."""
     view: ViewName | None = None
     negate: bool = False
     reverse: bool = False
@@ -64,6 +69,8 @@ class Filtering(Tool):
     ) -> Selection:
         self._check(relation, workspace)
         selection = Selection(anchors=workspace.placed(self.anchors))
+        if self.region_name:
+            selection.region = region_named(self.region_name, workspace)
         for item in candidates:
             others = [it for it in selection.anchors if it.object_id != item.object_id]
             if relation in _UNANCHORED:
@@ -93,12 +100,13 @@ class Filtering(Tool):
         groups = (ids_of(workspace.placed([name])) or [f"any {name}"] for name in self.anchors)
         joint = " and " if relation == "between" else " or "
         others = joint.join(listed(ids).replace(", ", " or ") for ids in groups)
+        place = "the " * (self.region_name != HERE) + (self.region_name or f"region {self.region}")
         words = {
             "within": f"within {self.within_m or 0:.2f} m of",
             "side": f"to the {''.join(self.choices)} of",
             "facing_away": "facing away from",
             "on_floor": "on the floor",
-            "in_region": f"in the region {self.region}",
+            "in_region": f"in {place}",
             "in_view": f"in {self.view}",
         }.get(relation, relation.replace("_", " "))
         phrase = f"what {others} is {words}" if self.reverse else f"{words} {others}"
@@ -108,7 +116,7 @@ class Filtering(Tool):
         needs = {
             "within": ("within_m", self.within_m is not None),
             "side": ("one of `choices`", len(self.choices) == 1),
-            "in_region": ("a region", self.region is not None),
+            "in_region": ("a region", bool(self.region or self.region_name)),
             "in_view": ("a view", self.view is not None),
         }
         what, is_given = needs.get(relation, ("", True))
@@ -129,6 +137,9 @@ class Filtering(Tool):
             selection.assumptions[basis] = None
             reach_m = relations.RESTING_M + item.uncertainty_m
             return floor_z_m + reach_m - item.box.bottom_m, max(item.uncertainty_m, _VAGUENESS_M)
+        if self.region_name:
+            selection.assumptions["An object is in the region that holds its centre."] = None
+            return margin_inside_m(item.box.center, selection.region), item.uncertainty_m
         low, high = np.sort(np.reshape(self.region or (), (2, 2)), axis=0)
         center = item.box.center[:2]
         return float(min(*(center - low), *(high - center))), item.uncertainty_m
@@ -237,7 +248,7 @@ def _faces(
     viewer = anchor if relation == "faced_by" else item
     facing = facing_of(viewer, workspace)
     if facing is None:
-        if relation == "faced_by" or front_of(viewer, workspace):
+        if relation == "faced_by" or front_of(viewer, workspace) in ("seat", "panel"):
             raise unknown_facing(viewer)
         return -1, 0
     selection.observer = Observer.heading(viewer.box.center, facing.direction)

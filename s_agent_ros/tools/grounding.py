@@ -67,7 +67,7 @@ def _search(attributes: list[str], noun: str, workspace: Workspace) -> str:
     if not contests:
         return class_name
     description, archive = " ".join([*attributes, noun]), workspace.archive()
-    members = [item for item in workspace.names.members(class_name) if item.confirmed]
+    members = [item for item in workspace.names.members(class_name) if item.is_present]
     if imported := [item.object_id for item in members if item.source == "import"]:
         raise GapError(
             f"{imported[0]} was imported, so no image shows whether it is a {description}.",

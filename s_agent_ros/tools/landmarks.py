@@ -8,6 +8,7 @@ from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools import confidence, relations
 from s_agent_ros.tools.filters import on_margin_m
+from s_agent_ros.tools.regions import regions_at
 from s_agent_ros.tools.result import Result
 from s_agent_ros.tools.workspace import Workspace
 
@@ -15,15 +16,24 @@ _LANDMARKS = 2
 _CANDIDATES = 30
 
 
-def location_of(item: SceneObject, workspace: Workspace) -> Result:
+def whereabouts(item: SceneObject, workspace: Workspace) -> tuple[str, list[SceneObject]]:
+    """Its place in words, and the landmarks that they name."""
     landmarks = _landmarks(item, workspace)
     bearings = [
         f"{_preposition(item, it, workspace)} the {it.class_name} ({it.object_id})"
         for it in landmarks
     ]
-    by_landmarks = f"{' and '.join(bearings)}, " if bearings else ""
+    regions = [f"in the {name}" for name in regions_at(item.box.center, workspace)[:1]]
+    parts = [*regions, " and ".join(bearings), f"at {point_text(item.box.center)}"]
+    return ", ".join(filter(None, parts)), landmarks
+
+
+def location_of(item: SceneObject, workspace: Workspace) -> Result:
+    place, landmarks = whereabouts(item, workspace)
+    regions = regions_at(item.box.center, workspace)
     return Result(
-        f"{item.object_id} is {by_landmarks}at {point_text(item.box.center)}.",
+        f"{item.object_id} is {place}.",
+        details={"regions": regions} if regions else {},
         value=np.round(item.box.center, 3).tolist(),
         unit="m",
         uncertainty=round(item.uncertainty_m, 3),

@@ -123,6 +123,8 @@ class CameraPose(Tool):
         workspace.consulted.add(OBSERVER)
         if workspace.given_observer:
             return workspace.given_observer, "the pose given with the question"
+        if workspace.scene.disagreement:
+            raise GapError("The robot's pose does not fit the map.", workspace.scene.disagreement)
         if workspace.scene.camera_pose:
             return Observer.of_camera(workspace.scene.camera_pose), "the robot's latest pose"
         raise GapError(

@@ -82,14 +82,15 @@ class Measure(Tool):
         return objects
 
     def _size(self, item: SceneObject, size: Measured) -> Result:
-        at_least = "at least " * (item.status == "partially_seen" and "floor" not in self.quantity)
+        at_least = "at least " * (item.size_is_lower_bound and "floor" not in self.quantity)
         predicate = size.predicate.format(at_least + self._worded(size.value))
         return self._result(f"{item.object_id} {predicate}.", size, (item,))
 
     def _dimensions(self, item: SceneObject) -> Result:
         sides_m = item.box.extent[list(item.box.axes_by_role[::-1])]
         return Result(
-            f"{item.object_id} is {' by '.join(map(self._worded, sides_m))} tall.",
+            f"{item.object_id} is {'at least ' * item.size_is_lower_bound}"
+            f"{' by '.join(map(self._worded, sides_m))} tall.",
             value=[self._converted(side_m) for side_m in sides_m],
             unit=self.unit,
             uncertainty=self._converted(np.sqrt(2) * item.uncertainty_m),
@@ -213,7 +214,11 @@ class Measure(Tool):
             value=self._converted(size.value),
             unit=self._unit,
             uncertainty=self._converted(size.uncertainty),
-            confidence=confidence.lowest(size.ceiling, confidence.of_objects(objects)),
+            confidence=confidence.lowest(
+                size.ceiling,
+                confidence.of_objects(objects),
+                confidence.of_amount(size.value, size.uncertainty),
+            ),
             objects=objects,
             assumptions=(size.assumption,),
         )

@@ -39,13 +39,16 @@ class Names:
 
     @cached_property
     def _by_id(self) -> dict[str, SceneObject]:
-        return {_squeezed(plain_name(item.object_id)): item for item in self.scene.objects}
+        objects = self.scene.objects
+        ids = [(former_id, item) for item in objects for former_id in item.former_ids]
+        ids += [(item.object_id, item) for item in objects]
+        return {_squeezed(plain_name(object_id)): item for object_id, item in ids}
 
     @cached_property
     def words(self) -> set[str]:
         """The single words that the known names are made of."""
         synonyms = (word for thing in self._vocabulary.things.values() for word in thing.synonyms)
-        names = {*self._meanings.values(), *self._parents, *synonyms}
+        names = {*self._meanings.values(), *self._parents, *synonyms, *self.scene.regions}
         return {word for name in names for word in name.split()}
 
     def by_id(self, words: str) -> SceneObject | None:
@@ -90,7 +93,7 @@ class Names:
         return name.endswith("s") and name != self.class_of(name) and not self.by_id(name)
 
     def members(self, class_name: str) -> list[SceneObject]:
-        """Confirmed or not."""
+        """Confirmed or not, present or missing."""
         if class_name == ANY_CLASS:
             return list(self.scene.objects)
         labels = self.labels(class_name)
@@ -114,7 +117,7 @@ class Names:
             item
             for item in members
             # A lone sighting is mostly noise, and one inside a known object is a part of it.
-            if not item.confirmed
+            if not (item.confirmed or item.status == "missing")
             and (item.source == "import" or len(item.visual_clues) > 1)
             and not any(box.contains(item.box.center) for box in by_class[item.class_name])
         ]
@@ -126,8 +129,8 @@ class Names:
             if item not in counted
             and (
                 item.also_called.get(class_name, 0) > _MAY_FIT
-                or (item.confirmed and self._mapped[item.class_name] in narrower)
-                or (item.confirmed and item.rival_class == class_name)
+                or (item.is_present and self._mapped[item.class_name] in narrower)
+                or (item.is_present and item.rival_class == class_name)
             )
         ]
 

@@ -59,6 +59,6 @@ def ids_of(objects: Iterable[SceneObject]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(item.object_id for item in objects))
 
 
-def listed(names: Iterable[str], limit: int = MAX_LISTED) -> str:
+def listed(names: Iterable[str], limit: int = MAX_LISTED, joint: str = ", ") -> str:
     names = list(names)
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if names[limit:] else "")
+    return joint.join(names[:limit]) + (f" and {len(names) - limit} more" if names[limit:] else "")

@@ -16,11 +16,14 @@ MAX_PHRASE_CHARACTERS = 60
 
 Phrase = Annotated[str, Field(min_length=1, max_length=MAX_PHRASE_CHARACTERS)]
 KnownName = Annotated[Phrase, Field(json_schema_extra={REFERS_TO: "known"})]
+RememberedName = Annotated[Phrase, Field(json_schema_extra={REFERS_TO: "remembered"})]
+"""As `KnownName`, whether it has been detected or not."""
 FoundId = Annotated[str, Field(json_schema_extra={REFERS_TO: "found"})]
 PlacedId = Annotated[str, Field(json_schema_extra={REFERS_TO: "placed"})]
 """An object that metric_3d has placed, or the observer."""
 Things = Annotated[str, Field(json_schema_extra={REFERS_TO: "things"})]
 """As `PlacedId`, or a name that was detected, which stands for all that it fits."""
+RegionName = Annotated[Phrase, Field(json_schema_extra={REFERS_TO: "region"})]
 ViewName = Annotated[str, Field(pattern=r"^kf_[0-9]{1,9}$", json_schema_extra={REFERS_TO: "view"})]
 
 

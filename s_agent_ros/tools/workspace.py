@@ -18,6 +18,8 @@ from s_agent_ros.tools.result import GapError, listed
 
 OBSERVER = "observer"
 """Stands for the asker wherever a tool takes an object id."""
+CLOCK = "the clock"
+"""Among what was consulted, the time of the latest view."""
 
 
 @dataclass(frozen=True)

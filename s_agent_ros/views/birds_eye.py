@@ -40,6 +40,9 @@ def draw_floor(scene: Scene, floor: FloorMap | None) -> Figure:
     axes.set_title(f"{len(objects)} objects in the frame '{scene.frame}'", parse_math=False)
     if floor:
         _draw_cells(axes, floor)
+    for name, outline in scene.regions.items():
+        axes.fill(*np.transpose(outline), facecolor="none", edgecolor="tab:blue", linestyle=":")
+        axes.text(*outline[0], name, color="tab:blue", parse_math=False)
     classes = sorted({item.class_name for item in objects})
     for item in sorted(objects, key=lambda item: -np.prod(item.box.extent[:2])):
         _draw_object(axes, item, colormaps["tab10"](classes.index(item.class_name) % 10))

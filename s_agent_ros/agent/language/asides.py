@@ -19,9 +19,9 @@ _RESTRICTING = {
 }  # fmt: skip
 _ASKING = {
     "DIM", "UNIT", "LIMIT", "_COUNT", "_DISTANCE", "_WAY", "_WHICH_SIDE", "_HOW", "_EXCEPT",
-    "RANK", "NEAREST",
+    "RANK", "NEAREST", "AREA", "SPAN", "SINCE",
 }  # fmt: skip
-_PLACING = {"_AT", "_SEATED", "SITTING", "_FACING", "_FACING_AWAY", "SIDE", "REL", "PLACE"}
+_PLACING = {"_AT", "_SEATED", "SITTING", "_FACING", "_FACING_AWAY", "SIDE", "REL", "PLACE", "AREA"}
 _MAX_TRIES = 3
 
 

@@ -60,8 +60,9 @@ def _readings(words: Sequence[Word], names: Names, previous: Reading | None) -> 
             raise NotUnderstoodError("The question has too many parts to understand.", _EXAMPLES)
         if place := next((token for token in tokens.symbols if token.kind == "PLACE"), None):
             raise NotUnderstoodError(
-                f"'{place.text}' was not understood: the map holds no rooms, walls or people.",
-                "Name an object there instead, as in 'near the sink'.",
+                f"'{place.text}' was not understood: the map holds no walls or people, and rooms "
+                "only as named regions that things are in.",
+                "Name an object there, as in 'near the sink', or a region with `s-agent edit`.",
             )
         if vague := next((token for token in tokens.symbols if token.kind == "JUDGEMENT"), None):
             raise NotUnderstoodError(

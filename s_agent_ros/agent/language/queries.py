@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from s_agent_ros.tools.filters import Relation
+from s_agent_ros.tools.history import Change, Report, Since
 from s_agent_ros.tools.measure import Quantity, Unit
 from s_agent_ros.tools.result import GapError
 from s_agent_ros.tools.sectors import Sector
@@ -50,6 +51,7 @@ class Condition:
     within_m: float | None = None
     region: tuple[float, ...] | None = None
     view: str | None = None
+    region_name: str | None = None
     as_worded: str = field(default="", compare=False)
 
 
@@ -162,6 +164,21 @@ class FacingQuery(Query):
 @dataclass(frozen=True)
 class ViewQuery(Query):
     aspect: Literal["best_view", "order", "first", "sooner"]
+
+
+@dataclass(frozen=True)
+class RegionQuery(Query):
+    pass
+
+
+@dataclass(frozen=True)
+class HistoryQuery(Query):
+    change: Change | None
+    """None asks about its last sighting."""
+    report: Report
+    within_s: float | None = None
+    since: Since | None = None
+    is_negated: bool = False
 
 
 @dataclass(frozen=True)

@@ -4,20 +4,22 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import dropwhile, pairwise
+from itertools import dropwhile, pairwise, product
 
 from s_agent_ros.agent.language.lexicon import Symbols, phrases
 from s_agent_ros.agent.language.words import Word
 from s_agent_ros.tools.names import Names
+from s_agent_ros.tools.regions import HERE
 
 _LONGEST_PHRASE, _LONGEST_NAME = 10, 5
 _DETERMINERS = {"the", "a", "an", "any", "my", "your", "many"}
+_OF_AN_AREA = {"the", "this", "my", "our", "your"}
 _VERBS_AND_NOUNS = {"stand", "rest", "cover", "drive", "head", "set"}
 _DOING = {"do", "does", "did", "would", "will"}
 _AFTER_RIGHT = {"REL", "_BETWEEN", "SIDE", "_AT", "SITTING"}
 _RESTRICTING = {
     "REL", "SITTING", "LIMIT", "SIDE", "NEAREST", "RANK", "_NOT", "_BETWEEN", "_FACING",
-    "_FACING_AWAY", "_ON_FLOOR", "_AT",
+    "_FACING_AWAY", "_ON_FLOOR", "_AT", "AREA",
 }  # fmt: skip
 _ARTICLES = {"indefinite": "a", "every": "all", "other": "other"}
 _NOUNS = {"NAME", "ANYTHING", "ONE"}
@@ -109,6 +111,8 @@ def _looked_up(words: Sequence[Word], names: Names) -> Iterator[Token]:
 
 def _longest_match(words: Sequence[Word], start: int, names: Names) -> tuple[int, Symbols]:
     run = _run(words, start)
+    if area := _area(run, names):
+        return area
     name = _name_size(run, names)
     # 'The robot' is the asker, except in 'the robot arm'.
     next_name = _name_size(run[1:], names)
@@ -139,6 +143,24 @@ def _run(words: Sequence[Word], start: int) -> list[str]:
             break
         run.append(word.text)
     return run
+
+
+def _area(run: list[str], names: Names) -> tuple[int, Symbols] | None:
+    """'In the kitchen', where the map has a region of that name."""
+    if not names.scene.regions or run[0] not in ("in", "inside", "within"):
+        return None
+    known = {"thisroom": HERE, "here": HERE} | {_letters(it): it for it in names.scene.regions}
+    starts = (1, 2) if run[1:2] and run[1] in _OF_AN_AREA else (1,)
+    for size, start in product(range(len(run), 1, -1), starts):
+        name = known.get(_letters("".join(run[start:size])))
+        # In 'in the kitchen cabinet', the kitchen is part of a name.
+        if name and not (run[size:] and names.is_known(run[size])):
+            return size, (("AREA", name),)
+    return None
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name))
 
 
 def _name_size(run: list[str], names: Names) -> int:

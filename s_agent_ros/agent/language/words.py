@@ -24,6 +24,7 @@ _REWRITES = [
         r"(?! side| edge| dim))",
         " is",
     ),
+    (r"\b(did (?!(?:i|you|we) )(?:\w+ ){1,8}?(?:mov|chang|arriv|disappear|vanish))e?\b", r"\1ed"),
     (r"\blet's\b", "let us"),
     (r"\bi'?m\b", "i am"),
     (r"'re\b", " are"),

@@ -29,7 +29,7 @@ _MAX_FAILURES_IN_A_ROW = 3
 _MAX_NAMES, _MAX_NAMED = 200, 8
 _MAX_IMAGES = 3
 _ADVICE = "Check the `planner` settings and the server, or ask so that the rules understand."
-_NEEDS_IMAGES = ("vlm_ground", "keyframe", "depth")
+_NEEDS_IMAGES = ("vlm_ground", "keyframe", "depth", "history")
 
 
 class _Reply(BaseModel):
@@ -229,6 +229,8 @@ class _Session:
             "placed": placed,
             "things": groups + placed,
             "view": self._views,
+            "region": list(workspace.scene.regions),
+            "remembered": [*self._topic.named, ANY_CLASS],
             "step": self._answers(),
             "unit": [unit for unit in self._topic.units if unit in METRES_PER_UNIT],
             "any_step": list(self._results),

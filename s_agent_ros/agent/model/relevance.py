@@ -50,6 +50,8 @@ class Topic:
             and "REL" not in self._kinds
         ):
             wanted.append({"closest", "farthest"})
+        if not {"CHANGE", "_LAST_SEEN"}.isdisjoint(self._kinds):
+            wanted = [{"history"}]
         if wanted and done.isdisjoint(set().union(*wanted)):
             return f"The question calls for {' or '.join(sorted(wanted[0]))}."
         if self._kinds[:1] in (["DIM"], ["_DISTANCE"]) and not result.unit:
@@ -76,6 +78,6 @@ class Topic:
         for words in self.named:
             item = names.by_id(words)
             members = [item] if item else names.members(names.class_of(words) or "")
-            if any(member.confirmed for member in members):
+            if any(member.is_present for member in members):
                 covered[words] = not cited.isdisjoint(ids_of(members))
         return covered

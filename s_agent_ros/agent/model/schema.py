@@ -50,6 +50,7 @@ def _filters(subject: str) -> list[Form]:
         Form({"relation": ("side",), **anchored, "choices": Ids(1)}, ("directly",)),
         Form({"relation": ("on_floor",), subject: None}, ("negate",)),
         Form({"relation": ("in_region",), subject: None, "region": None}),
+        Form({"relation": ("in_region",), subject: None, "region_name": None}),
         Form({"relation": ("in_view",), subject: None, "view": None}),
     ]
 
@@ -85,6 +86,10 @@ _FORMS: dict[str, list[Form]] = {
         ),
         Form({"relation": ("location",), "targets": Ids(1)}),
         *_filters("targets"),
+    ],
+    "history": [
+        Form({"report": ("where", "when"), "things": None}),
+        Form({"change": None, "report": None}, ("things", "within_s", "since", "region_name")),
     ],
     "obj_view": [
         Form({"aspect": ("best_view",), "things": Ids(1)}),

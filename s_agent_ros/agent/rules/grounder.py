@@ -21,6 +21,7 @@ from s_agent_ros.tools.measure import Measure
 from s_agent_ros.tools.names import ANY_CLASS
 from s_agent_ros.tools.obj_view import ObjView
 from s_agent_ros.tools.orientation import facing_of
+from s_agent_ros.tools.regions import HERE
 from s_agent_ros.tools.relpos import RelPos
 from s_agent_ros.tools.result import GapError, Result, ids_of, listed
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
@@ -165,6 +166,8 @@ class Grounder(Finder):
             anchors *= 2
         if condition.relation == "side" and anchors != [OBSERVER]:
             yield from self.viewer(tuple(anchors), {condition.sector})
+        if condition.region_name == HERE:
+            yield from self.position()
         return {
             "relation": condition.relation,
             "anchors": tuple(anchors),
@@ -173,7 +176,7 @@ class Grounder(Finder):
             and (self.reading.directly or names == (ANY_CLASS,)),
             **{
                 key: getattr(condition, key)
-                for key in ("negate", "reverse", "within_m", "region", "view")
+                for key in ("negate", "reverse", "within_m", "region", "region_name", "view")
             },
         }
 

@@ -12,6 +12,7 @@ from s_agent_ros.tools.frames import Depth
 from s_agent_ros.tools.lifting import CameraPose
 from s_agent_ros.tools.obj_view import ObjView
 from s_agent_ros.tools.relpos import RelPos
+from s_agent_ros.tools.result import GapError
 from s_agent_ros.tools.vis_orient import VisOrient
 from s_agent_ros.tools.workspace import OBSERVER
 
@@ -50,6 +51,15 @@ def settle_position(query: queries.PositionQuery, grounder: Grounder) -> Steps[P
         f"The {query.relation} of {target}.",
     )
     return Proposal.of(result, value=query.choices.get(str(result.value), result.value))
+
+
+def settle_region(query: queries.RegionQuery, grounder: Grounder) -> Steps[Proposal]:
+    place = yield from locate((yield from grounder.one(query.things[0])), grounder)
+    if not (names := place.details.get("regions")):
+        raise GapError(
+            f"It is in no named region. {place.conclusion}", "Name one with `s-agent edit region`."
+        )
+    return Proposal.of(place, value=names[0])
 
 
 def settle_facing(query: queries.FacingQuery, grounder: Grounder) -> Steps[Proposal]:

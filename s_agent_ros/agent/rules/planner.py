@@ -9,7 +9,7 @@ from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.parser import parse
 from s_agent_ros.agent.language.queries import SET_ASIDE, IdentifyQuery, NotUnderstoodError, Reading
 from s_agent_ros.agent.moves import Proposal, Question, Steps
-from s_agent_ros.agent.rules import comparisons, places, tallies
+from s_agent_ros.agent.rules import changes, comparisons, places, tallies
 from s_agent_ros.agent.rules.grounder import AmbiguityError, Grounder
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.names import ANY_CLASS, Names
@@ -33,6 +33,8 @@ _SETTLERS: dict[type[queries.Query], Callable[[Any, Grounder], Steps[Proposal]]]
     queries.PositionQuery: places.settle_position,
     queries.FacingQuery: places.settle_facing,
     queries.ViewQuery: places.settle_view,
+    queries.HistoryQuery: changes.settle_history,
+    queries.RegionQuery: places.settle_region,
     queries.DepthQuery: places.settle_depth,
 }
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +17,7 @@ from s_agent_ros.evaluation.benchmark.room_questions import change_questions, ro
 from s_agent_ros.evaluation.benchmark.seeded_room import seeded_room
 from s_agent_ros.evaluation.drift import Drift, write_drifted
 from s_agent_ros.evaluation.furnished_room import furnish
-from s_agent_ros.evaluation.furniture_catalogue import read_catalogue
+from s_agent_ros.evaluation.furniture_catalogue import FurnitureModel
 from s_agent_ros.evaluation.render_room import render_room
 from s_agent_ros.evaluation.room_layout import RoomLayout
 from s_agent_ros.evaluation.run import evaluate
@@ -56,7 +56,12 @@ class RoomScores:
 
 class Benchmark:
     def __init__(
-        self, folder: Path, settings: Settings, models: Models, announce: Callable[[str], None]
+        self,
+        folder: Path,
+        catalogue: Mapping[str, FurnitureModel],
+        settings: Settings,
+        models: Models,
+        announce: Callable[[str], None],
     ) -> None:
         """Recordings are rendered into `folder`, unless it has them from an earlier run."""
         self._folder = folder
@@ -64,7 +69,7 @@ class Benchmark:
         self._vocabulary = settings.vocabulary()
         self._models = models
         self._announce = announce
-        self._catalogue = read_catalogue()
+        self._catalogue = catalogue
 
     def run(self, seed: int, variants: Collection[Variant]) -> RoomScores:
         room, scores = seeded_room(seed, self._catalogue), RoomScores()
@@ -93,7 +98,10 @@ class Benchmark:
     def _rendered(self, layout: RoomLayout, folder: Path) -> Truth:
         if not (folder / "bag").exists():
             self._announce(f"Rendering {folder}")
-            render_room(layout, folder)
+            try:
+                render_room(layout, folder)
+            except OSError as error:
+                raise InputError(f"Cannot write {folder}: {error.strerror}.") from error
         truth = ObjectList.model_validate(furnish(layout, self._catalogue).object_list())
         if ObjectList.read(folder / "truth.json") != truth:
             raise InputError(f"{folder} holds another room than its seed gives. Remove it.")

@@ -58,7 +58,7 @@ class Presence:
             track
             for track in self._store.tracks.values()
             if track not in sighted
-            and not (track.life.is_missing or track.edits.is_pinned or track.edits.is_deleted)
+            and not (track.life.is_missing or track.edits.pinned_as or track.edits.deleted_as)
             and np.linalg.norm(track.center - camera) < 2 * MAX_RANGE_M
             and self._look_for(track, keyframe_id, sighted)
         ]

@@ -33,6 +33,8 @@ class _Run:
     """The keyframe at which the previous closure left the poses right."""
     closed_id: int = 0
     closed_ns: int = 0
+    lags_path: bool = False
+    """A path has corrected the keyframes, and TF has not changed since."""
 
 
 class LoopClosure:
@@ -43,15 +45,17 @@ class LoopClosure:
 
     def corrected(self, view: View, keyframes: Keyframes) -> View:
         """A view may have been posed before a correction that has overtaken it."""
-        run = view.odometry and self._runs.get(view.odometry.run_ns)
-        if not (run and view.odometry and (earlier := keyframes.of_run(view.odometry.run_ns))):
+        if view.odometry is None or (run := self._runs.get(view.odometry.run_ns)) is None:
             return view
-        is_stale = view.stamp_ns < run.stamp_ns or (
-            _displacement_m(view.pose, run.odom_pose @ view.odometry.pose) < _UNCHANGED_M
-        )
-        pose = keyframes.view(earlier[-1]).odom_pose @ view.odometry.pose
+        by_latest_tf = run.odom_pose @ view.odometry.pose
+        offset_m = _displacement_m(view.pose, by_latest_tf)
+        if run.lags_path and offset_m < _UNCHANGED_M:
+            latest = keyframes.of_run(view.odometry.run_ns)[-1:]
+            return (
+                view.at(keyframes.view(*latest).odom_pose @ view.odometry.pose) if latest else view
+            )
         return (
-            view.at(pose) if is_stale and _displacement_m(view.pose, pose) > _UNCHANGED_M else view
+            view.at(by_latest_tf) if view.stamp_ns < run.stamp_ns and offset_m > _JUMP_M else view
         )
 
     def after_view(self, view: View, keyframes: Keyframes) -> dict[int, Pose]:
@@ -63,7 +67,10 @@ class LoopClosure:
 
     def after_revision(self, revision: Revision, keyframes: Keyframes) -> dict[int, Pose]:
         if revision.is_path:
-            return _along_path(revision, keyframes)
+            poses = _along_path(revision, keyframes)
+            if poses and revision.run_ns in self._runs:
+                self._runs[revision.run_ns].lags_path = True
+            return poses
         (stamp_ns,), (odom_pose,) = revision.stamps_ns, revision.odom_poses
         run = self._runs.setdefault(revision.run_ns, _Run(odom_pose, stamp_ns))
         if len(self._runs) > _RUNS_REMEMBERED:
@@ -71,6 +78,7 @@ class LoopClosure:
         if stamp_ns <= run.stamp_ns:
             return {}
         step = odom_pose @ run.odom_pose.inverse()
+        run.lags_path &= _displacement_m(odom_pose, run.odom_pose) < _UNCHANGED_M
         run.odom_pose, run.stamp_ns = odom_pose, stamp_ns
         own = keyframes.of_run(revision.run_ns)
         earlier = [it for it in own if keyframes.view(it).stamp_ns < stamp_ns]

@@ -34,6 +34,10 @@ class OriginCheck:
         self._has_released = False
         self._is_settled = not self._last_stored_id
 
+    @property
+    def is_holding(self) -> bool:
+        return bool(self._held)
+
     def admit(self, observation: Observation) -> list[Observation]:
         """What may be mapped now. After an OriginError, later observations may still fit."""
         if self._is_settled:

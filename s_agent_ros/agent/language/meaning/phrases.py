@@ -247,6 +247,9 @@ class Phrases:
     def in_region(self, *numbers: Token) -> Condition:
         return Condition("in_region", region=tuple(float(number.value) for number in numbers))
 
+    def in_area(self, area: Token) -> Condition:
+        return Condition("in_region", region_name=area.value, as_worded=area.value)
+
     def in_view(self, word: Token, view: Token) -> Condition:
         require(word.value in ("inside", "on"))
         return Condition("in_view", view=view.value)

@@ -12,6 +12,7 @@ from s_agent_ros.agent.language.meaning.parts import (
 )
 from s_agent_ros.agent.language.meaning.phrases import Phrases
 from s_agent_ros.agent.language.queries import ASKER, Query, Thing
+from s_agent_ros.agent.language.tokens import Token
 
 
 class Places(Phrases):
@@ -21,6 +22,10 @@ class Places(Phrases):
             is_me = "follow" not in self.flags and "asker" in self.flags
             things = [ASKER if is_me else FOCUS]
         return queries.PositionQuery(tuple(things), "location")
+
+    def which_area(self, thing: Thing, word: Token | None = None) -> Query:
+        require(thing != ASKER and (word is None or word.value == "inside"))
+        return queries.RegionQuery((thing,))
 
     def direction(self, *parts: object) -> Query:
         (target,), offered = each(Thing, parts), each(Sides, parts)

@@ -20,6 +20,7 @@ from s_agent_ros.agent.language.meaning.parts import (
     token,
 )
 from s_agent_ros.agent.language.meaning.places import Places
+from s_agent_ros.agent.language.meaning.times import Times
 from s_agent_ros.agent.language.queries import (
     ASKER,
     SET_ASIDE,
@@ -34,7 +35,7 @@ from s_agent_ros.tools.names import ANY_CLASS
 _SEARCHES = (queries.CountQuery, queries.ExistsQuery, queries.IdentifyQuery)
 
 
-class Meaning(Amounts, Places, Choices):
+class Meaning(Amounts, Places, Choices, Times):
     def start(self, *parts: object) -> Reading:
         (asked,) = (part for part in parts if isinstance(part, Query | Reading))
         reading = asked if isinstance(asked, Reading) else Reading(asked)

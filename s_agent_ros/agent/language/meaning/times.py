@@ -1,0 +1,56 @@
+"""Questions of when a thing was seen, and of what has changed."""
+
+from typing import Any, NamedTuple, cast
+
+from s_agent_ros.agent.language.meaning.parts import ANYTHING, each, require, token
+from s_agent_ros.agent.language.meaning.phrases import Phrases
+from s_agent_ros.agent.language.queries import ASKER, Condition, HistoryQuery, Query, Thing
+from s_agent_ros.agent.language.tokens import Token
+from s_agent_ros.tools.history import Report
+
+_MAX_SPAN_S = 1e10
+
+
+class Period(NamedTuple):
+    within_s: float | None = None
+    since: Any = None
+
+
+class Times(Phrases):
+    def last_seen(self, *parts: object) -> Query:
+        (thing,) = each(Thing, parts)
+        require(thing != ASKER and "today" not in self.flags)
+        return HistoryQuery((thing,), None, "when" if self.has("_WHEN") else "where")
+
+    def former_place(self, thing: Thing) -> Query:
+        require(thing != ASKER)
+        return HistoryQuery((thing,), "moved", "where")
+
+    def changes(self, *parts: object) -> Query:
+        (thing,), word = each(Thing, parts) or [ANYTHING], cast(Token, token("CHANGE", parts))
+        # In 'how far would I have to go', or 'can the sofa be moved', nothing has happened.
+        require(thing != ASKER and self.flags.keys().isdisjoint({"modal", "route", "supposing"}))
+        periods = each(Period, parts) + [Period(since="today")] * ("today" in self.flags)
+        require(len(periods) < 2)
+        thing = self.restricted(thing, tuple(each(Condition, parts)))
+        report = self._report(word, bool(token("WHICH", parts)))
+        if word.value == "stayed":
+            require(report == "whether" and not periods and thing.article == "the")
+            return HistoryQuery((thing,), "moved", report, is_negated=True)
+        return HistoryQuery((thing,), cast(Any, word.value), report, *next(iter(periods), ()))
+
+    def period(self, *parts: Token) -> Period:
+        if since := token("SINCE", parts):
+            return Period(since=since.value)
+        number = token("NUMBER", parts)
+        span_s = float(parts[-1].value) * (float(number.value) if number else 1)
+        # 'In the last days' does not say how many.
+        require(0 < span_s < _MAX_SPAN_S and (number or not parts[-1].text.endswith("s")))
+        return Period(span_s)
+
+    def _report(self, word: Token, asks_which: bool) -> Report:
+        if self.has("_WHEN", "_COUNT"):
+            return "when" if self.has("_WHEN") else "count"
+        is_listing = word.text.startswith(("what", "history", "the history"))
+        is_polar = self.tokens[0].kind != "CHANGE" or self.flags.keys() & {"polar", "any", "exists"}
+        return "whether" if is_polar and not (asks_which or is_listing) else "which"

@@ -1,0 +1,72 @@
+"""`s-agent eval --rooms`."""
+
+import json
+import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, cast, get_args
+
+import typer
+from rich.console import Console
+from rich.table import Table
+
+from s_agent_ros.errors import InputError
+from s_agent_ros.evaluation.benchmark.run import Benchmark, RoomScores, Variant
+from s_agent_ros.evaluation.furniture_catalogue import read_catalogue
+from s_agent_ros.perception.models import load_models
+from s_agent_ros.settings import Settings
+
+_MAX_ROOMS = 1000
+
+
+def run_benchmark(
+    rooms: str, variants: str, folder: Path | None, settings: Settings
+) -> dict[str, RoomScores]:
+    """By seed."""
+    seeds, chosen, catalogue = _seeds(rooms), _variants(variants), read_catalogue()
+    models = load_models(settings.models, settings.vocabulary())
+    with TemporaryDirectory() as scratch:
+        benchmark = Benchmark(
+            folder or Path(scratch),
+            catalogue,
+            settings,
+            models,
+            lambda it: typer.echo(it, err=True),
+        )
+        return {str(seed): benchmark.run(seed, chosen) for seed in seeds}
+
+
+def report_rooms(scores: dict[str, RoomScores], *, as_json: bool) -> None:
+    total = sum(scores.values(), RoomScores()).figures()
+    rooms = {seed: room.figures() for seed, room in scores.items()}
+    if as_json:
+        typer.echo(json.dumps({"rooms": rooms, "total": total}))
+        return
+    table, columns = Table("", *rooms, "total", box=None), [*rooms.values(), total]
+    for section, figures in total.items():
+        for name in figures if section != "questions" else ():
+            table.add_row(f"{section}: {name}", *(_cell(it, section, name) for it in columns))
+    Console(markup=False, emoji=False, highlight=False).print(table, "", sep="\n")
+
+
+def _cell(figures: dict[str, Any], section: str, name: str) -> str:
+    return f"{figures[section][name]:g}" if name in figures[section] else ""
+
+
+def _seeds(text: str) -> list[int]:
+    seeds: list[int] = []
+    for part in text.split(","):
+        ends = re.fullmatch(r"\s*([0-9]{1,9})\s*(?:-\s*([0-9]{1,9})\s*)?", part)
+        if not (span := ends and range(int(ends[1]), int(ends[2] or ends[1]) + 1)):
+            raise InputError(f"--rooms takes seeds, such as 101-105 or 1,4,7, and not '{part}'.")
+        if len(seeds) + len(span) > _MAX_ROOMS:
+            raise InputError(f"--rooms takes up to {_MAX_ROOMS} seeds.")
+        seeds += span
+    return list(dict.fromkeys(seeds))
+
+
+def _variants(text: str) -> list[Variant]:
+    names = [name.strip() for name in text.split(",") if name.strip() != "none"]
+    if unknown := set(names) - set(get_args(Variant)):
+        raise InputError(f"--variants takes change, drift or none, and not '{unknown.pop()}'.")
+    return cast(list[Variant], names)

@@ -1,0 +1,49 @@
+"""`s-agent edit`."""
+
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from s_agent_ros.cli.options import ConfigPath, MapPath
+from s_agent_ros.memory.editing import Edit, Editor
+from s_agent_ros.memory.map_file import open_map
+from s_agent_ros.memory.store import SceneStore
+from s_agent_ros.settings import load_settings
+from s_agent_ros.user_files import explained
+
+
+def edit_command(
+    action: Annotated[str, typer.Argument(metavar="ACTION")],
+    words: Annotated[list[str], typer.Argument(metavar="ARGUMENTS...")],
+    map_path: MapPath,
+    config: ConfigPath = None,
+) -> None:
+    """Correct a map. Later mapping does not undo it.
+
+    \b
+    rename ID CLASS            give an object another class
+    merge ID ID...             make them one object, with the first one's id and class
+    delete ID..., restore ID...
+    pin ID..., unpin ID...     a pinned object keeps its class and box, and never goes missing
+    region NAME X Y X Y...     two opposite corners, or a polygon's corners in order
+    delete-region NAME
+    """
+    settings = load_settings(config)
+    with explained("The edit"):
+        edit = Edit.model_validate({"action": action, **_arguments(action, words)})
+    # A store would create the map that a mistyped path names.
+    open_map(map_path).close()
+    with closing(SceneStore(map_path)) as store:
+        typer.echo(Editor(store, settings.vocabulary(), settings.memory).apply(edit))
+
+
+def _arguments(action: str, words: list[str]) -> dict[str, object]:
+    match action:
+        case "rename":
+            return {"object_ids": words[:1], "name": " ".join(words[1:])}
+        case "region":
+            return {"name": words[0], "corners": words[1:]}
+        case "delete-region":
+            return {"name": " ".join(words)}
+    return {"object_ids": words}
