@@ -2,8 +2,8 @@
 things:
   # Seats, tables and beds
   sofa: {size_m: [1.2, 4], synonyms: [couch, settee, loveseat], stands: true, front: seat}
-  chair: {size_m: [0.4, 1.5], kinds: [armchair, office chair, dining chair], stands: true, front: seat}
-  stool: {size_m: [0.3, 1], stands: true}
+  chair: {size_m: [0.4, 1.5], kinds: [armchair, office chair, dining chair], stands: true, front: seat, compact: true}
+  stool: {size_m: [0.3, 1], stands: true, compact: true}
   bench: {size_m: [0.8, 3], stands: true}
   table: {size_m: [0.4, 5], kinds: [dining table, round table, coffee table, side table], stands: true, flat_top: true}
   desk: {size_m: [0.8, 3], stands: true, flat_top: true, parts: [cabinet, shelf]}
@@ -12,9 +12,9 @@ things:
 
   # Storage
   cabinet: {size_m: [0.4, 4], synonyms: [cupboard], kinds: [filing cabinet, kitchen cabinet, sideboard, chest of drawers, media console], parts: [shelf]}
-  wardrobe: {size_m: [1.5, 3.5], synonyms: [closet], stands: true, parts: [door, cabinet, shelf]}
+  wardrobe: {size_m: [1.5, 3.5], synonyms: [closet], kinds: [armoire], stands: true, parts: [door, cabinet, shelf]}
   nightstand: {size_m: [0.3, 0.8], synonyms: [bedside table, night table, bedside cabinet], stands: true}
-  bookshelf: {size_m: [0.6, 4], synonyms: [bookcase, bookshelves], kinds: [shelving unit, empty bookcase], parts: [shelf, cabinet]}
+  bookshelf: {size_m: [0.6, 4], synonyms: [bookcase, bookshelves], kinds: [shelving unit, empty bookcase], parts: [shelf, cabinet, bookshelf]}
   shelf: {size_m: [0.3, 3], max_height_m: 0.8}
   coat rack: {size_m: [0.4, 2.1], synonyms: [coat stand, coat hanger]}
   shoe rack: {size_m: [0.4, 1.5]}
@@ -22,7 +22,7 @@ things:
   basket: {size_m: [0.2, 0.9], kinds: [laundry basket]}
   crate: {size_m: [0.3, 1.2]}
   bucket: {size_m: [0.2, 0.6]}
-  trash can: {size_m: [0.2, 1.2], synonyms: [bin, trash bin, rubbish bin, garbage can, garbage bin, waste bin, wastebasket, wastepaper basket, dustbin]}
+  trash can: {size_m: [0.2, 1.2], synonyms: [bin, trash bin, rubbish bin, garbage can, garbage bin, waste bin, wastebasket, wastepaper basket, dustbin], compact: true}
 
   # Parts of the building
   door: {size_m: [1.7, 2.8], stands: true, front: panel}
@@ -46,11 +46,11 @@ things:
   faucet: {size_m: [0.1, 0.5], synonyms: [tap]}
   refrigerator: {size_m: [0.5, 2.2], synonyms: [fridge], stands: true, parts: [door]}
   oven: {size_m: [0.4, 1.1]}
-  stove: {size_m: [0.4, 1.2], synonyms: [hob, cooktop, cooker, stovetop]}
+  stove: {size_m: [0.4, 1.2], synonyms: [hob, cooktop, cooker, stovetop], kinds: [kitchen range], parts: [oven]}
   range hood: {size_m: [0.5, 1.3]}
-  microwave: {size_m: [0.35, 0.8], synonyms: [microwave oven]}
+  microwave: {size_m: [0.35, 0.8], synonyms: [microwave oven], compact: true}
   dishwasher: {size_m: [0.5, 1]}
-  coffee machine: {size_m: [0.2, 0.8], synonyms: [coffee maker, espresso machine]}
+  coffee machine: {size_m: [0.2, 0.8], synonyms: [coffee maker, espresso machine], compact: true}
   kettle: {size_m: [0.15, 0.35]}
   toaster: {size_m: [0.15, 0.45]}
   blender: {size_m: [0.25, 0.55]}
@@ -92,9 +92,9 @@ things:
   broom: {size_m: [0.8, 1.7]}
 
   # Electronics
-  television: {size_m: [0.7, 2.2], synonyms: [tv, telly, tv set, television set], front: panel}
+  television: {size_m: [0.7, 2.2], synonyms: [tv, telly, tv set, television set], kinds: [flat screen tv], front: panel}
   monitor: {size_m: [0.35, 0.85], synonyms: [computer monitor], kinds: [computer monitor], front: panel}
-  laptop: {size_m: [0.25, 0.45], synonyms: [laptop computer], front: lid, parts: [keyboard, monitor]}
+  laptop: {size_m: [0.25, 0.45], synonyms: [laptop computer], front: lid, parts: [keyboard, monitor], compact: true}
   computer tower: {size_m: [0.25, 0.7], synonyms: [computer, desktop computer, pc]}
   keyboard: {size_m: [0.25, 0.55], synonyms: [computer keyboard], kinds: [computer keyboard]}
   mouse: {size_m: [0.06, 0.15], synonyms: [computer mouse], kinds: [computer mouse]}
@@ -110,8 +110,8 @@ things:
   camera: {size_m: [0.06, 0.3]}
   router: {size_m: [0.12, 0.35], kinds: [wifi router]}
   power strip: {size_m: [0.15, 0.6]}
-  fan: {size_m: [0.25, 1.6], kinds: [electric fan, ceiling fan]}
-  lamp: {size_m: [0.2, 2.1], kinds: [floor lamp, table lamp, desk lamp], parts: [table, shelf]}
+  fan: {size_m: [0.25, 1.6], kinds: [electric fan, ceiling fan], compact: true}
+  lamp: {size_m: [0.2, 2.1], kinds: [floor lamp, table lamp, desk lamp], parts: [table, shelf], compact: true}
   ceiling light: {size_m: [0.1, 1.8]}
   clock: {size_m: [0.1, 0.8]}
 
@@ -127,7 +127,7 @@ things:
   tape: {size_m: [0.04, 0.15], kinds: [roll of tape]}
 
   # Decoration and textiles
-  plant: {size_m: [0.15, 3], synonyms: [potted plant, pot plant, houseplant], kinds: [potted plant], parts: [cooking pot, bucket, basket, bowl]}
+  plant: {size_m: [0.15, 3], synonyms: [potted plant, pot plant, houseplant], kinds: [potted plant], parts: [cooking pot, bucket, basket, bowl], compact: true}
   vase: {size_m: [0.1, 0.9]}
   picture: {size_m: [0.15, 2.2], kinds: [painting, framed picture], front: panel}
   poster: {size_m: [0.3, 2], front: panel}
@@ -138,7 +138,7 @@ things:
   blanket: {size_m: [0.5, 2.6]}
 
   # Belongings
-  backpack: {size_m: [0.3, 0.8], synonyms: [rucksack, knapsack]}
+  backpack: {size_m: [0.3, 0.8], synonyms: [rucksack, knapsack], kinds: [rucksack]}
   handbag: {size_m: [0.2, 0.55], synonyms: [purse]}
   suitcase: {size_m: [0.45, 1.1]}
   plastic bag: {size_m: [0.2, 0.9]}

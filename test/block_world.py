@@ -4,6 +4,7 @@ It tests the logic of masks, fusion and replay quickly. test_recordings.py has t
 """
 
 from contextlib import closing
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from s_agent_ros.perception.detection import Candidates
 from s_agent_ros.perception.features import BoxFeatures, Embedding
 from s_agent_ros.perception.models import Models
 from s_agent_ros.perception.perceiver import Perceiver
-from s_agent_ros.sensors.frame import Frame
+from s_agent_ros.sensors.frame import NS_PER_S, Frame
 
 CAMERA = Intrinsics(150, 150, 99.5, 74.5, 200, 150)
 COLORS = [(255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 0), (255, 0, 255)]
@@ -35,6 +36,13 @@ class Block(NamedTuple):
     really: str = ""
     """A word outside the vocabulary that fits it better."""
 
+    def moved(self, x, y):
+        offset = np.array([x, y, 0])
+        return self._replace(low=self.low + offset, high=self.high + offset)
+
+
+ABSENT = Block(UNNOTICED, (0, 0, -9), (1, 1, -8))
+
 
 def orbit(center, radius_m=2.0, count=10):
     angles = np.linspace(0, 2 * np.pi, count, endpoint=False) + 0.1
@@ -43,8 +51,10 @@ def orbit(center, radius_m=2.0, count=10):
 
 
 class BlockWorld:
-    def __init__(self, *blocks, floor_z_m=0.0):
-        self.blocks = blocks
+    def __init__(self, *blocks, floor_z_m=0.0, walls=None):
+        """None among the blocks keeps a colour unused. `walls` is two opposite corners' x and y."""
+        self.blocks = [block or ABSENT for block in blocks]
+        self.walls = walls
         self.floor_z_m = floor_z_m
         self.classified_crops = 0
         self.embedded = []
@@ -57,6 +67,9 @@ class BlockWorld:
         with np.errstate(all="ignore"):
             depth_m = (self.floor_z_m - pose.position[2]) / rays[..., 2]
             depth_m[depth_m <= 0] = np.inf
+            if self.walls:
+                to_walls = (np.array(self.walls)[:, None, None] - pose.position[:2]) / rays[..., :2]
+                depth_m = np.minimum(depth_m, to_walls.max(axis=0).min(axis=2))
             for block, paint in zip(self.blocks, COLORS, strict=False):
                 to_low, to_high = ((side - pose.position) / rays for side in block[1:3])
                 enters = np.minimum(to_low, to_high).max(axis=2)
@@ -66,11 +79,11 @@ class BlockWorld:
         depth_m[depth_m > 20] = np.nan
         return Frame(stamp_ns, "map", pose, CAMERA, color, depth_m.astype(np.float32))
 
-    def record(self, path, poses):
+    def record(self, path, poses, start_ns=0):
         with BagWriter(path, jpeg_quality=100) as bag:
             for number, pose in enumerate(poses, start=1):
                 frame = self.frame(pose)
-                bag.write(frame.color, frame.depth_m, CAMERA, pose, number * 200_000_000)
+                bag.write(frame.color, frame.depth_m, CAMERA, pose, start_ns + number * 200_000_000)
         return path
 
     def detect(self, color):
@@ -109,13 +122,15 @@ class BlockWorld:
         return [np.abs(image.astype(int) - paint).max(axis=2) < 60 for paint in paints]
 
 
-def build(path, world, poses, vocabulary):
-    """Map these views of the world into the file."""
+def build(path, world, poses, vocabulary, start_ns=0, config=None, **changes):
+    """Map these views of the world into the file, a second apart. `changes` alter each frame."""
     perceiver = Perceiver(world.detect, vocabulary, DetectionConfig())
     with closing(SceneStore(path)) as store:
-        mapper = Mapper(store, vocabulary, MemoryConfig())
-        for pose in poses:
-            mapper.add(perceiver.observe(world.frame(pose)))
+        mapper = Mapper(store, vocabulary, config or MemoryConfig())
+        for number, pose in enumerate(poses):
+            frame = world.frame(pose, start_ns + number * NS_PER_S)
+            frame = replace(frame, **{key: alter(frame) for key, alter in changes.items()})
+            mapper.add(perceiver.observe(frame))
         while unchecked := mapper.unchecked_tracks(camera_at_rest=True):
             mapper.check_label(unchecked[0], world.classify)
     return path

@@ -75,6 +75,10 @@ def share_a_surface(first: Track, second: Track) -> bool:
     return coincide and not _seen_apart(first, second)
 
 
+def lies_on(part: Track, whole: Track) -> bool:
+    return part.surface.share_near(whole.surface, _TOUCHING_M) > _SHARED_SURFACE
+
+
 def encloses_in_views(outer: Track, inner: Track) -> bool:
     """Whether the boxes of `outer` mostly hold those of `inner`, so that its crops show both."""
     return sum(_enclosures(outer, inner)) > len(outer.keyframe_ids) / 2

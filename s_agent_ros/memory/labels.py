@@ -19,8 +19,8 @@ _UNVOTED_SHARE = 0.02
 _MIN_SHARE_OF_FAVOURITE = 0.4
 _MIN_AGREEMENT = 0.45
 _MISNAMED_SHARE, _PART_SHARE = 0.3, 0.5
-_CLEAR_AGREEMENT, _UNDISPUTED_SHARE = 0.75, 0.6
-"""A label that nothing rivals in many views needs only this share of the usual score."""
+_CLEAR_AGREEMENTS, _SHARES_OF_SCORE = (0.75, 0.9, 1.0), (0.6, 0.6, 0.3)
+"""A small or dark thing scores low on every label, so one that nothing rivals needs less."""
 _RIVAL_AGREEMENT = 0.25
 _SIZE_TOLERANCE = 0.35
 """The natural log of the factor beyond its usual size at which a label keeps 1/e of its score."""
@@ -49,12 +49,10 @@ def judge(track: Track, vocabulary: Vocabulary, config: MemoryConfig) -> Verdict
     agreement = joint[label] / total
     # The detector often finds a thing well and names it badly.
     scores = [max(it.scores.get(label, 0), _MISNAMED_SHARE * it.score) for it in track.sightings]
-    is_undisputed = (
-        agreement >= _CLEAR_AGREEMENT
-        and label == best_label(opinion)
-        and len(track.keyframe_ids) >= 2 * config.min_views
-    )
-    least_score = config.min_score * (_UNDISPUTED_SHARE if is_undisputed else 1)
+    least_score = config.min_score
+    is_favourite = label == best_label(opinion) and agreement >= _CLEAR_AGREEMENTS[0]
+    if is_favourite and _is_persistent(track, config):
+        least_score *= np.interp(agreement, _CLEAR_AGREEMENTS, _SHARES_OF_SCORE)
     return Verdict(
         label,
         agreement,
@@ -65,9 +63,13 @@ def judge(track: Track, vocabulary: Vocabulary, config: MemoryConfig) -> Verdict
     )
 
 
+def _is_persistent(track: Track, config: MemoryConfig) -> bool:
+    return len(track.keyframe_ids) > config.min_views
+
+
 def _support(label: str, votes: LabelScores, vocabulary: Vocabulary) -> float:
     """The detector takes a laptop for its monitor, and a wardrobe for its door."""
-    for_parts = (votes.get(part, 0) for part in vocabulary.thing(label).parts)
+    for_parts = (votes.get(part, 0) for part in vocabulary.thing(label).parts if part != label)
     return votes.get(label, 0) + _PART_SHARE * max(for_parts, default=0)
 
 
@@ -78,9 +80,7 @@ def views_to_check(
     views = track.best_sightings()
     if len(views) < config.min_views:
         return []
-    least_score = config.min_score * (
-        _UNDISPUTED_SHARE if len(views) >= 2 * config.min_views else 1
-    )
+    least_score = config.min_score * (_SHARES_OF_SCORE[0] if _is_persistent(track, config) else 1)
     if mean_of_best([it.score for it in views], config) < least_score:
         return []
     checked = [it for it in track.sightings if it.second_opinion is not None]

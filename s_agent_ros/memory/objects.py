@@ -133,7 +133,8 @@ class ObjectWriter:
             return other.edits.is_any or (other.evidence, track.id) > (track.evidence, other.id)
 
         neighbours = association.neighbours(track, credible)
-        if any(outranks(it) and self._is_part_of(track, it, credible) for it in neighbours):
+        rivals = (it for it in neighbours if not self._is_piece_of(it, track, credible))
+        if any(outranks(it) and self._is_part_of(track, it, credible) for it in rivals):
             return True
         if any(self._is_piece_of(track, it, credible) for it in neighbours):
             return True
@@ -152,6 +153,7 @@ class ObjectWriter:
         )
         return (
             may_be_part
+            and not (track.edits.is_any or whole.edits.deleted_as)
             and track.surface.size_m < whole.surface.size_m
             and (
                 whole.surface.box.contains(track.center, _SAME_PLACE_SLACK_M)
@@ -167,6 +169,8 @@ class ObjectWriter:
             or all(self._vocabulary.thing(label).stands for label in both)
             or association.look_alike(track, other)
         )
+        if other.edits.is_merged and are_rivals and association.lies_on(track, other):
+            return True
         return are_rivals and association.share_a_surface(track, other)
 
 

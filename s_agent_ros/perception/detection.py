@@ -10,7 +10,8 @@ from s_agent_ros.geometry.bbox import bbox_iou
 from s_agent_ros.perception.features import BoxFeatures
 from s_agent_ros.perception.observation import Detection, best_label, top_scores
 
-_SAME_THING_IOU = 0.6
+_SAME_THING_IOU, _SAME_BOX_IOU = 0.6, 0.85
+_SURE_SCORE, _OTHER_THING_ODDS = 0.25, 2.0
 _MIN_SIDE_PX = 10
 _LABELS_KEPT = 6
 _MAX_DETECTIONS = 50
@@ -40,13 +41,20 @@ def distinct_detections(
     order = np.argsort(-best_scores)
     order = order[((best_scores >= min_score) & (sides_px.min(axis=1) >= _MIN_SIDE_PX))[order]]
     boxes, scores = candidates.boxes[order], candidates.scores[order]
+    best_scores, favourites = best_scores[order], scores.argmax(axis=1)
     overlaps = bbox_iou(boxes, boxes)
     is_free = np.ones(len(boxes), bool)
     detections = []
     for index, box in enumerate(boxes):
         if not is_free[index]:
             continue
-        same_thing = is_free & (overlaps[index] > _SAME_THING_IOU)
+        # A chair hides most of the table behind it, but each box is sure of its own label.
+        is_other = best_scores > np.maximum(
+            _SURE_SCORE, _OTHER_THING_ODDS * scores[index, favourites]
+        )
+        same_thing = is_free & (
+            overlaps[index] > np.where(is_other, _SAME_BOX_IOU, _SAME_THING_IOU)
+        )
         is_free &= ~same_thing
         labels = top_scores(scores[same_thing].max(axis=0), candidates.labels, _LABELS_KEPT)
         if best_label(labels) not in background:

@@ -12,7 +12,7 @@ from s_agent_ros.geometry.cloud import clusters
 from s_agent_ros.perception.floor import floor_cells
 from s_agent_ros.perception.observation import Detection, Sighting
 from s_agent_ros.perception.surfaces import Surfaces
-from s_agent_ros.perception.vocabulary import Vocabulary
+from s_agent_ros.perception.vocabulary import Thing, Vocabulary
 from s_agent_ros.perception.walls import with_walls_joined
 
 _BOX_SLACK_SHARE, _BOX_SLACK_PX = 0.04, 4
@@ -25,6 +25,7 @@ _MIN_CELLS = 20
 _CLUSTER_GAP_SHARE = 0.06
 _NESTED_AREA, _NESTED_SCORE, _TINY = 0.65, 0.7, 0.08
 _MIN_REMAINDER = 0.3
+_SLAB_PER_WIDTH, _SLAB_PER_HEIGHT = 1.1, 0.55
 
 
 def masked_sightings(
@@ -42,7 +43,7 @@ def masked_sightings(
     masked = [
         Sighting(detection.bbox, detection.scores, mask)
         for detection in detections
-        if (mask := masker.mask(detection.bbox)) is not None
+        if (mask := masker.mask(detection.bbox, vocabulary.thing(detection.label))) is not None
     ]
     own = (_without_nested(it, masked, masker, vocabulary) for it in masked)
     return tuple(sighting for sighting in own if sighting)
@@ -56,11 +57,13 @@ class _Masker:
         self._cells_per_px = patches.shape[1] / intrinsics.width
         self._focal_px = intrinsics.fx
 
-    def mask(self, bbox: Bbox, taken: Mask | None = None) -> Mask | None:
+    def mask(self, bbox: Bbox, thing: Thing, taken: Mask | None = None) -> Mask | None:
         box = self._region(grown(bbox, 0))
         own = self._enclosed_patches(self._region(grown(bbox, _BOX_SLACK_SHARE, _BOX_SLACK_PX)))
         own = own if taken is None else own & ~taken
         mask = self._main_cluster(own, bbox)
+        if thing.compact and mask.any():
+            mask = self._main_cluster(self._main_slab(mask, bbox), bbox)
         # A poster, a sheet of paper or part of a table top is no patch of its own.
         flat = self._covering_patch(box)
         if flat is not None and not (flat & own).any() and min(_spans(mask, box)) < _MIN_SPAN:
@@ -96,18 +99,36 @@ class _Masker:
         """The piece that holds together in 3D and fills most of the middle of the box."""
         if not cells.any():
             return cells
-        left, top, right, bottom = np.array(bbox) * self._cells_per_px
-        size_px = np.hypot(bbox[2] - bbox[0], bbox[3] - bbox[1])
-        size_m = size_px / self._focal_px * float(np.median(self._surfaces.depth_m[cells]))
+        size_m = float(np.hypot(*self._sides_m(cells, bbox)))
         pieces = clusters(self._surfaces.points[cells], max(0.03, _CLUSTER_GAP_SHARE * size_m))
+        mask = np.zeros_like(cells)
+        mask[cells] = pieces == np.bincount(pieces, self._centrality(cells, bbox)).argmax()
+        return mask
+
+    def _main_slab(self, cells: Mask, bbox: Bbox) -> Mask:
+        """The cells within the fullest stretch of range that is as deep as the box is wide."""
+        width_m, height_m = self._sides_m(cells, bbox)
+        slab_m = max(_SLAB_PER_WIDTH * width_m, _SLAB_PER_HEIGHT * height_m)
+        ranges_m = np.linalg.norm((self._surfaces.points - self._surfaces.eye)[..., :2], axis=2)
+        order = np.argsort(ranges_m[cells])
+        starts_m = ranges_m[cells][order]
+        totals = np.concatenate([[0], np.cumsum(self._centrality(cells, bbox)[order])])
+        within = totals[np.searchsorted(starts_m, starts_m + slab_m)] - totals[:-1]
+        start_m = starts_m[within.argmax()]
+        return cells & (ranges_m >= start_m) & (ranges_m <= start_m + slab_m)
+
+    def _sides_m(self, cells: Mask, bbox: Bbox) -> Floats:
+        sides_px = np.subtract(bbox[2:], bbox[:2])
+        return sides_px / self._focal_px * float(np.median(self._surfaces.depth_m[cells]))
+
+    def _centrality(self, cells: Mask, bbox: Bbox) -> Floats:
+        left, top, right, bottom = np.array(bbox) * self._cells_per_px
         rows, columns = np.nonzero(cells)
         off_center = np.hypot(
             (columns - (left + right) / 2) / (right - left),
             (rows - (top + bottom) / 2) / (bottom - top),
         )
-        mask = np.zeros_like(cells)
-        mask[cells] = pieces == np.bincount(pieces, np.exp(-4 * off_center**2)).argmax()
-        return mask
+        return np.exp(-4 * off_center**2)
 
 
 def _spans(mask: Mask, box: Mask) -> list[float]:
@@ -136,5 +157,5 @@ def _without_nested(
         return replace(sighting, mask=rest)
     if not thing.flat_top:
         return sighting
-    behind = masker.mask(sighting.bbox, taken)
+    behind = masker.mask(sighting.bbox, thing, taken)
     return None if behind is None else replace(sighting, mask=behind)

@@ -25,7 +25,7 @@ _SMOOTHING_CELLS = 5
 
 @dataclass(frozen=True, eq=False)
 class Surfaces:
-    """A depth image on a coarser grid. Every array starts with rows x columns."""
+    """A depth image on a coarser grid. Every image starts with rows x columns."""
 
     depth_m: Floats
     """NaN where there is no usable reading."""
@@ -33,6 +33,8 @@ class Surfaces:
     """In the fixed frame."""
     normals: Floats
     """In the fixed frame, toward the camera."""
+    eye: Floats
+    """The camera's position."""
 
     @classmethod
     def of(cls, frame: Frame, max_range_m: float) -> Surfaces:
@@ -43,7 +45,8 @@ class Surfaces:
     @classmethod
     def of_view(cls, view: DepthView) -> Surfaces:
         local = view.intrinsics.back_project(view.depth_m).astype(np.float32)
-        return cls(view.depth_m, view.pose.apply(local), _normals(local) @ view.pose.rotation.T)
+        normals = _normals(local) @ view.pose.rotation.T
+        return cls(view.depth_m, view.pose.apply(local), normals, view.pose.position)
 
     @property
     def valid(self) -> Mask:

@@ -33,6 +33,8 @@ class Thing(Section):
     """For a thing that may be long, but is never tall."""
     parts: tuple[Name, ...] = ()
     """Classes that a piece of it may pass for, such as a laptop's keyboard. They do not count."""
+    compact: bool = False
+    """It is about as deep as it is wide, so what lies further back in its box is something else."""
     stands: bool = False
     """It always stands on the floor, so its box reaches down where its legs give no depth."""
     flat_top: bool = False

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.sensors.frame import Message, Odometry, frame_name, stamp_ns
 from s_agent_ros.sensors.transforms import TransformBuffer
@@ -15,7 +16,8 @@ from s_agent_ros.sensors.transforms import TransformBuffer
 _MAX_STEPS, _STEP_M, _STEP_DEG = 50_000, 0.02, 1.0
 """The trail reaches back about a kilometre."""
 _MAX_PATH_POSES = 500
-_RESET_M, _RESET_DEG = 0.5, 30.0
+_RESET_STRIDE = np.array([0.5, 30.0])
+"""In metres and degrees."""
 _MAX_TILT_DEG = 10.0
 _HEIGHT_WEIGHT = 5
 _UNCHANGED_M = 0.02
@@ -57,6 +59,7 @@ class Trail:
         self._path_frame = frame_name(path_frame)
         self._steps: deque[_Step] = deque(maxlen=_MAX_STEPS)
         self._latest: _Step | None = None
+        self._last_stride: Floats = np.zeros(2)
         self._run_ns = 0
         self._fixed = self._odom = ""
         self._mounted: list[str] = []
@@ -75,9 +78,10 @@ class Trail:
         if not (body and odom_pose):
             return None
         step, last = _Step(at_ns, body, odom_pose), self._latest
-        if last is None or odom != self._odom or _is_reset(last, step):
+        if last is None or odom != self._odom or self._is_reset(last, step):
             self._steps.clear()
             self._run_ns = at_ns
+        self._last_stride = _stride((last or step).body, body)
         if not self._steps or _has_moved(self._steps[-1].body, body):
             self._steps.append(step)
         self._latest, self._fixed, self._odom, self._mounted = step, fixed, odom, below
@@ -95,6 +99,12 @@ class Trail:
         if camera_is_silent:
             revisions.append(self._unreported_jump(self._latest))
         return [revision for revision in revisions if revision]
+
+    def _is_reset(self, last: _Step, step: _Step) -> bool:
+        """Time ran backward, or odometry leapt, unlike the step before and unlike the robot."""
+        in_map = _stride(last.odom @ last.body, step.odom @ step.body)
+        plausible = np.maximum(in_map, 2 * self._last_stride) + _RESET_STRIDE
+        return step.stamp_ns <= last.stamp_ns or any(_stride(last.body, step.body) > plausible)
 
     def _unreported_jump(self, latest: _Step) -> Revision | None:
         newest = self._transforms.newest(self._odom)
@@ -141,14 +151,8 @@ def _has_moved(pose: Pose, other: Pose) -> bool:
     return pose.distance_m(other) > _STEP_M or pose.angle_deg(other) > _STEP_DEG
 
 
-def _is_reset(last: _Step, step: _Step) -> bool:
-    """Time ran backward, or odometry leapt where the robot did not."""
-    before, after = last.odom @ last.body, step.odom @ step.body
-    return (
-        step.stamp_ns <= last.stamp_ns
-        or last.body.distance_m(step.body) > before.distance_m(after) + _RESET_M
-        or last.body.angle_deg(step.body) > before.angle_deg(after) + _RESET_DEG
-    )
+def _stride(pose: Pose, other: Pose) -> Floats:
+    return np.array([pose.distance_m(other), pose.angle_deg(other)])
 
 
 def _step_at(steps: list[_Step], at_ns: int) -> _Step:

@@ -247,7 +247,7 @@ def test_a_follow_up_takes_what_it_lacks_from_the_conversation(questions, value)
         ("How far is the sofa from the sink without stepping on the rug?", "without stepping"),
         ("How far was the sofa from the sink yesterday?", "yesterday"),
         ("How long is the sofa and how tall is the fridge?", "not understood"),
-        ("How many chairs are in the kitchen?", "holds no rooms"),
+        ("How many chairs are in the kitchen?", "named regions"),
         ("How many chairs are there in centimetres?", "names a unit"),
         ("Is there room for a laptop on the sofa?", "not understood"),
         ("Which cup is on the sofa and under the picture near the fridge?", None),

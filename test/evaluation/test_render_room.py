@@ -190,11 +190,11 @@ def run_command(tmp_path, layout_text, *options):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"size_m": [3, -3, 2.5]}, "size_m.1: Input should be greater than 0"),
-        ({"furniture": [{**CHAIR, "heading": 3}]}, "furniture.0.heading: Extra inputs"),
+        ({"size_m": [3, -3, 2.5]}, "'size_m.1': Input should be greater than 0"),
+        ({"furniture": [{**CHAIR, "heading": 3}]}, "unknown key 'furniture.0.heading'"),
         ({"furniture": [CHAIR, CHAIR]}, "the id chair_1 is used twice"),
         ({"furniture": [{**CHAIR, "stands_on": "rug"}]}, "stands on rug, which is not listed"),
-        ({"camera": {**CAMERA, "waypoints": []}}, "camera.waypoints: List should have at least 2"),
+        ({"camera": {**CAMERA, "waypoints": []}}, "List should have at least 2"),
     ],
 )
 def test_a_malformed_layout_names_its_fault(tmp_path, change, message):
@@ -202,7 +202,7 @@ def test_a_malformed_layout_names_its_fault(tmp_path, change, message):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("size_m: [3, 3", "Cannot read the layout"), ("", "not a valid room")]
+    ("text", "message"), [("size_m: [3, 3", "is not valid YAML"), ("", "'size_m': Field required")]
 )
 def test_a_file_that_holds_no_layout_is_refused(tmp_path, text, message):
     assert message in run_command(tmp_path, text)

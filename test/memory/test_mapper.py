@@ -15,6 +15,7 @@ from s_agent_ros.memory.mapper import Mapper
 from s_agent_ros.memory.object_list import ObjectList
 from s_agent_ros.memory.store import SceneStore, read_scene
 from s_agent_ros.perception.config import DetectionConfig
+from s_agent_ros.perception.detection import Candidates
 from s_agent_ros.perception.perceiver import Perceiver
 
 CHAIR = Block("chair", (-0.25, -0.25, 0), (0.25, 0.25, 0.8))
@@ -123,12 +124,67 @@ def test_two_views_confirm_nothing_and_a_later_process_carries_on(look):
 
 @pytest.mark.parametrize(
     "opinion",
-    [{"chair": 0.001}, {"person": 0.9}, {"cup": 0.9, "chair": 0.1}],
+    [{"chair": 0.001}, {"wall": 0.9}, {"cup": 0.9, "chair": 0.1}],
     ids=["unknown thing", "background", "disputed"],
 )
 def test_a_label_that_the_second_opinion_rejects_is_not_confirmed(look, opinion):
     scene = look(BlockWorld(CHAIR), AROUND, classifier=lambda crops: [opinion] * len(crops))
     assert [item.confirmed for item in scene.objects] == [False]
+
+
+def test_what_the_second_opinion_takes_for_a_person_leaves_the_map(look):
+    scene = look(BlockWorld(CHAIR), AROUND, classifier=lambda crops: [{"person": 0.9}] * len(crops))
+    assert scene.objects == ()
+
+
+def test_a_person_leaves_no_object_no_clothes_and_no_depth(look, map_path):
+    world = BlockWorld(Block("person", (-0.2, -0.2, 0), (0.2, 0.2, 1.2)))
+    detect = world.detect
+
+    def with_a_jacket(color):
+        (box,) = (found := detect(color)).boxes
+        jacket = [*box[:3], (box[1] + box[3]) / 2]
+        return Candidates(np.array([box, jacket]), np.eye(2) * 0.6, [*found.labels, "jacket"])
+
+    world.detect = with_a_jacket
+    assert look(world, AROUND).objects == ()
+    with closing(SceneStore(map_path)) as store:
+        assert store.keyframes.depth(1).sampled(1)[:, 2].max() < 0.15
+
+
+def test_two_chairs_that_were_one_box_from_afar_are_split_from_nearby(look):
+    world = BlockWorld(CHAIR, CHAIR.moved(0.55, 0))
+    blurred = BlockWorld(*world.blocks)
+
+    def as_one(color):
+        found = world.detect(color)
+        box = [*found.boxes[:, :2].min(axis=0), *found.boxes[:, 2:].max(axis=0)]
+        return Candidates(np.array([box]), found.scores[:1], found.labels)
+
+    blurred.detect = as_one
+    in_front = [Pose.looking_at((x, -2, 1.2), (0.27, 0, 0.4)) for x in np.linspace(-0.3, 0.9, 9)]
+    (pair,) = look(blurred, in_front[::3]).confirmed_objects
+    assert pair.box.extent[0] > 1
+    chairs = look(world, in_front[1::3] + in_front[2::3]).confirmed_objects
+    assert sorted(it.box.center[0] for it in chairs) == pytest.approx([0, 0.55], abs=0.06)
+    assert pair.object_id in [chair.object_id for chair in chairs]
+
+
+def test_the_id_of_a_fragment_resolves_after_it_is_merged(look):
+    world = BlockWorld(LONG_TABLE)
+    ends = look(world, along_table(0, 0.3, 0.6, 4, 3.7, 3.4)).confirmed_objects
+    assert len(ends) == 2
+    scene = look(world, along_table(3, 2.5, 2, 1.5, 1))
+    (table,) = scene.confirmed_objects
+    assert [scene.find(end.object_id) for end in ends] == [table, table]
+
+
+def test_the_shelves_of_a_bookshelf_are_not_counted(look):
+    bookshelf = Block("bookshelf", (0, -0.6, 0), (0.3, 0.6, 1.5))
+    shelf = Block("shelf", (-0.02, -0.5, 0.6), (0.2, 0.5, 0.9))
+    poses = [Pose.looking_at((-2.6, y, 1.2), (0, 0, 0.7)) for y in (-0.6, -0.2, 0.2, 0.6)]
+    scene = look(BlockWorld(bookshelf, shelf), poses)
+    assert [item.class_name for item in scene.confirmed_objects] == ["bookshelf"]
 
 
 def test_a_cabinet_does_not_take_the_label_of_the_chair_before_it(look):

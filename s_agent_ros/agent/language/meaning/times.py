@@ -30,10 +30,14 @@ class Times(Phrases):
         (thing,), word = each(Thing, parts) or [ANYTHING], cast(Token, token("CHANGE", parts))
         # In 'how far would I have to go', or 'can the sofa be moved', nothing has happened.
         require(thing != ASKER and self.flags.keys().isdisjoint({"modal", "route", "supposing"}))
+        # In 'who moved the chair' and 'what changed the room', the thing is not what is asked for.
+        if which := token("WHICH", parts):
+            is_object = bool(each(Thing, parts)) and parts.index(word) < parts.index(thing)
+            require(which.text != "who" and (not is_object or self.has("_OF", "_TO")))
         periods = each(Period, parts) + [Period(since="today")] * ("today" in self.flags)
         require(len(periods) < 2)
         thing = self.restricted(thing, tuple(each(Condition, parts)))
-        report = self._report(word, bool(token("WHICH", parts)))
+        report = self._report(word, bool(which))
         if word.value == "stayed":
             require(report == "whether" and not periods and thing.article == "the")
             return HistoryQuery((thing,), "moved", report, is_negated=True)

@@ -1,0 +1,136 @@
+"""Bags with drift, through the same sensors and replay as a user's."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from block_world import CAMERA, Block, orbit
+from support import of_class
+from visits import BACKPACK, CHAIR, HOUR_NS, room
+
+from s_agent_ros.evaluation.bag_writer import BagWriter
+from s_agent_ros.evaluation.drift import Drift, write_drifted
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.poses.origin import OriginError
+from s_agent_ros.memory.store import read_scene
+from s_agent_ros.replay import replay
+from s_agent_ros.sensors.sources import open_recording
+from s_agent_ros.settings import Settings
+
+SUITCASE = Block("suitcase", (0.3, -1.0, 0), (0.8, -0.7, 0.7))
+WORLD = room(CHAIR, BACKPACK, SUITCASE)
+LAPS = orbit((0, 0, 0.3), 2.2, 16) + orbit((0, 0, 0.3), 2.0, 16)
+
+
+def mapped(bag, path, settings=None):
+    settings = settings or Settings()
+    return replay(open_recording(bag, settings.input), path, settings, WORLD.models).scene
+
+
+def assert_true(scene, tolerance_m):
+    for block in WORLD.blocks:
+        (item,) = of_class(scene, block.label)
+        assert item.box.center == pytest.approx(np.add(block.low, block.high) / 2, abs=tolerance_m)
+        assert item.box.extent.max() == pytest.approx(
+            np.subtract(block.high, block.low).max(), abs=0.1
+        )
+    assert [item.object_id for item in scene.objects if item.confirmed and item.history] == []
+
+
+@pytest.fixture(scope="module")
+def bag(tmp_path_factory):
+    return WORLD.record(tmp_path_factory.mktemp("laps") / "bag", LAPS)
+
+
+@pytest.mark.parametrize(
+    "drift",
+    [
+        Drift(closes_at=0.9),
+        Drift(closes_at=1),
+        Drift(starts_at=0.5, closes_at=0.9),
+        Drift(starts_at=0.3, closes_at=0.9, has_path=True),
+        Drift(distance_m=1.2, turn_deg=10, closes_at=1, has_path=True),
+    ],
+    ids=["jump", "jump after the last image", "late drift", "path", "path after the last image"],
+)
+def test_a_closed_loop_leaves_each_object_once_where_it_is(bag, tmp_path, drift):
+    write_drifted(bag, tmp_path / "drifted", drift)
+    scene = mapped(tmp_path / "drifted", tmp_path / "map.db")
+    assert_true(scene, 0.06)
+    assert scene.camera_pose.distance_m(LAPS[-1]) < 0.05
+
+
+def test_without_the_correction_that_drift_spoils_the_map(bag, tmp_path):
+    write_drifted(bag, tmp_path / "drifted", Drift(distance_m=1.2, closes_at=1))
+    in_odom = Settings(input={"fixed_frame": "odom"})
+    with pytest.raises((AssertionError, ValueError)):
+        assert_true(mapped(tmp_path / "drifted", tmp_path / "map.db", in_odom), 0.06)
+
+
+def test_an_earlier_visit_stays_put_and_keeps_its_ids(bag, tmp_path):
+    before = mapped(bag, tmp_path / "map.db")
+    later = WORLD.record(tmp_path / "later", LAPS, HOUR_NS)
+    write_drifted(later, tmp_path / "drifted", Drift(distance_m=1.0, starts_at=0.2, closes_at=0.9))
+    after = mapped(tmp_path / "drifted", tmp_path / "map.db")
+    assert_true(after, 0.06)
+    assert [it.object_id for it in after.confirmed_objects] == [
+        it.object_id for it in before.confirmed_objects
+    ]
+
+
+def record(path, poses, odom_poses, pose_error=None):
+    """The camera truly has `poses`. TF splits each at the odometry frame's pose."""
+    with BagWriter(path, jpeg_quality=100) as bag:
+        write_tf = bag.write_tf
+        for number, (pose, odom) in enumerate(zip(poses, odom_poses, strict=True), start=1):
+            bag.write_tf = lambda it, at_ns, odom=odom: write_tf(odom.inverse() @ it, at_ns, odom)
+            frame, given = WORLD.frame(pose), pose_error(number) @ pose if pose_error else pose
+            bag.write(frame.color, frame.depth_m, CAMERA, given, HOUR_NS + number * 10**9)
+    return path
+
+
+def test_a_reset_of_odometry_is_no_loop_closure(tmp_path):
+    reset = Pose.from_yaw((3, 1, 0), 2)
+    scene = mapped(
+        record(tmp_path / "bag", LAPS, [Pose()] * 16 + [reset] * 16), tmp_path / "map.db"
+    )
+    assert scene.correction_count == 0
+    assert_true(scene, 0.03)
+
+
+ELSEWHERE = Pose.from_yaw((2, 0, 0), np.pi / 2)
+
+
+def test_another_origin_is_refused_before_anything_is_written(bag, tmp_path):
+    mapped(bag, tmp_path / "map.db")
+    before = (tmp_path / "map.db").read_bytes()
+    lost = record(tmp_path / "lost", LAPS, [Pose()] * 32, lambda _: ELSEWHERE)
+    with pytest.raises(OriginError, match="nothing more is written"):
+        mapped(lost, tmp_path / "map.db")
+    assert (tmp_path / "map.db").read_bytes() == before
+
+
+def test_a_robot_that_is_localised_soon_after_starting_is_mapped(bag, tmp_path):
+    mapped(bag, tmp_path / "map.db")
+    odom_poses = [Pose()] * 5 + [ELSEWHERE.inverse()] * 27
+    found = record(
+        tmp_path / "found", LAPS, odom_poses, lambda it: ELSEWHERE if it <= 5 else Pose()
+    )
+    assert_true(mapped(found, tmp_path / "map.db"), 0.03)
+
+
+def test_a_room_whose_furniture_has_all_moved_is_the_same_room(bag, tmp_path):
+    mapped(bag, tmp_path / "map.db")
+    world = room(CHAIR.moved(0.6, 1), BACKPACK.moved(-1.4, -1.4), SUITCASE.moved(0.6, 0.7))
+    recording = open_recording(world.record(tmp_path / "later", LAPS, HOUR_NS), Settings().input)
+    scene = replay(recording, tmp_path / "map.db", Settings(), world.models).scene
+    assert [[event.kind for event in it.history] for it in scene.confirmed_objects] == [
+        ["moved"]
+    ] * 3
+
+
+def test_replaying_a_recording_again_changes_nothing(bag, tmp_path):
+    first = mapped(bag, tmp_path / "map.db")
+    mapped(bag, tmp_path / "map.db")
+    again = read_scene(tmp_path / "map.db")
+    assert repr(replace(again, camera_pose=None)) == repr(replace(first, camera_pose=None))
