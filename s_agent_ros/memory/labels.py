@@ -19,8 +19,9 @@ _UNVOTED_SHARE = 0.02
 _MIN_SHARE_OF_FAVOURITE = 0.4
 _MIN_AGREEMENT = 0.45
 _MISNAMED_SHARE, _PART_SHARE = 0.3, 0.5
-_CLEAR_AGREEMENTS, _SHARES_OF_SCORE = (0.75, 0.9, 1.0), (0.6, 0.6, 0.3)
+_CLEAR_AGREEMENTS, _SHARES_OF_SCORE = (0.65, 0.9, 1.0), (0.6, 0.6, 0.3)
 """A small or dark thing scores low on every label, so one that nothing rivals needs less."""
+_SMALL_M = 0.5
 _RIVAL_AGREEMENT = 0.25
 _SIZE_TOLERANCE = 0.35
 """The natural log of the factor beyond its usual size at which a label keeps 1/e of its score."""
@@ -80,7 +81,8 @@ def views_to_check(
     views = track.best_sightings()
     if len(views) < config.min_views:
         return []
-    least_score = config.min_score * (_SHARES_OF_SCORE[0] if _is_persistent(track, config) else 1)
+    is_small = track.surface.size_m < _SMALL_M and _is_persistent(track, config)
+    least_score = config.min_score * (_SHARES_OF_SCORE[0] if is_small else 1)
     if mean_of_best([it.score for it in views], config) < least_score:
         return []
     checked = [it for it in track.sightings if it.second_opinion is not None]

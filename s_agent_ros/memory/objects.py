@@ -1,9 +1,13 @@
 """Keeping each track's object up to date: its class, id and box, and whether it counts."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 
+import numpy as np
+
 from s_agent_ros.geometry.arrays import vector3
+from s_agent_ros.geometry.cloud import Cloud
 from s_agent_ros.memory import association, identity, labels
 from s_agent_ros.memory.change.presence import status_of
 from s_agent_ros.memory.config import MemoryConfig
@@ -16,6 +20,7 @@ from s_agent_ros.perception.observation import best_label
 from s_agent_ros.perception.vocabulary import Thing, Vocabulary
 
 _SAME_PLACE_SLACK_M = 0.1
+_STACKED_SHARE, _MAX_TIER_GAP_M = 0.5, 2.0
 
 
 class ObjectWriter:
@@ -32,8 +37,10 @@ class ObjectWriter:
         for track in changed:
             track.verdict = None
         credible = self._credible_tracks()
+        stacked = (it for track in changed for it in self._stack_of(track, credible))
+        changed = list(dict.fromkeys([*changed, *stacked]))
         for track in changed:
-            item = self._describe(track)
+            item = self._describe(track, self._stack_of(track, credible))
             self._save(track, replace(item, confirmed=self._counts(track, item, credible)))
         nearby = {it for track in changed for it in association.neighbours(track, credible)}
         changed_labels = former_labels | {credible.get(track) for track in changed}
@@ -65,7 +72,21 @@ class ObjectWriter:
         track.verdict = track.verdict or labels.judge(track, self._vocabulary, self._config)
         return track.verdict
 
-    def _describe(self, track: Track) -> SceneObject:
+    def _stack_of(self, track: Track, credible: dict[Track, str]) -> list[Track]:
+        """The detector takes each tier of a bookshelf for one. These are the other tiers."""
+        label = credible.get(track, "")
+        if label not in self._vocabulary.thing(label).parts or track.edits.is_any:
+            return []
+        own = track.surface.box.footprint
+        return [
+            other
+            for other, its_label in credible.items()
+            if its_label == label and other is not track and not other.edits.is_any
+            if own.intersection(other.surface.box.footprint).area > _STACKED_SHARE * own.area
+            and abs(other.center[2] - track.center[2]) < _MAX_TIER_GAP_M
+        ]
+
+    def _describe(self, track: Track, stack: list[Track]) -> SceneObject:
         verdict, life, keyframes = self._verdict(track), track.life, self._store.keyframes
         first, last = (keyframes.view(it(track.keyframe_ids)).stamp_ns for it in (min, max))
         life.first_seen_ns = first if life.first_seen_ns is None else life.first_seen_ns
@@ -82,7 +103,10 @@ class ObjectWriter:
             last_seen_ns=last,
             is_pinned=bool(track.edits.pinned_as),
         )
-        item = shaped(item, track, self._vocabulary, keyframes)
+        whole = copy(track)
+        if stack:
+            whole.surface = Cloud(np.vstack([it.surface.points for it in (track, *stack)]))
+        item = shaped(item, whole, self._vocabulary, keyframes)
         # Its place is known better now than when it arrived.
         if life.history and life.history[-1].kind != "went_missing":
             life.history[-1] = replace(life.history[-1], place=vector3(item.box.center.round(3)))
@@ -132,6 +156,8 @@ class ObjectWriter:
                 return credible[other] == credible[track] and not identity.is_named(track)
             return other.edits.is_any or (other.evidence, track.id) > (track.evidence, other.id)
 
+        if stack := self._stack_of(track, credible):
+            return any(map(outranks, stack))
         neighbours = association.neighbours(track, credible)
         rivals = (it for it in neighbours if not self._is_piece_of(it, track, credible))
         if any(outranks(it) and self._is_part_of(track, it, credible) for it in rivals):

@@ -13,6 +13,7 @@ from s_agent_ros.perception.observation import Detection, best_label, top_scores
 _SAME_THING_IOU, _SAME_BOX_IOU = 0.6, 0.85
 _SURE_SCORE, _OTHER_THING_ODDS = 0.25, 2.0
 _MIN_SIDE_PX = 10
+_SMALL_SHARE, _SMALL_THING_SCORE_SHARE = 0.14, 0.75
 _LABELS_KEPT = 6
 _MAX_DETECTIONS = 50
 
@@ -38,8 +39,11 @@ def distinct_detections(
     """Non-maximum suppression across labels: rival names for one box become its scores."""
     best_scores = candidates.scores.max(axis=1)
     sides_px = candidates.boxes[:, 2:] - candidates.boxes[:, :2]
+    # The detector scores what is small in the image low. Its boxes span the whole image.
+    is_small = sides_px.max(axis=1) < _SMALL_SHARE * candidates.boxes.max(initial=0)
+    min_scores = min_score * np.where(is_small, _SMALL_THING_SCORE_SHARE, 1)
     order = np.argsort(-best_scores)
-    order = order[((best_scores >= min_score) & (sides_px.min(axis=1) >= _MIN_SIDE_PX))[order]]
+    order = order[((best_scores >= min_scores) & (sides_px.min(axis=1) >= _MIN_SIDE_PX))[order]]
     boxes, scores = candidates.boxes[order], candidates.scores[order]
     best_scores, favourites = best_scores[order], scores.argmax(axis=1)
     overlaps = bbox_iou(boxes, boxes)
