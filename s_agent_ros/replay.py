@@ -1,5 +1,6 @@
 """Mapping a recording in one process: what the two nodes do together on a robot."""
 
+import logging
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
@@ -9,13 +10,19 @@ from pathlib import Path
 from s_agent_ros.memory.mapper import Mapper
 from s_agent_ros.memory.poses.origin import OriginCheck
 from s_agent_ros.memory.scene import Scene
-from s_agent_ros.memory.store import SceneStore, check_writable
+from s_agent_ros.memory.store import SceneStore, check_writable, read_scene
 from s_agent_ros.perception.keyframes import KeyframeSelector
 from s_agent_ros.perception.models import Models, load_models
 from s_agent_ros.perception.observation import Observation
 from s_agent_ros.perception.perceiver import Perceiver
+from s_agent_ros.sensors.frame import NS_PER_S
 from s_agent_ros.sensors.recording import Recording
 from s_agent_ros.settings import Settings
+from s_agent_ros.tools.times import FIRST_DATE_NS, time_text
+
+_log = logging.getLogger(__name__)
+
+_SAME_OUTING_NS = 3600 * NS_PER_S
 
 Progress = Callable[[str, int, int], None]
 """Takes a stage's name, how much of it is done and how much there is."""
@@ -41,6 +48,8 @@ def replay(
     check_writable(map_path, recording.fixed_frame, str(recording.path))
     frames = recording.frames()
     first_frame = next(frames)
+    if map_path.exists() and map_path.stat().st_size:
+        _check_order(first_frame.stamp_ns, recording.path, map_path)
     models = models or load_models(settings.models, vocabulary)
     selector = KeyframeSelector(settings.keyframes)
     perceiver = Perceiver(models.detector, vocabulary, settings.detection)
@@ -75,3 +84,16 @@ def replay(
             checked_count += 1
             progress("Checking labels", checked_count, checked_count + len(unchecked) - 1)
         return ReplaySummary(frame_count, keyframe_count, dict(recording.drops), store.scene())
+
+
+def _check_order(start_ns: int, source: Path, map_path: Path) -> None:
+    """Whatever is mapped last is taken to be the present. A simulator's clock tells no date."""
+    latest_ns = read_scene(map_path).latest_ns or 0
+    if FIRST_DATE_NS <= start_ns < latest_ns - _SAME_OUTING_NS:
+        _log.warning(
+            "%s starts at %s, before the map's latest view at %s. It will be taken for the "
+            "present all the same, so replay recordings in the order in which they were made.",
+            source,
+            time_text(start_ns),
+            time_text(latest_ns),
+        )

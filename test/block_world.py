@@ -108,7 +108,12 @@ class BlockWorld:
 
     def classify(self, crops, phrases=()):
         self.classified_crops += len(crops)
-        shown = [np.argmax([painted.sum() for painted in self._painted(crop)]) for crop in crops]
+        middles = [
+            crop[h // 4 : h - h // 4, w // 4 : w - w // 4]
+            for crop in crops
+            for h, w, _ in [crop.shape]
+        ]
+        shown = [np.argmax([painted.sum() for painted in self._painted(it)]) for it in middles]
         opinions = []
         for index in shown:
             block = self.blocks[index]

@@ -20,10 +20,10 @@ _MAX_ROOMS = 1000
 
 
 def run_benchmark(
-    rooms: str, variants: str, folder: Path | None, settings: Settings
+    seeds: list[int], variants: list[Variant], folder: Path | None, settings: Settings
 ) -> dict[str, RoomScores]:
     """By seed."""
-    seeds, chosen, catalogue = _seeds(rooms), _variants(variants), read_catalogue()
+    catalogue = read_catalogue()
     models = load_models(settings.models, settings.vocabulary())
     with TemporaryDirectory() as scratch:
         benchmark = Benchmark(
@@ -33,7 +33,7 @@ def run_benchmark(
             models,
             lambda it: typer.echo(it, err=True),
         )
-        return {str(seed): benchmark.run(seed, chosen) for seed in seeds}
+        return {str(seed): benchmark.run(seed, variants) for seed in seeds}
 
 
 def report_rooms(scores: dict[str, RoomScores], *, as_json: bool) -> None:
@@ -53,7 +53,7 @@ def _cell(figures: dict[str, Any], section: str, name: str) -> str:
     return f"{figures[section][name]:g}" if name in figures[section] else ""
 
 
-def _seeds(text: str) -> list[int]:
+def read_seeds(text: str) -> list[int]:
     seeds: list[int] = []
     for part in text.split(","):
         ends = re.fullmatch(r"\s*([0-9]{1,9})\s*(?:-\s*([0-9]{1,9})\s*)?", part)
@@ -65,7 +65,7 @@ def _seeds(text: str) -> list[int]:
     return list(dict.fromkeys(seeds))
 
 
-def _variants(text: str) -> list[Variant]:
+def read_variants(text: str) -> list[Variant]:
     names = [name.strip() for name in text.split(",") if name.strip() != "none"]
     if unknown := set(names) - set(get_args(Variant)):
         raise InputError(f"--variants takes change, drift or none, and not '{unknown.pop()}'.")

@@ -1,6 +1,7 @@
 """`s-agent edit`."""
 
 from contextlib import closing
+from itertools import takewhile
 from typing import Annotated
 
 import typer
@@ -43,7 +44,8 @@ def _arguments(action: str, words: list[str]) -> dict[str, object]:
         case "rename":
             return {"object_ids": words[:1], "name": " ".join(words[1:])}
         case "region":
-            return {"name": words[0], "corners": words[1:]}
+            name = [words[0], *takewhile(lambda word: word[:1].isalpha(), words[1:])]
+            return {"name": " ".join(name), "corners": words[len(name) :]}
         case "delete-region":
             return {"name": " ".join(words)}
     return {"object_ids": words}

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import track
 from rich.table import Table
 
-from s_agent_ros.cli.benchmark import report_rooms, run_benchmark
+from s_agent_ros.cli.benchmark import read_seeds, read_variants, report_rooms, run_benchmark
 from s_agent_ros.cli.options import AsJson, ConfigPath, PlannerOption, settings_with
 from s_agent_ros.errors import InputError
 from s_agent_ros.evaluation.questions import read_cases
@@ -59,6 +59,8 @@ def eval_command(
         results = _asked(questions, source, sample, settings)
     elif not rooms or questions or source or sample:
         raise InputError("Give either a question file, or --rooms with its own options.")
+    else:
+        seeds, chosen = read_seeds(rooms), read_variants(variants)
     with ExitStack() as resources:
         try:
             log = details and resources.enter_context(
@@ -67,7 +69,7 @@ def eval_command(
         except OSError as error:
             raise InputError(f"Cannot create {details}: {error.strerror}.") from error
         if rooms:
-            scores = run_benchmark(rooms, variants, recordings, settings)
+            scores = run_benchmark(seeds, chosen, recordings, settings)
             report_rooms(scores, as_json=as_json)
             results = (result for room in scores.values() for result in room.answers)
         kept = []

@@ -45,7 +45,7 @@ class Edit(Section):
             "two object ids or more": self.action == "merge" and id_count < 2,
             "a name with a letter in it": self.action in NAMING_ACTIONS and not is_worded,
             f"a name of up to {_MAX_NAME_WORDS} words": len(self.name.split()) > _MAX_NAME_WORDS,
-            f"another name than '{self.name}'": self.name in _RESERVED_NAMES,
+            f"another name than '{self.name}'": self.name.partition(" ")[0] in _RESERVED_NAMES,
             "no name": self.action not in NAMING_ACTIONS and self.name,
             "no corners": self.action != "region" and self.corners,
             "the x and y of two corners or more": self.action == "region"
@@ -71,7 +71,7 @@ class Editor:
             object_ids = list(dict.fromkeys(find(it).object_id for it in edit.object_ids))
             match edit.action:
                 case "rename":
-                    return self._rename(object_ids[0], self._vocabulary.canonical(edit.name))
+                    return self._rename(object_ids[0], self._class_named(edit.name))
                 case "merge":
                     return self._merge(*object_ids)
             change, done = {
@@ -86,6 +86,8 @@ class Editor:
         item = self._store.objects[object_id]
         if track := self._track_of(item):
             track.edits.label = class_name
+        else:
+            self._hide_shadows(item)
         now = self._save(replace(item, class_name=class_name, confirmed=True, rival_class=None))
         return f"{object_id} is now of the class '{class_name}', with the id {now}."
 
@@ -98,23 +100,26 @@ class Editor:
             if track and (part := self._track_of(other)):
                 _join(track, part, kept.class_name, self._store)
             else:
-                self._delete(other)
+                self._delete(other, sparing=track)
             former_ids = *kept.former_ids, other.object_id, *other.former_ids
             kept = replace(kept, former_ids=tuple(dict.fromkeys(former_ids)))
         if track:
-            track.life.former_ids = list(kept.former_ids)
+            track.life.former_ids, track.edits.label = list(kept.former_ids), kept.class_name
         return f"Merged {', '.join(other_ids)} into {self._save(kept)}."
 
-    def _delete(self, item: SceneObject) -> str:
+    def _delete(self, item: SceneObject, sparing: Track | None = None) -> str:
         if track := self._track_of(item):
             track.edits.deleted_as = item.class_name
             return self._save(item)
-        # What the camera saw of it would otherwise take its place.
-        shadows = self._objects.shadowed_by(item)
+        self._hide_shadows(item, sparing)
         self._store.remove_object(item.object_id)
-        for shadow in shadows:
-            self._delete(self._store.objects[shadow.object_id])
         return item.object_id
+
+    def _hide_shadows(self, imported: SceneObject, sparing: Track | None = None) -> None:
+        """What the camera saw of it would otherwise take its place."""
+        for shadow in self._objects.shadowed_by(imported):
+            if shadow is not sparing:
+                self._delete(self._store.objects[shadow.object_id])
 
     def _restore(self, item: SceneObject) -> str:
         if track := self._track_of(item):
@@ -144,11 +149,15 @@ class Editor:
                 raise InputError(f"The map has no region '{name}'. Its regions: {known}.")
             self._store.set_regions(regions)
             return f"Deleted the region '{name}'."
-        if self._vocabulary.canonical(name) in self._vocabulary.things:
+        if self._class_named(name) in self._vocabulary.things:
             raise InputError(f"'{name}' names a class of objects. Try '{name} area'.")
         regions[name] = _outline(edit.corners)
         self._store.set_regions(regions)
         return f"The region '{name}' covers {shapely.Polygon(regions[name]).area:.1f} m²."
+
+    def _class_named(self, name: str) -> str:
+        forms = map(self._vocabulary.canonical, (name, name.removesuffix("s")))
+        return next((form for form in forms if form in self._vocabulary.things), name)
 
     def _save(self, item: SceneObject) -> str:
         """A track's object follows from its edits, and an imported one is as given."""

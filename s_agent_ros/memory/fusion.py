@@ -4,6 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import permutations
 
+import numpy as np
+
+from s_agent_ros.geometry.bbox import bbox_iou
 from s_agent_ros.memory import association, identity
 from s_agent_ros.memory.change.sight import probe_of, sight_of
 from s_agent_ros.memory.keyframes import Keyframes
@@ -11,6 +14,7 @@ from s_agent_ros.memory.store import SceneStore
 from s_agent_ros.memory.track import Track, TrackedSighting
 
 _SPLIT_REACH_M, _NOT_OF_PART, _OF_PART = 0.04, 0.25, 0.7
+_REPEAT_IOU = 0.5
 
 
 def continue_tracks(
@@ -36,8 +40,9 @@ def continue_tracks(
 class Fusion:
     """Each method returns the tracks that it changed, for the caller to save."""
 
-    def __init__(self, store: SceneStore) -> None:
+    def __init__(self, store: SceneStore, *, after_drift: bool = False) -> None:
         self._store = store
+        self._after_drift = after_drift
 
     def add(self, keyframe_id: int, sightings: Iterable[TrackedSighting]) -> list[Track]:
         store, depth = self._store, self._store.keyframes.depth(keyframe_id)
@@ -84,10 +89,9 @@ class Fusion:
                 loose[sighting.keyframe_id].append(sighting)
         touched = [track for it in sorted(loose) for track in self.add(it, loose[it])]
         changed = [track for track in dict.fromkeys(touched) if track.id in self._store.tracks]
-        owners = {sighting: track for track in changed for sighting in track.sightings}
         forebears = defaultdict(list)
         for track in tracks:
-            heirs = Counter(owners[it] for it in track.sightings if it in owners)
+            heirs = Counter(heir for it in track.sightings for heir in self._holders(it, changed))
             for heir, _ in heirs.most_common(1):
                 forebears[heir].append(track)
         for heir, others in forebears.items():
@@ -95,6 +99,19 @@ class Fusion:
             for other in others:
                 heir.learn_from(other)
         return changed
+
+    def _holders(self, sighting: TrackedSighting, tracks: Sequence[Track]) -> list[Track]:
+        """The track that holds it, or that holds a repeat of it in its place."""
+        if holders := [track for track in tracks if sighting in track.sightings]:
+            return holders
+        view = self._store.keyframes.view
+        return [
+            track
+            for track in tracks
+            for it in track.sightings
+            if view(it.keyframe_id).repeats(view(sighting.keyframe_id))
+            and bbox_iou(np.array([it.bbox]), np.array([sighting.bbox])).item() > _REPEAT_IOU
+        ]
 
     def _split(self, whole: Track, part: Track) -> None:
         """`whole` keeps its id and its own sightings. Those that span both things are dropped."""
@@ -120,15 +137,20 @@ class Fusion:
             return None
         others = association.neighbours(track, self._store.tracks.values())
         return next(
-            (it for it in others if _may_merge(track, it) and association.are_one_thing(track, it)),
+            (
+                it
+                for it in others
+                if self._may_merge(track, it) and association.are_one_thing(track, it)
+            ),
             None,
         )
 
-
-def _may_merge(track: Track, other: Track) -> bool:
-    """An edit says which object is meant, so an edited track takes in only nameless ones."""
-    is_edited = any(
-        first.edits.is_any and (identity.is_named(second) or second.edits.is_any)
-        for first, second in ((track, other), (other, track))
-    )
-    return not (is_edited or other.life.is_missing)
+    def _may_merge(self, track: Track, other: Track) -> bool:
+        """An edit says which object is meant, so only a nameless or drifted copy joins it."""
+        if other.life.is_missing or (track.edits.is_any and other.edits.is_any):
+            return False
+        is_drifted = self._after_drift and track.keyframe_ids.isdisjoint(other.keyframe_ids)
+        return is_drifted or not any(
+            first.edits.is_any and identity.is_named(second)
+            for first, second in permutations((track, other))
+        )

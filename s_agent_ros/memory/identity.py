@@ -8,6 +8,7 @@ from s_agent_ros.memory.track import Track
 
 _CANDIDATE = "candidate"
 _ESTABLISHED_SIGHTINGS = 3
+_MAX_FORMER_IDS = 100
 
 
 def is_named(track: Track) -> bool:
@@ -22,7 +23,7 @@ def name(track: Track, confirmed_class: str | None, store: SceneStore) -> None:
     own_ids = [track.object_id] * is_named(track) + track.life.former_ids
     fitting = (it for it in own_ids if it.rpartition("_")[0] == id_stem(confirmed_class))
     track.object_id = next(fitting, None) or store.new_object_id(confirmed_class)
-    track.life.former_ids = [it for it in own_ids if it != track.object_id]
+    track.life.former_ids = [it for it in own_ids if it != track.object_id][-_MAX_FORMER_IDS:]
 
 
 def inherit(heir: Track, others: Sequence[Track]) -> None:

@@ -1,13 +1,19 @@
 """What a track carries besides its sightings: its past, and what people have said of it."""
 
+import math
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
+from s_agent_ros.geometry.arrays import Vector3
 from s_agent_ros.memory.scene import Event
 
 Sight = Literal["seen", "empty", "hidden", "no_depth"]
 """What one view's depth says of a thing's place."""
+
+MIN_MOVE_M = 0.25
+"""Less is within the error of poses and boxes."""
 
 _MAX_EVENTS = 100
 
@@ -36,6 +42,14 @@ class Life(BaseModel):
 
     def note(self, event: Event) -> None:
         self.history = [*self.history, event][-_MAX_EVENTS:]
+
+    def settle_at(self, place: Vector3) -> None:
+        """Its place is known better now than when it arrived, and may show that it never left."""
+        if not self.history or self.is_missing:
+            return
+        event = replace(self.history.pop(), place=place)
+        if event.former_place is None or math.dist(event.former_place, place) >= MIN_MOVE_M:
+            self.history.append(event)
 
     def doubts_of(self, sight: Sight) -> list[Look]:
         return [look for look in self.doubts if look.sight == sight]

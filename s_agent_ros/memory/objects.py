@@ -12,15 +12,13 @@ from s_agent_ros.memory import association, identity, labels
 from s_agent_ros.memory.change.presence import status_of
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.keyframes import Keyframes
-from s_agent_ros.memory.scene import SceneObject, VisualClue, view_name
+from s_agent_ros.memory.rivalry import SAME_PLACE_SLACK_M, Rivalry
+from s_agent_ros.memory.scene import Event, SceneObject, VisualClue, view_name
 from s_agent_ros.memory.shape import shape_of
 from s_agent_ros.memory.store import SceneStore
 from s_agent_ros.memory.track import Track, TrackedSighting, Verdict
 from s_agent_ros.perception.observation import best_label
 from s_agent_ros.perception.vocabulary import Thing, Vocabulary
-
-_SAME_PLACE_SLACK_M = 0.1
-_STACKED_SHARE, _MAX_TIER_GAP_M = 0.5, 2.0
 
 
 class ObjectWriter:
@@ -36,20 +34,23 @@ class ObjectWriter:
         former_labels = {track.verdict.label for track in changed if track.verdict}
         for track in changed:
             track.verdict = None
-        credible = self._credible_tracks()
-        stacked = (it for track in changed for it in self._stack_of(track, credible))
+        rivalry = self._rivalry()
+        stacked = (tier for track in changed for tier in rivalry.stack_of(track))
         changed = list(dict.fromkeys([*changed, *stacked]))
         for track in changed:
-            item = self._describe(track, self._stack_of(track, credible))
-            self._save(track, replace(item, confirmed=self._counts(track, item, credible)))
+            item = self._describe(track, rivalry.stack_of(track))
+            if track in rivalry.labels:
+                self._note_returned_imports(item)
+            self._save(track, replace(item, confirmed=self._counts(track, item, rivalry)))
+        credible = rivalry.labels
         nearby = {it for track in changed for it in association.neighbours(track, credible)}
         changed_labels = former_labels | {credible.get(track) for track in changed}
         affected = [it for it, label in credible.items() if it in nearby or label in changed_labels]
-        self._reconsider([track for track in affected if track not in changed], credible)
+        self._reconsider([track for track in affected if track not in changed], rivalry)
 
     def reconsider_all(self) -> None:
         """Decide again which tracks count, as an import requires."""
-        self._reconsider(list(self._store.tracks.values()), self._credible_tracks())
+        self._reconsider(list(self._store.tracks.values()), self._rivalry())
 
     def shadowed_by(self, imported: SceneObject) -> list[Track]:
         """The tracks that do not count because this imported box stands for them."""
@@ -62,29 +63,15 @@ class ObjectWriter:
             if not item.confirmed and self._stands_for(imported, item)
         ]
 
-    def _reconsider(self, tracks: Sequence[Track], credible: dict[Track, str]) -> None:
+    def _reconsider(self, tracks: Sequence[Track], rivalry: Rivalry) -> None:
         for track in tracks:
             item = self._store.objects[track.object_id]
-            if self._counts(track, item, credible) != item.confirmed:
+            if self._counts(track, item, rivalry) != item.confirmed:
                 self._save(track, replace(item, confirmed=not item.confirmed))
 
     def _verdict(self, track: Track) -> Verdict:
         track.verdict = track.verdict or labels.judge(track, self._vocabulary, self._config)
         return track.verdict
-
-    def _stack_of(self, track: Track, credible: dict[Track, str]) -> list[Track]:
-        """The detector takes each tier of a bookshelf for one. These are the other tiers."""
-        label = credible.get(track, "")
-        if label not in self._vocabulary.thing(label).parts or track.edits.is_any:
-            return []
-        own = track.surface.box.footprint
-        return [
-            other
-            for other, its_label in credible.items()
-            if its_label == label and other is not track and not other.edits.is_any
-            if own.intersection(other.surface.box.footprint).area > _STACKED_SHARE * own.area
-            and abs(other.center[2] - track.center[2]) < _MAX_TIER_GAP_M
-        ]
 
     def _describe(self, track: Track, stack: list[Track]) -> SceneObject:
         verdict, life, keyframes = self._verdict(track), track.life, self._store.keyframes
@@ -107,9 +94,7 @@ class ObjectWriter:
         if stack:
             whole.surface = Cloud(np.vstack([it.surface.points for it in (track, *stack)]))
         item = shaped(item, whole, self._vocabulary, keyframes)
-        # Its place is known better now than when it arrived.
-        if life.history and life.history[-1].kind != "went_missing":
-            life.history[-1] = replace(life.history[-1], place=vector3(item.box.center.round(3)))
+        life.settle_at(vector3(item.box.center.round(3)))
         is_occluded = track.lessons.is_occluded and not verdict.holds
         status = "occluded" if is_occluded else status_of(life) or item.status
         return replace(item, status=status, history=tuple(life.history))
@@ -119,9 +104,8 @@ class ObjectWriter:
         named = replace(item, object_id=track.object_id, former_ids=tuple(track.life.former_ids))
         self._store.save_object(named, track)
 
-    def _credible_tracks(self) -> dict[Track, str]:
-        """The tracks that are not missing and whose label holds, with that label."""
-        return {
+    def _rivalry(self) -> Rivalry:
+        credible = {
             track: verdict.label
             for track in self._store.tracks.values()
             if (track.has_second_opinion or track.lessons.label or track.edits.is_any)
@@ -129,17 +113,24 @@ class ObjectWriter:
             and (verdict := self._verdict(track)).holds
             and (track.edits.is_any or verdict.label not in self._vocabulary.background)
         }
+        return Rivalry(credible, self._vocabulary)
 
-    def _counts(self, track: Track, item: SceneObject, credible: dict[Track, str]) -> bool:
+    def _counts(self, track: Track, item: SceneObject, rivalry: Rivalry) -> bool:
         if track.edits.is_any:
             return not track.edits.deleted_as
         if track.life.is_missing:
-            return (
-                earlier := self._store.objects.get(track.object_id)
-            ) is not None and earlier.confirmed
-        return track in credible and not (
-            self._gives_way(track, credible) or self._is_imported(item)
-        )
+            earlier = self._store.objects.get(track.object_id)
+            return earlier is not None and earlier.confirmed
+        return track in rivalry.labels and not (rivalry.gives_way(track) or self._is_imported(item))
+
+    def _note_returned_imports(self, seen: SceneObject) -> None:
+        for item in list(self._store.objects.values()):
+            if item.source != "import" or item.status != "missing" or not item.history:
+                continue
+            gone_ns, seen_ns = item.history[-1].stamp_ns, seen.last_seen_ns or 0
+            if seen_ns > gone_ns and self._stands_for(item, seen):
+                history = *item.history, Event("returned", gone_ns, seen_ns, item.history[-1].place)
+                self._store.save_object(replace(item, status="tracked", history=history))
 
     def _is_imported(self, seen: SceneObject) -> bool:
         imports = (it for it in self._store.objects.values() if it.source == "import")
@@ -147,57 +138,8 @@ class ObjectWriter:
 
     def _stands_for(self, imported: SceneObject, seen: SceneObject) -> bool:
         names = (seen.class_name, *self._vocabulary.thing(seen.class_name).kinds)
-        is_there = imported.box.contains(seen.box.center, _SAME_PLACE_SLACK_M)
+        is_there = imported.box.contains(seen.box.center, SAME_PLACE_SLACK_M)
         return is_there and self._vocabulary.canonical(imported.class_name) in names
-
-    def _gives_way(self, track: Track, credible: dict[Track, str]) -> bool:
-        def outranks(other: Track) -> bool:
-            if other.edits.deleted_as:
-                return credible[other] == credible[track] and not identity.is_named(track)
-            return other.edits.is_any or (other.evidence, track.id) > (track.evidence, other.id)
-
-        if stack := self._stack_of(track, credible):
-            return any(map(outranks, stack))
-        neighbours = association.neighbours(track, credible)
-        rivals = (it for it in neighbours if not self._is_piece_of(it, track, credible))
-        if any(outranks(it) and self._is_part_of(track, it, credible) for it in rivals):
-            return True
-        if any(self._is_piece_of(track, it, credible) for it in neighbours):
-            return True
-        # The classifier takes a cabinet for the chair that stands before it in every crop.
-        label = credible[track]
-        return label != best_label(track.detector_votes()) and any(
-            other_label == label and outranks(other) and association.encloses_in_views(track, other)
-            for other, other_label in credible.items()
-        )
-
-    def _is_piece_of(self, track: Track, whole: Track, credible: dict[Track, str]) -> bool:
-        """A chair's base, which the detector takes for a stool, is a chair to the classifier."""
-        label = credible[track]
-        may_be_part = label in self._vocabulary.thing(credible[whole]).parts or (
-            label == credible[whole] != best_label(track.detector_votes())
-        )
-        return (
-            may_be_part
-            and not (track.edits.is_any or whole.edits.deleted_as)
-            and track.surface.size_m < whole.surface.size_m
-            and (
-                whole.surface.box.contains(track.center, _SAME_PLACE_SLACK_M)
-                or association.is_enclosed_in_views(track, whole)
-            )
-        )
-
-    def _is_part_of(self, track: Track, other: Track, credible: dict[Track, str]) -> bool:
-        """A sheet of paper may share its surface with a table, but a chair never with a sofa."""
-        both = credible[track], credible[other]
-        are_rivals = (
-            both[0] == both[1]
-            or all(self._vocabulary.thing(label).stands for label in both)
-            or association.look_alike(track, other)
-        )
-        if other.edits.is_merged and are_rivals and association.lies_on(track, other):
-            return True
-        return are_rivals and association.share_a_surface(track, other)
 
 
 def shaped(

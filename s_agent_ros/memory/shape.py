@@ -15,7 +15,7 @@ from s_agent_ros.perception.observation import View
 from s_agent_ros.perception.vocabulary import Thing
 
 _MIN_SIDE_M = 0.01
-_NEAR_FLOOR_M = 0.12
+_NEAR_FLOOR_M, _HOVER_SHARE = 0.12, 0.5
 _VIEWS_COMPARED = 8
 _MIN_DETECTION_COVERED, _MIN_OUTLINE_DETECTED = 0.65, 0.45
 _SHEET_RATIO = 0.25
@@ -58,7 +58,7 @@ def shape_of(track: Track, thing: Thing, keyframes: Keyframes) -> Shape:
         facing = _away_from_lean(box, points) or _away_from_backrest(box, points)
     is_only_a_facade = bool(toward_viewers) and thing.front in (None, "seat") and _is_sheet(box)
     is_undersized = thing.size_m is not None and box.extent.max() < thing.size_m[0]
-    is_whole = not (is_only_a_facade or is_undersized) and any(
+    is_whole = not (is_only_a_facade or is_undersized or _hovers(box, views)) and any(
         _fills_its_detection(box, sighting, keyframes.view(sighting.keyframe_id))
         for sighting in track.best_sightings()[:_VIEWS_COMPARED]
     )
@@ -126,14 +126,22 @@ def _heights_m(box: Box, sighting: TrackedSighting, view: View) -> tuple[float, 
 
 def _down_to_floor(box: Box, thing: Thing, views: list[View]) -> Box:
     """Masks stop short of the floor, and thin legs give almost no points."""
-    floors_m = [view.floor_z_m for view in views if view.floor_z_m is not None]
-    if not floors_m:
-        return box
-    clearance_m = box.center[2] - box.extent[2] / 2 - float(np.median(floors_m))
-    if clearance_m < 0 or (clearance_m > _NEAR_FLOOR_M and not (thing.stands or thing.flat_top)):
+    clearance_m = _clearance_m(box, views)
+    if clearance_m <= 0 or (clearance_m > _NEAR_FLOOR_M and not (thing.stands or thing.flat_top)):
         return box
     growth = np.array([0, 0, clearance_m])
     return Box(Pose(box.center - growth / 2, box.pose.rotation), box.extent + growth)
+
+
+def _hovers(box: Box, views: list[View]) -> bool:
+    """A tall thing that ends a little above the floor may stand on a foot too thin for depth."""
+    return bool(_NEAR_FLOOR_M < _clearance_m(box, views) < _HOVER_SHARE * box.extent[2])
+
+
+def _clearance_m(box: Box, views: list[View]) -> float:
+    """0 if the floor has not been seen."""
+    floors_m = [view.floor_z_m for view in views if view.floor_z_m is not None]
+    return box.bottom_m - float(np.median(floors_m)) if floors_m else 0
 
 
 def _away_from_backrest(box: Box, points: Floats) -> Vector3 | None:

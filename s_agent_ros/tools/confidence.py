@@ -10,9 +10,9 @@ from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools.result import Confidence
 
 _WELL_SEEN_VIEWS = 5
-_CLEAR_AGREEMENT = 0.8
+_CLEAR_AGREEMENT = 0.7
 _WEAK_AGREEMENT = 0.55
-_SURE_SHARE = 0.1
+_SURE_SHARE, _SURE_PLACE_M = 0.1, 0.2
 _CAVEATS = {
     "partially_seen": "was only partly measured, so it may reach further than measured",
     "occluded": "is occluded; look at it from another side to be sure",
@@ -26,14 +26,24 @@ def lowest(*levels: Confidence) -> Confidence:
 
 
 def of_objects(objects: Iterable[SceneObject]) -> Confidence:
+    """That they are what they are taken for, and still there. Their uncertainty says the rest."""
     return lowest(*map(_of_object, objects))
 
 
 def of_sightings(objects: Iterable[SceneObject]) -> Confidence:
     """For what was seen of them, whatever has become of them since."""
-    return of_objects(
-        replace(it, status="tracked" if it.is_whole else "partially_seen") for it in objects
+    return of_objects(replace(item, status="tracked") for item in objects)
+
+
+def of_shapes(objects: Iterable[SceneObject]) -> Confidence:
+    """For what depends on the whole of each box."""
+    return lowest(
+        *(lowest(_of_object(it), "medium" if it.size_is_lower_bound else "high") for it in objects)
     )
+
+
+def of_place(item: SceneObject) -> Confidence:
+    return lowest(_of_object(item), "high" if item.uncertainty_m <= _SURE_PLACE_M else "medium")
 
 
 def of_margin(margin: float, uncertainty: float) -> Confidence:
@@ -61,5 +71,6 @@ def _of_object(item: SceneObject) -> Confidence:
         return "high" if item.status == "tracked" else "medium"
     if item.label_agreement < _WEAK_AGREEMENT:
         return "low"
-    is_well_seen = item.status == "tracked" and len(item.visual_clues) >= _WELL_SEEN_VIEWS
+    is_in_place = item.status in ("tracked", "partially_seen")
+    is_well_seen = is_in_place and len(item.visual_clues) >= _WELL_SEEN_VIEWS
     return "high" if is_well_seen and item.label_agreement >= _CLEAR_AGREEMENT else "medium"

@@ -1,5 +1,6 @@
 """Level 3: when things were last seen, and what has changed."""
 
+import math
 from dataclasses import replace
 from typing import Literal
 
@@ -19,20 +20,20 @@ from s_agent_ros.tools.times import event_text, span_text, start_of_day_ns, time
 from s_agent_ros.tools.tool import RegionName, RememberedName, Tool
 from s_agent_ros.tools.workspace import CLOCK, Workspace
 
-Change = Literal["any", "moved", "gone", "new"]
+Change = Literal["any", "moved", "went_missing", "new", "gone", "displaced"]
 Since = Literal["today", "yesterday", "last_visit"]
-Report = Literal["which", "whether", "count", "when", "where"]
+Report = Literal["which", "whether", "count", "when", "where", "where_to", "how_far"]
 
 _KINDS: dict[Change, tuple[str, ...]] = {
     "any": ("appeared", "moved", "went_missing", "returned"),
     # What has gone from its place has been moved, though nobody knows where to.
     "moved": ("moved", "went_missing", "returned"),
-    "gone": ("went_missing",),
+    "went_missing": ("went_missing",),
     "new": ("appeared",),
+    "gone": ("went_missing",),
+    "displaced": ("moved", "went_missing"),
 }
-_NOTHING: dict[Change, str] = {
-    "any": "No change", "moved": "No move", "gone": "No absence", "new": "No arrival",
-}  # fmt: skip
+_NOTHING: dict[Change, str] = {"any": "No change", "moved": "No move", "new": "No arrival"}
 _EVENTS_LISTED = 8
 
 
@@ -46,6 +47,7 @@ class History(Tool):
 
     things: tuple[RememberedName, ...] = Field(default=(ANY_CLASS,), min_length=1)
     change: Change | None = None
+    """gone: missing now. displaced: gone, or moved on the latest visit."""
     report: Report = "which"
     """Of a change, `where` is the place before it."""
     within_s: float | None = Field(default=None, gt=0, le=1e10)
@@ -61,7 +63,9 @@ class History(Tool):
             polygon = region_named(self.region_name, workspace)
             objects = [_as_within(item, polygon) for item in objects]
             objects = [
-                it for it in objects if it.history or margin_inside_m(it.box.center, polygon) > 0
+                it
+                for it in objects
+                if (self.change and it.history) or margin_inside_m(it.box.center, polygon) > 0
             ]
         if not objects:
             where = " there" * bool(self.region_name)
@@ -88,7 +92,8 @@ class History(Tool):
             unit=None if is_when else "m",
             uncertainty=None if is_when else round(item.uncertainty_m, 3),
             confidence=confidence.lowest(
-                confidence.of_sightings([item]), "medium" if objects[1:] else "high"
+                confidence.of_place(replace(item, status="tracked")),
+                "medium" if objects[1:] else "high",
             ),
             objects=(item,),
             assumptions=(f"It is the latest seen of {len(objects)}.",) * bool(objects[1:]),
@@ -101,9 +106,8 @@ class History(Tool):
         events = [
             (item, event)
             for item in objects
-            for event in (item.history[-1:] if change == "gone" else item.history)
-            if event.kind in _KINDS[change] and event.stamp_ns >= start_ns
-            if change != "gone" or not item.is_present
+            for event in _events(item, change, workspace.scene.visit_start_ns)
+            if event.stamp_ns >= start_ns
         ]
         events.sort(key=lambda entry: -entry[1].stamp_ns)
         changed = tuple(dict.fromkeys(item for item, _ in events))
@@ -117,7 +121,9 @@ class History(Tool):
                 level = confidence.lowest(level, "medium")
                 notes.append("A change counts from when it was noticed; it may be older.")
         else:
-            text = f"{_NOTHING[change]} was seen of {listed(ids_of(objects), 3)}"
+            text = (
+                f"{_NOTHING.get(change, 'No departure')} was seen of {listed(ids_of(objects), 3)}"
+            )
             level = _confidence_in_no_change(objects, start_ns, workspace, notes)
         is_complete = is_one or (self.report == "whether" and bool(events))
         notes += ["What the camera did not see again, or never mapped, is left out."] * (
@@ -130,6 +136,7 @@ class History(Tool):
                 "changes": [[it.object_id, event.kind] for it, event in events[:_EVENTS_LISTED]]
             },
             value=self._value(events, changed, text),
+            unit="m" if self.report in ("where", "where_to", "how_far") else None,
             confidence=confidence.lowest(level, "high" if is_complete else "medium"),
             objects=changed or tuple(objects[:1] * is_one),
             chosen=changed,
@@ -152,7 +159,12 @@ class History(Tool):
         _, event = events[0]
         if self.report == "when":
             return time_text(event.stamp_ns)
-        return list(event.former_place or event.place)
+        if self.report == "where":
+            return list(event.former_place or event.place)
+        if event.former_place is None:
+            raise GapError(f"{text}.", "Look for it elsewhere.")
+        distance_m = round(math.dist(event.former_place, event.place), 2)
+        return distance_m if self.report == "how_far" else list(event.place)
 
     def _start_ns(self, now_ns: int, workspace: Workspace) -> int:
         if self.within_s:
@@ -167,6 +179,18 @@ def known_objects(name: str, workspace: Workspace) -> list[SceneObject]:
     names = workspace.names
     fitting = [item] if (item := names.by_id(name)) else names.members(names.class_of(name) or "")
     return [item for item in fitting if item.confirmed]
+
+
+def _events(item: SceneObject, change: Change, visit_start_ns: int) -> list[Event]:
+    events = item.history
+    if change in ("gone", "displaced"):
+        # Only what still holds.
+        events = tuple(
+            it
+            for it in events[-1:]
+            if not item.is_present or (it.former_place and it.stamp_ns >= visit_start_ns)
+        )
+    return [event for event in events if event.kind in _KINDS[change]]
 
 
 def _as_within(item: SceneObject, polygon: shapely.Polygon) -> SceneObject:

@@ -37,7 +37,7 @@ def location_of(item: SceneObject, workspace: Workspace) -> Result:
         value=np.round(item.box.center, 3).tolist(),
         unit="m",
         uncertainty=round(item.uncertainty_m, 3),
-        confidence=confidence.of_objects([item]),
+        confidence=confidence.of_place(item),
         objects=(item, *landmarks),
         assumptions=(f"Coordinates are its centre in the frame '{workspace.scene.frame}'.",),
     )

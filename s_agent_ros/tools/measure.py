@@ -94,7 +94,7 @@ class Measure(Tool):
             value=[self._converted(side_m) for side_m in sides_m],
             unit=self.unit,
             uncertainty=self._converted(np.sqrt(2) * item.uncertainty_m),
-            confidence=confidence.of_objects([item]),
+            confidence=confidence.of_shapes([item]),
             objects=(item,),
             assumptions=("The sides are its box's: longer level, shorter level, vertical.",),
         )
@@ -159,7 +159,7 @@ class Measure(Tool):
             details={it.object_id: self._converted(sizes[it].value) for it in by_margin[:5]},
             value=names if len(set(names)) > 1 else names[0],
             confidence=confidence.lowest(
-                best.ceiling, confidence.of_objects(by_margin[:2]), *doubts
+                best.ceiling, confidence.of_shapes(by_margin[:2]), *doubts
             ),
             objects=tuple(by_margin[: max(2, len(chosen))]),
             chosen=chosen,
@@ -196,7 +196,7 @@ class Measure(Tool):
             value=bool(chosen),
             confidence=confidence.lowest(
                 first.ceiling,
-                confidence.of_objects([*shown, *rivals]),
+                confidence.of_shapes([*shown, *rivals]),
                 *(_clearness(own, bar) for own in sizes.values()),
             ),
             objects=(*shown, *rivals),
@@ -209,6 +209,7 @@ class Measure(Tool):
         return options[0] if len(self.things) > 1 else item.class_name
 
     def _result(self, text: str, size: Measured, objects: tuple[SceneObject, ...]) -> Result:
+        of_objects = confidence.of_objects if "distance" in self.quantity else confidence.of_shapes
         return Result(
             text,
             value=self._converted(size.value),
@@ -216,7 +217,7 @@ class Measure(Tool):
             uncertainty=self._converted(size.uncertainty),
             confidence=confidence.lowest(
                 size.ceiling,
-                confidence.of_objects(objects),
+                of_objects(objects),
                 confidence.of_amount(size.value, size.uncertainty),
             ),
             objects=objects,
@@ -264,7 +265,7 @@ def _angle(first: SceneObject, vertex: SceneObject, second: SceneObject) -> Resu
         value=round(angle_deg, 1),
         unit="degrees",
         uncertainty=round(float(np.degrees(np.arctan2(error_m, shorter_m))), 1),
-        confidence=confidence.of_objects(objects),
+        confidence=confidence.of_shapes(objects),
         objects=objects,
         assumptions=("The angle is between box centres, on the floor plane.",),
     )

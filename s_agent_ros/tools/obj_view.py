@@ -106,7 +106,7 @@ class ObjView(Tool):
             details={"visible_shares": {it.object_id: round(sights[it][0], 2) for it in shown}},
             value=bool(chosen),
             confidence=confidence.lowest(
-                confidence.of_objects([place, *shown]), *(sight[2] for sight in sights.values())
+                confidence.of_shapes([place, *shown]), *(sight[2] for sight in sights.values())
             ),
             objects=(*shown, place),
             chosen=chosen,

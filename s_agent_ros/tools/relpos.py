@@ -95,7 +95,7 @@ class RelPos(Filtering):
         return Result(
             conclusion,
             value=bool(chosen),
-            confidence=confidence.lowest(confidence.of_objects(deciding), *doubts),
+            confidence=confidence.lowest(confidence.of_shapes(deciding), *doubts),
             objects=deciding,
             chosen=chosen,
             observer=selection.observer,
@@ -135,7 +135,9 @@ class RelPos(Filtering):
             confidence=confidence.lowest(
                 bearing.ceiling,
                 confidence.of_objects(objects),
-                "high" if is_angle else confidence.of_margin(margin_deg, vagueness_deg),
+                confidence.of_shapes(objects)
+                if is_angle
+                else confidence.of_margin(margin_deg, vagueness_deg),
             ),
             objects=objects,
             observer=bearing.frame,
@@ -154,7 +156,7 @@ def _elevation(target: SceneObject, anchor: SceneObject) -> Result:
         value=round(angle_deg, 1),
         unit="degrees",
         uncertainty=round(float(np.degrees(np.arctan2(error_m, np.hypot(rise_m, run_m)))), 1),
-        confidence=confidence.of_objects([target, anchor]),
+        confidence=confidence.of_shapes([target, anchor]),
         objects=(target, anchor),
         assumptions=("Elevation is between box centres, and positive upward.",),
     )

@@ -8,13 +8,13 @@ from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.memory.scene import Event, SceneObject
 from s_agent_ros.sensors.frame import NS_PER_S
 
-_FIRST_DATE_NS = 946_684_800 * NS_PER_S
+FIRST_DATE_NS = 946_684_800 * NS_PER_S
 """An earlier stamp than the year 2000 is from a simulator's clock, which starts at zero."""
 _SPANS_S = {"days": 86_400, "hours": 3_600, "minutes": 60}
 
 
 def time_text(stamp_ns: int) -> str:
-    if stamp_ns < _FIRST_DATE_NS:
+    if stamp_ns < FIRST_DATE_NS:
         return f"{stamp_ns / NS_PER_S:.1f} s"
     return _local(stamp_ns).isoformat(" ", "seconds")
 

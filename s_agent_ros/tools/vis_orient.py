@@ -52,7 +52,7 @@ class VisOrient(Tool):
 
     def _heading(self, item: SceneObject, facing: Facing, workspace: Workspace) -> Result:
         along = f"{item.object_id} faces along {point_text(facing.direction)}"
-        level = confidence.lowest(facing.confidence, confidence.of_objects([item]))
+        level = confidence.lowest(facing.confidence, confidence.of_shapes([item]))
         if workspace.standpoint is None or item.object_id == OBSERVER:
             return Result(
                 f"{along} in the frame '{workspace.scene.frame}'.",
@@ -105,7 +105,7 @@ class VisOrient(Tool):
             confidence=confidence.lowest(
                 facing.confidence,
                 its.confidence,
-                confidence.of_objects([item, other]),
+                confidence.of_shapes([item, other]),
                 confidence.of_margin(abs(margin_deg), _VAGUENESS_DEG),
             ),
             objects=(item, other),
@@ -131,7 +131,7 @@ class VisOrient(Tool):
             uncertainty=_VAGUENESS_DEG,
             confidence=confidence.lowest(
                 facing.confidence,
-                confidence.of_objects([item, target]),
+                confidence.of_shapes([item, target]),
                 confidence.of_margin(abs(margin_deg), _VAGUENESS_DEG),
             ),
             objects=(item, target),

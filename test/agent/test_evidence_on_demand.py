@@ -200,8 +200,8 @@ def test_a_thing_without_depth_is_not_counted_as_none(tmp_path, vocabulary):
     world = BlockWorld(BLOCKS[0])
     with_depth = world.frame
 
-    def black_to_the_sensor(pose):
-        frame = with_depth(pose)
+    def black_to_the_sensor(pose, stamp_ns):
+        frame = with_depth(pose, stamp_ns)
         frame.depth_m[frame.color[..., 0] == 255] = np.nan
         return frame
 

@@ -79,6 +79,17 @@ OFFICE = Scene(
         ("Is the chair missing?", False),
         ("Is the backpack still there?", False),
         ("Is the sofa still there?", True),
+        ("Is the chair still there?", False),
+        ("Are the cups still there?", True),
+        ("Is the sofa where it was?", True),
+        ("What just moved?", "chair"),
+        ("What changed in the last 25 min?", "chair"),
+        ("Are there any new objects?", True),
+        ("How far did the chair move?", 2),
+        ("Where did the chair move to?", [3, 0, 0.2]),
+        ("Where did the chair move from?", [1, 0, 0.2]),
+        ("Have you seen my backpack?", True),
+        ("How many things are outside the kitchen?", 5),
         ("How many cups have moved?", 1),
         ("How many backpacks are there?", 0),
         ("Is there a backpack?", False),
@@ -104,6 +115,10 @@ def test_when_is_a_date_and_the_text_says_what_has_become_of_it():
         ("Has the sofa moved?", "high"),
         ("Has the lamp moved?", "low"),
         ("Has the cup moved?", "low"),
+        ("Where was the chair?", "low"),
+        ("Was cup_2 ever in the kitchen?", "low"),
+        ("Did you see the lamp today?", "low"),
+        ("Where was the sofa?", "high"),
         ("Has the chair moved in the last 30 minutes?", "medium"),
         ("What changed in the last hour?", "medium"),
     ],
@@ -127,6 +142,17 @@ def test_confidence_follows_what_was_seen_again(question, level):
         ("Has the chair moved to the sofa?", "not understood"),
         ("Can the sofa be moved?", "not understood"),
         ("Who moved the chair?", "not understood"),
+        ("Have both cups moved?", "not understood"),
+        ("Have two cups moved?", "not understood"),
+        ("Is everything gone?", "not understood"),
+        ("What else has moved?", "not understood"),
+        ("Has the chair moved again?", "not understood"),
+        ("Will the chair be moved?", "not understood"),
+        ("Have you moved?", "not understood"),
+        ("How many changes were there?", "not understood"),
+        ("Where did the backpack move to?", "went missing from"),
+        ("Where did you last see a cup in the kitchen?", "confirmed there"),
+        ("How big is the kitchen?", "The region 'kitchen'"),
         ("How many chairs were there in the last hour?", "not understood"),
     ],
 )
@@ -134,6 +160,14 @@ def test_what_the_history_cannot_tell_is_a_gap(question, cause):
     answer = ask(question, OFFICE)
     assert (answer.status, answer.value) == ("gap", None), answer.text
     assert cause in answer.gap
+
+
+def test_what_has_come_back_is_there_though_it_was_gone():
+    place = 0, 0, 0.2
+    trip = Event("went_missing", ago(25), ago(20), place), Event("returned", ago(20), ago(9), place)
+    scene = replace(OFFICE, objects=(known("crate_1", place, 1, *trip),))
+    questions = "Is the crate still there?", "Is the crate gone?", "Was the crate removed?"
+    assert [ask(question, scene).value for question in questions] == [True, False, True]
 
 
 def test_a_follow_up_keeps_its_subject_or_its_question():

@@ -94,6 +94,23 @@ def test_deleting_an_imported_object_takes_what_the_camera_saw_of_it(s_agent, ed
     assert present(read_scene(path)) == ["chair_1", "chair_2"]
 
 
+def test_an_imported_object_and_what_the_camera_saw_of_it_stay_one(s_agent, edit, path, tmp_path):
+    bag = {
+        "object_id": "bag",
+        "class": "backpack",
+        "center_3d": [0.7, 0.6, 0.2],
+        "extent": [0.4] * 3,
+    }
+    seat = {"object_id": "seat", "class": "chair", "center_3d": [-0.7, 0, 0.4], "extent": [0.5] * 3}
+    (tmp_path / "known.json").write_text(json.dumps({"objects": [bag, seat]}))
+    s_agent("import", tmp_path / "known.json", "--map", path)
+    edit("rename", "seat", "stools")
+    edit("merge", "backpack_1", "bag")
+    scene = read_scene(path)
+    assert [it.class_name for it in scene.confirmed_objects] == ["backpack", "chair", "stool"]
+    assert scene.find("bag").object_id == "backpack_1"
+
+
 def test_regions_answer_questions(edit, ask):
     assert edit("region", "The Kitchen", -2, -2, 2, -0.35) == "The region 'kitchen' covers 6.6 m²."
     edit("region", "Bob's lab 2", 0, 0, 3, 0, 0, 3)
@@ -125,7 +142,7 @@ def test_regions_answer_questions(edit, ask):
         (["restore", "chair_1"], "not a deleted object"),
         (["region", "hall", 0, 0, 1], "x and y of two corners"),
         (["region", "hall", 0, 0, "1,5", 2], "valid number"),
-        (["region", "hall", 0, 0, "nan", 2], "finite number"),
+        (["region", "main", "hall", 0, 0, "nan", 2], "finite number"),
         (["region", "hall", 0, 0, 0, 2], "enclose no area"),
         (["region", "hall", 0, 0, 2, 2, 2, 0, 0, 1], "crosses itself"),
         (["region", "desk", 0, 0, 1, 1], "names a class"),

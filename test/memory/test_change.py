@@ -97,6 +97,11 @@ def test_a_distinctive_thing_keeps_its_id_from_place_to_place(revisit):
     assert backpack.first_seen_ns == MONDAY_NS
 
 
+def test_it_keeps_its_id_when_it_is_put_back_after_a_brief_stay(revisit):
+    revisit(1, CHAIR, BACKPACK.moved(0, -1.2), poses=AROUND[:4])
+    assert stories(revisit(2, CHAIR, BACKPACK))["backpack_1"] == ["moved", "moved"]
+
+
 def test_one_of_another_colour_is_another_object(revisit):
     assert stories(revisit(1, CHAIR, None, BACKPACK.moved(0, -1.3))) == {
         "backpack_1": ["went_missing"],
@@ -126,3 +131,6 @@ def test_an_imported_box_goes_missing_only_when_all_of_it_is_seen_through(tmp_pa
     import_objects(tmp_path / "known.json", tmp_path / "map.db", vocabulary, MemoryConfig())
     scene = visit(tmp_path / "map.db", vocabulary, 0, CHAIR._replace(label=UNNOTICED))
     assert [item.status for item in scene.objects] == ["tracked", "missing"]
+    trash_can = CHAIR.moved(1.4, 0)._replace(label="trash can")
+    scene = visit(tmp_path / "map.db", vocabulary, 1, CHAIR._replace(label=UNNOTICED), trash_can)
+    assert stories(scene) == {"trash_can_1": [], "trash_can_2": ["went_missing", "returned"]}

@@ -1,5 +1,6 @@
 """Bags with drift, through the same sensors and replay as a user's."""
 
+from contextlib import closing, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -11,8 +12,10 @@ from visits import BACKPACK, CHAIR, HOUR_NS, room
 from s_agent_ros.evaluation.bag_writer import BagWriter
 from s_agent_ros.evaluation.drift import Drift, write_drifted
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.poses.origin import OriginError
-from s_agent_ros.memory.store import read_scene
+from s_agent_ros.memory.poses.origin import OriginCheck, OriginError
+from s_agent_ros.memory.store import SceneStore, read_scene
+from s_agent_ros.perception.config import DetectionConfig
+from s_agent_ros.perception.perceiver import Perceiver
 from s_agent_ros.replay import replay
 from s_agent_ros.sensors.sources import open_recording
 from s_agent_ros.settings import Settings
@@ -78,6 +81,26 @@ def test_an_earlier_visit_stays_put_and_keeps_its_ids(bag, tmp_path):
     ]
 
 
+def test_laps_that_repeat_each_other_keep_their_ids_through_a_closure(tmp_path):
+    laps = WORLD.record(tmp_path / "bag", orbit((0, 0, 0.3), 2.2, 12) * 3)
+    write_drifted(laps, tmp_path / "drifted", Drift(distance_m=0.8, closes_at=1))
+    scene = mapped(tmp_path / "drifted", tmp_path / "map.db")
+    assert_true(scene, 0.06)
+    assert [it.object_id for it in scene.confirmed_objects] == [
+        "backpack_1",
+        "chair_1",
+        "suitcase_1",
+    ]
+
+
+def test_a_deleted_ghost_stays_deleted_through_drift(bag, tmp_path, s_agent):
+    mapped(bag, tmp_path / "map.db")
+    s_agent("edit", "--map", tmp_path / "map.db", "delete", "backpack_1")
+    later = WORLD.record(tmp_path / "later", LAPS, HOUR_NS)
+    write_drifted(later, tmp_path / "drifted", Drift(distance_m=1.2, starts_at=0.1, closes_at=1))
+    assert of_class(mapped(tmp_path / "drifted", tmp_path / "map.db"), "backpack") == []
+
+
 def record(path, poses, odom_poses, pose_error=None):
     """The camera truly has `poses`. TF splits each at the odometry frame's pose."""
     with BagWriter(path, jpeg_quality=100) as bag:
@@ -108,6 +131,25 @@ def test_another_origin_is_refused_before_anything_is_written(bag, tmp_path):
     with pytest.raises(OriginError, match="nothing more is written"):
         mapped(lost, tmp_path / "map.db")
     assert (tmp_path / "map.db").read_bytes() == before
+
+
+def test_a_refusal_stands_in_unmapped_places_and_ends_where_the_map_fits(bag, tmp_path, vocabulary):
+    mapped(bag, tmp_path / "map.db")
+    perceiver = Perceiver(WORLD.detect, vocabulary, DetectionConfig())
+
+    def admitted(error):
+        count = 0
+        for pose in LAPS[:12]:
+            with suppress(OriginError):
+                count += len(
+                    check.admit(perceiver.observe(replace(WORLD.frame(pose), pose=error @ pose)))
+                )
+        return count
+
+    with closing(SceneStore(tmp_path / "map.db")) as store:
+        check = OriginCheck(store)
+        errors = ELSEWHERE, Pose(np.array([30.0, 0, 0])), Pose()
+        assert [admitted(error) for error in errors] == [0, 0, 12]
 
 
 def test_a_robot_that_is_localised_soon_after_starting_is_mapped(bag, tmp_path):

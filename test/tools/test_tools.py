@@ -27,7 +27,7 @@ def test_the_registry_holds_the_method_s_tools_by_level():
     assert levels == [
         {"keyframe", "detect", "vlm_ground", "depth"},
         {"metric_3d", "camera_pose", "bev"},
-        {"count", "measure", "relpos", "vis_orient", "obj_view"},
+        {"count", "measure", "relpos", "vis_orient", "obj_view", "history"},
     ]
 
 

@@ -58,6 +58,18 @@ def _readings(words: Sequence[Word], names: Names, previous: Reading | None) -> 
         tokens = tokenize(words, names, join_names=join_names)
         if len(tokens.symbols) > _MAX_TOKENS:
             raise NotUnderstoodError("The question has too many parts to understand.", _EXAMPLES)
+        if region := next(
+            (
+                it.text
+                for it in tokens.symbols
+                if it.kind == "PLACE" and it.text in names.scene.regions
+            ),
+            None,
+        ):
+            raise NotUnderstoodError(
+                f"The region '{region}' was not understood there.",
+                f"Ask what is in the {region}, how many things are, or what has changed in it.",
+            )
         if place := next((token for token in tokens.symbols if token.kind == "PLACE"), None):
             raise NotUnderstoodError(
                 f"'{place.text}' was not understood: the map holds no walls or people, and rooms "

@@ -194,5 +194,7 @@ class Reading:
     in_sight: bool = False
     """The subject must be visible from where the asker is."""
     has_topic: bool = False
+    is_past: bool = False
+    """It is worded as if about the past, as in 'did you see a backpack?'."""
     notes: tuple[str, ...] = ()
     """Typos that were corrected, and remarks that were passed over."""

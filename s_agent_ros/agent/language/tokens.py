@@ -111,14 +111,15 @@ def _looked_up(words: Sequence[Word], names: Names) -> Iterator[Token]:
 
 def _longest_match(words: Sequence[Word], start: int, names: Names) -> tuple[int, Symbols]:
     run = _run(words, start)
-    if area := _area(run, names):
-        return area
     name = _name_size(run, names)
     # 'The robot' is the asker, except in 'the robot arm'.
     next_name = _name_size(run[1:], names)
     sizes = (size for size in range(len(run), 0, -1) if next_name < 2 or not 1 < size <= next_name)
     phrase = next((size for size in sizes if tuple(run[:size]) in phrases()), 0)
     symbols = phrases().get(tuple(run[:phrase]), ())
+    # A region called 'front' does not take over 'in front of'.
+    if (area := _area(run, names)) and (area[0] > phrase or symbols[0][0] == "filler"):
+        return area
     # An id that the map lacks, such as chair_9.
     if len(run) > (stem := max(name, 1)) and words[start + stem].before == "_":
         return stem + 1, (("NAME", ""),)
@@ -147,7 +148,7 @@ def _run(words: Sequence[Word], start: int) -> list[str]:
 
 def _area(run: list[str], names: Names) -> tuple[int, Symbols] | None:
     """'In the kitchen', where the map has a region of that name."""
-    if not names.scene.regions or run[0] not in ("in", "inside", "within"):
+    if not names.scene.regions or run[0] not in ("in", "inside", "within", "outside"):
         return None
     known = {"thisroom": HERE, "here": HERE} | {_letters(it): it for it in names.scene.regions}
     starts = (1, 2) if run[1:2] and run[1] in _OF_AN_AREA else (1,)
@@ -155,7 +156,7 @@ def _area(run: list[str], names: Names) -> tuple[int, Symbols] | None:
         name = known.get(_letters("".join(run[start:size])))
         # In 'in the kitchen cabinet', the kitchen is part of a name.
         if name and not (run[size:] and names.is_known(run[size])):
-            return size, (("AREA", name),)
+            return size, (*[("_NOT", "")] * (run[0] == "outside"), ("AREA", name))
     return None
 
 

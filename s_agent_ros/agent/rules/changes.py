@@ -1,8 +1,15 @@
 """Settling when things were seen, and what has changed."""
 
+import math
 from dataclasses import replace
 
-from s_agent_ros.agent.language.queries import Condition, HistoryQuery, NotUnderstoodError, Thing
+from s_agent_ros.agent.language.queries import (
+    Condition,
+    HistoryQuery,
+    NotUnderstoodError,
+    Reading,
+    Thing,
+)
 from s_agent_ros.agent.moves import Proposal, Steps
 from s_agent_ros.agent.rules.finder import Referents
 from s_agent_ros.agent.rules.grounder import Grounder
@@ -38,6 +45,24 @@ def settle_history(query: HistoryQuery, grounder: Grounder) -> Steps[Proposal]:
         text = f"{'No' if result.value else 'Yes'}.{result.conclusion.partition('.')[2]}"
         return Proposal.of(result, value=not result.value, text=text)
     return Proposal.of(result)
+
+
+def doubt_the_tense(reading: Reading, grounder: Grounder) -> None:
+    """Every other query is about the present, which is the past too only if nothing has changed."""
+    if not reading.is_past or isinstance(reading.query, HistoryQuery):
+        return
+    workspace = grounder.workspace
+    named = (it for name in sorted(workspace.groups) for it in known_objects(name, workspace))
+    stale = [
+        item
+        for item in named
+        if item.history or (item.last_seen_ns or math.inf) < workspace.scene.visit_start_ns
+    ]
+    if stale:
+        note = (
+            f"This is as the map stands. Changed, or not seen lately: {listed(ids_of(stale), 3)}."
+        )
+        grounder.assume(note, "low")
 
 
 def _region_of(thing: Thing) -> str | None:

@@ -60,6 +60,7 @@ def plan_by_rules(question: Question, workspace: Workspace) -> Steps[None]:
             "Name the objects by their ids, or ask in two steps.",
         )
     proposal, notes = proposals[0], readings[0].notes
+    changes.doubt_the_tense(readings[0], grounder)
     has_aside = any(note.startswith(SET_ASIDE) for note in notes)
     yield replace(
         proposal,

@@ -10,6 +10,7 @@ from s_agent_ros.agent.moves import Proposal, Steps
 from s_agent_ros.agent.rules.finder import Referents
 from s_agent_ros.agent.rules.grounder import Grounder
 from s_agent_ros.tools.count import Count
+from s_agent_ros.tools.history import History, known_objects
 from s_agent_ros.tools.names import ANY_CLASS
 from s_agent_ros.tools.relpos import RelPos
 from s_agent_ros.tools.result import GapError, Result, ids_of
@@ -48,6 +49,14 @@ def settle_exists(query: queries.ExistsQuery, grounder: Grounder) -> Steps[Propo
     if grounder.reading.in_sight and thing.article != "a" and not thing.is_plural:
         return Proposal.of((yield from grounder.in_sight(((yield from grounder.one(thing)),))))
     result = yield from tally(query.things, grounder)
+    is_gone = not (result.chosen or thing.conditions) and known_objects(
+        thing.words, grounder.workspace
+    )
+    if is_gone and grounder.reading.is_past:
+        call = History(things=(thing.words,), report="where")
+        return yes_or_no(
+            True, (yield from grounder.ask("It has gone since.", call, "Its last sighting."))
+        )
     if not result.chosen:
         return Proposal.of(
             result, value=False, text=f"No{result.conclusion.removeprefix('0')}", focus=()

@@ -12,13 +12,14 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory import association
 from s_agent_ros.memory.change.sight import (
     MAX_RANGE_M,
+    is_in_view,
     probe_of,
     sight_of,
     sight_of_box,
     sights_from,
 )
 from s_agent_ros.memory.keyframes import pose_from, pose_numbers
-from s_agent_ros.memory.life import Life, Look, Sight
+from s_agent_ros.memory.life import MIN_MOVE_M, Life, Look, Sight
 from s_agent_ros.memory.scene import Event, Status, keyframe_id_of, view_name
 from s_agent_ros.memory.store import SceneStore
 from s_agent_ros.memory.track import Track
@@ -26,8 +27,6 @@ from s_agent_ros.perception.observation import is_same_view
 
 WITNESSES = 2
 """The different views that must agree on what has become of a place."""
-MIN_MOVE_M = 0.25
-"""Less is within the error of poses and boxes."""
 
 _EARLIER_LOOKS = 12
 _NEWCOMER_SIGHTINGS = 6
@@ -58,7 +57,7 @@ class Presence:
             track
             for track in self._store.tracks.values()
             if track not in sighted
-            and not (track.life.is_missing or track.edits.pinned_as or track.edits.deleted_as)
+            and _is_watched(track)
             and np.linalg.norm(track.center - camera) < 2 * MAX_RANGE_M
             and self._look_for(track, keyframe_id, sighted)
         ]
@@ -73,17 +72,34 @@ class Presence:
             start = -2 if event.kind == "returned" and life.history[1:] else -1
             witnesses = list(map(keyframe_id_of, life.history[start].views))
             if not keyframes.views.keys() >= set(witnesses):
-                return
+                if event.kind != "went_missing":
+                    return
+                witnesses = self._since_last_sighting(track)
             sights = [sight for _, sight in sights_from(witnesses, probe_of(track), keyframes)]
-            if sights.count("empty") >= WITNESSES:
+            if sights.count("empty") >= max(WITNESSES, sights.count("seen")):
                 return
             del life.history[start:]
             life.is_superseded = False
 
-    def was_there_before(self, track: Track, keyframe_id: int) -> bool:
-        """Whether depth showed it up to that keyframe, though the detector did not."""
-        sights = [sight for _, sight in self._earlier_sights(track, keyframe_id + 1)]
+    def review(self, track: Track) -> None:
+        """After poses were corrected, find a change that the drift had masked."""
+        if not (track.life.history or track.edits.is_any) and len(track.sightings) > 1:
+            self._check_if_new(track)
+        for keyframe_id in self._since_last_sighting(track):
+            if _is_watched(track) and is_in_view(
+                probe_of(track), self._store.keyframes.view(keyframe_id)
+            ):
+                self._look_for(track, keyframe_id, ())
+
+    def was_there_beside(self, track: Track, other: Track) -> bool:
+        """Whether depth showed it while `other` was in its place, though the detector did not."""
+        earlier = self._earlier_sights(track, max(other.keyframe_ids) + 1)
+        sights = [sight for it, sight in earlier if it >= min(other.keyframe_ids)]
         return sights.count("seen") > sights.count("empty")
+
+    def _since_last_sighting(self, track: Track) -> list[int]:
+        last_id = max(track.keyframe_ids)
+        return [it for it in self._store.keyframes.views if it > last_id]
 
     def _note_sighting(self, track: Track, keyframe_id: int) -> None:
         life, stamp_ns = track.life, self._store.keyframes.view(keyframe_id).stamp_ns
@@ -171,6 +187,10 @@ class Presence:
     def _place(self, track: Track) -> Vector3:
         item = self._store.objects.get(track.object_id)
         return _rounded(item.box.center if item else track.center)
+
+
+def _is_watched(track: Track) -> bool:
+    return not (track.life.is_missing or track.edits.pinned_as or track.edits.deleted_as)
 
 
 def _departure(life: Life, last_seen_ns: int, place: Vector3) -> Event:

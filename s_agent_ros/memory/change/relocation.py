@@ -1,13 +1,12 @@
 """Recognising an object that is missing from one place in a newcomer at another."""
 
 from collections.abc import Collection
-from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats, vector3
-from s_agent_ros.memory.change.presence import MIN_MOVE_M, Presence
+from s_agent_ros.memory.change.presence import Presence
 from s_agent_ros.memory.keyframes import Keyframes
 from s_agent_ros.memory.life import Edits, Life
 from s_agent_ros.memory.scene import Event
@@ -34,8 +33,7 @@ def follow_moves(changed: Collection[Track], store: SceneStore, presence: Presen
         for gone in kin
         if gone.life.is_missing
         for newcomer in kin
-        if _may_be(gone, newcomer, store)
-        and not presence.was_there_before(newcomer, max(gone.keyframe_ids))
+        if _may_be(gone, newcomer, store) and not presence.was_there_beside(newcomer, gone)
     ]
     ends = [track for pair in pairs for track in pair]
     moves = [pair for pair in pairs if all(ends.count(track) == 1 for track in pair)]
@@ -79,12 +77,12 @@ def _hand_on(gone: Track, newcomer: Track, store: SceneStore) -> None:
         former_ids=[*gone.life.former_ids, newcomer.object_id, *newcomer.life.former_ids],
         history=earlier,
     )
-    if np.linalg.norm(place - departure.place) >= MIN_MOVE_M:
-        stamp_ns = min(arrived_ns, departure.stamp_ns)
-        move = Event(
-            "moved", departure.after_ns, stamp_ns, vector3(place.round(3)), departure.place
+    stamp_ns = min(arrived_ns, departure.stamp_ns)
+    newcomer.life.note(
+        Event(
+            "moved", departure.after_ns, stamp_ns, vector3(place), departure.place, departure.views
         )
-        newcomer.life.note(replace(move, views=departure.views))
+    )
     newcomer.edits = Edits(label=gone.edits.label)
     newcomer.object_id, gone.object_id = gone.object_id, ""
     gone.life.former_ids, gone.life.is_superseded, gone.edits = [], True, Edits()

@@ -33,6 +33,9 @@ def correct(poses: Mapping[int, Pose], store: SceneStore, presence: Presence) ->
             track.edits.is_any or track.life.is_missing
         )
         (torn if is_torn else whole).append(track)
-    fusion = Fusion(store)
+    fusion = Fusion(store, after_drift=True)
     changed = [*fusion.regroup(torn), *whole]
-    return fusion.merge_twins(track for track in changed if track.id in store.tracks)
+    changed = fusion.merge_twins(track for track in changed if track.id in store.tracks)
+    for track in changed:
+        presence.review(track)
+    return changed

@@ -1,6 +1,5 @@
 """Noticing that the robot's poses do not fit a stored map, before anything is written to it."""
 
-from collections import deque
 from dataclasses import replace
 
 import numpy as np
@@ -30,13 +29,14 @@ class OriginCheck:
     def __init__(self, store: SceneStore) -> None:
         self._store = store
         self._last_stored_id = store.keyframes.latest_id
-        self._held: deque[tuple[Observation, Agreement]] = deque(maxlen=_MAX_HELD)
+        self._held: list[tuple[Observation, Agreement]] = []
         self._has_released = False
+        self._refusal = ""
         self._is_settled = not self._last_stored_id
 
     @property
     def is_holding(self) -> bool:
-        return bool(self._held)
+        return bool(self._held or self._refusal)
 
     def admit(self, observation: Observation) -> list[Observation]:
         """What may be mapped now. After an OriginError, later observations may still fit."""
@@ -46,20 +46,27 @@ class OriginCheck:
         self._held.append((observation, self._agreement(observation)))
         shares = self._contradicted_shares()
         is_clear = len(shares) >= _MIN_VIEWS and np.mean(shares) <= _FITS
-        is_unmapped = self._has_released and not shares
+        is_unmapped = self._has_released and not (shares or self._refusal)
         return self.release() if is_clear or is_unmapped or len(self._held) == _MAX_HELD else []
 
     def release(self) -> list[Observation]:
-        """Decide on what is held, as when the camera has stopped. Unmapped places fit."""
+        """Decide on what is held, as when the camera has stopped.
+
+        An unmapped place fits, except after a refusal: that stands until known places fit.
+        """
         shares = self._contradicted_shares()
+        released = [observation for observation, _ in self._held]
+        self._held.clear()
         if shares and (share := float(np.median(shares))) >= _CONTRADICTS:
-            raise OriginError(
+            self._refusal = (
                 f"The camera does not see what {self._store.path} holds: {share:.0%} of the "
                 f"surfaces compared in {len(shares)} views are elsewhere, so nothing more is "
                 "written. Localise the robot in the frame of that map, or use another map file."
             )
-        released = [observation for observation, _ in self._held]
-        self._held.clear()
+        elif len(shares) >= _MIN_VIEWS:
+            self._refusal = ""
+        if self._refusal and released:
+            raise OriginError(self._refusal)
         self._has_released |= bool(released)
         self._is_settled |= len(shares) >= _MIN_VIEWS
         return released
@@ -76,7 +83,7 @@ class OriginCheck:
             shift = now.odom_pose @ before.odom_pose.inverse()
             if is_jump(shift, before.pose):
                 moved = [replace(it, view=it.view.at(shift @ it.view.pose)) for it in held]
-                self._held = deque(((it, self._agreement(it)) for it in moved), _MAX_HELD)
+                self._held = [(it, self._agreement(it)) for it in moved]
 
     def _agreement(self, observation: Observation) -> Agreement:
         """With the stored views that cover most of it, each way round."""

@@ -1,7 +1,8 @@
 """Sharing a jump in map > odom out among the keyframes before it."""
 
 from collections.abc import Sequence
-from itertools import combinations_with_replacement, pairwise
+from functools import cache
+from itertools import combinations_with_replacement, pairwise, starmap
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.keyframes import Keyframes
 from s_agent_ros.memory.poses.agreement import landmarks
 
-_RAMP_ENDS = np.linspace(0, 1, 11)
+_STEPS = 12
+"""A ramp begins and ends at one of this many even steps along the path."""
 _MAX_VIEWS, _MAX_PAIRS, _PAIRS_A_VIEW = 60, 150, 4
 _MIN_OVERLAP = 0.2
 _FIT_M = 0.06
@@ -27,23 +29,46 @@ def spread(shift: Pose, keyframe_ids: Sequence[int], keyframes: Keyframes) -> di
     views = [keyframes.view(it) for it in keyframe_ids]
     steps_m = [first.pose.distance_m(second.pose) for first, second in pairwise(views)]
     travelled, elapsed = _as_shares(steps_m), _as_shares(np.diff([it.stamp_ns for it in views]))
-    ramps = [travelled, np.zeros(len(views)), np.ones(len(views))]
-    ramps += [
-        np.interp(progress, (start, end + 1e-9), (0, 1))
-        for progress in (travelled, elapsed)
-        for start, end in combinations_with_replacement(_RAMP_ENDS, 2)
-    ]
+
+    @cache
+    def pose_at(index: int, share: float) -> Pose:
+        return views[index].pose.interpolate(shift @ views[index].pose, share)
 
     def poses_by(ramp: Floats) -> dict[int, Pose]:
-        return {
-            keyframe_id: view.pose.interpolate(shift @ view.pose, share)
-            for keyframe_id, view, share in zip(keyframe_ids, views, ramp, strict=True)
-        }
+        return dict(zip(keyframe_ids, starmap(pose_at, enumerate(ramp.tolist())), strict=True))
 
     fit = _Fit(poses_by(travelled), keyframes)
+
+    @cache
+    def score(by_time: bool, start: int, end: int) -> float:
+        return fit.score(poses_by(_ramp(elapsed if by_time else travelled, start, end)))
+
+    # A coarse look at every ramp, and then a climb from the best.
+    coarse = list(combinations_with_replacement(range(0, _STEPS + 1, _STEPS // 4), 2))
+    best = max(
+        ((by_time, *it) for by_time in (False, True) for it in coarse), key=lambda it: score(*it)
+    )
+    while (better := max(_around(*best), key=lambda it: score(*it))) != best:
+        best = better
+    ramps = [
+        travelled,
+        _ramp(elapsed if best[0] else travelled, *best[1:]),
+        0 * travelled,
+        0 * travelled + 1,
+    ]
     scores = np.array([fit.score(poses_by(ramp)) for ramp in ramps])
     scores[0] *= _CLEARLY_BETTER
     return poses_by(ramps[scores.argmax()])
+
+
+def _ramp(progress: Floats, start: int, end: int) -> Floats:
+    return np.interp(progress * _STEPS, (start, end + 1e-9), (0, 1))
+
+
+def _around(by_time: bool, start: int, end: int) -> list[tuple[bool, int, int]]:
+    """Itself first, so that it wins a tie."""
+    steps = ((0, 0), (-1, 0), (1, 0), (0, -1), (0, 1))
+    return [(by_time, start + a, end + b) for a, b in steps if 0 <= start + a <= end + b <= _STEPS]
 
 
 def _as_shares(steps: Sequence[float] | Floats) -> Floats:
@@ -64,12 +89,8 @@ class _Fit:
             in_map = self._pose(source, rough_poses).apply(points)
             overlapping = [
                 target
-                for target, view in keyframes.views.items()
-                if target != source
-                and view.intrinsics.project(
-                    self._pose(target, rough_poses).inverse().apply(in_map)
-                )[1].sum()
-                > _MIN_OVERLAP * len(points)
+                for target in keyframes.views
+                if target != source and self._overlap(in_map, target, rough_poses) > _MIN_OVERLAP
             ]
             # Views far apart in time differ most in drift.
             overlapping.sort(key=lambda target: -abs(target - source))
@@ -85,6 +106,11 @@ class _Fit:
             residuals_m = (depth.depth_m[sight.cells] - points[:, 2])[sight.in_image]
             total += float(np.nansum(np.exp(-((residuals_m / _FIT_M) ** 2))))
         return total
+
+    def _overlap(self, points: Floats, target: int, poses: dict[int, Pose]) -> float:
+        local = self._pose(target, poses).inverse().apply(points)
+        _, in_image = self._keyframes.view(target).intrinsics.project(local)
+        return float(in_image.sum()) / max(1, len(points))
 
     def _own_points(self, keyframe_id: int) -> Floats:
         view = self._keyframes.view(keyframe_id)

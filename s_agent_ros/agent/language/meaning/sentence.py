@@ -63,7 +63,8 @@ class Meaning(Amounts, Places, Choices, Times):
         if "route" in self.flags and isinstance(query, queries.MeasureQuery):
             notes += (f"{SET_ASIDE} obstacles. It is a straight line.",)
         directly, has_topic = "directly" in self.flags, bool(each(Topic, parts))
-        return Reading(query, stance, directly, in_sight or reading.in_sight, has_topic, notes)
+        in_sight, is_past = in_sight or reading.in_sight, "past" in self.flags
+        return Reading(query, stance, directly, in_sight, has_topic, is_past, notes)
 
     def _check_stance(self, query: Query, stance: Stance, *, is_trailing: bool) -> None:
         if isinstance(query, PositionQuery) and query.relation != "location":

@@ -28,20 +28,29 @@ class Times(Phrases):
 
     def changes(self, *parts: object) -> Query:
         (thing,), word = each(Thing, parts) or [ANYTHING], cast(Token, token("CHANGE", parts))
-        # In 'how far would I have to go', or 'can the sofa be moved', nothing has happened.
-        require(thing != ASKER and self.flags.keys().isdisjoint({"modal", "route", "supposing"}))
+        self._check_plain(thing, is_named=bool(each(Thing, parts)))
         # In 'who moved the chair' and 'what changed the room', the thing is not what is asked for.
         if which := token("WHICH", parts):
             is_object = bool(each(Thing, parts)) and parts.index(word) < parts.index(thing)
             require(which.text != "who" and (not is_object or self.has("_OF", "_TO")))
         periods = each(Period, parts) + [Period(since="today")] * ("today" in self.flags)
-        require(len(periods) < 2)
+        periods += [Period(since="last_visit")] * ("recently" in self.flags and not periods)
+        require(len(periods) < 2 and not (self.has("_COUNT") and word.text == "changes"))
         thing = self.restricted(thing, tuple(each(Condition, parts)))
         report = self._report(word, bool(which))
         if word.value == "stayed":
             require(report == "whether" and not periods and thing.article == "the")
-            return HistoryQuery((thing,), "moved", report, is_negated=True)
-        return HistoryQuery((thing,), cast(Any, word.value), report, *next(iter(periods), ()))
+            return HistoryQuery((thing,), "displaced", report, is_negated=True)
+        change: Any = (
+            "went_missing" if word.value == "gone" and "past" in self.flags else word.value
+        )
+        return HistoryQuery((thing,), change, report, *next(iter(periods), ()))
+
+    def move(self, thing: Thing, word: Token) -> Query:
+        self._check_plain(thing, is_named=True)
+        require(word.value == "moved" and self.flags.keys().isdisjoint({"today", "unit"}))
+        report: Report = "where" if self.tokens[-1].kind == "_FROM" else "where_to"
+        return HistoryQuery((thing,), "moved", "how_far" if self.has("_DISTANCE") else report)
 
     def period(self, *parts: Token) -> Period:
         if since := token("SINCE", parts):
@@ -51,6 +60,14 @@ class Times(Phrases):
         # 'In the last days' does not say how many.
         require(0 < span_s < _MAX_SPAN_S and (number or not parts[-1].text.endswith("s")))
         return Period(span_s)
+
+    def _check_plain(self, thing: Thing, *, is_named: bool) -> None:
+        """The history says what has happened: not what may, nor whether it has to all, or twice."""
+        require(thing != ASKER and thing.number is None and (is_named or "asker" not in self.flags))
+        require(self.flags.keys().isdisjoint({"modal", "route", "supposing", "future", "again"}))
+        require(
+            not any(it.article in ("all", "other") or it.text == "everything" for it in self.tokens)
+        )
 
     def _report(self, word: Token, asks_which: bool) -> Report:
         if self.has("_WHEN", "_COUNT"):
