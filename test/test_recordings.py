@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from support import CABINET_PINHOLE, of_class
 
+from s_agent_ros.evaluation.drift import Drift, write_drifted
 from s_agent_ros.evaluation.questions import read_cases
 from s_agent_ros.evaluation.run import evaluate
 from s_agent_ros.evaluation.scoring import summary
@@ -27,9 +28,27 @@ def map_of(source, models, map_path, pinhole=None):
 
 
 @pytest.fixture(scope="module")
-def lounge_path(data, models, tmp_path_factory):
+def lounge_models(models):
+    """They remember their results, since several tests show them the same images."""
+    detections, opinions = {}, {}
+
+    def detect(color):
+        key = hash(color.tobytes())
+        return detections.get(key) or detections.setdefault(key, models.detector(color))
+
+    def classify(crops):
+        keys = [hash(crop.tobytes()) for crop in crops]
+        if new := {key: crop for key, crop in zip(keys, crops, strict=True) if key not in opinions}:
+            opinions.update(zip(new, models.classifier(list(new.values())), strict=True))
+        return [opinions[key] for key in keys]
+
+    return models._replace(detector=detect, classifier=classify)
+
+
+@pytest.fixture(scope="module")
+def lounge_path(data, lounge_models, tmp_path_factory):
     path = tmp_path_factory.mktemp("lounge") / "map.db"
-    map_of(data / "lounge/bag", models, path)
+    map_of(data / "lounge/bag", lounge_models, path)
     return path
 
 
@@ -115,6 +134,37 @@ def test_questions_as_people_typed_them_get_an_answer_or_advice(
 
 def test_the_lounge_s_sofa_faces_the_room(lounge):
     assert np.dot(of_class(lounge, "sofa")[0].orientation, (-0.895, 0.446, 0)) > 0.95
+
+
+def test_nothing_in_the_lounge_seems_to_change(lounge):
+    assert [item.object_id for item in lounge.objects if item.confirmed and item.history] == []
+
+
+def test_replaying_the_lounge_again_changes_no_id(
+    data, lounge, lounge_path, lounge_models, tmp_path
+):
+    again = map_of(
+        data / "lounge/bag", lounge_models, shutil.copy(lounge_path, tmp_path / "map.db")
+    )
+    assert ids_of(again.confirmed_objects) == ids_of(lounge.confirmed_objects)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "drift",
+    [
+        Drift(),
+        Drift(bearing_deg=200, starts_at=0.5, closes_at=1),
+        Drift(bearing_deg=120, has_path=True),
+    ],
+    ids=["jump", "late drift", "path"],
+)
+def test_the_lounge_after_drift_and_its_correction(data, lounge_models, tmp_path, drift):
+    write_drifted(data / "lounge/bag", tmp_path / "bag", drift)
+    scene = map_of(tmp_path / "bag", lounge_models, tmp_path / "map.db")
+    for real in ObjectList.read(data / "lounge/truth.json").objects[:2]:
+        (found,) = of_class(scene, real.class_name)
+        assert np.linalg.norm(found.box.center - real.center_3d) < 0.2
 
 
 def test_the_cabinet_is_one_cabinet_of_the_right_size(data, models, tmp_path):

@@ -12,9 +12,10 @@ from s_agent_ros.memory.change.sight import probe_of, sight_of
 from s_agent_ros.memory.keyframes import Keyframes
 from s_agent_ros.memory.store import SceneStore
 from s_agent_ros.memory.track import Track, TrackedSighting
+from s_agent_ros.perception.observation import best_label
 
 _SPLIT_REACH_M, _NOT_OF_PART, _OF_PART = 0.04, 0.25, 0.7
-_REPEAT_IOU = 0.5
+_REPEAT_IOU = 0.7
 
 
 def continue_tracks(
@@ -46,15 +47,25 @@ class Fusion:
 
     def add(self, keyframe_id: int, sightings: Iterable[TrackedSighting]) -> list[Track]:
         store, depth = self._store, self._store.keyframes.depth(keyframe_id)
-        newcomers = [Track.start(store.new_track_id(), sighting, depth) for sighting in sightings]
         tracks = [track for track in store.tracks.values() if not track.life.is_superseded]
-        changed = self.merge_twins(continue_tracks(newcomers, tracks, keyframe_id, store.keyframes))
+        earlier = self._sighted_from_there(keyframe_id, tracks)
+        refreshed, newcomers = [], []
+        for sighting in sightings:
+            if same := next((it for it in earlier if _is_repeat(it, sighting)), None):
+                refreshed.append(earlier.pop(same))
+                refreshed[-1].refresh(same, sighting)
+            else:
+                newcomers.append(Track.start(store.new_track_id(), sighting, depth))
+        others = [track for track in tracks if track not in refreshed]
+        changed = self.merge_twins(continue_tracks(newcomers, others, keyframe_id, store.keyframes))
         for part, whole in permutations(changed, 2):
             if not (whole.edits.is_any or part.edits.is_any) and association.was_merged_into(
                 part, whole
             ):
                 self._split(whole, part)
-        return changed
+        return [
+            track for track in dict.fromkeys([*refreshed, *changed]) if track.id in store.tracks
+        ]
 
     def merge_twins(self, changed: Iterable[Track]) -> list[Track]:
         """Merge the changed tracks with any that they now coincide with."""
@@ -100,18 +111,22 @@ class Fusion:
                 heir.learn_from(other)
         return changed
 
+    def _sighted_from_there(
+        self, keyframe_id: int, tracks: Sequence[Track]
+    ) -> dict[TrackedSighting, Track]:
+        """In the keyframes that this one repeats. The same look must not regroup anything."""
+        views = self._store.keyframes.views
+        repeated = {it for it, view in views.items() if views[keyframe_id].repeats(view)}
+        return {
+            it: track for track in tracks for it in track.sightings if it.keyframe_id in repeated
+        }
+
     def _holders(self, sighting: TrackedSighting, tracks: Sequence[Track]) -> list[Track]:
         """The track that holds it, or that holds a repeat of it in its place."""
         if holders := [track for track in tracks if sighting in track.sightings]:
             return holders
-        view = self._store.keyframes.view
-        return [
-            track
-            for track in tracks
-            for it in track.sightings
-            if view(it.keyframe_id).repeats(view(sighting.keyframe_id))
-            and bbox_iou(np.array([it.bbox]), np.array([sighting.bbox])).item() > _REPEAT_IOU
-        ]
+        others = self._sighted_from_there(sighting.keyframe_id, tracks)
+        return [track for it, track in others.items() if _is_repeat(it, sighting)]
 
     def _split(self, whole: Track, part: Track) -> None:
         """`whole` keeps its id and its own sightings. Those that span both things are dropped."""
@@ -154,3 +169,9 @@ class Fusion:
             first.edits.is_any and identity.is_named(second)
             for first, second in permutations((track, other))
         )
+
+
+def _is_repeat(sighting: TrackedSighting, other: TrackedSighting) -> bool:
+    """For two sightings from the same spot."""
+    overlap = bbox_iou(np.array([sighting.bbox]), np.array([other.bbox])).item()
+    return overlap > _REPEAT_IOU and best_label(sighting.scores) == best_label(other.scores)

@@ -40,7 +40,7 @@ def inherit(heir: Track, others: Sequence[Track]) -> None:
 
 
 def _seniority(track: Track) -> tuple[bool, int, int]:
-    is_established = bool(track.object_id) and (
+    is_established = bool(track.object_id or track.life.former_ids) and (
         is_named(track) or len(track.sightings) >= _ESTABLISHED_SIGHTINGS
     )
     return not is_established, min(track.keyframe_ids), track.id

@@ -9,8 +9,8 @@ import numpy as np
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools.result import Confidence
 
-_WELL_SEEN_VIEWS = 5
-_CLEAR_AGREEMENT = 0.7
+_WELL_SEEN_VIEWS = 4
+_CLEAR_AGREEMENT = 0.65
 _WEAK_AGREEMENT = 0.55
 _SURE_SHARE, _SURE_PLACE_M = 0.1, 0.2
 _CAVEATS = {

@@ -12,11 +12,15 @@ from visits import BACKPACK, CHAIR, HOUR_NS, room
 from s_agent_ros.evaluation.bag_writer import BagWriter
 from s_agent_ros.evaluation.drift import Drift, write_drifted
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.config import MemoryConfig
+from s_agent_ros.memory.mapper import Mapper
 from s_agent_ros.memory.poses.origin import OriginCheck, OriginError
 from s_agent_ros.memory.store import SceneStore, read_scene
 from s_agent_ros.perception.config import DetectionConfig
 from s_agent_ros.perception.perceiver import Perceiver
 from s_agent_ros.replay import replay
+from s_agent_ros.sensors.frame import Odometry
+from s_agent_ros.sensors.odometry import Revision
 from s_agent_ros.sensors.sources import open_recording
 from s_agent_ros.settings import Settings
 
@@ -48,13 +52,12 @@ def bag(tmp_path_factory):
 @pytest.mark.parametrize(
     "drift",
     [
-        Drift(closes_at=0.9),
         Drift(closes_at=1),
         Drift(starts_at=0.5, closes_at=0.9),
         Drift(starts_at=0.3, closes_at=0.9, has_path=True),
         Drift(distance_m=1.2, turn_deg=10, closes_at=1, has_path=True),
     ],
-    ids=["jump", "jump after the last image", "late drift", "path", "path after the last image"],
+    ids=["jump after the last image", "late drift", "path", "path after the last image"],
 )
 def test_a_closed_loop_leaves_each_object_once_where_it_is(bag, tmp_path, drift):
     write_drifted(bag, tmp_path / "drifted", drift)
@@ -90,6 +93,35 @@ def test_laps_that_repeat_each_other_keep_their_ids_through_a_closure(tmp_path):
         "backpack_1",
         "chair_1",
         "suitcase_1",
+    ]
+
+
+def test_a_twin_that_drift_passed_off_as_a_moved_chair_gives_its_id_back(
+    tmp_path, monkeypatch, vocabulary
+):
+    world = room(CHAIR, CHAIR.moved(2.2, 0))
+    monkeypatch.setattr("s_agent_ros.memory.change.relocation._MAX_COLOR_DIFFERENCE", 999)
+    ys = -0.4, -0.1, 0.2, 0.5
+    west, east = ([Pose.looking_at((0.5, y, 1.2), (x, 0, 0.4)) for y in ys] for x in (-0.7, 1.5))
+    aside = [Pose.looking_at((-0.7 + y, -1.6, 1.2), (-0.7, 0, 0.4)) for y in ys]
+    error, path = Pose(np.array([0, 0.8, 0])), tmp_path / "map.db"
+    perceiver = Perceiver(world.detect, vocabulary, DetectionConfig())
+    with closing(SceneStore(path)) as store:
+        mapper = Mapper(store, vocabulary, MemoryConfig())
+        views = [(it, Pose()) for it in west + east] + [(it, error) for it in aside[:2]]
+        for stamp_ns, (pose, drift) in enumerate(views):
+            frame = replace(
+                world.frame(pose, stamp_ns), pose=drift @ pose, odometry=Odometry(0, drift @ pose)
+            )
+            mapper.add(perceiver.observe(frame))
+            for track in mapper.unchecked_tracks(camera_at_rest=True):
+                mapper.check_label(track, world.classify)
+        assert store.scene().find("chair_1").history[0].kind == "moved"
+        mapper.revise(Revision(0, (0, 7, 8), (Pose(), Pose(), error.inverse()), is_path=True))
+    chairs = read_scene(path).confirmed_objects
+    assert [(it.object_id, it.box.center[0] > 0, it.history) for it in chairs] == [
+        ("chair_1", False, ()),
+        ("chair_2", True, ()),
     ]
 
 

@@ -42,6 +42,25 @@ def follow_moves(changed: Collection[Track], store: SceneStore, presence: Presen
     return [track for move in moves for track in move]
 
 
+def take_back(gone: Track, departure: Event, store: SceneStore) -> None:
+    """It never left, so what was taken for it elsewhere is another object after all."""
+    for track in store.tracks.values():
+        life = track.life
+        moves = (at for at, event in enumerate(life.history) if _is_move_after(departure, event))
+        if (index := next(moves, None)) is None:
+            continue
+        life.history, life.first_seen_ns = life.history[index + 1 :], None
+        life.former_ids = [it for it in life.former_ids if it not in gone.life.former_ids]
+        if not life.is_superseded:
+            store.forget_object_of(track)
+            gone.object_id, track.object_id = track.object_id, ""
+
+
+def _is_move_after(departure: Event, event: Event) -> bool:
+    is_same_absence = (event.after_ns, event.views) == (departure.after_ns, departure.views)
+    return is_same_absence and event.former_place == departure.place
+
+
 def _may_be(gone: Track, newcomer: Track, store: SceneStore) -> bool:
     old, new = store.objects[gone.object_id], store.objects[newcomer.object_id]
     is_fresh = all(event.kind == "appeared" for event in newcomer.life.history)
@@ -85,5 +104,5 @@ def _hand_on(gone: Track, newcomer: Track, store: SceneStore) -> None:
     )
     newcomer.edits = Edits(label=gone.edits.label)
     newcomer.object_id, gone.object_id = gone.object_id, ""
-    gone.life.former_ids, gone.life.is_superseded, gone.edits = [], True, Edits()
+    gone.life.is_superseded, gone.edits = True, Edits()
     store.forget_object_of(gone)

@@ -6,6 +6,7 @@ import numpy as np
 
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.change.presence import Presence
+from s_agent_ros.memory.change.relocation import take_back
 from s_agent_ros.memory.fusion import Fusion
 from s_agent_ros.memory.store import SceneStore
 from s_agent_ros.memory.track import Track
@@ -20,7 +21,8 @@ def correct(poses: Mapping[int, Pose], store: SceneStore, presence: Presence) ->
     store.move_keyframes(poses)
     whole: list[Track] = []
     torn: list[Track] = []
-    for track in list(store.tracks.values()):
+    # The latest first, so that a chain of moves is undone from its end.
+    for track in sorted(store.tracks.values(), key=lambda it: -max(it.keyframe_ids)):
         moves = [shifts.get(keyframe_id, Pose()) for keyframe_id in track.keyframe_ids]
         has_moved = not track.keyframe_ids.isdisjoint(shifts)
         if not (has_moved or track.life.history or track.life.doubts):
@@ -28,7 +30,10 @@ def correct(poses: Mapping[int, Pose], store: SceneStore, presence: Presence) ->
         places = np.array([move.apply(track.center) for move in moves])
         off_center_m = np.linalg.norm(places - np.median(places, axis=0), axis=1)
         track.move(moves[off_center_m.argmin()])
+        departure = track.life.history[-1] if track.life.is_superseded else None
         presence.audit(track)
+        if departure and not track.life.is_superseded:
+            take_back(track, departure, store)
         is_torn = off_center_m.max() > _RIGID_M and not (
             track.edits.is_any or track.life.is_missing
         )
