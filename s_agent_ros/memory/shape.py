@@ -20,7 +20,7 @@ _VIEWS_COMPARED = 8
 _MIN_DETECTION_COVERED, _MIN_OUTLINE_DETECTED = 0.65, 0.45
 _SHEET_RATIO = 0.25
 _TOP_THICKNESS_M, _MIN_TOP_SHARE = 0.08, 0.45
-_PARTIAL_PENALTY = 3
+_PARTIAL_PENALTY, _UNSEEN_DEPTH_M = 3, 0.25
 _BACKREST_SHARE = 0.2
 _MIN_BACKREST_OFFSET = 0.15
 _PANEL_RATIO = 0.5
@@ -64,7 +64,8 @@ def shape_of(track: Track, thing: Thing, keyframes: Keyframes) -> Shape:
     )
     range_m = float(np.median(np.linalg.norm(viewpoints - box.center, axis=1)))
     uncertainty_m = _BASE_UNCERTAINTY_M + _UNCERTAINTY_PER_M * range_m
-    return Shape(box, facing, is_whole, uncertainty_m * (1 if is_whole else _PARTIAL_PENALTY))
+    uncertainty_m *= 1 if is_whole else _PARTIAL_PENALTY
+    return Shape(box, facing, is_whole, max(uncertainty_m, _UNSEEN_DEPTH_M * is_only_a_facade))
 
 
 def _fills_its_detection(box: Box, sighting: TrackedSighting, view: View) -> bool:

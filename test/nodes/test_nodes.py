@@ -10,8 +10,10 @@ import time
 from pathlib import Path
 
 import pytest
-from support import require
+from support import of_class, require
 
+from s_agent_ros.evaluation.drift import Drift, write_drifted
+from s_agent_ros.memory.store import read_scene
 from s_agent_ros.resources import DEMO_BAG
 
 pytestmark = pytest.mark.ros
@@ -43,6 +45,11 @@ def start(tmp_path):
 def ask(*arguments):
     client = Path(__file__).with_name("ros_client.py")
     return json.loads(subprocess.check_output([sys.executable, client, *map(str, arguments)]))
+
+
+def edit(**request):
+    command = [sys.executable, Path(__file__).with_name("ros_editor.py"), json.dumps(request)]
+    return json.loads(subprocess.check_output(command))
 
 
 def interrupt(process):
@@ -89,8 +96,14 @@ def check_live_mapping(start, bag, rate, question, metres):
 
 
 @pytest.mark.models
-def test_a_played_bag_is_mapped_and_outlives_a_restart(start):
-    check_live_mapping(start, DEMO_BAG, 0.5, "How far is the sofa from the refrigerator?", 2.95)
+def test_a_played_bag_with_a_loop_closure_is_mapped_and_outlives_a_restart(start, tmp_path):
+    write_drifted(DEMO_BAG, bag := tmp_path / "drifted", Drift(has_path=True))
+    check_live_mapping(start, bag, 0.5, "How far is the sofa from the refrigerator?", 2.95)
+    scene = read_scene(tmp_path / "s_agent_map.db")
+    assert scene.correction_count > 0
+    for name, center in (("laptop", (4.4, 4.3)), ("sofa", (1.8, 4.55))):
+        (found,) = of_class(scene, name)
+        assert found.box.center[:2] == pytest.approx(center, abs=0.15)
 
 
 @pytest.mark.slow
@@ -124,6 +137,14 @@ def test_the_agent_alone_serves_a_stored_map(start, s_agent, tmp_path):
     assert "frame 'odom'" in ask("Which way is the sofa?", "odom", 0, 0, 0)["answer"]["gap"]
     assert ask("")["answer"]["gap"] == "The question is empty."
     assert s_agent("ask", "--map", tmp_path / "room.db", "How many sofas?").status == 0
+
+    assert edit(action="region", name="dining area", corners=[4.0, 3.0, 6.0, 5.0])[0]
+    assert edit(action="delete", object_ids=["chair_1"]) == [True, "Deleted chair_1."]
+    assert ask("How many chairs are in the dining area?")["answer"]["number"] == 1
+    assert edit(action="merge", object_ids=["chair_2"]) == [
+        False,
+        "The edit: merge takes two object ids or more.",
+    ]
     interrupt(agent)
 
 
