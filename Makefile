@@ -2,6 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint toolchain/constraints.txt
+PYTEST := toolchain/with-ros python -m pytest
 unexport PYTHONPATH LD_LIBRARY_PATH AMENT_PREFIX_PATH COLCON_PREFIX_PATH CMAKE_PREFIX_PATH
 
 .PHONY: demo demo-ros test lint ros models
@@ -12,8 +13,14 @@ demo: .venv/.package
 demo-ros: ros models
 	toolchain/with-ros python -m s_agent_ros.nodes.demo
 
+# The quick tests share the cores. Real models and nodes need them all, so those run alone.
 test: .venv/.dev ros models
-	toolchain/with-ros python -m pytest $(PYTEST_ARGS)
+ifdef PYTEST_ARGS
+	$(PYTEST) $(PYTEST_ARGS)
+else
+	OMP_NUM_THREADS=1 $(PYTEST) --numprocesses 2 --dist worksteal -m 'not (models or ros or slow)'
+	$(PYTEST) -m '(models or ros) and not slow'
+endif
 
 lint: .venv/.dev
 	$(BIN)/ruff check . scripts/*

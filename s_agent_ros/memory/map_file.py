@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -17,6 +18,7 @@ APPLICATION_ID = int.from_bytes(b"SAGT", "big")
 FORMAT_VERSION = 3
 
 _BUSY_TIMEOUT_S = 10.0
+_INDEX_BYTES = 32_768
 
 
 def open_map(path: Path, *, create: bool = False) -> sqlite3.Connection:
@@ -24,7 +26,7 @@ def open_map(path: Path, *, create: bool = False) -> sqlite3.Connection:
     if not create and not path.exists():
         raise InputError(f"There is no map at {path}. Make one with `replay` or `import`.")
     with storage_errors(path):
-        if create and not (path.exists() and path.stat().st_size):
+        if create and not _size(path):
             _create(path)
         # A node's threads share connections, which Python's cache of statements is not safe for.
         connection = sqlite3.connect(
@@ -84,13 +86,24 @@ def shadow_scene_tables(connection: sqlite3.Connection) -> None:
 
 
 def _address(path: Path, for_writing: bool) -> str:
+    """Even reading in WAL mode makes files beside the map, unless a writer already has."""
     path = path.resolve()
-    if not path.exists() or all(os.access(place, os.W_OK) for place in (path, path.parent)):
+    if not path.exists():
+        return path.as_uri()
+    log, index = (Path(f"{path}{suffix}") for suffix in ("-wal", "-shm"))
+    is_writable = all(os.access(place, os.W_OK) for place in (path, path.parent))
+    has_room = _size(index) >= _INDEX_BYTES or shutil.disk_usage(path).free > 2 * _INDEX_BYTES
+    if is_writable and has_room:
         return path.as_uri()
     if for_writing:
-        raise InputError(f"The map {path}, or its folder, is read-only.")
-    # Even reading in WAL mode makes files beside the map, unless a writer already has.
-    return f"{path.as_uri()}?{'mode=ro' if Path(f'{path}-wal').exists() else 'immutable=1'}"
+        cause = "is on a full disk" if is_writable else "or its folder is read-only"
+        raise InputError(f"The map {path} {cause}.")
+    is_in_use = _size(log) or _size(index) >= _INDEX_BYTES
+    return f"{path.as_uri()}?{'mode=ro' if is_in_use else 'immutable=1'}"
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
 
 
 def _create(path: Path) -> None:
@@ -103,7 +116,7 @@ def _create(path: Path) -> None:
             with closing(sqlite3.connect(unfinished := Path(scratch, path.name))) as connection:
                 _upgrade(connection, 0)
                 connection.execute("PRAGMA journal_mode = WAL")
-            if not (path.exists() and path.stat().st_size):
+            if not _size(path):
                 # SQLite would apply what a deleted map left here to the new one.
                 for suffix in ("-wal", "-shm"):
                     Path(f"{path}{suffix}").unlink(missing_ok=True)

@@ -9,10 +9,11 @@ import time
 from contextlib import closing
 from dataclasses import replace
 from itertools import count
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from visits import AROUND, BACKPACK, CHAIR, room
+from visits import AROUND, BACKPACK, CHAIR, room, visit
 
 from s_agent_ros.errors import InputError
 from s_agent_ros.memory.config import MemoryConfig
@@ -95,3 +96,11 @@ def test_a_full_disk_is_a_clear_error_and_mapping_resumes_after_it(map_on, tmp_p
         assert process.exitcode == 0
         assert said.get().startswith(f"Cannot use the map {path}")
         assert check_whole(path, committed.value).keyframes_taken == committed.value > before
+
+
+def test_a_closed_map_answers_on_a_full_disk(s_agent, vocabulary, tmp_path, monkeypatch):
+    visit(path := tmp_path / "map.db", vocabulary, 0, CHAIR, poses=AROUND[:3])
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+    assert "chair_1" in s_agent("ask", "--map", path, "Where is the chair?").out
+    assert "is on a full disk" in s_agent("edit", "--map", path, "pin", "chair_1").err
+    assert not list(tmp_path.glob("map.db-*"))

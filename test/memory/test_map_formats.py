@@ -1,9 +1,18 @@
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
+import pytest
+from block_world import Block
+from visits import BACKPACK, visit
+
 from s_agent_ros.memory import map_file
+from s_agent_ros.memory.store import SceneStore
+
+FIXTURES = Path(__file__).with_name("stored_maps")
 
 
 def test_a_map_of_format_1_opens_whole(s_agent, tmp_path):
@@ -22,3 +31,45 @@ def test_a_map_of_format_1_opens_whole(s_agent, tmp_path):
     asked = s_agent("ask", *options, "--json", "How high is the sofa above the floor?")
     assert json.loads(asked.out)["value"] == 0.4
     assert json.loads(s_agent("transcripts", *options).out.splitlines()[0])["question"] == "Hello?"
+
+
+@pytest.fixture
+def format_3(tmp_path):
+    """Two visits to a room of blocks, with an import, edits, a region and a conversation.
+
+    These files stand for users' maps. Never regenerate them.
+    """
+    return shutil.copy(FIXTURES / "format_3.db", tmp_path / "map.db")
+
+
+def test_a_map_of_format_3_opens_whole(s_agent, format_3):
+    listed = json.loads(s_agent("objects", "--map", format_3, "--all", "--json").out)["objects"]
+    expected = json.loads((FIXTURES / "format_3.json").read_text())["objects"]
+    assert [
+        {key: now[key] for key in then} for now, then in zip(listed, expected, strict=True)
+    ] == expected
+    (episode,) = map(json.loads, s_agent("transcripts", "--map", format_3).out.splitlines())
+    assert (episode["question"], episode["answer"]["value"]) == ("Has the backpack moved?", True)
+    asked = s_agent("ask", "--map", format_3, "--json", "What is in the kitchen?")
+    assert json.loads(asked.out)["value"] == ["backpack", "sink"]
+    with closing(SceneStore(format_3)) as store:
+        keyframes = store.keyframes
+        assert {keyframes.color(it).shape for it in keyframes.views} == {(150, 200, 3)}
+        assert all(np.isfinite(keyframes.depth(it).depth_m).any() for it in keyframes.views)
+        assert len(list(keyframes.features("blocks"))) == len(keyframes.views) == 10
+
+
+def test_mapping_goes_on_in_a_map_of_format_3_and_its_edits_hold(format_3, vocabulary):
+    ghost = Block("suitcase", (-0.3, 0.9, 0), (0.2, 1.2, 0.6))
+    scene = visit(format_3, vocabulary, 2, None, BACKPACK.moved(0, -1.3), ghost)
+    assert [it.object_id for it in scene.confirmed_objects] == ["backpack_1", "sink_1", "stool_1"]
+
+
+def test_a_newer_format_is_refused_untouched(s_agent, format_3):
+    with closing(sqlite3.connect(format_3)) as db:
+        db.execute(f"PRAGMA user_version = {map_file.FORMAT_VERSION + 1}")
+    before = format_3.read_bytes()
+    for command in (["objects"], ["edit", "pin", "backpack_1"], ["ask", "How many chairs?"]):
+        status, _, err = s_agent(*command, "--map", format_3)
+        assert (status, "Upgrade s_agent_ros" in err) == (2, True)
+    assert format_3.read_bytes() == before
