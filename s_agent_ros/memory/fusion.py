@@ -59,9 +59,8 @@ class Fusion:
         others = [track for track in tracks if track not in refreshed]
         changed = self.merge_twins(continue_tracks(newcomers, others, keyframe_id, store.keyframes))
         for part, whole in permutations(changed, 2):
-            if not (whole.edits.is_any or part.edits.is_any) and association.was_merged_into(
-                part, whole
-            ):
+            is_edited = whole.edits.is_any or part.edits.is_any
+            if not is_edited and association.was_merged_into(part, whole):
                 self._split(whole, part)
         return [
             track for track in dict.fromkeys([*refreshed, *changed]) if track.id in store.tracks
@@ -135,13 +134,10 @@ class Fusion:
         shares = {it: it.surface.share_near(part.surface, _SPLIT_REACH_M) for it in singles}
         if not (own := [it for it in singles if shares[it] < _NOT_OF_PART]):
             return
+        rest = own[0]
         for single in own[1:]:
-            own[0].absorb(single, depth)
-        whole.sightings, whole.surface, whole.fringe = (
-            own[0].sightings,
-            own[0].surface,
-            own[0].fringe,
-        )
+            rest.absorb(single, depth)
+        whole.sightings, whole.surface, whole.fringe = rest.sightings, rest.surface, rest.fringe
         for single in singles:
             if shares[single] > _OF_PART:
                 part.absorb(single, depth)

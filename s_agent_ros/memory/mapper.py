@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from copy import deepcopy
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -102,7 +102,7 @@ class Mapper:
     @contextmanager
     def _transaction(self) -> Iterator[None]:
         """A jump whose correction could not be stored is still news the next time."""
-        loops = deepcopy(self._loops)
+        loops = copy(self._loops)
         try:
             with self._store.transaction():
                 yield

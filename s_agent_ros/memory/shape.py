@@ -18,7 +18,7 @@ _MIN_SIDE_M = 0.01
 _NEAR_FLOOR_M, _HOVER_SHARE = 0.12, 0.5
 _VIEWS_COMPARED = 8
 _MIN_DETECTION_COVERED, _MIN_OUTLINE_DETECTED = 0.65, 0.45
-_SHEET_RATIO = 0.25
+_SHEET_RATIO = 0.3
 _TOP_THICKNESS_M, _MIN_TOP_SHARE = 0.08, 0.45
 _PARTIAL_PENALTY, _UNSEEN_DEPTH_M = 3, 0.25
 _BACKREST_SHARE = 0.2
@@ -126,9 +126,10 @@ def _heights_m(box: Box, sighting: TrackedSighting, view: View) -> tuple[float, 
 
 
 def _down_to_floor(box: Box, thing: Thing, views: list[View]) -> Box:
-    """Masks stop short of the floor, and thin legs give almost no points."""
+    """Masks stop short of the floor, thin legs give almost no points, and outlines overshoot."""
     clearance_m = _clearance_m(box, views)
-    if clearance_m <= 0 or (clearance_m > _NEAR_FLOOR_M and not (thing.stands or thing.flat_top)):
+    is_near = abs(clearance_m) <= _NEAR_FLOOR_M and -clearance_m < box.extent[2] / 2
+    if not (is_near or (clearance_m > 0 and (thing.stands or thing.flat_top))):
         return box
     growth = np.array([0, 0, clearance_m])
     return Box(Pose(box.center - growth / 2, box.pose.rotation), box.extent + growth)

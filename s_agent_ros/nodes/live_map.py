@@ -167,10 +167,9 @@ class LiveMap:
             self._save_camera_pose()
 
     def _save_camera_pose(self) -> None:
-        pose, saved = (
-            None if self._origin.is_holding else self._camera_pose,
-            self._saved_camera_pose,
-        )
+        if self._origin.is_holding:
+            return
+        pose, saved = self._camera_pose, self._saved_camera_pose
         # A parked robot's pose jitters, which is no reason to keep writing to its disk.
         if pose and (not saved or pose.distance_m(saved) > 0.01 or pose.angle_deg(saved) > 1):
             self._mapper.move_camera(pose)

@@ -125,6 +125,20 @@ def test_a_twin_that_drift_passed_off_as_a_moved_chair_gives_its_id_back(
     ]
 
 
+def test_a_path_that_overtakes_its_keyframes_corrects_them_as_they_come(tmp_path, vocabulary):
+    errors = [Pose(np.array([0.05 * number, 0, 0])) for number in range(12)]
+    perceiver = Perceiver(WORLD.detect, vocabulary, DetectionConfig())
+    with closing(SceneStore(tmp_path / "map.db")) as store:
+        mapper = Mapper(store, vocabulary, MemoryConfig())
+        for stamp_ns, (pose, error) in enumerate(zip(LAPS, errors, strict=False)):
+            if stamp_ns == 5:
+                mapper.revise(Revision(0, (0, 11), (Pose(), errors[-1].inverse()), is_path=True))
+            frame = replace(WORLD.frame(pose, stamp_ns), pose=error @ pose)
+            mapper.add(perceiver.observe(replace(frame, odometry=Odometry(0, frame.pose))))
+        views = store.keyframes.views.values()
+        assert max(map(Pose.distance_m, LAPS, (view.pose for view in views))) < 0.011
+
+
 def test_a_deleted_ghost_stays_deleted_through_drift(bag, tmp_path, s_agent):
     mapped(bag, tmp_path / "map.db")
     s_agent("edit", "--map", tmp_path / "map.db", "delete", "backpack_1")

@@ -85,10 +85,9 @@ class Presence:
         """After poses were corrected, find a change that the drift had masked."""
         if not (track.life.history or track.edits.is_any) and len(track.sightings) > 1:
             self._check_if_new(track)
+        probe, keyframes = probe_of(track), self._store.keyframes
         for keyframe_id in self._since_last_sighting(track):
-            if _is_watched(track) and is_in_view(
-                probe_of(track), self._store.keyframes.view(keyframe_id)
-            ):
+            if _is_watched(track) and is_in_view(probe, keyframes.view(keyframe_id)):
                 self._look_for(track, keyframe_id, ())
 
     def was_there_beside(self, track: Track, other: Track) -> bool:
@@ -135,9 +134,9 @@ class Presence:
         if sight == "seen" and life.doubts:
             life.doubts = []
             return True
-        if sight in (None, "seen") or (
-            sight == "hidden" and not self._was_seen_so(track, depth.pose)
-        ):
+        if sight is None or sight == "seen":
+            return False
+        if sight == "hidden" and not self._was_seen_so(track, depth.pose):
             return False
         if sight == "empty" and any(_may_be_displaced(track, other) for other in sighted):
             return False

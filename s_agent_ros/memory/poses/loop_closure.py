@@ -1,5 +1,6 @@
 """From what SLAM says after closing a loop to new poses for the keyframes."""
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +36,7 @@ class _Run:
     closed_ns: int = 0
     lags_path: bool = False
     """A path has corrected the keyframes, and TF has not changed since."""
+    path: Revision | None = None
 
 
 class LoopClosure:
@@ -43,10 +45,18 @@ class LoopClosure:
     def __init__(self) -> None:
         self._runs: dict[int, _Run] = {}
 
+    def __copy__(self) -> "LoopClosure":
+        twin = LoopClosure()
+        twin._runs = {run_ns: copy(run) for run_ns, run in self._runs.items()}
+        return twin
+
     def corrected(self, view: View, keyframes: Keyframes) -> View:
         """A view may have been posed before a correction that has overtaken it."""
         if view.odometry is None or (run := self._runs.get(view.odometry.run_ns)) is None:
             return view
+        if run.path and run.path.stamps_ns[0] <= view.stamp_ns <= run.path.stamps_ns[-1]:
+            run.lags_path = True
+            return view.at(run.path.at(view.stamp_ns) @ view.odometry.pose)
         by_latest_tf = run.odom_pose @ view.odometry.pose
         offset_m = _displacement_m(view.pose, by_latest_tf)
         if run.lags_path and offset_m < _UNCHANGED_M:
@@ -68,8 +78,8 @@ class LoopClosure:
     def after_revision(self, revision: Revision, keyframes: Keyframes) -> dict[int, Pose]:
         if revision.is_path:
             poses = _along_path(revision, keyframes)
-            if poses and revision.run_ns in self._runs:
-                self._runs[revision.run_ns].lags_path = True
+            if run := self._runs.get(revision.run_ns):
+                run.path, run.lags_path = revision, run.lags_path or bool(poses)
             return poses
         (stamp_ns,), (odom_pose,) = revision.stamps_ns, revision.odom_poses
         run = self._runs.setdefault(revision.run_ns, _Run(odom_pose, stamp_ns))
