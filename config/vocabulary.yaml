@@ -60,9 +60,9 @@ things:
   cutting board: {size_m: [0.2, 0.6]}
   plate: {size_m: [0.12, 0.4]}
   bowl: {size_m: [0.1, 0.4]}
-  cup: {size_m: [0.06, 0.2], kinds: [mug, paper cup]}
+  cup: {size_m: [0.06, 0.2], kinds: [mug, coffee mug, paper cup]}
   drinking glass: {size_m: [0.06, 0.25]}
-  bottle: {size_m: [0.1, 0.4]}
+  bottle: {size_m: [0.1, 0.4], kinds: [wine bottle, beer bottle, water bottle]}
   jar: {size_m: [0.06, 0.3]}
   can: {size_m: [0.06, 0.2]}
   tray: {size_m: [0.2, 0.7]}
@@ -118,7 +118,7 @@ things:
   # Office
   whiteboard: {size_m: [0.5, 4], front: panel}
   notice board: {size_m: [0.4, 2.5], synonyms: [bulletin board], front: panel}
-  book: {size_m: [0.12, 0.4]}
+  book: {size_m: [0.12, 0.4], kinds: [open book]}
   binder: {size_m: [0.25, 0.4]}
   paper: {size_m: [0.1, 0.45], kinds: [sheet of paper]}
   pen: {size_m: [0.1, 0.2]}
@@ -128,7 +128,7 @@ things:
 
   # Decoration and textiles
   plant: {size_m: [0.15, 3], synonyms: [potted plant, pot plant, houseplant], kinds: [potted plant], parts: [cooking pot, bucket, basket, bowl], compact: true}
-  vase: {size_m: [0.1, 0.9]}
+  vase: {size_m: [0.1, 0.9], kinds: [ceramic vase]}
   picture: {size_m: [0.15, 2.2], kinds: [painting, framed picture], front: panel}
   poster: {size_m: [0.3, 2], front: panel}
   globe: {size_m: [0.2, 0.6]}
@@ -138,7 +138,7 @@ things:
   blanket: {size_m: [0.5, 2.6]}
 
   # Belongings
-  backpack: {size_m: [0.3, 0.8], synonyms: [rucksack, knapsack], kinds: [rucksack]}
+  backpack: {size_m: [0.3, 0.8], synonyms: [rucksack, knapsack], kinds: [rucksack, leather backpack]}
   handbag: {size_m: [0.2, 0.55], synonyms: [purse]}
   suitcase: {size_m: [0.45, 1.1]}
   plastic bag: {size_m: [0.2, 0.9]}
