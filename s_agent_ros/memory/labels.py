@@ -88,8 +88,12 @@ def views_to_check(
     checked = [it for it in track.sightings if it.second_opinion is not None]
     if checked and views[0].quality < _MUCH_BETTER * max(it.quality for it in checked):
         # A thing that says little from one side, such as a cabinet's flank, gets another chance.
-        allowance = min(_MAX_CHECKED_VIEWS, len(views) // _VIEWS_PER_CHECKED_VIEW)
-        if len(checked) + _VIEWS_A_CHECK > allowance or judge(track, vocabulary, config).holds:
+        verdict = track.verdict or judge(track, vocabulary, config)
+        is_close = verdict.agreement >= _MIN_AGREEMENT and track.surface.size_m < 1
+        allowance = min(
+            _MAX_CHECKED_VIEWS, len(views) // (1 if is_close else _VIEWS_PER_CHECKED_VIEW)
+        )
+        if len(checked) + _VIEWS_A_CHECK > allowance or verdict.holds:
             return []
     unchecked = [it for it in views if it.second_opinion is None]
     chosen: list[TrackedSighting] = []
