@@ -173,8 +173,8 @@ def test_what_has_come_back_is_there_though_it_was_gone():
 def test_a_follow_up_keeps_its_subject_or_its_question():
     assert converse("Where is the chair?", "Has it moved?", scene=OFFICE).value is True
     assert converse("Has the chair moved?", "And the sofa?", scene=OFFICE).value is False
-    last = converse("Is the backpack gone?", "Where did you last see it?", scene=OFFICE)
-    assert last.value == [0.5, 0, 0.2]
+    for first in ("Is the backpack gone?", "Where is the backpack?"):
+        assert converse(first, "Where did you last see it?", scene=OFFICE).value == [0.5, 0, 0.2]
 
 
 def test_a_size_from_a_partial_view_stays_a_lower_bound_while_it_is_occluded():

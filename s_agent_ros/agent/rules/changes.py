@@ -74,9 +74,11 @@ def _region_of(thing: Thing) -> str | None:
 
 def _subjects(thing: Thing, grounder: Grounder) -> Steps[Referents]:
     """A description fits only what is present, so it cannot pick out what has gone."""
-    if thing.refers_to == "focus" and grounder.focus_ids and not thing.conditions:
-        return grounder.focus_ids
     is_plain = not (thing.conditions or thing.pick or thing.excluding or thing.article == "other")
+    if is_plain and thing.refers_to == "focus" and grounder.focus_ids:
+        return grounder.focus_ids
+    if is_plain and thing.refers_to == "focus" and grounder.topic:
+        thing = replace(thing, words=grounder.topic, refers_to="name")
     if is_plain and known_objects(thing.words, grounder.workspace):
         return (thing.words,)
     if not is_plain and (thing.is_plural or thing.words == ANY_CLASS or thing.article == "a"):

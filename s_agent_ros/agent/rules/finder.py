@@ -27,7 +27,7 @@ class Finder:
         self.focus_ids = focus_ids
         self.assumptions: list[str] = []
         self.ceiling: Confidence = "high"
-        self._topic = topic
+        self.topic = topic
         self._results: dict[tuple[object, ...], Result] = {}
 
     def placed(self, thing: Thing, *, for_counting: bool) -> Steps[Referents]:
@@ -61,8 +61,8 @@ class Finder:
 
     def _focus(self, thing: Thing) -> Steps[Referents]:
         names = self.focus_ids
-        if self._topic and (not names or (len(names) == 1 and thing.words == "one")):
-            names = (self._topic,)
+        if self.topic and (not names or (len(names) == 1 and thing.words == "one")):
+            names = (self.topic,)
         is_one_of_many = thing.words == "it" and not thing.is_plural and len(names) > 1
         if not names or is_one_of_many:
             raise NotUnderstoodError(
