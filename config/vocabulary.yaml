@@ -5,7 +5,7 @@ things:
   chair: {size_m: [0.4, 1.5], kinds: [armchair, office chair, dining chair], stands: true, front: seat, compact: true}
   stool: {size_m: [0.3, 1], stands: true, compact: true}
   bench: {size_m: [0.8, 3], stands: true}
-  table: {size_m: [0.4, 5], kinds: [dining table, round table, coffee table, side table], stands: true, flat_top: true}
+  table: {size_m: [0.4, 5], max_height_m: 1.3, kinds: [dining table, round table, coffee table, side table], stands: true, flat_top: true}
   desk: {size_m: [0.8, 3], stands: true, flat_top: true, parts: [cabinet, shelf]}
   bed: {size_m: [1.6, 2.6], stands: true}
   crib: {size_m: [0.8, 1.6], synonyms: [cot], stands: true}

@@ -121,6 +121,10 @@ class ObjectWriter:
         if track.life.is_missing:
             earlier = self._store.objects.get(track.object_id)
             return earlier is not None and earlier.confirmed
+        # Leaves before a table pass for its top, which only their height above the floor belies.
+        thing = self._vocabulary.thing(item.class_name)
+        if thing.stands and item.box.extent[2] > (thing.max_height_m or np.inf):
+            return False
         return track in rivalry.labels and not (rivalry.gives_way(track) or self._is_imported(item))
 
     def _note_returned_imports(self, seen: SceneObject) -> None:

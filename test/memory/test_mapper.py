@@ -206,6 +206,12 @@ def test_a_cup_the_size_of_a_chair_is_not_confirmed(look):
     assert look(BlockWorld(CHAIR._replace(label="cup")), AROUND).confirmed_objects == ()
 
 
+def test_a_table_top_at_head_height_is_not_confirmed(look):
+    leaves = Block("table", (-0.3, -0.3, 1.35), (0.3, 0.3, 1.5))
+    scene = look(BlockWorld(leaves), orbit((0, 0, 0.9), radius_m=2.5))
+    assert [(item.class_name, item.confirmed) for item in scene.objects] == [("table", False)]
+
+
 def test_a_screen_faces_its_viewers(look):
     television = Block("television", (2, -0.5, 0.6), (2.05, 0.5, 1.2))
     poses = [Pose.looking_at((0, y, 1.3), (2, 0, 0.7)) for y in (-0.5, 0, 0.5)]
