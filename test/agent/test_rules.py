@@ -176,13 +176,23 @@ def test_a_doubtful_object_is_not_counted_but_is_owned_up_to(doubtful):
     [
         ({}, "high"),
         ({"views": 3}, "medium"),
-        ({"status": "partially_seen"}, "medium"),
+        ({"status": "occluded"}, "medium"),
+        ({"status": "partially_seen", "uncertainty_m": 0.15}, "high"),
+        ({"status": "partially_seen", "uncertainty_m": 0.5}, "medium"),
         ({"label_agreement": 0.5}, "low"),
     ],
 )
 def test_confidence_follows_the_evidence(fields, confidence):
     scene = mapped(seen(ROOM.objects[0], **fields), seen(ROOM.objects[1]))
     assert ask("How far is the sofa from the sink?", scene).confidence == confidence
+
+
+@pytest.mark.parametrize(
+    ("status", "confidence"), [("tracked", "high"), ("partially_seen", "medium")]
+)
+def test_a_size_is_sure_only_of_what_was_seen_whole(status, confidence):
+    scene = mapped(seen(ROOM.objects[0], status=status))
+    assert ask("How long is the sofa?", scene).confidence == confidence
 
 
 def test_a_direction_near_a_boundary_has_low_confidence():
