@@ -21,7 +21,7 @@ from s_agent_ros.user_files import Section
 
 Action = Literal["rename", "merge", "delete", "restore", "pin", "unpin", "region", "delete-region"]
 
-NAMING_ACTIONS = ("rename", "region", "delete-region")
+_NAMING_ACTIONS = ("rename", "region", "delete-region")
 _RESERVED_NAMES = ("candidate", "object", "observer")
 _MAX_IDS, _MAX_CORNERS, _MAX_NAME_WORDS = 1000, 1000, 5
 
@@ -43,10 +43,10 @@ class Edit(Section):
             "an object id": not is_of_region and id_count == 0,
             "one object id": self.action == "rename" and id_count > 1,
             "two object ids or more": self.action == "merge" and id_count < 2,
-            "a name with a letter in it": self.action in NAMING_ACTIONS and not is_worded,
+            "a name with a letter in it": self.action in _NAMING_ACTIONS and not is_worded,
             f"a name of up to {_MAX_NAME_WORDS} words": len(self.name.split()) > _MAX_NAME_WORDS,
             f"another name than '{self.name}'": self.name.partition(" ")[0] in _RESERVED_NAMES,
-            "no name": self.action not in NAMING_ACTIONS and self.name,
+            "no name": self.action not in _NAMING_ACTIONS and self.name,
             "no corners": self.action != "region" and self.corners,
             "the x and y of two corners or more": self.action == "region"
             and (len(self.corners) < 4 or len(self.corners) % 2),

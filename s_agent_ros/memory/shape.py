@@ -45,7 +45,7 @@ def shape_of(track: Track, thing: Thing, keyframes: Keyframes) -> Shape:
     fitted = _tabletop(track.surface.points) if thing.flat_top else None
     fitted = fitted or track.surface.box
     box = Box(fitted.pose, fitted.extent.clip(_MIN_SIDE_M))
-    if not (thing.flat_top or track.edits.fixes_surface):
+    if not (thing.flat_top or track.edits.is_merged):
         box = _as_tall_as_detected(box, track, keyframes)
     box = _down_to_floor(box, thing, views)
 

@@ -3,9 +3,12 @@ import shutil
 from contextlib import closing
 from functools import partial
 
+import numpy as np
 import pytest
+from block_world import Block
 from visits import BACKPACK, CHAIR, visit
 
+from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.memory.store import SceneStore, read_scene
 
 TWIN = CHAIR.moved(0, -0.7)
@@ -79,6 +82,17 @@ def test_a_pinned_object_does_not_go_missing(edit, revisit, path, vocabulary):
     assert visit(path, vocabulary, 2, CHAIR, None, TWIN).find("backpack_1").status == "missing"
     edit("pin", "backpack_1")
     assert read_scene(path).find("backpack_1").is_present
+
+
+def test_pinning_keeps_the_height_that_only_the_detector_saw(s_agent, tmp_path, vocabulary):
+    def without_stem(frame):
+        heights_m = DepthView(frame.pose, frame.intrinsics, frame.depth_m).heights_m()
+        return np.where((frame.color[..., 0] == 255) & (heights_m < 0.3), np.nan, frame.depth_m)
+
+    lamp, path = Block("lamp", (-0.1, -0.1, 0), (0.1, 0.1, 0.9)), tmp_path / "lamp.db"
+    visit(path, vocabulary, 0, lamp, depth_m=without_stem)
+    s_agent("edit", "--map", path, "pin", "lamp_1")
+    assert read_scene(path).find("lamp_1").box.extent[2] == pytest.approx(0.9, abs=0.03)
 
 
 def test_deleting_an_imported_object_takes_what_the_camera_saw_of_it(s_agent, edit, path, tmp_path):
