@@ -32,7 +32,10 @@ class Rivalry:
         return label != best_label(track.detector_votes()) and any(
             its_label == label
             and self._outranks(other, track)
-            and association.encloses_in_views(track, other)
+            and (
+                track.surface.box.contains(other.center)
+                or association.encloses_in_views(track, other)
+            )
             for other, its_label in self.labels.items()
         )
 

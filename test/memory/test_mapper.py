@@ -1,6 +1,7 @@
 import json
 from contextlib import closing
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -13,7 +14,9 @@ from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.importing import import_objects
 from s_agent_ros.memory.mapper import Mapper
 from s_agent_ros.memory.object_list import ObjectList
+from s_agent_ros.memory.rivalry import Rivalry
 from s_agent_ros.memory.store import SceneStore, read_scene
+from s_agent_ros.memory.track import Track, TrackedSighting
 from s_agent_ros.perception.config import DetectionConfig
 from s_agent_ros.perception.detection import Candidates
 from s_agent_ros.perception.perceiver import Perceiver
@@ -200,6 +203,20 @@ def test_a_cabinet_does_not_take_the_label_of_the_chair_before_it(look):
     scene = look(world, poses, classifier=lambda crops: [{"chair": 0.8}] * len(crops))
     assert [item.class_name for item in scene.objects] == ["chair", "chair"]
     assert [round(item.box.extent.max(), 1) for item in scene.confirmed_objects] == [0.8]
+
+
+def test_a_seat_does_not_take_the_label_of_the_backpack_on_it(vocabulary):
+    def track(number, scores, keyframe_ids, half_side_m):
+        sightings = [
+            TrackedSighting(it, 0, (0, 0, 9, 9), False, scores, 1, b"") for it in keyframe_ids
+        ]
+        corners = np.array(list(product((-half_side_m, half_side_m), repeat=3)))
+        return Track(number, sightings, corners, np.empty((0, 3)))
+
+    backpack = track(1, {"backpack": 0.4}, range(10), 0.2)
+    seat = track(2, {"pillow": 0.2}, range(20, 25), 0.45)
+    rivalry = Rivalry({backpack: "backpack", seat: "backpack"}, vocabulary)
+    assert [rivalry.gives_way(it) for it in (backpack, seat)] == [False, True]
 
 
 def test_a_cup_the_size_of_a_chair_is_not_confirmed(look):
