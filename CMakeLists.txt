@@ -4,14 +4,16 @@ project(s_agent_ros)
 find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
+find_package(action_msgs REQUIRED)
 find_package(builtin_interfaces REQUIRED)
 find_package(geometry_msgs REQUIRED)
 find_package(sensor_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 
-file(GLOB interfaces RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg srv/*.srv)
+file(GLOB interfaces RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
+  action/*.action msg/*.msg srv/*.srv)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces}
-  DEPENDENCIES builtin_interfaces geometry_msgs sensor_msgs std_msgs)
+  DEPENDENCIES action_msgs builtin_interfaces geometry_msgs sensor_msgs std_msgs)
 include(cmake/fix_wheel_includes.cmake)
 include(cmake/allow_venv_in_source.cmake)
 
@@ -22,7 +24,7 @@ install(DIRECTORY ${PROJECT_NAME}/ config DESTINATION ${python_dir}/${PROJECT_NA
   PATTERN __pycache__ EXCLUDE)
 install(PROGRAMS scripts/agent scripts/perception scripts/play_bag scripts/s-agent
   DESTINATION lib/${PROJECT_NAME})
-install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY config examples launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

@@ -1,11 +1,12 @@
 # Everything is installed into .venv and build/. A sourced ROS is neither needed nor touched.
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/pip install --quiet --constraint toolchain/constraints.txt
+INSTALL := pip install --quiet --constraint toolchain/constraints.txt
+PIP := $(BIN)/$(INSTALL)
 PYTEST := toolchain/with-ros python -m pytest
 unexport PYTHONPATH LD_LIBRARY_PATH AMENT_PREFIX_PATH COLCON_PREFIX_PATH CMAKE_PREFIX_PATH
 
-.PHONY: demo demo-ros test lint ros models
+.PHONY: demo demo-ros test test-jazzy lint ros ros-jazzy models
 
 demo: .venv/.package
 	$(BIN)/s-agent demo
@@ -29,8 +30,13 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 ros: .venv/.ros
-	. $(BIN)/activate && AMENT_PREFIX_PATH="$$VIRTUAL_ENV" colcon --log-base build/ros/log build \
-		--paths . toolchain/tf2_msgs --build-base build/ros/build --install-base build/ros/install
+	$(call colcon,.venv,kilted)
+
+ros-jazzy: .venv-jazzy/.ros
+	$(call colcon,.venv-jazzy,jazzy)
+
+colcon = . $1/bin/activate && AMENT_PREFIX_PATH="$$VIRTUAL_ENV" colcon --log-base build/$2/log build \
+	--paths . toolchain/tf2_msgs --build-base build/$2/build --install-base build/$2/install
 
 # The nodes and tests run with no network, so the models must be in the cache before they start.
 models: .venv/.models
@@ -48,6 +54,11 @@ models: .venv/.models
 	$(PIP) --editable '.[render]' --requirement toolchain/requirements-dev.txt
 	touch $@
 
-.venv/.ros: .venv/.package toolchain/requirements-ros.txt
-	$(PIP) --requirement toolchain/requirements-ros.txt
+.venv/.ros: .venv/.package toolchain/requirements-kilted.txt toolchain/requirements-colcon.txt
+	$(PIP) --requirement toolchain/requirements-kilted.txt
+	touch $@
+
+.venv-jazzy/.ros: pyproject.toml toolchain/requirements-jazzy.txt toolchain/requirements-colcon.txt
+	$(PYTHON) -m venv .venv-jazzy
+	.venv-jazzy/bin/$(INSTALL) --editable . --requirement toolchain/requirements-jazzy.txt
 	touch $@

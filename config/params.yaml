@@ -3,14 +3,20 @@
   ros__parameters:
     map: s_agent_map.db
     input:
+      camera: ""
       color_topic: ""
       depth_topic: ""
       camera_info_topic: ""
+      depth_info_topic: ""
+      images: auto
+      reliability: auto
       path_topic: ""
       path_frame: ""
       fixed_frame: ""
+      camera_frame: ""
+      camera_axes: auto
       max_pair_gap_s: 0.04
-      pose_wait_s: 1.0
+      pose_wait_s: 5.0
       max_tf_gap_s: 2.0
       depth_counts_per_m: 0.0
     keyframes:
@@ -20,6 +26,7 @@
       min_sharpness: 0.6
     detection:
       vocabulary_file: ""
+      extra_things: ""
       min_score: 0.1
       max_range_m: 5.0
     models:

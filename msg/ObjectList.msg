@@ -1,3 +1,3 @@
-# The confirmed objects of the map, in its fixed frame.
+# Objects of the map, in its fixed frame.
 std_msgs/Header header
 SceneObject[] objects

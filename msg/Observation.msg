@@ -1,5 +1,6 @@
 # One keyframe and what was found in it.
 std_msgs/Header header           # The image's stamp, and the fixed frame.
+Delivery delivery
 geometry_msgs/Pose camera_pose   # Of the optical frame.
 float64[4] pinhole               # fx, fy, cx and cy of the colour image.
 uint32 width

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
+from s_agent_ros.doctor.examination import view_check
 from s_agent_ros.memory.mapper import Mapper
 from s_agent_ros.memory.poses.origin import OriginCheck
 from s_agent_ros.memory.scene import Scene
@@ -34,6 +35,9 @@ class ReplaySummary:
     keyframe_count: int
     drops: dict[str, int]
     scene: Scene
+    median_depth_m: float
+    warnings: tuple[str, ...]
+    """What could not be read, had to be assumed or does not add up, each with its remedy."""
 
 
 def replay(
@@ -51,6 +55,7 @@ def replay(
     if map_path.exists() and map_path.stat().st_size:
         _check_order(first_frame.stamp_ns, recording.path, map_path)
     models = models or load_models(settings.models, vocabulary)
+    views = view_check(settings, recording.usual_counts_per_m)
     selector = KeyframeSelector(settings.keyframes)
     perceiver = Perceiver(models.detector, vocabulary, settings.detection)
 
@@ -67,6 +72,7 @@ def replay(
         frame_count = keyframe_count = 0
         for frame in chain([first_frame], frames):
             frame_count += 1
+            views.add(frame)
             if selector.accepts(frame):
                 keyframe_count += 1
                 add(origin.admit(perceiver.observe(frame)))
@@ -83,7 +89,14 @@ def replay(
             mapper.check_label(unchecked[0], models.classifier)
             checked_count += 1
             progress("Checking labels", checked_count, checked_count + len(unchecked) - 1)
-        return ReplaySummary(frame_count, keyframe_count, dict(recording.drops), store.scene())
+        return ReplaySummary(
+            frame_count,
+            keyframe_count,
+            dict(recording.drops),
+            store.scene(),
+            views.median_depth_m,
+            (*recording.warnings, *(str(it) for it in views.findings() if it.level != "ok")),
+        )
 
 
 def _check_order(start_ns: int, source: Path, map_path: Path) -> None:

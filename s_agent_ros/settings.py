@@ -39,6 +39,9 @@ class Settings(Section):
         return {} if section is None else section
 
     def vocabulary(self) -> Vocabulary:
+        return self.standing_vocabulary().with_things(self.detection.extra_names)
+
+    def standing_vocabulary(self) -> Vocabulary:
         name = self.detection.vocabulary_file
         return Vocabulary.load(Path(name).expanduser() if name else None)
 

@@ -50,6 +50,10 @@ def orbit(center, radius_m=2.0, count=10):
     return [Pose.looking_at(center + offset, center) for offset in offsets]
 
 
+def rays_of(camera):
+    return camera.back_project(np.ones((camera.height, camera.width)))
+
+
 class BlockWorld:
     def __init__(self, *blocks, floor_z_m=0.0, walls=None):
         """None among the blocks keeps a colour unused. `walls` is two opposite corners' x and y."""
@@ -61,9 +65,12 @@ class BlockWorld:
         self.models = Models(self.detect, self.classify, self.embed)
 
     def frame(self, pose, stamp_ns=0):
-        shape = CAMERA.height, CAMERA.width
-        rays = CAMERA.back_project(np.ones(shape)) @ pose.rotation.T
-        color = np.full((*shape, 3), 128, np.uint8)
+        return Frame(stamp_ns, "map", pose, CAMERA, *self.render(pose, rays_of(CAMERA)))
+
+    def render(self, pose, rays):
+        """Colour and depth along these rays of the optical frame, whose z is 1."""
+        rays = rays @ pose.rotation.T
+        color = np.full(rays.shape, 128, np.uint8)
         with np.errstate(all="ignore"):
             depth_m = (self.floor_z_m - pose.position[2]) / rays[..., 2]
             depth_m[depth_m <= 0] = np.inf
@@ -77,7 +84,7 @@ class BlockWorld:
                 hit &= enters < depth_m
                 depth_m[hit], color[hit] = enters[hit], paint
         depth_m[depth_m > 20] = np.nan
-        return Frame(stamp_ns, "map", pose, CAMERA, color, depth_m.astype(np.float32))
+        return color, depth_m.astype(np.float32)
 
     def record(self, path, poses, start_ns=0):
         with BagWriter(path, jpeg_quality=100) as bag:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from s_agent_ros.errors import InputError
-from s_agent_ros.geometry.arrays import Vector3
+from s_agent_ros.geometry.arrays import Segment, Vector3
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.tools.result import Confidence, Picture, Value
 
@@ -54,6 +54,7 @@ class Answer(_Record):
     focus_ids: tuple[str, ...] = Field(default=(), exclude=True)
     """What 'it' means in a follow-up."""
     pictures: tuple[Picture, ...] = Field(default=(), exclude=True)
+    lines: tuple[Segment, ...] = Field(default=(), exclude=True)
 
     @classmethod
     def of_gap(cls, gap: str, mitigation: str, steps: tuple[Step, ...] = ()) -> "Answer":

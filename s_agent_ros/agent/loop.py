@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
 MAX_QUESTION_CHARACTERS = 2000
 
+StepListener = Callable[[Step], None]
+
 
 def check_question(question: str) -> None:
     if len(question) > MAX_QUESTION_CHARACTERS:
@@ -32,11 +35,19 @@ def check_question(question: str) -> None:
 
 
 def answer_question(
-    question: Question, planner: Planner, workspace: Workspace, config: PlannerConfig
+    question: Question,
+    planner: Planner,
+    workspace: Workspace,
+    config: PlannerConfig,
+    on_step: StepListener = lambda step: None,
+    *,
+    is_guarded: bool = True,
 ) -> Answer:
+    """The guards hold an answer against its question's words, which an errand does not have."""
     check_question(question.text)
     workspace.deadline_s = time.monotonic() + config.deadline_s
-    run, plan = _Run(question.text, workspace), planner(question, workspace)
+    run = _Run(question.text if is_guarded else None, workspace, on_step)
+    plan = planner(question, workspace)
     try:
         move = next(plan)
         while True:
@@ -53,7 +64,7 @@ def answer_question(
             else:
                 move = plan.send(result)
     except TimeoutError:
-        ending = _too_late(config)
+        ending = _cut_short(workspace, config)
     except GapError as gap:
         ending = gap
     finally:
@@ -67,11 +78,13 @@ def _check_budget(step_count: int, workspace: Workspace, config: PlannerConfig) 
             f"No answer was reached in {config.max_steps} steps.",
             "Ask something simpler, or raise planner.max_steps.",
         )
-    if time.monotonic() > workspace.deadline_s:
+    if workspace.must_stop():
         raise TimeoutError
 
 
-def _too_late(config: PlannerConfig) -> GapError:
+def _cut_short(workspace: Workspace, config: PlannerConfig) -> GapError:
+    if workspace.cancelled.is_set():
+        return GapError("The question was cancelled.", "Ask again.")
     return GapError(
         f"No answer was reached in {config.deadline_s:g} s.",
         "Ask again now that the models are loaded, or raise planner.deadline_s.",
@@ -81,8 +94,9 @@ def _too_late(config: PlannerConfig) -> GapError:
 class _Run:
     """The steps taken for one question."""
 
-    def __init__(self, question: str, workspace: Workspace) -> None:
+    def __init__(self, question: str | None, workspace: Workspace, on_step: StepListener) -> None:
         self.steps: list[Step] = []
+        self._on_step = on_step
         self._question = question
         self._workspace = workspace
         self._calls: dict[Result, Tool] = {}
@@ -111,7 +125,7 @@ class _Run:
             self._note(*step, failure_note=failure.gap)
             raise
         except TimeoutError:
-            self._note(*step, failure_note="The deadline passed.")
+            self._note(*step, failure_note="It was cancelled, or the deadline passed.")
             raise
         self._calls[result] = move.call
         self._note(*step, result=result.summary(), conclusion=result.conclusion)
@@ -120,7 +134,8 @@ class _Run:
     def conclude(self, proposal: Proposal) -> Answer:
         """An answer inherits the doubts and assumptions of every step before it."""
         try:
-            guards.check(proposal, self._question, self._calls)
+            if self._question:
+                guards.check(proposal, self._question, self._calls)
         except GapError as refusal:
             call = ToolCall(
                 name="answer", arguments={"value": proposal.value, "text": proposal.text}
@@ -148,6 +163,7 @@ class _Run:
             steps=tuple(self.steps),
             focus_ids=tuple(it.object_id for it in proposal.focus if it.object_id != OBSERVER),
             pictures=tuple(picture for result in results for picture in result.pictures),
+            lines=tuple(line for result in proposal.basis for line in result.lines),
         )
 
     def _note(self, thought: str, call: ToolCall, expected: str, **outcome: Any) -> None:
@@ -157,6 +173,7 @@ class _Run:
                 step=number, thought=thought, tool_call=call, expected_evidence=expected, **outcome
             )
         )
+        self._on_step(self.steps[-1])
 
 
 def _relation(result: Result, call: Tool) -> str:

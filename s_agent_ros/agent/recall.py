@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from s_agent_ros.agent.answer import Answer
+from s_agent_ros.geometry.arrays import Segment
 from s_agent_ros.memory.agent_memory import Episode
 from s_agent_ros.memory.object_list import ObjectRecord
 from s_agent_ros.memory.scene import SceneObject
@@ -20,6 +21,7 @@ class Context(BaseModel):
     """Stored beside an answer."""
 
     focus_ids: tuple[str, ...] = ()
+    lines: tuple[Segment, ...] = ()
     consulted: tuple[str, ...] = ()
     digest: str = ""
     """Of the state of all that was consulted. Empty: the answer is never reused."""
@@ -73,5 +75,5 @@ def recalled(
     answer = Answer.model_validate_json(episode.answer_json)
     assumptions = tuple(dict.fromkeys([*answer.assumptions, REUSED]))
     return answer.model_copy(
-        update={"assumptions": assumptions, "focus_ids": context.focus_ids}
+        update={"assumptions": assumptions, "focus_ids": context.focus_ids, "lines": context.lines}
     ), context

@@ -6,6 +6,7 @@ import typer
 
 from s_agent_ros.cli.ask import ask_command, transcripts_command
 from s_agent_ros.cli.demo import demo_command
+from s_agent_ros.cli.doctor import doctor_command
 from s_agent_ros.cli.edit import edit_command
 from s_agent_ros.cli.evaluate import eval_command
 from s_agent_ros.cli.objects import import_command, objects_command
@@ -20,6 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("replay")(replay_command)
+app.command("doctor")(doctor_command)
 app.command("ask")(ask_command)
 app.command("objects")(objects_command)
 app.command("import")(import_command)

@@ -19,6 +19,10 @@ MapPath = Annotated[Path, typer.Option("--map", metavar="MAP", help="The map: on
 ConfigPath = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="Settings, as YAML.")
 ]
+IntrinsicsOption = Annotated[
+    tuple[float, float, float, float] | None,
+    typer.Option("--intrinsics", metavar="FX FY CX CY", help="For sources with no calibration."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 PlannerOption = Annotated[
     PlannerName | None,

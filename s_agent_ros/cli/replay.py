@@ -11,20 +11,17 @@ import typer
 from rich import progress as bars
 from rich.console import Console
 
-from s_agent_ros.cli.options import ConfigPath, MapPath
+from s_agent_ros.cli.options import ConfigPath, IntrinsicsOption, MapPath
 from s_agent_ros.replay import Progress, ReplaySummary, replay
 from s_agent_ros.sensors.sources import open_recording
 from s_agent_ros.settings import load_settings
 
 
 def replay_command(
-    source: Annotated[Path, typer.Argument(help="A rosbag2 folder or file, or a TUM folder.")],
+    source: Annotated[Path, typer.Argument(help="A bag's folder or file, or a TUM folder.")],
     map_path: MapPath,
     config: ConfigPath = None,
-    intrinsics: Annotated[
-        tuple[float, float, float, float] | None,
-        typer.Option(metavar="FX FY CX CY", help="For sources that carry no calibration."),
-    ] = None,
+    intrinsics: IntrinsicsOption = None,
 ) -> None:
     """Add a recording to a map, creating the map if need be."""
     started_s = time.monotonic()
@@ -36,6 +33,8 @@ def replay_command(
         typer.echo(
             f"Warning: {count} of {recording.image_count} frames dropped: {reason}.", err=True
         )
+    for warning in summary.warnings:
+        typer.echo(f"Warning: {warning}", err=True)
     typer.echo(_describe(summary, map_path, time.monotonic() - started_s))
 
 
@@ -71,7 +70,8 @@ def _describe(summary: ReplaySummary, map_path: Path, elapsed_s: float) -> str:
     inventory = ", ".join(f"{name} {count}" for name, count in counts.items()) or "none"
     return (
         f"Frames: {summary.frame_count} used, {sum(summary.drops.values())} dropped, "
-        f"{summary.keyframe_count} keyframes, in {elapsed_s:.0f} s.\n"
+        f"{summary.keyframe_count} keyframes, in {elapsed_s:.0f} s. "
+        f"The median depth is {summary.median_depth_m:.3g} m.\n"
         f"Map: {map_path}, in the frame '{scene.frame}', with {counts.total()} confirmed objects "
         f"and {sum(not item.confirmed for item in scene.objects)} unconfirmed candidates.\n"
         f"Objects: {inventory}."

@@ -23,6 +23,7 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Floats, Pixels
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.sensors.axes import OPTICAL_IN_BODY
 from s_agent_ros.sensors.codecs import encode_depth_png, encode_jpeg
 
 COLOR_TOPIC = "/camera/camera/color/image_raw/compressed"
@@ -32,7 +33,6 @@ PATH_TOPIC = "/slam/path"
 FIXED_FRAME = "map"
 OPTICAL_FRAME = "camera_color_optical_frame"
 
-_OPTICAL_IN_LINK = Pose.from_quaternion((0, 0, 0), (-0.5, 0.5, -0.5, 0.5))
 # The header's two quantisation floats mean nothing for 16-bit depth.
 _COMPRESSED_DEPTH_HEADER = bytes(12)
 _FOREVER = QosTime(*divmod(2**63 - 1, 10**9))
@@ -84,9 +84,9 @@ class BagWriter:
         optical_frame: str = OPTICAL_FRAME,
     ) -> None:
         if "/tf_static" not in self._connections:
-            mount = self._transform("camera_link", optical_frame, _OPTICAL_IN_LINK, stamp_ns)
+            mount = self._transform("camera_link", optical_frame, OPTICAL_IN_BODY, stamp_ns)
             self._record("/tf_static", stamp_ns, self._message("tf2_msgs/TFMessage", [mount]))
-        link = pose_in_odom @ _OPTICAL_IN_LINK.inverse()
+        link = pose_in_odom @ OPTICAL_IN_BODY.inverse()
         transforms = [
             self._transform(FIXED_FRAME, "odom", odom_in_map or Pose(), stamp_ns),
             self._transform("odom", "camera_link", link, stamp_ns),
@@ -99,7 +99,7 @@ class BagWriter:
             self._message(
                 "geometry_msgs/PoseStamped",
                 self._header(FIXED_FRAME, at_ns),
-                self._pose("Pose", "Point", pose @ _OPTICAL_IN_LINK.inverse()),
+                self._pose("Pose", "Point", pose @ OPTICAL_IN_BODY.inverse()),
             )
             for at_ns, pose in poses.items()
         ]

@@ -7,8 +7,8 @@ import numpy as np
 
 from s_agent_ros.evaluation.bag_writer import BagWriter
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.sensors.bag import BagRecording
-from s_agent_ros.sensors.bag_reader import BagReader
+from s_agent_ros.sensors.bags.reader import BagReader
+from s_agent_ros.sensors.bags.recording import BagRecording
 from s_agent_ros.sensors.config import InputConfig
 from s_agent_ros.sensors.frame import frame_name
 from s_agent_ros.sensors.topics import TF_MESSAGE, find_camera_topics
@@ -33,8 +33,8 @@ def write_drifted(source: Path, out_path: Path, drift: Drift) -> None:
     """The images stay as they are. The error grows evenly with the distance travelled."""
     poses = {it.stamp_ns: it.pose for it in BagRecording(source, InputConfig()).frames()}
     bag, stamps_ns = BagReader(source), list(poses)
-    types = {name: topic.message_type for name, topic in bag.topics.items()}
-    _, image = next(bag.messages([find_camera_topics(types, InputConfig()).color]))
+    types = bag.types
+    _, _, image = next(bag.messages([find_camera_topics(types, InputConfig()).color]))
     optical_frame = frame_name(image.header.frame_id)
 
     closing = round(drift.closes_at * len(poses))

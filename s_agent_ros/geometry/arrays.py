@@ -11,6 +11,7 @@ Mask = NDArray[np.bool_]
 Pixels = NDArray[np.uint8]
 
 Vector3 = tuple[float, float, float]
+Segment = tuple[Vector3, Vector3]
 Quaternion = tuple[float, float, float, float]
 """x, y, z, w, as in ROS."""
 
@@ -22,3 +23,7 @@ def vector3(values: Floats) -> Vector3:
 
 def point_text(point: Floats | Vector3) -> str:
     return "({:.2f}, {:.2f}, {:.2f})".format(*point)
+
+
+def segment(start: Floats, end: Floats) -> Segment:
+    return vector3(start), vector3(end)

@@ -23,6 +23,8 @@ class Intrinsics:
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
 
     def resized(self, width: int, height: int) -> Intrinsics:
+        if (width, height) == (self.width, self.height):
+            return self
         x_scale, y_scale = width / self.width, height / self.height
         return Intrinsics(
             self.fx * x_scale,

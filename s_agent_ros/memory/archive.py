@@ -1,17 +1,18 @@
 """What a question can draw on beyond the objects: the keyframes, and models to read them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.floor_map import FloorMap, survey
 from s_agent_ros.memory.keyframes import Keyframes
 from s_agent_ros.memory.map_file import open_map
 from s_agent_ros.memory.objects import ObjectWriter, shaped
 from s_agent_ros.memory.scene import Lookup, Scene, SceneObject, keyframe_id_of, view_name
-from s_agent_ros.memory.store import SceneStore, read_tracks
+from s_agent_ros.memory.store import SceneStore, read_surfaces, read_tracks
 from s_agent_ros.memory.stored_map import MapAccess
 from s_agent_ros.memory.track import Track
 from s_agent_ros.memory.word_hits import WordHits
@@ -28,7 +29,7 @@ class Archive:
     ) -> None:
         self._map = access
         self._vision = vision
-        self._vocabulary = vocabulary
+        self.vocabulary = vocabulary
         self._config = config
         self._db = open_map(access.path)
         self._keyframes: Keyframes | None = None
@@ -48,18 +49,19 @@ class Archive:
             self._floor = keyframes, survey(keyframes, floor_z_m)
         return self._floor[1]
 
+    def surfaces(self, object_ids: Collection[str]) -> dict[str, Floats]:
+        return read_surfaces(self._db, object_ids)
+
     def hits(self, word: str) -> WordHits:
         return WordHits(word, self._vision.encoder(word), self.keyframes())
 
-    def find(self, word: str, deadline_s: float) -> Scene:
+    def find(self, word: str, must_stop: Callable[[], bool]) -> Scene:
         """Search the keyframes for a class of things, and return the scene with what was found."""
         embedding = self._vision.encoder(word)
 
         def search(store: SceneStore) -> None:
             hits, classifier = WordHits(word, embedding, store.keyframes), self._vision.classifier
-            WordSearch(word, hits, classifier, store, self._vocabulary, self._config).run(
-                deadline_s
-            )
+            WordSearch(word, hits, classifier, store, self.vocabulary, self._config).run(must_stop)
 
         self._map.apply(search)
         return self._map.scene()
@@ -86,7 +88,7 @@ class Archive:
                 for track in tracks:
                     names = track.lessons.names | {phrase: fits[track.object_id]}
                     track.lessons = track.lessons.model_copy(update={"names": names})
-                ObjectWriter(store, self._vocabulary, self._config).update(tracks)
+                ObjectWriter(store, self.vocabulary, self._config).update(tracks)
                 keyframes = store.keyframes
                 store.note_lookup(phrase, Lookup(keyframes.latest_id, len(keyframes.views)))
 
@@ -108,7 +110,7 @@ class Archive:
         for part in parts[1:]:
             parts[0].absorb(part, keyframes.depth)
         clues = tuple(clue for clue in item.visual_clues if clue.view not in views)
-        return shaped(replace(item, visual_clues=clues), parts[0], self._vocabulary, keyframes)
+        return shaped(replace(item, visual_clues=clues), parts[0], self.vocabulary, keyframes)
 
     def close(self) -> None:
         self._db.close()

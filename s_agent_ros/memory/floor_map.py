@@ -35,6 +35,8 @@ class FloorMap:
     cells: Ints
     surfaces: Mask
     """Rows x columns x layers of height: where depth met a surface."""
+    is_ground: Mask
+    """The floor itself was seen there. A ray above a cell says nothing of a low thing or a drop."""
 
     @classmethod
     def unseen(cls, points: Floats, floor_z_m: float) -> FloorMap:
@@ -43,7 +45,8 @@ class FloorMap:
         cell_m = max(_CELL_M, float(np.max(high - low)) / _MAX_CELLS_A_SIDE)
         columns, rows = ((high - low) / cell_m).astype(int) + 3
         cells = np.full((rows, columns), UNSEEN, np.int8)
-        return cls(low - cell_m, cell_m, floor_z_m, cells, np.zeros((rows, columns, _LAYERS), bool))
+        surfaces = np.zeros((rows, columns, _LAYERS), bool)
+        return cls(low - cell_m, cell_m, floor_z_m, cells, surfaces, np.zeros_like(cells, bool))
 
     def with_boxes(self, boxes: Iterable[Box]) -> FloorMap:
         """Depth misses dark things and the insides of solid ones, so their footprints are added."""
@@ -53,6 +56,12 @@ class FloorMap:
                 corners = (box.corners[:, :2] - self.origin) / self.cell_m
                 cv2.fillConvexPoly(covered, cv2.convexHull(corners.astype(np.int32)), (1,))
         return replace(self, cells=np.where(covered, OCCUPIED, self.cells).astype(np.int8))
+
+    def for_driving(self) -> Ints:
+        """The cells, where only floor that was itself seen is free."""
+        return np.where(
+            self.is_ground | (self.cells == OCCUPIED), self.cells.clip(FREE), UNSEEN
+        ).astype(np.int8)
 
     def area_m2(self, state: int) -> float:
         return float(np.sum(self.cells == state)) * self.cell_m**2
@@ -104,9 +113,13 @@ def survey(keyframes: Keyframes, floor_z_m: float) -> FloorMap:
         rows, columns, layers, _ = floor.indices(points)
         low = layers < _LAYERS
         np.add.at(counts, (rows[low], columns[low], layers[low]), 1)
+        on_floor = np.abs(points[:, 2] - floor_z_m) < _LAYER_M
+        floor.is_ground[rows[on_floor], columns[on_floor]] = True
         rays = camera + shares * (points[::_RAY_STRIDE] - camera)
         rows, columns, layers, _ = floor.indices(rays.reshape(-1, 3))
         floor.cells[rows[layers < _LAYERS], columns[layers < _LAYERS]] = FREE
+    # Far from the camera, the points lie more than a cell apart.
+    floor.is_ground[:] |= ndimage.binary_closing(floor.is_ground, np.ones((3, 3)))
     floor.surfaces[:] = counts >= _MIN_POINTS
     floor.cells[floor.surfaces[..., 0]] = FREE
     floor.cells[floor.surfaces[..., 1:].any(axis=2)] = OCCUPIED

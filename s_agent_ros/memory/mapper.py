@@ -36,13 +36,16 @@ class Mapper:
 
     def __init__(self, store: SceneStore, vocabulary: Vocabulary, config: MemoryConfig) -> None:
         self._store = store
-        self._vocabulary = vocabulary
         self._config = config
         self._fusion = Fusion(store)
         self._presence = Presence(store)
         self._loops = LoopClosure()
         self._retention = Retention(store, config)
-        self._objects = ObjectWriter(store, vocabulary, config)
+        self.use_vocabulary(vocabulary)
+
+    def use_vocabulary(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._objects = ObjectWriter(self._store, vocabulary, self._config)
 
     def add(self, observation: Observation) -> None:
         """Store the keyframe and fuse its sightings. An image that was mapped before is no news."""

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -13,6 +13,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from s_agent_ros.errors import InputError
+from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.keyframes import Keyframes, pose_from, pose_numbers
 from s_agent_ros.memory.life import Edits, Life
@@ -255,6 +256,15 @@ def _sighting_row(sighting: TrackedSighting, track_id: int) -> tuple[object, ...
     )
 
 
+def read_surfaces(db: sqlite3.Connection, object_ids: Collection[str]) -> dict[str, Floats]:
+    rows = db.execute("SELECT object_id, surface FROM objects JOIN tracks ON id = track_id")
+    return {name: _points(blob) for name, blob in rows.fetchall() if name in object_ids}
+
+
+def _points(blob: bytes) -> Floats:
+    return np.frombuffer(blob, _POINT_TYPE).reshape(-1, 3)
+
+
 def read_tracks(db: sqlite3.Connection, object_id: str | None = None) -> Iterator[Track]:
     """All of them, or that of one object."""
     wanted = "JOIN objects USING (track_id) WHERE :id IS NULL OR object_id = :id"
@@ -281,7 +291,7 @@ def read_tracks(db: sqlite3.Connection, object_id: str | None = None) -> Iterato
     )
     query = f"SELECT object_id, t.* FROM {tracks} AS t {wanted} ORDER BY track_id"
     for name, track_id, lessons, life, edits, *blobs in db.execute(query, {"id": object_id}):
-        surface, fringe = (np.frombuffer(blob, _POINT_TYPE).reshape(-1, 3) for blob in blobs)
+        surface, fringe = map(_points, blobs)
         track = Track(track_id, sightings[track_id], surface, fringe, name)
         track.lessons = Lessons.model_validate_json(lessons)
         track.life, track.edits = Life.model_validate_json(life), Edits.model_validate_json(edits)

@@ -1,7 +1,6 @@
 """Evidence on demand: finding a word in the stored keyframes, and keeping what was found."""
 
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -67,15 +66,15 @@ class WordSearch:
         self._glimpses: list[tuple[int, Detection]] = []
         """Detections that depth shows too little of."""
 
-    def run(self, deadline_s: float) -> None:
-        """Stores everything or, on a TimeoutError past `deadline_s` (monotonic), nothing."""
+    def run(self, must_stop: Callable[[], bool]) -> None:
+        """Stores everything or, on a TimeoutError once `must_stop`, nothing."""
         if not self._hits.searched_count:
             raise ModelError("No keyframe holds features of the configured detector.")
         accepted: list[_Suspect] = []
         occluded: list[Track] = []
         refusals = 0
         for suspect in sorted(self._suspects(), key=lambda it: -it.detector_score):
-            if time.monotonic() > deadline_s:
+            if must_stop():
                 raise TimeoutError
             if any(association.share_a_surface(suspect.track, it.track) for it in accepted):
                 continue

@@ -1,36 +1,39 @@
-"""What the agent node tells its users: answers and the object list."""
+"""What the agent node tells its users: answers, objects and events."""
 
 import json
 import math
+from collections.abc import Iterable
 
 from s_agent_ros.agent.answer import Answer, Step
 from s_agent_ros.geometry.observer import Observer
-from s_agent_ros.memory.scene import Scene, SceneObject
+from s_agent_ros.memory.events import ObjectEvent
+from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.msg import (
     Answer as AnswerMessage,
     Event,
     Evidence,
+    ObjectEvent as ObjectEventMessage,
     ObjectList,
     Observer as ObserverMessage,
     SceneObject as SceneObjectMessage,
     Step as StepMessage,
     VisualClue,
 )
-from s_agent_ros.nodes.geometry_messages import header, point, pose_to_message, time, vector
+from s_agent_ros.nodes.geometry_messages import point, pose_to_message, time, vector
 from s_agent_ros.sensors.frame import Message
 
 
-def answer_to_message(answer: Answer, frame: str, at_ns: int) -> Message:
+def answer_to_message(answer: Answer, header: Message) -> Message:
     value = answer.value
     number = value if isinstance(value, int | float) and not isinstance(value, bool) else math.nan
     return AnswerMessage(
-        header=header(frame, at_ns),
+        header=header,
         status=answer.status,
         text=answer.text,
         value_json=json.dumps(value),
         number=float(number),
         unit=answer.unit or "",
-        uncertainty=math.nan if answer.uncertainty is None else answer.uncertainty,
+        uncertainty=math.nan if answer.uncertainty is None else float(answer.uncertainty),
         confidence=answer.confidence,
         evidence=[
             Evidence(
@@ -46,13 +49,22 @@ def answer_to_message(answer: Answer, frame: str, at_ns: int) -> Message:
         assumptions=list(answer.assumptions),
         gap=answer.gap or "",
         mitigation=answer.mitigation or "",
-        steps=[_step(step) for step in answer.steps],
+        steps=list(map(step_to_message, answer.steps)),
     )
 
 
-def objects_to_message(scene: Scene, at_ns: int) -> Message:
-    objects = [_object(item) for item in scene.confirmed_objects]
-    return ObjectList(header=header(scene.frame, at_ns), objects=objects)
+def objects_to_message(objects: Iterable[SceneObject], header: Message) -> Message:
+    return ObjectList(header=header, objects=list(map(object_to_message, objects)))
+
+
+def event_to_message(event: ObjectEvent, header: Message) -> Message:
+    return ObjectEventMessage(
+        header=header,
+        kind=event.kind,
+        object=object_to_message(event.item),
+        former_id=event.former_id,
+        former_place=point(event.former_place or event.item.box.center),
+    )
 
 
 def _observer(observer: Observer) -> Message:
@@ -63,7 +75,7 @@ def _observer(observer: Observer) -> Message:
     )
 
 
-def _step(step: Step) -> Message:
+def step_to_message(step: Step) -> Message:
     return StepMessage(
         step=step.step,
         thought=step.thought,
@@ -75,7 +87,7 @@ def _step(step: Step) -> Message:
     )
 
 
-def _object(item: SceneObject) -> Message:
+def object_to_message(item: SceneObject) -> Message:
     return SceneObjectMessage(
         object_id=item.object_id,
         class_name=item.class_name,
@@ -106,4 +118,5 @@ def _object(item: SceneObject) -> Message:
         ],
         former_ids=list(item.former_ids),
         is_pinned=item.is_pinned,
+        confirmed=item.confirmed,
     )

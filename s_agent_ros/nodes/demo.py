@@ -13,13 +13,12 @@ from rclpy.node import Node
 
 from s_agent_ros.msg import ObjectList
 from s_agent_ros.nodes import interfaces
+from s_agent_ros.nodes.client import Client
 from s_agent_ros.resources import CONFIG_DIR, DEMO_BAG, DEMO_QUESTIONS
 from s_agent_ros.sensors.frame import Message
-from s_agent_ros.srv import Ask
 
 _PLAYBACK_RATE = 0.5
 _SETTLED_AFTER_S = 12.0
-_REPLY_TIMEOUT_S = 30.0
 
 
 def main() -> None:
@@ -36,13 +35,9 @@ def main() -> None:
             _process("play_bag", str(DEMO_BAG), f"--rate={_PLAYBACK_RATE}")
         )
         _wait_until_mapped(node, player, nodes)
-        client = node.create_client(Ask, interfaces.ASK_SERVICE)
+        client = running.enter_context(Client())
         for question in DEMO_QUESTIONS:
-            reply = client.call_async(Ask.Request(question=question))
-            rclpy.spin_until_future_complete(node, reply, timeout_sec=_REPLY_TIMEOUT_S)
-            if not reply.done():
-                sys.exit("The agent node did not answer.")
-            print(f"\n> {question}\n{_describe(reply.result().answer)}")
+            print(f"\n> {question}\n{_describe(client.ask(question))}")
     rclpy.try_shutdown()
 
 

@@ -6,8 +6,10 @@ from builtin_interfaces.msg import Time
 from geometry_msgs import msg
 from std_msgs.msg import Header
 
+from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.sensors.frame import NS_PER_S, Message
+from s_agent_ros.sensors.transforms import pose_of
 
 
 def time(at_ns: int) -> Message:
@@ -35,5 +37,6 @@ def pose_to_message(pose: Pose) -> Message:
 
 
 def pose_from_message(message: Message) -> Pose:
-    place, turn = message.position, message.orientation
-    return Pose.from_quaternion((place.x, place.y, place.z), (turn.x, turn.y, turn.z, turn.w))
+    if (pose := pose_of(message)) is None:
+        raise InputError("A pose needs a finite position and a unit quaternion.")
+    return pose

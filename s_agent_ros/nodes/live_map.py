@@ -14,18 +14,17 @@ from rclpy.node import Node
 from s_agent_ros.errors import InputError, ModelError
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.config import MemoryConfig
+from s_agent_ros.memory.editing import Edit, Editor
 from s_agent_ros.memory.mapper import Mapper
 from s_agent_ros.memory.poses.origin import OriginCheck, OriginError
 from s_agent_ros.memory.scene import Scene
 from s_agent_ros.memory.store import SceneStore
 from s_agent_ros.memory.stored_map import Change
-from s_agent_ros.nodes.geometry_messages import pose_from_message
-from s_agent_ros.nodes.observation_messages import observation_from_message, revision_from_message
+from s_agent_ros.nodes.cameras import Cameras, Viewpoint
 from s_agent_ros.nodes.remote_vision import RemoteVision
 from s_agent_ros.nodes.worker import Worker
 from s_agent_ros.perception.observation import Observation
 from s_agent_ros.perception.vocabulary import Vocabulary
-from s_agent_ros.sensors.frame import Message, stamp_ns
 from s_agent_ros.sensors.odometry import Revision
 
 _MAX_WAITING_OBSERVATIONS = 100
@@ -39,6 +38,7 @@ class LiveMap:
         node: Node,
         path: Path,
         vision: RemoteVision,
+        cameras: Cameras,
         vocabulary: Vocabulary,
         config: MemoryConfig,
     ) -> None:
@@ -47,29 +47,44 @@ class LiveMap:
         self._mapper = Mapper(self._store, vocabulary, config)
         self.path = path
         self._vision = vision
+        self._cameras = cameras
+        self._vocabulary = vocabulary
+        self._config = config
         self._changes: queue.SimpleQueue[tuple[Change, Future[None]]] = queue.SimpleQueue()
         self._is_closed = False
         self._origin = OriginCheck(self._store)
         self._disagreement = ""
         self._observations: queue.Queue[Callable[[], None]] = queue.Queue(_MAX_WAITING_OBSERVATIONS)
         """With the revisions, in their order of arrival."""
-        self._camera_stamp_ns: int | None = None
         self._last_observation_s = time.monotonic()
         self._failed_checks = 0
-        self._camera_pose: Pose | None = None
+        self._corrected_at_ns: int | None = None
+        """The viewpoint of this stamp is from before a loop closure."""
         self._saved_camera_pose: Pose | None = None
         self.snapshot = self._store.scene()
         """Replaced whenever the objects change."""
         self._worker = Worker(node, self._step)
 
+    @property
+    def waiting_count(self) -> int:
+        return self._observations.qsize()
+
     def scene(self) -> Scene:
-        snapshot = self.snapshot
-        return replace(
-            snapshot,
-            camera_pose=self._camera_pose or snapshot.camera_pose,
-            latest_ns=snapshot.latest_ns and (self._camera_stamp_ns or snapshot.latest_ns),
-            disagreement=self._disagreement,
-        )
+        scene = replace(self.snapshot, disagreement=self._disagreement)
+        if not (viewpoint := self._viewpoint()):
+            return scene
+        latest_ns = scene.latest_ns and viewpoint.stamp_ns
+        return replace(scene, camera_pose=viewpoint.pose, latest_ns=latest_ns)
+
+    def use_vocabulary(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._changes.put((lambda _: self._mapper.use_vocabulary(vocabulary), Future()))
+
+    def edit(self, edit: Edit) -> str:
+        """What was done."""
+        said: list[str] = []
+        self.apply(lambda it: said.append(Editor(it, self._vocabulary, self._config).apply(edit)))
+        return said[0]
 
     def apply(self, change: Change) -> None:
         """The worker makes it, between two observations."""
@@ -80,27 +95,30 @@ class LiveMap:
                 raise ModelError("The agent node is stopping.")
         made.result()
 
-    def on_observation(self, message: Message) -> None:
-        self._queue(
-            lambda: self._add(partial(self._origin.admit, observation_from_message(message)))
-        )
+    def enqueue(self, work: Callable[[], None]) -> bool:
+        """For `observe` and `revise`, which only the worker may call. False if it is behind."""
+        with suppress(queue.Full):
+            self._observations.put_nowait(work)
+            return True
+        return False
 
-    def on_revision(self, message: Message) -> None:
-        self._queue(lambda: self._revise(revision_from_message(message)))
+    def observe(self, observation: Observation) -> None:
+        self._store.check_frame(observation.fixed_frame, "the camera")
+        self._add(partial(self._origin.admit, observation))
 
-    def on_camera_pose(self, message: Message) -> None:
-        if message.header.frame_id == self.snapshot.frame:
-            # A zero quaternion is no pose.
-            with suppress(ValueError):
-                self._camera_pose = pose_from_message(message.pose)
-                self._camera_stamp_ns = stamp_ns(message.header)
+    def revise(self, revision: Revision) -> None:
+        self._mapper.revise(revision)
+        if (scene := self._store.scene()).correction_count != self.snapshot.correction_count:
+            viewpoint = self._cameras.viewpoint(scene.frame)
+            self.snapshot, self._corrected_at_ns = scene, viewpoint and viewpoint.stamp_ns
 
     def close(self) -> None:
         self._worker.stop()
         self._is_closed = True
         try:
             while not self._observations.empty():
-                self._step()
+                with suppress(InputError):
+                    self._observations.get()()
             self._add(self._origin.release)
             self._save_camera_pose()
         except InputError as error:
@@ -108,7 +126,7 @@ class LiveMap:
         self._store.close()
 
     def _step(self) -> None:
-        if not self._changes.empty() and not self._is_closed:
+        if not self._changes.empty():
             self._make_change(*self._changes.get())
         try:
             work = self._observations.get(timeout=_POLL_S)
@@ -117,11 +135,9 @@ class LiveMap:
         else:
             work()
 
-    def _queue(self, work: Callable[[], None]) -> None:
-        try:
-            self._observations.put_nowait(work)
-        except queue.Full:
-            self._log.warning("Dropped an observation: mapping is behind.")
+    def _viewpoint(self) -> Viewpoint | None:
+        viewpoint = self._cameras.viewpoint(self.snapshot.frame)
+        return None if viewpoint and viewpoint.stamp_ns == self._corrected_at_ns else viewpoint
 
     def _add(self, admit: Callable[[], list[Observation]]) -> None:
         self._last_observation_s = time.monotonic()
@@ -135,11 +151,6 @@ class LiveMap:
             self._mapper.add(observation)
             self.snapshot = self._store.scene()
             self._saved_camera_pose = self.snapshot.camera_pose
-
-    def _revise(self, revision: Revision) -> None:
-        self._mapper.revise(revision)
-        if (scene := self._store.scene()).correction_count != self.snapshot.correction_count:
-            self.snapshot, self._camera_pose = scene, None
 
     def _make_change(self, change: Change, made: Future[None]) -> None:
         try:
@@ -169,7 +180,8 @@ class LiveMap:
     def _save_camera_pose(self) -> None:
         if self._origin.is_holding:
             return
-        pose, saved = self._camera_pose, self._saved_camera_pose
+        viewpoint, saved = self._viewpoint(), self._saved_camera_pose
+        pose = viewpoint and viewpoint.pose
         # A parked robot's pose jitters, which is no reason to keep writing to its disk.
         if pose and (not saved or pose.distance_m(saved) > 0.01 or pose.angle_deg(saved) > 1):
             self._mapper.move_camera(pose)

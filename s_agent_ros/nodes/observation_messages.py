@@ -2,10 +2,12 @@
 
 import math
 from array import array
+from itertools import pairwise
 
 from sensor_msgs.msg import CompressedImage
 
-from s_agent_ros.geometry.arrays import Pixels
+from s_agent_ros.errors import InputError
+from s_agent_ros.geometry.arrays import Mask, Pixels
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.msg import (
@@ -16,10 +18,13 @@ from s_agent_ros.msg import (
 )
 from s_agent_ros.nodes.geometry_messages import header, pose_from_message, pose_to_message
 from s_agent_ros.perception.features import BoxFeatures
+from s_agent_ros.perception.inspection import MAX_GRID_CELLS, MAX_SIGHTINGS, inspect
 from s_agent_ros.perception.observation import LabelScores, Observation, Sighting, View
 from s_agent_ros.sensors import codecs
 from s_agent_ros.sensors.frame import Message, Odometry, stamp_ns
 from s_agent_ros.sensors.odometry import Revision
+
+_MAX_PATH_POSES = 10_000
 
 
 def observation_to_message(observation: Observation) -> Message:
@@ -51,8 +56,11 @@ def observation_to_message(observation: Observation) -> Message:
 
 
 def observation_from_message(message: Message) -> Observation:
+    """Anyone on the network may have sent it, so it is checked."""
+    if len(message.sightings) > MAX_SIGHTINGS:
+        raise InputError(f"An observation has over {MAX_SIGHTINGS} sightings.")
     fx, fy, cx, cy = message.pinhole.tolist()
-    return Observation(
+    observation = Observation(
         fixed_frame=message.header.frame_id,
         view=View(
             stamp_ns(message.header),
@@ -69,16 +77,24 @@ def observation_from_message(message: Message) -> Observation:
             Sighting(
                 tuple(sighting.bbox.tolist()),
                 scores_from_message(sighting.scores),
-                codecs.decode_mask_png(bytes(sighting.mask_png)),
+                _mask(bytes(sighting.mask_png)),
             )
             for sighting in message.sightings
         ),
         searched_labels=tuple(message.searched_labels),
         glimpsed_labels=tuple(message.glimpsed_labels),
-        features=BoxFeatures.from_bytes(bytes(message.features_npz))
+        features=BoxFeatures.from_foreign_bytes(bytes(message.features_npz))
         if message.features_npz
         else None,
     )
+    inspect(observation)
+    return observation
+
+
+def _mask(data: bytes) -> Mask:
+    if (mask := codecs.decode_mask_png(data)).size > MAX_GRID_CELLS:
+        raise InputError(f"An observation has a mask of over {MAX_GRID_CELLS} cells.")
+    return mask
 
 
 def revision_to_message(revision: Revision) -> Message:
@@ -91,6 +107,11 @@ def revision_to_message(revision: Revision) -> Message:
 
 
 def revision_from_message(message: Message) -> Revision:
+    stamps_ns = message.stamps_ns
+    counts = range(2, _MAX_PATH_POSES + 1) if message.is_path else (1,)
+    is_in_order = all(earlier < later for earlier, later in pairwise(stamps_ns))
+    if not (len(stamps_ns) == len(message.odom_poses) in counts and is_in_order):
+        raise InputError("A revision needs one pose for each of its stamps, and those in order.")
     poses = tuple(map(pose_from_message, message.odom_poses))
     return Revision(message.run_ns, tuple(message.stamps_ns), poses, message.is_path)
 
@@ -100,6 +121,8 @@ def scores_to_message(scores: LabelScores) -> Message:
 
 
 def scores_from_message(message: Message) -> LabelScores:
+    if len(message.labels) != len(message.scores):
+        raise InputError("A message has not as many scores as labels.")
     return dict(zip(message.labels, message.scores, strict=True))
 
 

@@ -1,13 +1,20 @@
 """ROS parameters as the same settings that the command line reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pydantic import BaseModel, Field
-from rcl_interfaces.msg import ParameterDescriptor
+from pydantic.fields import FieldInfo
+from rcl_interfaces.msg import (
+    FloatingPointRange,
+    IntegerRange,
+    ParameterDescriptor,
+    SetParametersResult,
+)
 from rclpy.node import Node
 
 from s_agent_ros.errors import InputError
+from s_agent_ros.sensors.frame import Message
 from s_agent_ros.settings import Settings
 from s_agent_ros.user_files import explained
 
@@ -20,23 +27,59 @@ class NodeSettings(Settings):
 
 
 class ConfiguredNode(Node):  # type: ignore[misc]
-    """A node whose parameters are checked at start-up, and read-only afterwards."""
+    """A node whose parameters are checked at start-up.
 
-    def __init__(self, name: str) -> None:
+    Few may change afterwards, and none that names a file, since anyone on the network can set them.
+    """
+
+    def __init__(self, name: str, changeable: Sequence[str] = ()) -> None:
         # rclpy would silently ignore an override that nobody declares, such as a misspelt one.
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        self.settings = self._settings_with({})
+        for key, value, field, schema in _flattened(self.settings):
+            if self.has_parameter(key):
+                self.undeclare_parameter(key)
+            descriptor = _descriptor(field, schema)
+            descriptor.dynamic_typing = key in changeable
+            descriptor.read_only = key not in changeable
+            self.declare_parameter(key, value, descriptor, ignore_override=True)
+        self.add_on_set_parameters_callback(self._on_set)
+
+    def on_change(self, settings: Settings) -> None:
+        """A changeable parameter has been set. An InputError refuses it."""
+
+    def _on_set(self, parameters: list[Any]) -> Message:
+        changes = {it.name: it.value for it in parameters if not it.name.startswith(_OWNED_BY_ROS)}
+        try:
+            if changes:
+                self.on_change(self._settings_with(changes))
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    def _settings_with(self, changes: dict[str, Any]) -> NodeSettings:
         given = {
             key: parameter.value
             for key, parameter in self.get_parameters_by_prefix("").items()
             if not key.startswith(_OWNED_BY_ROS)
         }
-        with explained(f"The parameters of {name}"):
-            self.settings = NodeSettings.model_validate(_nested(given))
-        for key, value, description in _flattened(self.settings):
-            if self.has_parameter(key):
-                self.undeclare_parameter(key)
-            descriptor = ParameterDescriptor(description=description, read_only=True)
-            self.declare_parameter(key, value, descriptor, ignore_override=True)
+        with explained(f"The parameters of {self.get_name()}"):
+            return NodeSettings.model_validate(_nested(given | changes))
+
+
+def _descriptor(field: FieldInfo, schema: dict[str, Any]) -> Message:
+    descriptor = ParameterDescriptor(description=field.description or "")
+    if "maximum" in schema or "exclusiveMaximum" in schema:
+        low: Any = schema.get("minimum", schema.get("exclusiveMinimum"))
+        high: Any = schema.get("maximum", schema.get("exclusiveMaximum"))
+        if schema["type"] == "integer":
+            descriptor.integer_range = [IntegerRange(from_value=low, to_value=high, step=1)]
+        else:
+            limits = FloatingPointRange(from_value=float(low), to_value=float(high))
+            descriptor.floating_point_range = [limits]
+    if choices := schema.get("enum"):
+        descriptor.additional_constraints = f"One of {', '.join(map(repr, choices))}."
+    return descriptor
 
 
 def _nested(parameters: dict[str, Any]) -> dict[str, Any]:
@@ -52,10 +95,13 @@ def _nested(parameters: dict[str, Any]) -> dict[str, Any]:
     return tree
 
 
-def _flattened(section: BaseModel, prefix: str = "") -> Iterator[tuple[str, Any, str]]:
+def _flattened(
+    section: BaseModel, prefix: str = ""
+) -> Iterator[tuple[str, Any, FieldInfo, dict[str, Any]]]:
+    schemas = section.model_json_schema()["properties"]
     for name, field in type(section).model_fields.items():
         value = getattr(section, name)
         if isinstance(value, BaseModel):
             yield from _flattened(value, f"{prefix}{name}.")
         else:
-            yield prefix + name, value, field.description or ""
+            yield prefix + name, value, field, schemas[name]

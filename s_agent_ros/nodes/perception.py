@@ -2,131 +2,162 @@
 
 import queue
 import threading
-from collections import Counter
+import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
-from geometry_msgs.msg import PoseStamped
+from std_msgs.msg import String
 
+from s_agent_ros.doctor.examination import view_check
+from s_agent_ros.doctor.finding import Finding
+from s_agent_ros.doctor.streams import check_streams
 from s_agent_ros.errors import InputError
-from s_agent_ros.msg import Observation as ObservationMessage, Revision as RevisionMessage
+from s_agent_ros.msg import CameraStatus
 from s_agent_ros.nodes import interfaces
 from s_agent_ros.nodes.camera_input import CameraInput
+from s_agent_ros.nodes.diagnostics import Diagnostics, DropReport, Report
 from s_agent_ros.nodes.geometry_messages import header, pose_to_message
-from s_agent_ros.nodes.observation_messages import (
-    observation_to_message,
-    revision_to_message,
-    scores_to_message,
-)
+from s_agent_ros.nodes.model_services import ModelServices
+from s_agent_ros.nodes.observation_messages import observation_to_message, revision_to_message
+from s_agent_ros.nodes.outbox import Outbox
 from s_agent_ros.nodes.parameters import ConfiguredNode
-from s_agent_ros.nodes.running import run_node
-from s_agent_ros.nodes.services import serve_on
+from s_agent_ros.nodes.running import every, run_node
 from s_agent_ros.nodes.worker import Worker
 from s_agent_ros.perception.keyframes import KeyframeSelector
 from s_agent_ros.perception.models import load_models
 from s_agent_ros.perception.perceiver import Perceiver
-from s_agent_ros.sensors.codecs import decode_color
-from s_agent_ros.sensors.frame import Capture, Message
-from s_agent_ros.srv import Classify, Embed
+from s_agent_ros.perception.vocabulary import Vocabulary
+from s_agent_ros.sensors.capture import Capture
+from s_agent_ros.sensors.frame import NS_PER_S, Frame, Message
+
+DETECTOR_IS_BEHIND = "the detector is behind"
 
 _MAX_WAITING_FRAMES = 30
-_MAX_CROPS, _MAX_PHRASES = 16, 64
 _POLL_S = 0.2
-_REPORT_PERIOD_S = 10.0
-_REVISION_PERIOD_S = 1.0
+_STATUS_PERIOD_S, _REVISION_PERIOD_S = 0.1, 1.0
+_FIRST_VIEW_CHECK_S, _VIEW_CHECK_PERIOD_S = 10.0, 30.0
+_RATE_WINDOW_NS = 10 * NS_PER_S
 
 
 class PerceptionNode(ConfiguredNode):
     def __init__(self) -> None:
         super().__init__("perception")
-        vocabulary = self.settings.vocabulary()
+        settings = self.settings
+        self._vocabulary = settings.vocabulary()
+        self._camera = CameraInput(self, settings.input, self._on_capture)
         self.get_logger().info("Loading the models.")
-        self._models = load_models(self.settings.models, vocabulary)
+        self._models = load_models(settings.models, self._vocabulary)
         # Two models at once would only fight over the same cores.
         self._model_turn = threading.Lock()
-        self._selector = KeyframeSelector(self.settings.keyframes)
-        self._perceiver = Perceiver(self._models.detector, vocabulary, self.settings.detection)
+        self._selector = KeyframeSelector(settings.keyframes)
+        self._perceiver = Perceiver(self._models.detector, self._vocabulary, settings.detection)
         self._captures: queue.Queue[Capture] = queue.Queue(_MAX_WAITING_FRAMES)
-        self._reported_drops: Counter[str] = Counter()
+        self._latest: Capture | None = None
+        self._drops = self._camera.stream.assembler.drops
+        self._drop_report = DropReport(self._drops, "frames")
+        self._frame_count = self._keyframe_count = 0
+        self._detection_s = 0.0
+        self._views = view_check(settings)
+        self._view_findings: list[Finding] = []
+        self._next_view_check_s = float("inf")
 
-        self._observations = self.create_publisher(
-            ObservationMessage, interfaces.OBSERVATIONS_TOPIC, interfaces.OBSERVATIONS_QOS
+        self._outbox = Outbox(self)
+        self._services = ModelServices(self, self._models, self._model_turn)
+        self._statuses = self.create_publisher(CameraStatus, interfaces.CAMERAS_TOPIC, 1)
+        self.create_subscription(
+            String, interfaces.VOCABULARY_TOPIC, self._on_vocabulary, interfaces.LATCHED
         )
-        self._revisions = self.create_publisher(
-            RevisionMessage, interfaces.REVISIONS_TOPIC, interfaces.OBSERVATIONS_QOS
-        )
-        self._camera_poses = self.create_publisher(PoseStamped, interfaces.CAMERA_POSE_TOPIC, 1)
-        self._camera = CameraInput(self, self.settings.input, self._on_capture)
-        self._service_thread = ThreadPoolExecutor(max_workers=1)
-        serve_on(self._service_thread, self, Classify, interfaces.CLASSIFY_SERVICE, self._classify)
-        serve_on(self._service_thread, self, Embed, interfaces.EMBED_SERVICE, self._embed)
-        self.create_timer(_REPORT_PERIOD_S, self._report_drops)
-        self.create_timer(_REVISION_PERIOD_S, self._pass_on_revisions)
-        self._worker = Worker(self, self._perceive_next)
+        every(self, _STATUS_PERIOD_S, self._publish_status)
+        every(self, _REVISION_PERIOD_S, self._pass_on_revisions)
+        Diagnostics(self, self._reports)
+        self._worker = Worker(self, self._work)
 
     def close(self) -> None:
         self._worker.stop()
-        self._service_thread.shutdown(cancel_futures=True)
+        self._services.close()
 
     def _on_capture(self, capture: Capture) -> None:
-        self._camera_poses.publish(
-            PoseStamped(
-                header=header(capture.fixed_frame, capture.color.stamp_ns),
-                pose=pose_to_message(capture.pose),
-            )
-        )
-        if not self._observations.get_subscription_count():
-            self._camera.drops["no agent node is listening"] += 1
-            return
+        self._latest = capture
         if self._captures.full():
             with suppress(queue.Empty):
                 self._captures.get_nowait()
-                self._camera.drops["the detector is behind"] += 1
+                self._drops.note(DETECTOR_IS_BEHIND)
         self._captures.put_nowait(capture)
+
+    def _on_vocabulary(self, message: Message) -> None:
+        self._vocabulary = Vocabulary.from_json(message.data)
+
+    def _publish_status(self) -> None:
+        status = CameraStatus(node=self.get_fully_qualified_name(), instance=self._outbox.instance)
+        if capture := self._latest:
+            status.header = header(capture.fixed_frame, capture.color.stamp_ns)
+            status.camera_pose = pose_to_message(capture.pose)
+            if body := self._camera.stream.assembler.body_pose(capture):
+                status.has_body, status.body_pose = True, pose_to_message(body)
+        self._statuses.publish(status)
 
     def _pass_on_revisions(self) -> None:
         for revision in self._camera.take_revisions():
-            self._revisions.publish(revision_to_message(revision))
+            self._outbox.add(revision_to_message(revision))
 
-    def _perceive_next(self) -> None:
+    def _work(self) -> None:
+        if (vocabulary := self._vocabulary) is not self._perceiver.vocabulary:
+            self._adopt(vocabulary)
+        if time.monotonic() > self._next_view_check_s:
+            self._view_findings = self._views.findings()
+            self._next_view_check_s = time.monotonic() + _VIEW_CHECK_PERIOD_S
         try:
-            frame = self._captures.get(timeout=_POLL_S).decode()
+            self._perceive(self._captures.get(timeout=_POLL_S).decode())
         except queue.Empty:
-            return
+            pass
+        except InputError as error:
+            self._drops.note(error)
+        except Exception as error:
+            self._drops.note(f"the node failed on them with {type(error).__name__}")
+            raise
+
+    def _adopt(self, vocabulary: Vocabulary) -> None:
+        if vocabulary != self._perceiver.vocabulary:
+            with self._model_turn:
+                self._models.use_vocabulary(vocabulary)
+            count = len(vocabulary.things)
+            self.get_logger().info(f"Now looking for the agent node's {count} things.")
+        self._perceiver.vocabulary = vocabulary
+
+    def _perceive(self, frame: Frame) -> None:
+        self._views.add(frame)
+        self._frame_count += 1
+        if self._frame_count == 1:
+            self._next_view_check_s = time.monotonic() + _FIRST_VIEW_CHECK_S
+            depth_m = self._views.median_depth_m
+            text = f"Mapping in '{frame.fixed_frame}'. The median depth is {depth_m:.3g} m."
+            self.get_logger().info(" ".join([text, *frame.notes]))
         if self._selector.accepts(frame):
             with self._model_turn:
+                started_s = time.monotonic()
                 observation = self._perceiver.observe(frame)
-            self._observations.publish(observation_to_message(observation))
+                self._detection_s = time.monotonic() - started_s
+            self._keyframe_count += 1
+            self._outbox.add(observation_to_message(observation))
 
-    def _classify(self, request: Message, response: Message) -> None:
-        with self._models_for(response):
-            if not 0 < len(request.crops) <= _MAX_CROPS or len(request.phrases) > _MAX_PHRASES:
-                raise InputError(
-                    f"A request takes 1 to {_MAX_CROPS} crops and up to {_MAX_PHRASES} phrases."
-                )
-            crops = [decode_color(crop) for crop in request.crops]
-            opinions = self._models.classifier(crops, request.phrases)
-            response.opinions = [scores_to_message(opinion) for opinion in opinions]
-
-    def _embed(self, request: Message, response: Message) -> None:
-        with self._models_for(response):
-            embedding = self._models.encoder(request.phrase)
-            response.model, response.vector = embedding.model, embedding.vector.tolist()
-
-    @contextmanager
-    def _models_for(self, response: Message) -> Iterator[None]:
-        try:
-            with self._model_turn:
-                yield
-        # The caller must get a reply whatever went wrong.
-        except Exception as error:
-            response.error = str(error) or type(error).__name__
-
-    def _report_drops(self) -> None:
-        for reason, count in (self._camera.drops - self._reported_drops).items():
-            self.get_logger().warning(f"Dropped {count} frames: {reason}.")
-        self._reported_drops = self._camera.drops.copy()
+    def _reports(self) -> Iterator[Report]:
+        camera, now_ns = self._camera, time.time_ns()
+        findings = [*camera.findings(), *check_streams(camera.stream, camera.config, now_ns)]
+        rates = {
+            f"{role} rate (Hz)": round(traffic.rate_hz(now_ns - _RATE_WINDOW_NS), 1)
+            for role, traffic in camera.stream.traffic.items()
+            if role != "tf_static"
+        }
+        yield Report("camera", [*findings, *self._view_findings], rates)
+        values = {
+            "examined": self._frame_count,
+            "keyframes": self._keyframe_count,
+            "waiting": self._captures.qsize(),
+            "latest keyframe took (s)": round(self._detection_s, 2),
+            "things looked for": len(self._perceiver.vocabulary.things),
+        }
+        yield self._drop_report("frames", [], values)
+        yield self._outbox.report()
 
 
 def main() -> None:

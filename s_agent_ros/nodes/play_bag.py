@@ -1,5 +1,6 @@
 """A player of a bag's camera and TF topics, for machines without `ros2 bag`."""
 
+import signal
 import sys
 import time
 from pathlib import Path
@@ -9,31 +10,38 @@ import rclpy
 import typer
 from rclpy.duration import Duration
 from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from rclpy.utilities import remove_ros_args
 
 from s_agent_ros.errors import EXIT_BAD_INPUT, InputError
 from s_agent_ros.nodes.camera_input import MESSAGE_CLASSES
 from s_agent_ros.nodes.interfaces import STATIC_TF_QOS, TF_QOS
-from s_agent_ros.sensors.bag_reader import BagReader
+from s_agent_ros.sensors.bags.reader import BagReader
 from s_agent_ros.sensors.frame import NS_PER_S
-from s_agent_ros.sensors.topics import COMPRESSED_IMAGE, IMAGE, is_static_tf
+from s_agent_ros.sensors.topics import COMPRESSED_IMAGE, IMAGE, TF_MESSAGE, is_static_tf
 
 _POLL_S = 0.2
 _SETTLE_S = 1.0
+_IMAGE_QUEUE_DEPTH = 30
 _DELIVERY_TIMEOUT_S = 5
 
 
 def play(
-    bag: Annotated[Path, typer.Argument(help="A rosbag2 folder or file.")],
+    bag: Annotated[Path, typer.Argument(help="A bag's folder or file.")],
     rate: Annotated[float, typer.Option(min=0.001, help="0.25 plays at a quarter speed.")] = 1.0,
     wait: Annotated[bool, typer.Option(help="Start once an image topic has a subscriber.")] = True,
+    loop: Annotated[bool, typer.Option("--loop", help="Start over at the end.")] = False,
 ) -> None:
     """Publish a bag's images, CameraInfo, TF and paths with their recorded timing."""
     # Python's own handler turns Ctrl-C into an exception, which also ends the sleeps.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
-        _play(Node("play_bag"), BagReader(bag), rate, wait)
+        _play(Node("play_bag"), BagReader(bag), rate, wait, loop)
+    except KeyboardInterrupt:
+        pass
     except InputError as error:
         typer.echo(f"Error: {error}", err=True)
         raise typer.Exit(EXIT_BAD_INPUT) from error
@@ -41,15 +49,13 @@ def play(
         rclpy.try_shutdown()
 
 
-def _play(node: Node, bag: BagReader, rate: float, wait: bool) -> None:
-    types = {name: topic.message_type for name, topic in bag.topics.items()}
+def _play(node: Node, bag: BagReader, rate: float, wait: bool, loop: bool) -> None:
+    types = bag.types
     image_topics = [name for name, kind in types.items() if kind in (IMAGE, COMPRESSED_IMAGE)]
     if not image_topics:
         raise InputError("The bag has no image topics.")
     publishers = {
-        name: node.create_publisher(
-            MESSAGE_CLASSES[kind], name, STATIC_TF_QOS if is_static_tf(name) else TF_QOS
-        )
+        name: node.create_publisher(MESSAGE_CLASSES[kind], name, _qos(name, kind))
         for name, kind in types.items()
         if kind in MESSAGE_CLASSES
     }
@@ -60,16 +66,32 @@ def _play(node: Node, bag: BagReader, rate: float, wait: bool) -> None:
         time.sleep(_SETTLE_S)
 
     node.get_logger().info(f"Playing at {rate:g} times the recorded speed.")
-    started_s, first_ns = time.monotonic(), None
-    for topic, received_ns, data in bag.serialized(publishers):
-        first_ns = received_ns if first_ns is None else first_ns
-        time.sleep(
-            max(0, started_s + (received_ns - first_ns) / NS_PER_S / rate - time.monotonic())
-        )
+    for topic, _, data in bag.serialized(list(filter(is_static_tf, publishers))):
         publishers[topic].publish(data)
+    timed = {topic: it for topic, it in publishers.items() if not is_static_tf(topic)}
+    _play_once(bag, timed, rate)
+    for warning in bag.warnings:
+        node.get_logger().warning(warning)
+    while loop:
+        _play_once(bag, timed, rate)
     for publisher in publishers.values():
         publisher.wait_for_all_acked(Duration(seconds=_DELIVERY_TIMEOUT_S))
     node.get_logger().info("Finished.")
+
+
+def _play_once(bag: BagReader, publishers: dict[str, Publisher], rate: float) -> None:
+    started_s, first_ns = time.monotonic(), None
+    for topic, received_ns, data in bag.serialized(publishers):
+        first_ns = received_ns if first_ns is None else first_ns
+        due_s = started_s + (received_ns - first_ns) / NS_PER_S / rate
+        time.sleep(max(0, due_s - time.monotonic()))
+        publishers[topic].publish(data)
+
+
+def _qos(topic: str, message_type: str) -> QoSProfile | int:
+    if message_type != TF_MESSAGE:
+        return _IMAGE_QUEUE_DEPTH
+    return STATIC_TF_QOS if is_static_tf(topic) else TF_QOS
 
 
 def main() -> None:

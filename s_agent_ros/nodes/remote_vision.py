@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from rclpy.client import Client
@@ -10,8 +11,10 @@ from rclpy.node import Node
 
 from s_agent_ros.errors import ModelError
 from s_agent_ros.geometry.arrays import Pixels
+from s_agent_ros.nodes.cameras import Cameras
 from s_agent_ros.nodes.interfaces import CLASSIFY_SERVICE, EMBED_SERVICE
 from s_agent_ros.nodes.observation_messages import crop_to_message, scores_from_message
+from s_agent_ros.nodes.running import every
 from s_agent_ros.perception.features import Embedding
 from s_agent_ros.perception.observation import LabelScores
 from s_agent_ros.sensors.frame import Message
@@ -19,40 +22,63 @@ from s_agent_ros.srv import Classify, Embed
 
 _TIMEOUT_S = 30.0
 _POLL_S = 0.2
+_NAMES = {Classify: CLASSIFY_SERVICE, Embed: EMBED_SERVICE}
 
 
 class RemoteVision:
     """A call blocks until the executor delivers the reply, so make it from another thread."""
 
-    def __init__(self, node: Node) -> None:
-        self._context = node.context
-        self._classify = node.create_client(Classify, CLASSIFY_SERVICE)
-        self._embed = node.create_client(Embed, EMBED_SERVICE)
+    def __init__(self, node: Node, cameras: Cameras) -> None:
+        self._node = node
+        self._cameras = cameras
+        self._clients: dict[str, dict[Any, Client]] = {}
+        every(node, _POLL_S, self._connect)
 
     @property
     def is_available(self) -> bool:
-        return self._context.ok() and self._classify.service_is_ready()
+        return bool(self._servers())
 
     def classifier(self, crops: Sequence[Pixels], phrases: Sequence[str] = ()) -> list[LabelScores]:
         request = Classify.Request(crops=list(map(crop_to_message, crops)), phrases=list(phrases))
-        return list(map(scores_from_message, self._call(self._classify, request).opinions))
+        return list(map(scores_from_message, self._call(Classify, request).opinions))
 
     def encoder(self, phrase: str) -> Embedding:
-        response = self._call(self._embed, Embed.Request(phrase=phrase))
+        response = self._call(Embed, Embed.Request(phrase=phrase))
         return Embedding(response.model, np.array(response.vector))
 
-    def _call(self, client: Client, request: Message) -> Message:
-        if not self.is_available:
-            raise ModelError("No perception node is running.")
+    def _connect(self) -> None:
+        for name in self._cameras.in_reach():
+            if name not in self._clients:
+                self._clients[name] = {
+                    service: self._node.create_client(service, f"{name}/{leaf}")
+                    for service, leaf in _NAMES.items()
+                }
+
+    def _servers(self) -> list[str]:
+        return [
+            name
+            for name in self._cameras.in_reach()
+            if self._node.context.ok()
+            and name in self._clients
+            and all(client.service_is_ready() for client in self._clients[name].values())
+        ]
+
+    def _call(self, service: Any, request: Message) -> Message:
+        fault = "No perception node is in reach."
+        for name in self._servers():
+            response = self._reply_of(name, self._clients[name][service], request)
+            if response and not response.error:
+                return response
+            fault = f"{name} failed: {response.error}" if response else f"{name} did not answer."
+        raise ModelError(fault)
+
+    def _reply_of(self, name: str, client: Client, request: Message) -> Message | None:
         replied = threading.Event()
         future = client.call_async(request)
         future.add_done_callback(lambda _: replied.set())
         deadline_s = time.monotonic() + _TIMEOUT_S
         while not replied.wait(_POLL_S):
-            if time.monotonic() > deadline_s or not self.is_available:
+            if time.monotonic() > deadline_s or name not in self._servers():
                 client.remove_pending_request(future)
-                raise ModelError("The perception node did not answer.")
-        response = future.result()
-        if response.error:
-            raise ModelError(f"The perception node failed: {response.error}")
-        return response
+                return None
+        return future.result()

@@ -1,18 +1,22 @@
-"""Starting and stopping a node."""
+"""Starting, spinning and stopping a node."""
 
 import signal
 import sys
+import traceback
 from collections.abc import Callable
 from typing import Any
 
 import rclpy
+from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from s_agent_ros.errors import EXIT_BAD_INPUT, InputError
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _SIGNAL_CHECK_S = 0.2
+_REPEAT_LOG_AFTER_S = 10.0
 
 
 def run_node(create: Callable[[], Any]) -> None:
@@ -21,16 +25,27 @@ def run_node(create: Callable[[], Any]) -> None:
     One thread is enough, since callbacks only queue work, and rclpy's multi-threaded executor is
     known to starve other threads.
     """
+    node, is_stopping = None, False
+
+    def stop(*_: object) -> None:
+        """Only start-up is broken off. `ros2 launch` repeats the terminal's Ctrl-C."""
+        nonlocal is_stopping
+        was_stopping, is_stopping = is_stopping, True
+        if not (node or was_stopping):
+            raise KeyboardInterrupt
+
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    node = None
     try:
         for stop_signal in _STOP_SIGNALS:
-            signal.signal(stop_signal, _interrupt_once)
+            signal.signal(stop_signal, stop)
         node = create()
         executor = SingleThreadedExecutor()
         executor.add_node(node)
-        while True:
-            executor.spin_once(timeout_sec=_SIGNAL_CHECK_S)
+        while not is_stopping:
+            try:
+                executor.spin_once(timeout_sec=_SIGNAL_CHECK_S)
+            except Exception as error:
+                log_fault(node, error)
     except KeyboardInterrupt:
         pass
     except InputError as error:
@@ -43,8 +58,13 @@ def run_node(create: Callable[[], Any]) -> None:
             node.close()
 
 
-def _interrupt_once(*_: object) -> None:
-    """`ros2 launch` repeats the terminal's Ctrl-C, which must not break off the saving."""
-    for stop_signal in _STOP_SIGNALS:
-        signal.signal(stop_signal, lambda *_: None)
-    raise KeyboardInterrupt
+def every(node: Node, period_s: float, callback: Callable[[], None]) -> None:
+    """On the steady clock: under use_sim_time, the node's own stands still without /clock."""
+    node.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+def log_fault(node: Node, error: BaseException) -> None:
+    if node.context.ok():
+        is_expected = isinstance(error, InputError)
+        cause = str(error) if is_expected else "".join(traceback.format_exception(error))
+        node.get_logger().error(cause, throttle_duration_sec=_REPEAT_LOG_AFTER_S)

@@ -1,15 +1,13 @@
 """Keeping slow work off the executor's thread."""
 
 import threading
-import traceback
 from collections.abc import Callable
 
 from rclpy.node import Node
 
-from s_agent_ros.errors import InputError
+from s_agent_ros.nodes.running import log_fault
 
 _RETRY_AFTER_S = 0.1
-_REPEAT_LOG_AFTER_S = 10.0
 
 
 class Worker:
@@ -32,7 +30,5 @@ class Worker:
             try:
                 self._step()
             except Exception as error:
-                if self._node.context.ok():
-                    cause = str(error) if isinstance(error, InputError) else traceback.format_exc()
-                    self._node.get_logger().error(cause, throttle_duration_sec=_REPEAT_LOG_AFTER_S)
+                log_fault(self._node, error)
                 self._stopping.wait(_RETRY_AFTER_S)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,7 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Floats, Ints
+from s_agent_ros.limits import check_payload
 
 _MAX_CODE = 127
 
@@ -54,3 +57,19 @@ class BoxFeatures:
     def from_bytes(cls, data: bytes) -> BoxFeatures:
         arrays = dict(np.load(io.BytesIO(data)))
         return cls(str(arrays.pop("model")), **arrays)
+
+    @classmethod
+    def from_foreign_bytes(cls, data: bytes) -> BoxFeatures:
+        """Stored unchecked, one bad record would break every later search."""
+        try:
+            check_payload(sum(it.file_size for it in zipfile.ZipFile(io.BytesIO(data)).filelist))
+            features = cls.from_bytes(data)
+            count, length = features.codes.shape
+            numbers = np.column_stack([features.boxes, features.gains, features.biases])
+            is_sound = numbers.shape == (count, 6) and bool(length and np.isfinite(numbers).all())
+        # zipfile and NumPy each fail with errors of their own.
+        except Exception:
+            is_sound = False
+        if not (is_sound and features.codes.dtype == np.int8 and features.boxes.shape[1:] == (4,)):
+            raise InputError("An observation's features are damaged, or over the size limit.")
+        return features

@@ -1,6 +1,6 @@
 """Loading the vision models."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ class Models(NamedTuple):
     detector: Detector
     classifier: Classifier
     encoder: Encoder
+    use_vocabulary: Callable[[Vocabulary], None] = lambda vocabulary: None
 
 
 def load_models(config: ModelsConfig, vocabulary: Vocabulary) -> Models:
@@ -23,8 +24,13 @@ def load_models(config: ModelsConfig, vocabulary: Vocabulary) -> Models:
     from s_agent_ros.perception.owl import OwlDetector
     from s_agent_ros.perception.siglip import SiglipClassifier
 
-    detector = OwlDetector(config, vocabulary)
-    return Models(detector, SiglipClassifier(config, vocabulary), detector.embed)
+    detector, classifier = OwlDetector(config, vocabulary), SiglipClassifier(config, vocabulary)
+
+    def use_vocabulary(other: Vocabulary) -> None:
+        detector.use_vocabulary(other)
+        classifier.use_vocabulary(other)
+
+    return Models(detector, classifier, detector.embed, use_vocabulary)
 
 
 class ModelsOnDemand:

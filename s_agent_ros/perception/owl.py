@@ -21,8 +21,10 @@ class OwlDetector:
     def __init__(self, config: ModelsConfig, vocabulary: Vocabulary) -> None:
         auto_class = transformers.AutoModelForZeroShotObjectDetection
         self._owl = Pretrained(config.detector, auto_class, ["owlvit"], config.device)
-        self._prompts = Prompts(vocabulary.phrases())
-        self._queries = self._encode(self._prompts.texts)
+        self._prompts = Prompts(vocabulary.phrases(), self._encode)
+
+    def use_vocabulary(self, vocabulary: Vocabulary) -> None:
+        self._prompts = Prompts(vocabulary.phrases(), self._encode, self._prompts)
 
     def embed(self, phrase: str) -> Embedding:
         return Embedding(self._owl.name, self._encode([caption(phrase)])[0].cpu().numpy())
@@ -41,7 +43,7 @@ class OwlDetector:
         features = self._features(self._owl.pixel_values([color], *size_px), patches)
 
         weights, biases = self._word_scorers(features[0])
-        scores = (weights @ self._queries.T + biases[:, None]).sigmoid()
+        scores = (weights @ self._prompts.encoded.T + biases[:, None]).sigmoid()
         in_square = (model.box_head(features)[0] + model.box_bias[patches]).sigmoid()
         centers, sizes = in_square.cpu().numpy().reshape(-1, 2, 2).swapaxes(0, 1)
         square_px = np.tile([width * side / columns, height * side / rows], 2)

@@ -18,19 +18,19 @@ from s_agent_ros.sensors.frame import Frame
 class Perceiver:
     def __init__(self, detector: Detector, vocabulary: Vocabulary, config: DetectionConfig) -> None:
         self._detector = detector
-        self._vocabulary = vocabulary
+        self.vocabulary = vocabulary
         self._config = config
         self._floor = FloorFinder()
 
     def observe(self, frame: Frame) -> Observation:
         candidates = self._candidates(frame)
-        background = set(self._vocabulary.background)
+        background = set(self.vocabulary.background)
         found = distinct_detections(candidates, self._config.min_score, background - {PERSON})
         detections = [it for it in found if it.label not in background]
         surfaces = Surfaces.of(frame, self._config.max_range_m)
         floor_z_m = self._floor.update(surfaces, float(frame.pose.position[2]))
         things, people = (
-            masked_sightings(group, surfaces, frame.intrinsics, floor_z_m, self._vocabulary)
+            masked_sightings(group, surfaces, frame.intrinsics, floor_z_m, self.vocabulary)
             for group in (detections, [it for it in found if it.label in background])
         )
         placed = {sighting.bbox for sighting in things}
@@ -41,7 +41,7 @@ class Perceiver:
             color_jpeg=encode_jpeg(frame.color),
             depth_png=encode_depth_png(depth_m),
             sightings=sightings,
-            searched_labels=tuple(self._vocabulary.things),
+            searched_labels=tuple(self.vocabulary.things),
             features=candidates.features,
             glimpsed_labels=tuple(sorted({it.label for it in detections if it.bbox not in placed})),
         )

@@ -2,7 +2,7 @@
 
 import logging
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -73,12 +73,22 @@ class Pretrained:
 
 
 class Prompts:
-    """The phrases that a model is asked for, and the way back from phrases to labels."""
+    """The encoded phrases that a model is asked for, and the way back from phrases to labels."""
 
-    def __init__(self, phrases: Mapping[str, Sequence[str]]) -> None:
+    def __init__(
+        self,
+        phrases: Mapping[str, Sequence[str]],
+        encode: Callable[[Sequence[str]], torch.Tensor],
+        earlier: "Prompts | None" = None,
+    ) -> None:
+        """Only what `earlier` lacks is encoded."""
         self.labels = list(phrases)
-        self.texts = [caption(phrase) for group in phrases.values() for phrase in group]
+        self.texts: list[str] = [caption(phrase) for group in phrases.values() for phrase in group]
         self._group_sizes = [len(group) for group in phrases.values()]
+        known = dict(zip(earlier.texts, earlier.encoded, strict=True)) if earlier else {}
+        if new := [text for text in self.texts if text not in known]:
+            known.update(zip(new, encode(new), strict=True))
+        self.encoded: torch.Tensor = torch.stack([known[text] for text in self.texts])
 
     def by_label(self, phrase_scores: torch.Tensor) -> torch.Tensor:
         """Each label scores as its best phrase does."""

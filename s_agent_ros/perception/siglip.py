@@ -29,9 +29,11 @@ class SiglipClassifier:
         self._siglip = Pretrained(
             config.classifier, transformers.AutoModel, ["siglip"], config.device
         )
-        self._prompts = Prompts(vocabulary.phrases())
-        self._texts = self._encode_once(self._prompts.texts)
+        self._prompts = Prompts(vocabulary.phrases(), self._encode_once)
         self._phrase = lru_cache(_PHRASES_CACHED)(lambda phrase: self._encode([caption(phrase)]))
+
+    def use_vocabulary(self, vocabulary: Vocabulary) -> None:
+        self._prompts = Prompts(vocabulary.phrases(), self._encode, self._prompts)
 
     @torch.inference_mode()
     def __call__(self, crops: Sequence[Pixels], phrases: Sequence[str] = ()) -> list[LabelScores]:
@@ -40,10 +42,10 @@ class SiglipClassifier:
         pixel_values = self._siglip.pixel_values(crops, side_px, side_px)
         images = model.get_image_features(pixel_values=pixel_values).pooler_output
         new = [phrase for phrase in phrases if phrase not in labels]
-        texts = torch.cat([self._texts, *map(self._phrase, new)])
+        texts = torch.cat([self._prompts.encoded, *map(self._phrase, new)])
         similarity = functional.normalize(images, dim=-1) @ texts.T
         scores = (similarity * model.logit_scale.exp() + model.logit_bias).sigmoid().cpu()
-        of_vocabulary, of_new = scores.split([len(self._texts), len(new)], dim=-1)
+        of_vocabulary, of_new = scores.split([len(self._prompts.encoded), len(new)], dim=-1)
         opinions = []
         for row, new_row in zip(self._prompts.by_label(of_vocabulary), of_new, strict=True):
             every = dict(zip([*labels, *new], [*row.tolist(), *new_row.tolist()], strict=True))

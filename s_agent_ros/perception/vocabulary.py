@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from s_agent_ros.resources import CONFIG_DIR
-from s_agent_ros.user_files import Section, read_yaml
+from s_agent_ros.user_files import Section, explained, read_yaml
 
+MAX_NAME_CHARACTERS = 60
+_MAX_THINGS, _MAX_PHRASES = 2000, 5000
 DEFAULT_VOCABULARY_FILE = CONFIG_DIR / "vocabulary.yaml"
 
 
@@ -19,7 +22,9 @@ def plain_name(name: str) -> str:
     return " ".join(name.replace("_", " ").lower().split())
 
 
-Name = Annotated[str, AfterValidator(plain_name), Field(min_length=1, max_length=60)]
+Name = Annotated[
+    str, AfterValidator(plain_name), Field(min_length=1, max_length=MAX_NAME_CHARACTERS)
+]
 
 
 class Thing(Section):
@@ -51,8 +56,8 @@ class Thing(Section):
 
 
 class _VocabularyFile(Section):
-    things: dict[Name, Thing | None] = Field(min_length=1, max_length=2000)
-    background: tuple[Name, ...] = ()
+    things: dict[Name, Thing | None] = Field(min_length=1, max_length=_MAX_THINGS)
+    background: tuple[Name, ...] = Field(default=(), max_length=_MAX_THINGS)
     groups: dict[Name, tuple[Name, ...]] = Field(default_factory=dict)
 
     @model_validator(mode="after")
@@ -62,6 +67,8 @@ class _VocabularyFile(Section):
             for word in (name, *(thing.synonyms + thing.kinds if thing else ())):
                 if owners.setdefault(word, name) != name:
                     raise ValueError(f"'{word}' is listed under '{owners[word]}' and '{name}'")
+        if len(owners) > _MAX_PHRASES:
+            raise ValueError(f"it has over {_MAX_PHRASES} words")
         return self
 
 
@@ -75,9 +82,27 @@ class Vocabulary:
 
     @classmethod
     def load(cls, path: Path | None = None) -> Vocabulary:
-        listed = read_yaml(path or DEFAULT_VOCABULARY_FILE, _VocabularyFile)
+        return cls._of(read_yaml(path or DEFAULT_VOCABULARY_FILE, _VocabularyFile))
+
+    @classmethod
+    def from_json(cls, text: str) -> Vocabulary:
+        with explained("The vocabulary"):
+            return cls._of(_VocabularyFile.model_validate_json(text))
+
+    @classmethod
+    def _of(cls, listed: _VocabularyFile) -> Vocabulary:
         things = {name: thing or Thing() for name, thing in listed.things.items()}
         return cls(things, listed.background, listed.groups)
+
+    def to_json(self) -> str:
+        return _VocabularyFile.model_validate(vars(self)).model_dump_json(exclude_defaults=True)
+
+    def with_things(self, names: Iterable[str]) -> Vocabulary:
+        """A word that it has keeps its meaning."""
+        taken = {*self.background, *self.things}
+        taken.update(word for it in self.things.values() for word in it.synonyms + it.kinds)
+        new = {name: Thing() for name in map(plain_name, names) if name and name not in taken}
+        return replace(self, things=self.things | new)
 
     def thing(self, label: str) -> Thing:
         return self.things.get(label, Thing())

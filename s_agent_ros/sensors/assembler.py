@@ -1,22 +1,35 @@
 """Pairing colour with depth and giving each pair its pose."""
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from s_agent_ros.geometry.arrays import Floats, Pixels
-from s_agent_ros.geometry.camera import Intrinsics
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.sensors.axes import CameraAxes
+from s_agent_ros.sensors.calibration import Calibration
+from s_agent_ros.sensors.capture import Capture, EncodedImage
 from s_agent_ros.sensors.config import InputConfig
-from s_agent_ros.sensors.frame import NS_PER_S, Capture, EncodedImage, frame_name
+from s_agent_ros.sensors.drops import Drops
+from s_agent_ros.sensors.frame import NS_PER_S, frame_name
 from s_agent_ros.sensors.odometry import Trail
-from s_agent_ros.sensors.transforms import TransformBuffer
+from s_agent_ros.sensors.transforms import ROBOT_BODY_FRAMES, TransformBuffer
 
 NO_DEPTH = "no depth image near its stamp"
-NO_CALIBRATION = "no CameraInfo"
+NO_CALIBRATION = "no usable CameraInfo"
 STALE_STAMP = "its stamp is no later than the image before"
 NO_POSE = "no pose in TF at its stamp"
+CLOCK_RESET = "the clock jumped back while it waited"
 
-_MAX_WAITING_IMAGES = 300
+_MAX_WAITING_IMAGES, _MAX_WAITING_BYTES = 300, 256 * 2**20
 _CLOCK_RESET_NS = NS_PER_S
+
+
+class _Lack(NamedTuple):
+    reason: str
+    is_final: bool = False
+    """Waiting would not help."""
 
 
 class FrameAssembler:
@@ -28,33 +41,45 @@ class FrameAssembler:
     def __init__(self, config: InputConfig) -> None:
         self.transforms = TransformBuffer(config.max_tf_gap_s)
         self.trail = Trail(self.transforms, config.path_frame)
-        self.intrinsics: Intrinsics | None = None
-        self.intrinsics_frame = ""
-        """The camera that `intrinsics` say they describe, where that should be checked."""
+        self.calibration: Calibration | None = None
+        self.depth_calibration: Calibration | None = None
         self.fixed_frame = frame_name(config.fixed_frame)
-        self.drops: Counter[str] = Counter()
-        """Dropped frames by reason."""
+        self.axes = CameraAxes(config.camera_axes)
+        self.drops = Drops()
+        self._config = config
         self._wait_ns = config.pose_wait_s * NS_PER_S
         self._max_pair_gap_ns = config.max_pair_gap_s * NS_PER_S
         self._last_color_ns: int | None = None
         self._colors: deque[EncodedImage[Pixels]] = deque()
-        self._depths: deque[EncodedImage[Floats]] = deque(maxlen=_MAX_WAITING_IMAGES)
+        self._depths: deque[EncodedImage[Floats]] = deque()
+
+    def camera_frame(self, image_frame: str) -> str:
+        return frame_name(self._config.camera_frame) or image_frame
+
+    def body_pose(self, capture: Capture) -> Pose | None:
+        """Of the robot's base in the fixed frame, if the camera rides on one."""
+        chain = self.transforms.ancestry(self.camera_frame(capture.color.frame_id))
+        body = next((frame for frame in chain if frame.endswith(ROBOT_BODY_FRAMES)), None)
+        return (
+            self.transforms.lookup(capture.fixed_frame, body, capture.color.stamp_ns)
+            if body
+            else None
+        )
 
     def add_color(self, image: EncodedImage[Pixels]) -> None:
         step_ns = 1 if self._last_color_ns is None else image.stamp_ns - self._last_color_ns
         if step_ns < -_CLOCK_RESET_NS:
             self._rewind(image.stamp_ns)
         elif step_ns <= 0:
-            self.drops[STALE_STAMP] += 1
+            self.drops.note(STALE_STAMP)
             return
         self._last_color_ns = image.stamp_ns
         self._colors.append(image)
 
     def add_depth(self, image: EncodedImage[Floats]) -> None:
-        # The distance in time counts both ways, since a looping bag jumps back.
-        while self._depths and not self._is_recent(self._depths[0].stamp_ns, image.stamp_ns):
-            self._depths.popleft()
         self._depths.append(image)
+        while _is_full(self._depths) or not self._is_recent(self._depths[0], image.stamp_ns):
+            self._depths.popleft()
 
     def take(self, *, stream_ended: bool = False) -> Iterator[Capture]:
         """The captures that are complete, in order."""
@@ -62,61 +87,101 @@ class FrameAssembler:
             color = self._colors[0]
             is_due = (
                 stream_ended
-                or len(self._colors) > _MAX_WAITING_IMAGES
-                or abs(self._colors[-1].stamp_ns - color.stamp_ns) > self._wait_ns
+                or self._colors[-1].stamp_ns - color.stamp_ns > self._wait_ns
+                or _is_full(self._colors)
+                # Its depth would be the next to make way.
+                or (_is_full(self._depths, 0.9) and self._depths[-1].stamp_ns > color.stamp_ns)
             )
             outcome = self._assemble(color, is_due)
-            if isinstance(outcome, str) and not is_due:
+            if isinstance(outcome, _Lack) and not (is_due or outcome.is_final):
                 return
             self._colors.popleft()
-            if isinstance(outcome, str):
-                self.drops[outcome] += 1
+            depths = self._depths
+            while len(depths) > 1 and depths[0].stamp_ns < depths[1].stamp_ns <= color.stamp_ns:
+                depths.popleft()
+            if isinstance(outcome, _Lack):
+                self.drops.note(outcome.reason)
             else:
                 yield outcome
 
     def _rewind(self, now_ns: int) -> None:
         """A bag has looped or a simulator was reset: nothing of the earlier run may be used."""
-        self.drops.update(NO_POSE for _ in self._colors)
+        self.drops.note(CLOCK_RESET, len(self._colors))
         self._colors.clear()
-        fresh = [it for it in self._depths if abs(it.stamp_ns - now_ns) < _CLOCK_RESET_NS]
-        self._depths = deque(fresh, maxlen=_MAX_WAITING_IMAGES)
+        self._depths = deque(
+            it for it in self._depths if abs(it.stamp_ns - now_ns) < _CLOCK_RESET_NS
+        )
         self.transforms.rewind(now_ns)
 
-    def _is_recent(self, depth_ns: int, newest_ns: int) -> bool:
+    def _is_recent(self, depth: EncodedImage[Floats], newest_ns: int) -> bool:
         """Whether a colour image that is waiting, or may yet come, could pair with this depth."""
-        if self._colors and abs(depth_ns - self._colors[0].stamp_ns) <= self._wait_ns * 2:
+        # The distance in time counts both ways, since a looping bag jumps back.
+        if self._colors and abs(depth.stamp_ns - self._colors[0].stamp_ns) <= self._wait_ns * 2:
             return True
-        return abs(newest_ns - depth_ns) <= self._wait_ns + self._max_pair_gap_ns
+        return abs(newest_ns - depth.stamp_ns) <= self._wait_ns + self._max_pair_gap_ns
 
-    def _assemble(self, color: EncodedImage[Pixels], is_due: bool) -> Capture | str:
-        """The capture, or what it lacks."""
-        depth = self._nearest_depth(color.stamp_ns, is_due)
-        if depth is None:
-            return NO_DEPTH
-        if self.intrinsics is None:
-            return NO_CALIBRATION
-        if self.intrinsics_frame not in ("", color.frame_id):
-            return (
-                f"CameraInfo is for the frame '{self.intrinsics_frame}', not '{color.frame_id}'; "
-                "name the right one in input.camera_info_topic"
+    def _assemble(self, color: EncodedImage[Pixels], is_due: bool) -> Capture | _Lack:
+        if not self._depths or (self._depths[-1].stamp_ns < color.stamp_ns and not is_due):
+            return _Lack(NO_DEPTH)
+        depth = min(self._depths, key=lambda it: abs(it.stamp_ns - color.stamp_ns))
+        if abs(depth.stamp_ns - color.stamp_ns) > self._max_pair_gap_ns:
+            is_past = self._depths[-1].stamp_ns - color.stamp_ns < _CLOCK_RESET_NS
+            return _Lack(NO_DEPTH, is_past)
+        if (calibration := self.calibration) is None:
+            return _Lack(NO_CALIBRATION)
+        if not self._config.camera_info_topic and calibration.frame_id not in ("", color.frame_id):
+            return _Lack(
+                f"{calibration.origin} is for the frame '{calibration.frame_id}', not "
+                f"'{color.frame_id}'; name the right one in input.camera_info_topic"
             )
+        camera, at_ns = self.camera_frame(color.frame_id), color.stamp_ns
         if not self.fixed_frame:
-            self._choose_fixed_frame(color.frame_id, is_due)
-        pose = self.transforms.lookup(self.fixed_frame, color.frame_id, color.stamp_ns)
+            self._choose_fixed_frame(camera, is_due)
+        pose = self.transforms.lookup(self.fixed_frame, camera, at_ns)
         if pose is None or not self.fixed_frame:
-            return NO_POSE
-        odometry = self.trail.follow(self.fixed_frame, color.frame_id, color.stamp_ns, pose)
-        return Capture(color, depth, self.intrinsics, self.fixed_frame, pose, odometry)
+            return _Lack(NO_POSE, self.transforms.has_passed(self.fixed_frame, camera, at_ns))
+        if isinstance(mount := self.axes.mount(camera, pose), str):
+            return _Lack(mount, is_final=True)
+        capture = self._with_depth_sensor(
+            Capture(
+                color, depth, calibration, self.fixed_frame, pose @ mount, notes=self.axes.notes
+            ),
+            mount,
+        )
+        if isinstance(capture, _Lack):
+            return capture
+        odometry = self.trail.follow(self.fixed_frame, camera, at_ns, capture.pose)
+        return replace(capture, odometry=odometry)
 
-    def _nearest_depth(self, color_ns: int, is_due: bool) -> EncodedImage[Floats] | None:
-        a_nearer_one_may_come = not self._depths or self._depths[-1].stamp_ns < color_ns
-        if not self._depths or (a_nearer_one_may_come and not is_due):
-            return None
-        nearest = min(self._depths, key=lambda depth: abs(depth.stamp_ns - color_ns))
-        return nearest if abs(nearest.stamp_ns - color_ns) <= self._max_pair_gap_ns else None
+    def _with_depth_sensor(self, capture: Capture, mount: Pose) -> Capture | _Lack:
+        """Equal sizes prove no alignment; the frame ids tell."""
+        camera, own = capture.color.frame_id, self.depth_calibration
+        sensor = capture.depth.frame_id or camera
+        is_aligned = sensor == camera
+        is_named = bool(self._config.depth_info_topic)
+        if own and not is_named and own.frame_id not in ("", sensor):
+            own = None
+        if is_aligned:
+            return replace(capture, depth_calibration=own)
+        pose = self.transforms.lookup(camera, sensor, capture.color.stamp_ns)
+        if not (own and pose):
+            lack = "TF does not link them" if own else "depth has no CameraInfo of its own"
+            return _Lack(
+                f"depth is in the frame '{sensor}' and colour in '{camera}', and {lack}. "
+                "Add that, or use the depth topic that is aligned to colour"
+            )
+        if self._config.camera_frame:
+            mount = Pose()
+        return replace(capture, depth_calibration=own, depth_pose=mount.inverse() @ pose @ mount)
 
     def _choose_fixed_frame(self, camera_frame: str, is_due: bool) -> None:
         candidate = self.transforms.fixed_frame_of(camera_frame)
         # Any other root may only be the part of the tree that has arrived so far.
         if candidate == "map" or (candidate and is_due):
             self.fixed_frame = candidate
+
+
+def _is_full(images: deque[EncodedImage[Any]], share: float = 1.0) -> bool:
+    return len(images) > share * _MAX_WAITING_IMAGES or (
+        len(images) > 1 and sum(it.size_bytes for it in images) > share * _MAX_WAITING_BYTES
+    )

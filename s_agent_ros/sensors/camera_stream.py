@@ -1,68 +1,74 @@
 """ROS messages in, captures out: the one path that live topics and bags share."""
 
-from dataclasses import replace
+from collections import defaultdict
 from functools import partial
 
-import numpy as np
-
 from s_agent_ros.errors import InputError
-from s_agent_ros.geometry.camera import Intrinsics
+from s_agent_ros.limits import check_payload
 from s_agent_ros.sensors import codecs
 from s_agent_ros.sensors.assembler import FrameAssembler
+from s_agent_ros.sensors.calibration import Calibration
+from s_agent_ros.sensors.capture import EncodedImage
 from s_agent_ros.sensors.config import InputConfig
-from s_agent_ros.sensors.frame import EncodedImage, Message, frame_name, stamp_ns
+from s_agent_ros.sensors.frame import Message, frame_name, stamp_ns
+from s_agent_ros.sensors.topics import CameraTopics, Role, is_rectified
+from s_agent_ros.sensors.traffic import Traffic
 from s_agent_ros.sensors.transforms import Transform
 
 
 class CameraStream:
     def __init__(self, config: InputConfig) -> None:
         self.assembler = FrameAssembler(config)
-        self.is_rectified = False
-        self._is_info_named = bool(config.camera_info_topic)
-        self._counts_per_m = config.depth_counts_per_m or codecs.MILLIMETRES_PER_M
+        self.topics: CameraTopics | None = None
+        self.traffic: defaultdict[Role, Traffic] = defaultdict(Traffic)
+        self._config = config
 
-    def on_color(self, message: Message) -> None:
-        header, decode = message.header, partial(codecs.decode_color, message)
-        self.assembler.add_color(
-            EncodedImage(stamp_ns(header), frame_name(header.frame_id), decode)
-        )
+    def receive(self, role: Role, message: Message, received_ns: int) -> None:
+        """A message that cannot be used is noted in `traffic`, and changes nothing else."""
+        traffic = self.traffic[role]
+        is_tf = role in ("tf", "tf_static")
+        for part in message.transforms[:1] if is_tf else [message]:
+            traffic.note(received_ns, stamp_ns(part.header), frame_name(part.header.frame_id))
+        try:
+            self._use(role, message)
+        except InputError as error:
+            traffic.fault = str(error)
+            if role == "color":
+                self.assembler.drops.note(error)
+        else:
+            # Other publishers share TF, and their good messages do not mend this one's.
+            traffic.fault = traffic.fault if is_tf else ""
 
-    def on_depth(self, message: Message) -> None:
-        header, decode = message.header, partial(codecs.decode_depth, message, self._counts_per_m)
-        self.assembler.add_depth(
-            EncodedImage(stamp_ns(header), frame_name(header.frame_id), decode)
-        )
+    def _use(self, role: Role, message: Message) -> None:
+        assembler = self.assembler
+        match role:
+            case "color" | "depth":
+                check_payload(size := len(message.data))
+                place = stamp_ns(message.header), frame_name(message.header.frame_id)
+                if role == "color":
+                    decode_color = partial(codecs.decode_color, message)
+                    assembler.add_color(EncodedImage(*place, decode_color, size))
+                else:
+                    decode = partial(codecs.decode_depth, message, self._config.depth_counts_per_m)
+                    assembler.add_depth(EncodedImage(*place, decode, size))
+            case "camera_info" if self.topics:
+                assembler.calibration = self._calibration(
+                    message, self.topics.color, self.topics.camera_info
+                )
+            case "depth_info" if self.topics:
+                assembler.depth_calibration = self._calibration(
+                    message, self.topics.depth, self.topics.depth_info
+                )
+            case "path":
+                assembler.trail.on_path(message)
+            case "tf" | "tf_static":
+                transforms = map(Transform.from_message, message.transforms)
+                assembler.transforms.add_all(transforms, static=role == "tf_static")
 
-    def on_camera_info(self, message: Message) -> None:
-        self.assembler.intrinsics = intrinsics_from(message, is_rectified=self.is_rectified)
-        if not self._is_info_named:
-            self.assembler.intrinsics_frame = frame_name(message.header.frame_id)
-
-    def on_tf(self, message: Message, *, static: bool = False) -> None:
-        for transform in message.transforms:
-            self.assembler.transforms.add(Transform.from_message(transform), static=static)
-
-
-def intrinsics_from(info: Message, *, is_rectified: bool) -> Intrinsics:
-    """The calibration of the published image: after the region of interest, before binning."""
-    matrix = (
-        np.reshape(info.p, (3, 4)) if is_rectified and info.p[0] else np.reshape(info.k, (3, 3))
-    )
-    (fx, _, cx), (_, fy, cy) = matrix[:2, :3].tolist()
-    full = Intrinsics(fx, fy, cx, cy, int(info.width), int(info.height))
-    check_intrinsics(full, "CameraInfo")
-    roi = info.roi
-    if not (roi.width and roi.height):
-        return full
-    return replace(
-        full, cx=cx - roi.x_offset, cy=cy - roi.y_offset, width=roi.width, height=roi.height
-    )
-
-
-def check_intrinsics(intrinsics: Intrinsics, origin: str) -> None:
-    positive = (intrinsics.fx, intrinsics.fy, intrinsics.width, intrinsics.height)
-    if not (np.isfinite(intrinsics.matrix).all() and min(positive) > 0):
-        raise InputError(
-            f"{origin} holds no usable calibration: fx {intrinsics.fx}, fy {intrinsics.fy}, "
-            f"cx {intrinsics.cx}, cy {intrinsics.cy}, {intrinsics.width} x {intrinsics.height}."
+    def _calibration(self, info: Message, image_topic: str, info_topic: str | None) -> Calibration:
+        said = self._config.images
+        return Calibration.of(
+            info,
+            is_rectified=is_rectified(image_topic) if said == "auto" else said == "rectified",
+            origin=f"CameraInfo on {info_topic}",
         )

@@ -1,61 +1,65 @@
-"""Decoding sensor_msgs Image and CompressedImage into RGB pixels and metres."""
+"""Image messages and files to RGB pixels and metres, and back."""
 
+import io
 import struct
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Floats, Mask, Pixels
+from s_agent_ros.limits import check_image_size, check_payload
+from s_agent_ros.sensors import raw_images
 from s_agent_ros.sensors.frame import Message
+from s_agent_ros.sensors.rvl import decode_rvl
 
 MILLIMETRES_PER_M = 1000.0
 
-_COLOR_ENCODINGS: dict[str, tuple[int, int | None]] = {
-    "rgb8": (3, None),
-    "bgr8": (3, cv2.COLOR_BGR2RGB),
-    "rgba8": (4, cv2.COLOR_RGBA2RGB),
-    "bgra8": (4, cv2.COLOR_BGRA2RGB),
-    "mono8": (1, cv2.COLOR_GRAY2RGB),
-    "yuv422": (2, cv2.COLOR_YUV2RGB_UYVY),
-    "yuv422_yuy2": (2, cv2.COLOR_YUV2RGB_YUY2),
-}
-_DEPTH_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 _COMPRESSED_DEPTH_HEADER = struct.Struct("<iff")
+_RTABMAP_RVL = b"DEPTHRVL"
 _SATURATED_COUNT = 65535
+_NO_ROOM_IS_DEEPER_M = 100.0
+_FILE_FORMATS = ("JPEG", "PNG", "TIFF")
 
 
 def decode_color(message: Message) -> Pixels:
-    if hasattr(message, "format"):
-        return decode_color_file(bytes(message.data))
-    if message.encoding not in _COLOR_ENCODINGS:
-        raise _unknown_encoding("colour", message.encoding, list(_COLOR_ENCODINGS))
-    channels, conversion = _COLOR_ENCODINGS[message.encoding]
-    pixels = _raw_pixels(message, "u1", channels)
-    return pixels if conversion is None else np.asarray(cv2.cvtColor(pixels, conversion), np.uint8)
-
-
-def decode_depth(message: Message, counts_per_m: float = MILLIMETRES_PER_M) -> Floats:
-    """Metres, with NaN for every kind of missing reading."""
+    message = _unwrapped(message)
     if not hasattr(message, "format"):
-        if message.encoding not in _DEPTH_ENCODINGS:
-            raise _unknown_encoding("depth", message.encoding, list(_DEPTH_ENCODINGS))
-        values = _raw_pixels(message, _DEPTH_ENCODINGS[message.encoding], 1)[..., 0]
-        return _metres(values, counts_per_m)
+        return raw_images.raw_color(message)
+    color = decode_color_file(bytes(message.data))
+    source, has_codec, codec = message.format.partition(";")
+    if mosaic := raw_images.BAYER_TO_RGB.get(source.rstrip("168")):
+        return raw_images.converted(color[..., 0], mosaic)
+    # As image_transport reads it: the file has true colours only if it was written from BGR.
+    is_swapped = has_codec and source.startswith(("rgb", "bgr")) and "compressed bgr" not in codec
+    return np.ascontiguousarray(color[..., ::-1]) if is_swapped else color
+
+
+def decode_depth(message: Message, counts_per_m: float = 0.0) -> Floats:
+    """Metres, with NaN for every kind of missing reading. By default a count is a millimetre."""
+    message = _unwrapped(message)
+    if not hasattr(message, "format"):
+        return _metres(raw_images.raw_depth(message), counts_per_m)
+    data = bytes(message.data)
+    if data.startswith(_RTABMAP_RVL):
+        return _metres(decode_rvl(data.removeprefix(_RTABMAP_RVL)), counts_per_m)
     if "compressedDepth" in message.format:
-        return _decode_compressed_depth(message.format, bytes(message.data), counts_per_m)
-    return decode_depth_file(bytes(message.data), counts_per_m)
+        return _metres(_compressed_depth(message.format, data), counts_per_m)
+    return decode_depth_file(data, counts_per_m)
 
 
 def decode_color_file(data: bytes) -> Pixels:
-    bgr = _decode_file(data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
-    return np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), np.uint8)
+    image = _decode_file(data)
+    if image.mode.startswith("I;16"):
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return np.array(image if image.mode == "RGB" else image.convert("RGB"))
 
 
-def decode_depth_file(data: bytes, counts_per_m: float = MILLIMETRES_PER_M) -> Floats:
-    return _metres(_decode_counts(data), counts_per_m)
+def decode_depth_file(data: bytes, counts_per_m: float = 0.0) -> Floats:
+    return _metres(_depth_values(data), counts_per_m)
 
 
 def encode_jpeg(color: Pixels, quality: int = 90) -> bytes:
@@ -71,10 +75,8 @@ def encode_png(color: Pixels) -> bytes:
 def encode_depth_png(depth_m: Floats) -> bytes:
     """16-bit millimetres, 0 where there is no reading or it does not fit."""
     counts = np.rint(depth_m * MILLIMETRES_PER_M)
-    counts = np.where((counts > 0) & (counts < _SATURATED_COUNT), counts, 0)
-    return cv2.imencode(".png", counts.astype(np.uint16), [cv2.IMWRITE_PNG_COMPRESSION, 6])[
-        1
-    ].tobytes()
+    counts = np.where((counts > 0) & (counts < _SATURATED_COUNT), counts, 0).astype(np.uint16)
+    return cv2.imencode(".png", counts, [cv2.IMWRITE_PNG_COMPRESSION, 6])[1].tobytes()
 
 
 def encode_mask_png(mask: Mask) -> bytes:
@@ -82,60 +84,70 @@ def encode_mask_png(mask: Mask) -> bytes:
 
 
 def decode_mask_png(data: bytes) -> Mask:
-    return _decode_file(data, cv2.IMREAD_GRAYSCALE) > 0
+    return np.asarray(_decode_file(data).convert("L")) > 0
 
 
-def _raw_pixels(message: Message, item_type: str, channels: int) -> NDArray[Any]:
-    dtype = np.dtype((">" if message.is_bigendian else "<") + item_type)
-    height, width, step = int(message.height), int(message.width), int(message.step)
-    row_bytes = width * channels * dtype.itemsize
-    data = np.frombuffer(message.data, np.uint8)
-    if not 0 < row_bytes <= step or not 0 < height * step <= data.size:
-        raise InputError(
-            f"A {width} x {height} {message.encoding} image with step {step} "
-            f"does not fit its {data.size} bytes."
-        )
-    rows = data[: height * step].reshape(height, step)[:, :row_bytes]
-    return np.ascontiguousarray(rows).view(dtype).reshape(height, width, channels)
+def _unwrapped(message: Message) -> Message:
+    check_payload(len(message.data))
+    if getattr(message, "format", "").strip().endswith("zstd"):
+        return raw_images.from_zstd_transport(bytes(message.data))
+    return message
 
 
-def _decode_compressed_depth(image_format: str, data: bytes, counts_per_m: float) -> Floats:
-    if "rvl" in image_format:
-        raise InputError("compressedDepth in RVL is not supported. Set its format to png.")
-    counts = _decode_counts(data[_COMPRESSED_DEPTH_HEADER.size :])
+def _compressed_depth(image_format: str, data: bytes) -> NDArray[Any]:
+    # Humble names no codec, and means PNG.
+    decode = decode_rvl if "rvl" in image_format else _depth_values
+    counts = decode(data[_COMPRESSED_DEPTH_HEADER.size :])
     # For 16-bit depth the encoder leaves the header uninitialised, so only the format tells.
     if not image_format.startswith("32FC1"):
-        return _metres(counts, counts_per_m)
+        return counts
     _, scale, offset = _COMPRESSED_DEPTH_HEADER.unpack_from(data)
     with np.errstate(all="ignore"):
-        return _metres(np.where(counts > 0, scale / (counts - offset), np.nan), counts_per_m)
+        return np.where(counts > 0, scale / (counts - offset), np.nan)
 
 
-def _decode_counts(data: bytes) -> NDArray[Any]:
-    counts = _decode_file(data, cv2.IMREAD_UNCHANGED)
-    if counts.dtype != np.uint16 or counts.ndim != 2:
+def _depth_values(data: bytes) -> NDArray[Any]:
+    image = _decode_file(data)
+    if not image.mode.startswith(("I;16", "F")):
         raise InputError(
             "The depth images are not 16-bit grey, so their distances are lost. "
             "Record the raw or the compressedDepth topic."
         )
-    return counts
+    return np.asarray(image)
 
 
-def _decode_file(data: bytes, flags: int) -> NDArray[Any]:
+def _decode_file(data: bytes) -> Image.Image:
     try:
-        image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-    except cv2.error:
-        image = None
-    if image is None:
-        raise InputError("A compressed image is damaged, or is neither JPEG nor PNG.")
+        image = Image.open(io.BytesIO(data), formats=_FILE_FORMATS)
+        check_image_size(*image.size)
+        image.load()
+    except InputError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise InputError("An image is far over the limit on pixels.") from error
+    # Each of Pillow's parsers fails with errors of its own.
+    except Exception as error:
+        raise InputError("A compressed image is damaged, or is not JPEG, PNG or TIFF.") from error
     return image
 
 
 def _metres(values: NDArray[Any], counts_per_m: float) -> Floats:
     if values.dtype.kind == "u":
-        values = np.where(values < _SATURATED_COUNT, values / counts_per_m, np.nan)
-    return np.where(np.isfinite(values) & (values > 0), values, np.nan).astype(np.float32)
+        counts = np.where(values < _SATURATED_COUNT, values, 0)
+        values = counts / (counts_per_m or MILLIMETRES_PER_M)
+    elif _is_not_in_metres(values):
+        if not counts_per_m:
+            raise InputError(
+                f"The depth is floating-point, but its readings are over {_NO_ROOM_IS_DEEPER_M:g}, "
+                "so they are not metres. For millimetres, set input.depth_counts_per_m to 1000."
+            )
+        values = values / counts_per_m
+    with np.errstate(all="ignore"):
+        depth_m = values.astype(np.float32)
+        return np.where(np.isfinite(depth_m) & (depth_m > 0), depth_m, np.float32("nan"))
 
 
-def _unknown_encoding(kind: str, encoding: str, known: list[str]) -> InputError:
-    return InputError(f"The {kind} encoding '{encoding}' is not one of {', '.join(known)}.")
+def _is_not_in_metres(values: NDArray[Any]) -> bool:
+    """By the nearest readings, since a simulator measures the horizon too."""
+    readings = values[np.isfinite(values) & (values > 0)]
+    return np.count_nonzero(readings > _NO_ROOM_IS_DEEPER_M) > 0.99 * readings.size

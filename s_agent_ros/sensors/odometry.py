@@ -11,7 +11,7 @@ import numpy as np
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.sensors.frame import Message, Odometry, frame_name, stamp_ns
-from s_agent_ros.sensors.transforms import TransformBuffer
+from s_agent_ros.sensors.transforms import TransformBuffer, pose_of
 
 _MAX_STEPS, _STEP_M, _STEP_DEG = 50_000, 0.02, 1.0
 """The trail reaches back about a kilometre."""
@@ -122,7 +122,7 @@ class Trail:
             at_ns: pose
             for node in path.poses[:: len(path.poses) // _MAX_PATH_POSES + 1] + path.poses[-1:]
             if steps[0].stamp_ns <= (at_ns := stamp_ns(node.header)) <= latest.stamp_ns
-            and (pose := _pose_of(node.pose))
+            and (pose := pose_of(node.pose))
         }
         then = [_step_at(steps, at_ns) for at_ns in sorted(nodes)]
         if len(then) < 2 or not (mount := self._mount(then[-1], nodes[then[-1].stamp_ns], latest)):
@@ -140,8 +140,8 @@ class Trail:
         fits = []
         for frame in [self._path_frame] if self._path_frame else self._mounted:
             if mount := self._transforms.lookup(self._mounted[-1], frame, latest.stamp_ns):
-                error = pose @ (latest.odom @ step.body @ mount).inverse()
-                offset_m = pose.position - (latest.odom @ step.body @ mount).position
+                by_tf = latest.odom @ step.body @ mount
+                error, offset_m = pose @ by_tf.inverse(), pose.position - by_tf.position
                 if error.rotation[2, 2] > np.cos(np.radians(_MAX_TILT_DEG)):
                     fits.append((np.linalg.norm(offset_m * (1, 1, _HEIGHT_WEIGHT)), mount))
         return min(fits, key=lambda fit: float(fit[0]))[1] if fits else None
@@ -162,10 +162,3 @@ def _step_at(steps: list[_Step], at_ns: int) -> _Step:
     before = steps[index - 1]
     share = (at_ns - before.stamp_ns) / (after.stamp_ns - before.stamp_ns)
     return _Step(at_ns, before.body.interpolate(after.body, share), before.odom)
-
-
-def _pose_of(message: Message) -> Pose | None:
-    place, turn = message.position, message.orientation
-    position, quaternion = (place.x, place.y, place.z), (turn.x, turn.y, turn.z, turn.w)
-    is_valid = np.isfinite(position).all() and abs(np.linalg.norm(quaternion) - 1) < 0.01
-    return Pose.from_quaternion(position, quaternion) if is_valid else None

@@ -7,8 +7,10 @@ from pathlib import Path
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.sensors.assembler import FrameAssembler
-from s_agent_ros.sensors.camera_stream import check_intrinsics
-from s_agent_ros.sensors.frame import Capture, Frame
+from s_agent_ros.sensors.calibration import Calibration, check_intrinsics
+from s_agent_ros.sensors.capture import Capture
+from s_agent_ros.sensors.codecs import MILLIMETRES_PER_M
+from s_agent_ros.sensors.frame import Frame
 from s_agent_ros.sensors.odometry import Revision
 
 Pinhole = tuple[float, float, float, float]
@@ -17,6 +19,8 @@ Pinhole = tuple[float, float, float, float]
 
 class Recording(ABC):
     """A stream of frames from disk. Opening one checks what can be checked without reading it."""
+
+    usual_counts_per_m = MILLIMETRES_PER_M
 
     def __init__(self, path: Path, assembler: FrameAssembler, image_count: int) -> None:
         self.path = path
@@ -28,20 +32,33 @@ class Recording(ABC):
     def fixed_frame(self) -> str:
         return self._assembler.fixed_frame
 
-    def frames(self) -> Iterator[Frame]:
-        """Each usable frame, once. The rest are counted in `drops`; none at all is an error."""
-        any_usable = False
+    @property
+    def warnings(self) -> list[str]:
+        """What could not be read, as far as `frames` has come."""
+        return []
+
+    def usable_frames(self) -> Iterator[Frame]:
+        """Each once. The rest are counted in `drops`."""
         for capture in self._captures():
             try:
                 frame = capture.decode()
             except InputError as error:
-                self.drops[str(error).removesuffix(".")] += 1
+                self.drops.note(error)
             else:
-                any_usable = True
                 yield frame
+
+    def frames(self) -> Iterator[Frame]:
+        """The usable frames, where none at all is an error."""
+        any_usable = False
+        for frame in self.usable_frames():
+            any_usable = True
+            yield frame
         if not any_usable:
             causes = "; ".join(f"{reason} ({count})" for reason, count in self.drops.most_common())
-            raise InputError(f"No frame of {self.path} is usable: {causes or 'it has no images'}.")
+            raise InputError(
+                f"No frame of {self.path} is usable: {causes or 'it has no images'}. "
+                "`s-agent doctor` tells more."
+            )
 
     def take_revisions(self, *, has_ended: bool = False) -> list[Revision]:
         """What SLAM has said about earlier poses, as far as `frames` has read."""
@@ -53,11 +70,11 @@ class Recording(ABC):
         yield from self._assembler.take(stream_ended=True)
 
     @abstractmethod
-    def _feed_assembler(self) -> Iterator[None]:
+    def _feed_assembler(self) -> Iterator[object]:
         """Hand the recording to the assembler in order, pausing after each item."""
 
 
-def given_intrinsics(pinhole: Pinhole, width: int, height: int) -> Intrinsics:
+def given_calibration(pinhole: Pinhole, width: int, height: int) -> Calibration:
     intrinsics = Intrinsics(*pinhole, width, height)
     check_intrinsics(intrinsics, "--intrinsics")
     if not (0 < intrinsics.cx < width and 0 < intrinsics.cy < height):
@@ -65,4 +82,4 @@ def given_intrinsics(pinhole: Pinhole, width: int, height: int) -> Intrinsics:
             f"--intrinsics puts the optical centre at ({intrinsics.cx}, {intrinsics.cy}), "
             f"outside the {width} x {height} image. The order is FX FY CX CY, in pixels."
         )
-    return intrinsics
+    return Calibration(intrinsics, origin="--intrinsics")

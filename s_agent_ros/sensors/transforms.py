@@ -1,18 +1,22 @@
 """A buffer of TF transforms that interpolates and never extrapolates."""
 
-from bisect import bisect_left, insort
+import math
+from bisect import bisect_left
+from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import attrgetter
 
-import numpy as np
-
+from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Quaternion, Vector3
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.limits import MAX_FRAME_NAME_CHARACTERS, MAX_TF_FRAMES
 from s_agent_ros.sensors.frame import NS_PER_S, Message, frame_name, stamp_ns
 
-_HISTORY_NS = 30 * NS_PER_S
+_HISTORY_NS, _MAX_SAMPLES = 30 * NS_PER_S, 500_000
+_MAX_COORDINATE_M = 1e8
 _MAX_DISORDER_NS = NS_PER_S
-_ROBOT_BODY_FRAMES = ("base_link", "base_footprint")
+_MAX_FRAMES_NAMED = 20
+ROBOT_BODY_FRAMES = ("base_link", "base_footprint")
 _USUAL_FIXED_FRAMES = ("map", "world", "odom")
 _by_stamp = attrgetter("stamp_ns")
 
@@ -44,13 +48,24 @@ class Transform:
         return (
             "" not in (self.parent, self.child)
             and self.parent != self.child
-            and bool(np.isfinite(self.position).all())
-            and abs(sum(part * part for part in self.rotation) - 1) < 0.01
+            and max(len(self.parent), len(self.child)) <= MAX_FRAME_NAME_CHARACTERS
+            and is_pose(self.position, self.rotation)
         )
 
     @property
     def pose(self) -> Pose:
         return Pose.from_quaternion(self.position, self.rotation)
+
+
+def is_pose(position: Vector3, rotation: Quaternion) -> bool:
+    return math.hypot(*position) < _MAX_COORDINATE_M and abs(math.hypot(*rotation) - 1) < 0.005
+
+
+def pose_of(message: Message) -> Pose | None:
+    """Of a geometry_msgs/Pose, if it is one."""
+    place, turn = message.position, message.orientation
+    position, rotation = (place.x, place.y, place.z), (turn.x, turn.y, turn.z, turn.w)
+    return Pose.from_quaternion(position, rotation) if is_pose(position, rotation) else None
 
 
 @dataclass
@@ -64,21 +79,43 @@ class TransformBuffer:
     def __init__(self, max_gap_s: float) -> None:
         self._max_gap_ns = max_gap_s * NS_PER_S
         self._links: dict[str, _Link] = {}
+        self._swept_ns = 0
 
     @property
     def frames(self) -> set[str]:
         return set(self._links) | {link.parent for link in self._links.values()}
 
-    def add(self, transform: Transform, *, static: bool = False) -> None:
-        if not transform.is_valid:
-            return
+    def add_all(self, transforms: Iterable[Transform], *, static: bool = False) -> None:
+        """Raises for the first that was refused, once the rest are in."""
+        refusal = ""
+        for transform in transforms:
+            if not transform.is_valid:
+                names = (
+                    it[:MAX_FRAME_NAME_CHARACTERS] for it in (transform.parent, transform.child)
+                )
+                refusal = refusal or (
+                    "TF from '{}' to '{}' was refused: it needs two different names, a finite "
+                    "position and a unit quaternion."
+                ).format(*names)
+            elif not self.add(transform, static=static):
+                refusal = f"TF has over {MAX_TF_FRAMES} frames, and further ones are refused."
+        if refusal:
+            raise InputError(refusal)
+
+    def add(self, transform: Transform, *, static: bool = False) -> bool:
         link = self._links.get(transform.child)
+        if not transform.is_valid or (link is None and not self._make_room(transform.stamp_ns)):
+            return False
         if static or link is None or not _continues(link, transform):
             self._links[transform.child] = _Link(transform.parent, static, [transform])
-            return
-        insort(link.samples, transform, key=_by_stamp)
-        oldest_ns = link.samples[-1].stamp_ns - _HISTORY_NS
-        del link.samples[: bisect_left(link.samples, oldest_ns, key=_by_stamp)]
+            return True
+        samples = link.samples
+        index = bisect_left(samples, transform.stamp_ns, key=_by_stamp)
+        is_repeat = index < len(samples) and samples[index].stamp_ns == transform.stamp_ns
+        samples[index : index + is_repeat] = [transform]
+        too_old = bisect_left(samples, samples[-1].stamp_ns - _HISTORY_NS, key=_by_stamp)
+        del samples[: max(too_old, len(samples) - _MAX_SAMPLES // len(self._links))]
+        return True
 
     def rewind(self, now_ns: int) -> None:
         """After the clock has jumped back, forget the links that still tell of the earlier run."""
@@ -90,10 +127,10 @@ class TransformBuffer:
 
     def ancestry(self, frame: str) -> list[str]:
         """`frame`, its parent, and so on up to the root."""
-        chain = [frame]
-        while (link := self._links.get(chain[-1])) and link.parent not in chain:
-            chain.append(link.parent)
-        return chain
+        chain = {frame: None}
+        while (link := self._links.get(frame)) and (frame := link.parent) not in chain:
+            chain[frame] = None
+        return list(chain)
 
     def newest(self, child: str) -> Transform | None:
         return link.samples[-1] if (link := self._links.get(child)) else None
@@ -109,7 +146,7 @@ class TransformBuffer:
         # A camera driver's own static tree has a root too, but that moves with the camera.
         moves = any(not self._links[child].is_static for child in chain[:-1])
         is_placed = moves or (len(chain) > 1 and chain[-1] in _USUAL_FIXED_FRAMES)
-        rides_on_robot = chain[-1].endswith(_ROBOT_BODY_FRAMES)
+        rides_on_robot = chain[-1].endswith(ROBOT_BODY_FRAMES)
         return chain[-1] if is_placed and not rides_on_robot else None
 
     def lookup(self, target: str, source: str, at_ns: int) -> Pose | None:
@@ -121,6 +158,56 @@ class TransformBuffer:
         target_pose = self._compose(up_from_target[: up_from_target.index(shared)], at_ns)
         source_pose = self._compose(up_from_source[: up_from_source.index(shared)], at_ns)
         return target_pose.inverse() @ source_pose if target_pose and source_pose else None
+
+    def has_passed(self, target: str, source: str, at_ns: int) -> bool:
+        """Whether TF has gone well beyond that time, so that what it lacks will not come."""
+        if not self.connects(target, source):
+            return False
+        children = {*self.ancestry(target)} ^ {*self.ancestry(source)}
+        links = [self._links[child] for child in children if child in self._links]
+        late_ns = at_ns + _MAX_DISORDER_NS
+        return all(it.is_static or it.samples[-1].stamp_ns > late_ns for it in links)
+
+    def moving_links(self, frame: str, fixed_frame: str) -> dict[str, list[int]]:
+        """The stamps of each link between the two that is not static, by its child."""
+        between = {*self.ancestry(frame)} ^ {*self.ancestry(fixed_frame)}
+        return {
+            child: [sample.stamp_ns for sample in link.samples]
+            for child, link in self._links.items()
+            if child in between and not link.is_static
+        }
+
+    def describe_break(self, camera: str, fixed_frame: str) -> str:
+        """Why the camera has no place, and the remedy."""
+        chain, frames = self.ancestry(camera), sorted(self.frames)
+        wanted = f"'{fixed_frame}'" if fixed_frame else "a fixed frame"
+        if camera not in frames:
+            remedy = "Add /tf_static, or name the camera's frame in input.camera_frame."
+        elif fixed_frame and fixed_frame not in frames:
+            remedy = "Start localisation, or correct input.fixed_frame."
+        else:
+            remedy = (
+                f"The chain ends at '{chain[-1]}': publish its mount or the robot's odometry on "
+                "/tf and /tf_static, or set input.fixed_frame."
+            )
+        named = ", ".join(frames[:_MAX_FRAMES_NAMED]) + " and more" * bool(
+            frames[_MAX_FRAMES_NAMED:]
+        )
+        return (
+            f"TF does not link the camera frame '{camera}' to {wanted}. "
+            f"Its frames are {named or 'none'}. {remedy}"
+        )
+
+    def _make_room(self, now_ns: int) -> bool:
+        """Trackers give each thing that passes a frame, which is never heard of again."""
+        if len(self._links) >= MAX_TF_FRAMES and abs(now_ns - self._swept_ns) > NS_PER_S:
+            self._swept_ns = now_ns
+            self._links = {
+                child: link
+                for child, link in self._links.items()
+                if link.is_static or link.samples[-1].stamp_ns > now_ns - _HISTORY_NS
+            }
+        return len(self._links) < MAX_TF_FRAMES
 
     def _compose(self, children: list[str], at_ns: int) -> Pose | None:
         pose = Pose()

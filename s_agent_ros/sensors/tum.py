@@ -1,7 +1,7 @@
 """A folder in the TUM RGB-D layout as a stream of frames."""
 
 import heapq
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from functools import partial
 from operator import itemgetter
@@ -10,29 +10,33 @@ from typing import TypeVar
 
 from s_agent_ros.errors import InputError
 from s_agent_ros.sensors.assembler import FrameAssembler
+from s_agent_ros.sensors.capture import EncodedImage
 from s_agent_ros.sensors.codecs import decode_color_file, decode_depth_file
 from s_agent_ros.sensors.config import InputConfig
-from s_agent_ros.sensors.frame import NS_PER_S, EncodedImage
-from s_agent_ros.sensors.recording import Pinhole, Recording, given_intrinsics
+from s_agent_ros.sensors.frame import NS_PER_S
+from s_agent_ros.sensors.recording import Pinhole, Recording, given_calibration
 from s_agent_ros.sensors.transforms import Transform
 from s_agent_ros.user_files import read_text
 
 COLOR_INDEX = "rgb.txt"
 _CAMERA_FRAME = "camera"
 _DEFAULT_FIXED_FRAME = "world"
-_DEFAULT_COUNTS_PER_M = 5000.0
 
 Item = TypeVar("Item")
 
 
 class TumRecording(Recording):
+    usual_counts_per_m = 5000.0
+
     def __init__(self, path: Path, config: InputConfig, pinhole: Pinhole | None) -> None:
         if pinhole is None:
             raise InputError(f"{path} holds no calibration. Pass --intrinsics FX FY CX CY.")
         assembler = FrameAssembler(config)
         assembler.fixed_frame = assembler.fixed_frame or _DEFAULT_FIXED_FRAME
+        if config.camera_axes == "auto":
+            assembler.axes.axes = "optical"
         decode_depth = partial(
-            decode_depth_file, counts_per_m=config.depth_counts_per_m or _DEFAULT_COUNTS_PER_M
+            decode_depth_file, counts_per_m=config.depth_counts_per_m or self.usual_counts_per_m
         )
         self._colors = _read_index(
             path / COLOR_INDEX, "timestamp filename", partial(_image, path, decode_color_file)
@@ -46,17 +50,18 @@ class TumRecording(Recording):
             partial(_pose, assembler.fixed_frame),
         )
         height, width, _ = self._colors[0][1].decode().shape
-        assembler.intrinsics = given_intrinsics(pinhole, width, height)
+        assembler.calibration = given_calibration(pinhole, width, height)
         super().__init__(path, assembler, len(self._colors))
 
     def _feed_assembler(self) -> Iterator[None]:
         assembler = self._assembler
-        for _, add in heapq.merge(
+        additions: Iterable[tuple[int, Callable[[], object]]] = heapq.merge(
             ((at_ns, partial(assembler.transforms.add, pose)) for at_ns, pose in self._poses),
             ((at_ns, partial(assembler.add_depth, image)) for at_ns, image in self._depths),
             ((at_ns, partial(assembler.add_color, image)) for at_ns, image in self._colors),
             key=itemgetter(0),
-        ):
+        )
+        for _, add in additions:
             add()
             yield
 

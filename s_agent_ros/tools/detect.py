@@ -131,6 +131,9 @@ def is_worth_searching(class_name: str, names: Names) -> bool:
         return False
     if class_name not in scene.searches:
         return lookup is not None
+    # The word joined the vocabulary after some keyframes were taken.
+    if not lookup and scene.searches[class_name] < max(scene.searches.values()):
+        return True
     if any(item.confirmed for item in names.members(class_name)):
         return False
     has_suspects = any(item.source == "camera" for item in names.possible_members(class_name))

@@ -58,7 +58,7 @@ def _search(attributes: list[str], noun: str, workspace: Workspace) -> str:
     class_name = kind[1] if kind else names.class_of(noun) or english.singular(noun)
     is_new = not searched_count(class_name, names) and not names.members(class_name)
     if is_new or is_worth_searching(class_name, names):
-        workspace.adopt(workspace.archive().find(class_name, workspace.deadline_s))
+        workspace.adopt(workspace.archive().find(class_name, workspace.must_stop))
     noun = kind[0] if kind else class_name
     contests = [[f"{word} {noun}" for word in (it, *rivals_of(it))] for it in attributes]
     if kind:

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from s_agent_ros.geometry.arrays import Segment, segment
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools import confidence, sides
@@ -84,7 +85,18 @@ class Measure(Tool):
     def _size(self, item: SceneObject, size: Measured) -> Result:
         at_least = "at least " * (item.size_is_lower_bound and "floor" not in self.quantity)
         predicate = size.predicate.format(at_least + self._worded(size.value))
-        return self._result(f"{item.object_id} {predicate}.", size, (item,))
+        lines = self._lines_along(item, size.value)
+        return self._result(f"{item.object_id} {predicate}.", size, (item,), lines)
+
+    def _lines_along(self, item: SceneObject, size_m: float) -> tuple[Segment, ...]:
+        box = item.box
+        if "floor" in self.quantity:
+            z_m = box.top_m if self.quantity == "top_above_floor" else box.bottom_m
+            end = np.array([*box.center[:2], z_m])
+            return (segment(end - (0, 0, size_m), end),)
+        halves = (box.pose.rotation * box.extent / 2).T[box.extent == size_m]
+        is_a_side = self._power == 1
+        return tuple(segment(box.center - it, box.center + it) for it in halves[: int(is_a_side)])
 
     def _dimensions(self, item: SceneObject) -> Result:
         sides_m = item.box.extent[list(item.box.axes_by_role[::-1])]
@@ -100,14 +112,16 @@ class Measure(Tool):
         )
 
     def _distance(self, item: SceneObject, other: SceneObject) -> Result:
-        distance_m, ends = item.box.gap_m(other.box), "closest points"
+        points, ends = item.box.closest_points(other.box), "closest points"
         if self.quantity == "center_distance":
-            distance_m, ends = item.box.pose.distance_m(other.box.pose), "centres"
+            points, ends = (item.box.center, other.box.center), "centres"
+        distance_m = float(np.linalg.norm(points[1] - points[0]))
         error_m = confidence.combined_uncertainty_m([item, other])
         return self._result(
             f"{self._worded(distance_m)} between {item.object_id} and {other.object_id}.",
             Measured(distance_m, error_m, "", f"Measured between the {ends} of their boxes."),
             (item, other),
+            (segment(*points),),
         )
 
     def _room_area(self, workspace: Workspace) -> Result:
@@ -208,7 +222,13 @@ class Measure(Tool):
         options = [it for it in self.things if item.object_id in ids_of(workspace.placed([it]))]
         return options[0] if len(self.things) > 1 else item.class_name
 
-    def _result(self, text: str, size: Measured, objects: tuple[SceneObject, ...]) -> Result:
+    def _result(
+        self,
+        text: str,
+        size: Measured,
+        objects: tuple[SceneObject, ...],
+        lines: tuple[Segment, ...] = (),
+    ) -> Result:
         of_objects = confidence.of_objects if "distance" in self.quantity else confidence.of_shapes
         return Result(
             text,
@@ -222,6 +242,7 @@ class Measure(Tool):
             ),
             objects=objects,
             assumptions=(size.assumption,),
+            lines=lines,
         )
 
     @property
@@ -268,4 +289,5 @@ def _angle(first: SceneObject, vertex: SceneObject, second: SceneObject) -> Resu
         confidence=confidence.of_shapes(objects),
         objects=objects,
         assumptions=("The angle is between box centres, on the floor plane.",),
+        lines=tuple(segment(vertex.box.center, end.box.center) for end in (first, second)),
     )

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from s_agent_ros.geometry.arrays import segment
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.result import Confidence, GapError, Result, ids_of
@@ -64,6 +65,7 @@ def by_distance(
         objects=(*(entry.item for entry in cited), anchor),
         chosen=chosen,
         assumptions=tuple(assumptions),
+        lines=tuple(segment(*anchor.box.closest_points(item.box)) for item in chosen),
     )
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from s_agent_ros.geometry.arrays import segment
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools import confidence, relations, sides
 from s_agent_ros.tools.filters import Filtering, Relation, level_margin_m
@@ -142,6 +143,7 @@ class RelPos(Filtering):
             objects=objects,
             observer=bearing.frame,
             assumptions=(bearing.assumption, *["Azimuth is positive to the left."] * is_angle),
+            lines=(segment(pivot.box.center, target.box.center),),
         )
 
 
@@ -159,6 +161,7 @@ def _elevation(target: SceneObject, anchor: SceneObject) -> Result:
         confidence=confidence.of_shapes([target, anchor]),
         objects=(target, anchor),
         assumptions=("Elevation is between box centres, and positive upward.",),
+        lines=(segment(anchor.box.center, target.box.center),),
     )
 
 
@@ -193,4 +196,5 @@ def _proximity(target: SceneObject, anchor: SceneObject) -> Result:
         ),
         objects=(target, anchor),
         assumptions=(f"Far begins at {_NEAR_OR_FAR_M} m between the closest points.",),
+        lines=(segment(*anchor.box.closest_points(target.box)),),
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from s_agent_ros.geometry.arrays import Pixels
+from s_agent_ros.geometry.arrays import Pixels, Segment
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.scene import SceneObject
 
@@ -47,6 +47,8 @@ class Result:
     observer: Observer | None = None
     assumptions: tuple[str, ...] = ()
     pictures: tuple[Picture, ...] = ()
+    lines: tuple[Segment, ...] = ()
+    """What was measured, for drawing."""
     only_view: str | None = None
     """The keyframe, if the result rests on one alone."""
 

@@ -1,6 +1,8 @@
 """The scene, and how far each thing has come up the levels while one question is answered."""
 
 import math
+import threading
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -20,6 +22,11 @@ OBSERVER = "observer"
 """Stands for the asker wherever a tool takes an object id."""
 CLOCK = "the clock"
 """Among what was consulted, the time of the latest view."""
+
+
+class NoObserverError(GapError):
+    def __init__(self) -> None:
+        super().__init__("The observer has not been placed.", "Call camera_pose.")
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,7 @@ class Workspace:
         self.names = Names(scene, vocabulary)
         self.deadline_s = math.inf
         """On the monotonic clock."""
+        self.cancelled = threading.Event()
         self.found: dict[str, SceneObject] = {}
         self.groups: dict[str, tuple[str, ...]] = {}
         """The object ids under each name that was detected."""
@@ -72,6 +80,9 @@ class Workspace:
         """Changes whenever a call that failed might now succeed."""
         observer = self.standpoint and self.standpoint.observer
         return id(self.names), len(self.groups), len(self.placed_ids), observer
+
+    def must_stop(self) -> bool:
+        return self.cancelled.is_set() or time.monotonic() > self.deadline_s
 
     def adopt(self, scene: Scene) -> None:
         """Go on with a scene that a search has added to."""
@@ -113,5 +124,5 @@ class Workspace:
 
     def observer(self) -> Standpoint:
         if self.standpoint is None:
-            raise GapError("The observer has not been placed.", "Call camera_pose.")
+            raise NoObserverError
         return self.standpoint

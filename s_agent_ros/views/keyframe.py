@@ -1,4 +1,6 @@
-"""A keyframe with one thing marked in it."""
+"""A keyframe with things marked in it."""
+
+from collections.abc import Sequence
 
 import cv2
 
@@ -15,7 +17,25 @@ def marked_keyframe(keyframes: Keyframes, keyframe_id: int, bbox: Bbox, label: s
     color = keyframes.color(keyframe_id).copy()
     cv2.rectangle(color, bbox[:2], bbox[2:], _MARK_RGB, 2)
     color = upright.turned(color, upright.quarter_turns(keyframes.view(keyframe_id).pose))
-    (width, height), _ = cv2.getTextSize(label, _FONT, _FONT_SCALE, 1)
-    cv2.rectangle(color, (0, 0), (width + 8, height + 10), (0, 0, 0), cv2.FILLED)
-    cv2.putText(color, label, (4, height + 3), _FONT, _FONT_SCALE, _MARK_RGB, 1, cv2.LINE_AA)
+    _write(color, label, 0, 0)
     return color
+
+
+def annotated_keyframe(
+    keyframes: Keyframes, keyframe_id: int, marks: Sequence[tuple[Bbox, str]]
+) -> Pixels:
+    """As the camera took it, with each box labelled."""
+    color = keyframes.color(keyframe_id)
+    for bbox, _ in marks:
+        cv2.rectangle(color, bbox[:2], bbox[2:], _MARK_RGB, 2)
+    for bbox, label in marks:
+        _write(color, label, *bbox[:2])
+    return color
+
+
+def _write(color: Pixels, label: str, left: int, top: int) -> None:
+    (width, height), _ = cv2.getTextSize(label, _FONT, _FONT_SCALE, 1)
+    left = max(0, min(left, color.shape[1] - width - 8))
+    cv2.rectangle(color, (left, top), (left + width + 8, top + height + 10), (0, 0, 0), cv2.FILLED)
+    origin = left + 4, top + height + 3
+    cv2.putText(color, label, origin, _FONT, _FONT_SCALE, _MARK_RGB, 1, cv2.LINE_AA)

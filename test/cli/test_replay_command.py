@@ -94,7 +94,7 @@ def test_a_bag_that_lacks_something(refusal, bag, keep, cause):
 def test_a_source_that_is_missing_or_no_recording(refusal, bag, tmp_path):
     assert "does not exist" in refusal(tmp_path / "absent")
     (tmp_path / "folder").mkdir()
-    assert "neither a bag's metadata.yaml" in refusal(tmp_path / "folder")
+    assert "neither a bag's" in refusal(tmp_path / "folder")
     (tmp_path / "empty.mcap").touch()
     assert "Cannot read the bag" in refusal(tmp_path / "empty.mcap")
     (tmp_path / "folder" / "rgb.txt").touch()

@@ -1,19 +1,17 @@
-from types import SimpleNamespace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.camera import Intrinsics
-from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.sensors.assembler import NO_DEPTH, NO_POSE, STALE_STAMP, FrameAssembler
-from s_agent_ros.sensors.camera_stream import intrinsics_from
+from s_agent_ros.sensors.calibration import Calibration
+from s_agent_ros.sensors.capture import EncodedImage
 from s_agent_ros.sensors.config import InputConfig
-from s_agent_ros.sensors.frame import Capture, EncodedImage
 from s_agent_ros.sensors.transforms import Transform
 
 MS = 1_000_000
-CAMERA = Intrinsics(8, 8, 3.5, 2.5, 8, 6)
+CAMERA = Calibration(Intrinsics(8, 8, 3.5, 2.5, 8, 6))
 
 
 def image(time_ms, shape=(6, 8), frame="camera"):
@@ -32,8 +30,8 @@ def shoot(assembler, time_ms):
 
 @pytest.fixture
 def assembler():
-    assembler = FrameAssembler(InputConfig())
-    assembler.intrinsics = CAMERA
+    assembler = FrameAssembler(InputConfig(pose_wait_s=1, camera_axes="optical"))
+    assembler.calibration = CAMERA
     return assembler
 
 
@@ -94,35 +92,29 @@ def test_frozen_stamps_are_dropped(assembler):
 
 
 def test_another_camera_s_calibration_is_not_used(assembler):
-    assembler.intrinsics_frame = "rear_camera"
+    assembler.calibration = replace(CAMERA, frame_id="rear_camera")
     move(assembler, 0, x=0)
     assert shoot(assembler, 0) + list(assembler.take(stream_ended=True)) == []
     assert "'rear_camera', not 'camera'" in next(iter(assembler.drops))
 
 
-@pytest.mark.parametrize(("is_rectified", "focal_px"), [(False, 500), (True, 400)])
-def test_rectified_images_take_the_projection_matrix(is_rectified, focal_px):
-    k = np.array([[500, 0, 320], [0, 500, 240], [0, 0, 1.0]])
-    p = np.array([[400, 0, 320, 0], [0, 400, 240, 0], [0, 0, 1.0, 0]])
-    roi = SimpleNamespace(width=0, height=0)
-    info = SimpleNamespace(k=k.ravel(), p=p.ravel(), width=640, height=480, roi=roi)
-    expected = Intrinsics(focal_px, focal_px, 320, 240, 640, 480)
-    assert intrinsics_from(info, is_rectified=is_rectified) == expected
+def test_a_gap_in_tf_holds_up_no_frame_once_tf_has_gone_on():
+    assembler = FrameAssembler(InputConfig(camera_axes="optical"))
+    assembler.calibration = CAMERA
+    for time_ms in (0, 3000, 3100):
+        move(assembler, time_ms, x=0)
+    assert shoot(assembler, 1000) == []
+    assert assembler.drops == {NO_POSE: 1}
 
 
-def test_camera_info_of_another_size_is_scaled():
-    frame = Capture(image(0, (12, 16, 3)), image(0, (12, 16)), CAMERA, "map", Pose()).decode()
-    assert frame.intrinsics == Intrinsics(16, 16, 7.5, 5.5, 16, 12)
+def test_waiting_images_are_bounded_in_bytes(assembler):
+    for time_ms in range(100):
+        assembler.add_color(replace(image(time_ms), size_bytes=2**25))
+        assert list(assembler.take()) == []
+    assert assembler.drops == {NO_DEPTH: 92}
 
 
-@pytest.mark.parametrize(
-    ("color_shape", "depth", "cause"),
-    [
-        ((6, 8, 3), image(0, frame="depth_optical"), "aligned to colour"),
-        ((6, 8, 3), image(0, (3, 4)), "aligned to colour"),
-        ((6, 12, 3), image(0, (6, 12)), "CameraInfo is for 8 x 6"),
-    ],
-)
-def test_images_that_do_not_belong_together_are_refused(color_shape, depth, cause):
-    with pytest.raises(InputError, match=cause):
-        Capture(image(0, color_shape), depth, CAMERA, "map", Pose()).decode()
+def test_drop_reasons_that_quote_their_input_are_bounded(assembler):
+    for number in range(1000):
+        assembler.drops.note(f"encoding {number}")
+    assert (len(assembler.drops), assembler.drops.total()) == (31, 1000)

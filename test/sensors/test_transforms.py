@@ -3,6 +3,7 @@ import pytest
 from pytransform3d import transformations
 from scipy.spatial.transform import Rotation, Slerp
 
+from s_agent_ros.errors import InputError
 from s_agent_ros.sensors.transforms import Transform, TransformBuffer
 
 
@@ -68,3 +69,16 @@ def test_the_fixed_frame_is_map_or_a_root_that_the_camera_moves_in():
 
 def test_a_loop_in_the_tree_ends():
     assert buffer_of(at("a", "b", 1), at("b", "a", 1)).lookup("map", "a", 10**9) is None
+
+
+def test_frames_past_the_limit_are_refused_until_old_ones_fall_silent():
+    def link(child, second):
+        return Transform("map", child, second * 10**9, (0, 0, 0), (0, 0, 0, 1))
+
+    buffer = TransformBuffer(2)
+    with pytest.raises(InputError, match="over 2000 frames"):
+        buffer.add_all([*(link(f"tag_{it}", 10) for it in range(2001)), link("tag_0", 11)])
+    assert buffer.lookup("map", "tag_0", 11 * 10**9)
+    assert "tag_2000" not in buffer.frames
+    buffer.add_all([link("camera", 50)])
+    assert buffer.frames == {"map", "camera"}

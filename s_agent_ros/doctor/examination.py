@@ -1,0 +1,96 @@
+"""Every check, on the frames of a recording or of a live camera."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from s_agent_ros.doctor.finding import Finding
+from s_agent_ros.doctor.streams import check_drops, check_streams
+from s_agent_ros.doctor.views import ViewCheck
+from s_agent_ros.errors import InputError
+from s_agent_ros.sensors.bags.recording import BagFeed
+from s_agent_ros.sensors.camera_stream import CameraStream
+from s_agent_ros.sensors.capture import Capture
+from s_agent_ros.sensors.codecs import MILLIMETRES_PER_M
+from s_agent_ros.sensors.frame import NS_PER_S
+from s_agent_ros.sensors.recording import Pinhole
+from s_agent_ros.sensors.sources import is_bag
+from s_agent_ros.sensors.topics import NoCameraError
+from s_agent_ros.sensors.tum import TumRecording
+from s_agent_ros.settings import Settings
+
+
+def view_check(settings: Settings, usual_counts_per_m: float = MILLIMETRES_PER_M) -> ViewCheck:
+    counts_per_m = settings.input.depth_counts_per_m or usual_counts_per_m
+    return ViewCheck(counts_per_m, settings.detection.max_range_m)
+
+
+class Examination:
+    def __init__(self, stream: CameraStream, settings: Settings) -> None:
+        self._stream = stream
+        self._config = settings.input
+        self._views = view_check(settings)
+        self._used_count = 0
+        self._latest_fault: InputError | None = None
+
+    def add(self, captures: Iterable[Capture]) -> None:
+        for capture in captures:
+            try:
+                self._views.add(capture.decode())
+            except InputError as error:
+                self._count(error)
+            else:
+                self._count(None)
+
+    def skip(self) -> None:
+        """A frame that is not decoded fares as the last that was."""
+        self._count(self._latest_fault)
+
+    def findings(self, now_ns: int = 0) -> list[Finding]:
+        stream = self._stream
+        # Frames that still wait for their pose at the end say nothing, unless all do.
+        if not self._used_count:
+            self.add(stream.assembler.take(stream_ended=True))
+        topics = ", ".join(filter(None, stream.topics or ()))
+        return [
+            Finding("topics", "ok", f"{topics}."),
+            *check_streams(stream, self._config, now_ns),
+            *self._views.findings(),
+            *check_drops(stream.assembler.drops.snapshot(), self._used_count),
+        ]
+
+    def _count(self, fault: InputError | None) -> None:
+        self._latest_fault = fault
+        if fault:
+            self._stream.assembler.drops.note(fault)
+        else:
+            self._used_count += 1
+
+
+def examine_recording(
+    path: Path, settings: Settings, pinhole: Pinhole | None = None, duration_s: float = 60
+) -> list[Finding]:
+    """It reads that long from the first usable frame. A path that is no recording is an error."""
+    if not is_bag(path):
+        return list(_examine_folder(TumRecording(path, settings.input, pinhole), settings))
+    try:
+        feed = BagFeed(path, settings.input, pinhole)
+    except NoCameraError as error:
+        return [Finding("topics", "error", error.cause, error.fix)]
+    examination, end_ns = Examination(feed.stream, settings), None
+    for received_ns in feed.feed():
+        examination.add(captures := list(feed.stream.assembler.take()))
+        if captures and end_ns is None:
+            end_ns = received_ns + duration_s * NS_PER_S
+        if end_ns and received_ns > end_ns:
+            break
+    damage = [Finding.of_fault("bag", warning, "warning") for warning in feed.bag.warnings]
+    return [*damage, *examination.findings()]
+
+
+def _examine_folder(recording: TumRecording, settings: Settings) -> Iterator[Finding]:
+    views, used_count = view_check(settings, recording.usual_counts_per_m), 0
+    for frame in recording.usable_frames():
+        views.add(frame)
+        used_count += 1
+    yield from views.findings()
+    yield from check_drops(recording.drops, used_count)

@@ -1,0 +1,23 @@
+"""Counting what was dropped, by reason."""
+
+import threading
+from collections import Counter
+
+_MAX_REASONS = 30
+_OTHER = "other reasons"
+
+
+class Drops(Counter[str]):
+    """Several threads may count. A reason may quote its input, so only so many are told apart."""
+
+    _lock = threading.Lock()
+
+    def note(self, reason: str | Exception, count: int = 1) -> None:
+        text = str(reason).removesuffix(".")
+        with self._lock:
+            if count:
+                self[text if text in self or len(self) < _MAX_REASONS else _OTHER] += count
+
+    def snapshot(self) -> Counter[str]:
+        with self._lock:
+            return Counter(self)
