@@ -21,7 +21,7 @@ from s_agent_ros import srv
 from s_agent_ros.action import Ask as AskAction
 from s_agent_ros.msg import ObjectEvent
 from s_agent_ros.nodes import interfaces
-from s_agent_ros.nodes.running import log_fault
+from s_agent_ros.nodes.running import log_fault, spin_safely
 from s_agent_ros.sensors.frame import Message
 
 _POLL_S = 0.1
@@ -132,10 +132,7 @@ class Client:
 
     def _spin(self) -> None:
         while not self._closing.is_set() and self._context.ok():
-            try:
-                self._executor.spin_once(timeout_sec=_POLL_S)
-            except Exception as error:
-                log_fault(self._node, error)
+            spin_safely(self._executor, self._node, _POLL_S)
 
     def _tell(self, listener: Callable[[Message], None], message: Message) -> None:
         try:

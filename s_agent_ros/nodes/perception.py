@@ -62,7 +62,7 @@ class PerceptionNode(ConfiguredNode):
         self._next_view_check_s = float("inf")
 
         self._outbox = Outbox(self)
-        self._services = ModelServices(self, self._models, self._model_turn)
+        self._model_services = ModelServices(self, self._models, self._model_turn)
         self._statuses = self.create_publisher(CameraStatus, interfaces.CAMERAS_TOPIC, 1)
         self.create_subscription(
             String, interfaces.VOCABULARY_TOPIC, self._on_vocabulary, interfaces.LATCHED
@@ -74,7 +74,7 @@ class PerceptionNode(ConfiguredNode):
 
     def close(self) -> None:
         self._worker.stop()
-        self._services.close()
+        self._model_services.close()
 
     def _on_capture(self, capture: Capture) -> None:
         self._latest = capture

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from typing import Any
@@ -16,6 +17,7 @@ from s_agent_ros.errors import EXIT_BAD_INPUT, InputError
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _SIGNAL_CHECK_S = 0.2
+_PAUSE_AFTER_FAULT_S = 0.005
 _REPEAT_LOG_AFTER_S = 10.0
 
 
@@ -42,10 +44,7 @@ def run_node(create: Callable[[], Any]) -> None:
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         while not is_stopping:
-            try:
-                executor.spin_once(timeout_sec=_SIGNAL_CHECK_S)
-            except Exception as error:
-                log_fault(node, error)
+            spin_safely(executor, node, _SIGNAL_CHECK_S)
     except KeyboardInterrupt:
         pass
     except InputError as error:
@@ -56,6 +55,16 @@ def run_node(create: Callable[[], Any]) -> None:
         rclpy.try_shutdown()
         if node:
             node.close()
+
+
+def spin_safely(executor: SingleThreadedExecutor, node: Node, timeout_s: float) -> None:
+    """Run one callback, and log its fault."""
+    try:
+        executor.spin_once(timeout_sec=timeout_s)
+    except Exception as error:
+        log_fault(node, error)
+        # A fault of the executor itself would come back at once, and take a whole core.
+        time.sleep(_PAUSE_AFTER_FAULT_S)
 
 
 def every(node: Node, period_s: float, callback: Callable[[], None]) -> None:

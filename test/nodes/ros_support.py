@@ -111,7 +111,7 @@ class Listener:
         self.node.create_subscription(message_class, topic, heard.append, qos)
         return heard
 
-    def call(self, service, name, **fields):
+    def call(self, service, name, /, **fields):
         client = self.node.create_client(service, name)
         assert client.wait_for_service(60)
         reply = client.call_async(service.Request(**fields))

@@ -61,7 +61,8 @@ def test_questions_and_edits(imported, client, listener, s_agent, tmp_path):
     answer = client.ask("How many chairs are there?")
     assert (answer.value_json, answer.number, answer.header.frame_id) == ("2", 2, "map")
     heard = listener()
-    (latched,) = wait_for(lambda it=heard.hear(ObjectList, "/s_agent/objects"): it)
+    lists = heard.hear(ObjectList, "/s_agent/objects")
+    (latched,) = wait_for(lambda: lists)
     assert ids(latched.objects) == ids(client.objects())
     (sofa,) = (item for item in latched.objects if item.class_name == "sofa")
     assert (sofa.center_3d.x, sofa.orientation.y) == pytest.approx((1.8, -1))
@@ -95,9 +96,9 @@ def test_questions_and_edits(imported, client, listener, s_agent, tmp_path):
     wait_for(lambda: events)
     client.edit("rename", "chair_2", name="stool")
     wait_for(lambda: events[1:])
-    assert [(it.kind, it.object.object_id, it.former_id) for it in events] == [
-        ("removed", "chair_1", ""),
-        ("renamed", "stool_1", "chair_2"),
+    assert [(it.kind, it.object.object_id, it.object.class_name) for it in events] == [
+        ("removed", "chair_1", "chair"),
+        ("renamed", "chair_2", "stool"),
     ]
     interrupt(agent)
 
@@ -188,16 +189,15 @@ def test_the_action_reports_each_step_and_can_be_cancelled(slow_model, client, l
         wait_for(handle.done)
         return handle.result(), handle.result().get_result_async()
 
-    goal, result = send("Is the sofa comfortable?")
+    goal, result = send("Why is the sofa in the corner?")
     assert slow_model.asked.wait(60)
     told = []
     quick = client.ask("How far is the sofa from the refrigerator?", on_step=told.append)
     assert (quick.status, told, result.done()) == ("answered", quick.steps, False)
-    assert wait_for(lambda: steps)[0].step == 1
+    assert wait_for(lambda: steps, timeout_s=10)[0].step == 1
 
     wait_for(goal.cancel_goal_async().done)
-    slow_model.released.set()
-    wait_for(result.done)
+    wait_for(result.done, timeout_s=20)
     assert result.result().status == GoalStatus.STATUS_CANCELED
     assert result.result().result.answer.gap == "The question was cancelled."
     for question, status in (

@@ -13,6 +13,7 @@ from s_agent_ros.agent.model.endings import ENDINGS, AnswerWith, GiveUp, Judge
 from s_agent_ros.agent.model.relevance import Topic
 from s_agent_ros.agent.model.schema import MOVES, Choices, reply_schema, schema_of
 from s_agent_ros.agent.moves import Fault, Proposal, Question, Request, Steps
+from s_agent_ros.chat.chat import cancellable
 from s_agent_ros.chat.messages import Chat, Message
 from s_agent_ros.errors import InputError
 from s_agent_ros.tools import confidence
@@ -48,7 +49,7 @@ def plan_by_model(
         time_left_s = min(timeout_s, workspace.deadline_s - time.monotonic())
         if time_left_s <= 0:
             raise TimeoutError
-        move = session.next_move(chat, time_left_s)
+        move = session.next_move(cancellable(chat, workspace.cancelled), time_left_s)
         try:
             result = yield move
         except GapError as failure:

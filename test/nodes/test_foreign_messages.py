@@ -1,0 +1,72 @@
+"""What comes over the network is mapped or refused, and never spoils the map."""
+
+from array import array
+from contextlib import closing
+
+import pytest
+from camera_rig import ROOM, WALK
+from fuzzing import INTEGERS, NUMBERS, mutated, survives
+from rclpy.serialization import deserialize_message, serialize_message
+
+from s_agent_ros.errors import InputError
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.config import MemoryConfig
+from s_agent_ros.memory.mapper import Mapper
+from s_agent_ros.memory.store import SceneStore, read_scene
+from s_agent_ros.nodes import observation_messages as messages
+from s_agent_ros.perception.config import DetectionConfig
+from s_agent_ros.perception.perceiver import Perceiver
+from s_agent_ros.sensors.odometry import Revision
+
+pytestmark = pytest.mark.ros
+
+
+def spoil(message, random):
+    sighting = random.choice(message.sightings)
+    match random.randrange(8):
+        case 0 | 1 | 2:
+            holder, name = random.choice(
+                [(message, it) for it in ("color_jpeg", "depth_png", "features_npz")]
+                + [(sighting, "mask_png")]
+            )
+            setattr(holder, name, array("B", mutated(getattr(holder, name), random)))
+        case 3:
+            message.pinhole[random.randrange(4)] = random.choice(NUMBERS)
+        case 4:
+            part = random.choice([message.camera_pose.position, message.camera_pose.orientation])
+            part.x = random.choice(NUMBERS)
+        case 5:
+            sighting.bbox[random.randrange(4)] = random.choice([-5, 0, 199, 2**31 - 1])
+        case 6:
+            sighting.scores.scores = random.choices(NUMBERS, k=random.randrange(4))
+        case _:
+            message.floor_z_m = random.choice(NUMBERS)
+            message.width = random.choice([message.width, *INTEGERS])
+
+
+def test_observations(tmp_path, vocabulary):
+    perceiver = Perceiver(ROOM.detect, vocabulary, DetectionConfig())
+    sent = [messages.observation_to_message(perceiver.observe(ROOM.frame(it))) for it in WALK]
+    with closing(SceneStore(tmp_path / "map.db")) as store:
+        mapper = Mapper(store, vocabulary, MemoryConfig())
+
+        def attempt(random):
+            original = random.choice(sent)
+            spoil(
+                message := deserialize_message(serialize_message(original), type(original)), random
+            )
+            mapper.add(messages.observation_from_message(message))
+
+        survives(attempt, 600)
+        assert all(len(it.boxes) for _, it in store.keyframes.features("blocks"))
+    assert read_scene(tmp_path / "map.db").objects
+
+
+@pytest.mark.parametrize(
+    ("stamps_ns", "pose_count", "is_path"),
+    [((), 0, False), ((1, 2), 2, False), ((1,), 1, True), ((2, 2), 2, True), ((1, 2), 1, True)],
+)
+def test_a_revision_that_does_not_add_up(stamps_ns, pose_count, is_path):
+    message = messages.revision_to_message(Revision(0, stamps_ns, (Pose(),) * pose_count, is_path))
+    with pytest.raises(InputError, match="one pose for each of its stamps"):
+        messages.revision_from_message(message)
