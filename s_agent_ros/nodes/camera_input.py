@@ -82,10 +82,12 @@ class CameraInput:
             self._deliver(capture)
 
     def _discover(self) -> None:
+        # The graph also lists the types that subscribers take a topic for, rightly or not.
         types = {
-            topic: kinds[0]
+            topic: publisher.topic_type
             for topic, kinds in self._node.get_topic_names_and_types()
-            if self._node.count_publishers(topic)
+            if not MESSAGE_CLASSES.keys().isdisjoint(kinds)
+            for publisher in self._node.get_publishers_info_by_topic(topic)
         }
         for subscription in self._subscriptions.values():
             subscription.refresh()

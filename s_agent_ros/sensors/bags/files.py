@@ -39,6 +39,8 @@ def storage_kind(path: Path) -> str | None:
 def storage_files(path: Path, warn: Warn) -> list[Path]:
     """`path` is a bag's folder, its metadata or one of its files."""
     folder = path.parent if path.name == METADATA else path
+    if not folder.exists():
+        raise InputError(f"The recording {path} does not exist.")
     if not folder.is_dir():
         if not storage_kind(path):
             raise InputError(f"{path} is not a bag: its name ends in none of .mcap, .db3 or .bag.")
