@@ -34,9 +34,11 @@ class Settings(Section):
         "input", "keyframes", "detection", "models", "memory", "planner", mode="before"
     )
     @classmethod
-    def _empty_section_is_the_defaults(cls, section: object) -> object:
-        """YAML reads a section whose keys are all commented out as null."""
-        return {} if section is None else section
+    def _null_is_empty(cls, section: object) -> object:
+        """YAML reads as null a section whose keys are commented out, and a key left empty."""
+        if not isinstance(section, dict):
+            return {} if section is None else section
+        return {key: "" if value is None else value for key, value in section.items()}
 
     def vocabulary(self) -> Vocabulary:
         return self.standing_vocabulary().with_things(self.detection.extra_names)

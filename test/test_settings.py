@@ -30,3 +30,8 @@ def test_a_vocabulary_is_found_beside_the_file_that_names_it(tmp_path):
     (tmp_path / "words.yaml").write_text("things:\n  pallet:\n")
     (tmp_path / "config.yaml").write_text("detection: {vocabulary_file: words.yaml}")
     assert list(load_settings(tmp_path / "config.yaml").vocabulary().things) == ["pallet"]
+
+
+def test_a_key_left_empty_is_empty_text(tmp_path):
+    (path := tmp_path / "config.yaml").write_text("input:\n  camera:\ndetection:\n  extra_things:")
+    assert load_settings(path) == Settings()

@@ -158,8 +158,7 @@ class CameraInput:
                     "warning",
                     f"{it.topic} is read best effort and arrives at {hz:.1f} Hz, where CameraInfo "
                     f"does at {sent_hz:.1f} Hz, so DDS seems to lose large messages.",
-                    "Have the driver publish reliably, name its compressed topics, or start it "
-                    "with FASTDDS_BUILTIN_TRANSPORTS=LARGE_DATA.",
+                    "Have the driver publish reliably, or name its compressed topics.",
                 )
         yield finding
         offers = self._subscriptions["tf_static"].offers
