@@ -11,7 +11,7 @@ Bbox = tuple[int, int, int, int]
 
 def bbox_area(boxes: ArrayLike) -> Floats:
     edges = np.asarray(boxes, dtype=float)
-    return np.prod(edges[..., 2:] - edges[..., :2], axis=-1)
+    return (edges[..., 2] - edges[..., 0]) * (edges[..., 3] - edges[..., 1])
 
 
 def bbox_intersection(boxes: ArrayLike, others: ArrayLike) -> Floats:
@@ -34,4 +34,5 @@ def grown(bbox: Bbox, share: float, extra_px: float = 0) -> Floats:
 
 
 def contains(edges: Floats, pixels: Floats) -> Mask:
-    return np.all((pixels >= edges[:2]) & (pixels <= edges[2:]), axis=1)
+    (left, top, right, bottom), (u, v) = edges, pixels.T
+    return (u >= left) & (u <= right) & (v >= top) & (v <= bottom)

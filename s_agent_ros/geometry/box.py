@@ -34,6 +34,12 @@ class Box:
         return self.pose.apply(_CORNER_SIGNS * self.extent)
 
     @property
+    def bounds(self) -> Floats:
+        """The low and the high corner of the axis-aligned box around it."""
+        half = np.abs(self.pose.rotation) @ self.extent / 2
+        return np.array([self.center - half, self.center + half])
+
+    @property
     def center_point(self) -> Box:
         return Box(self.pose, np.zeros(3))
 

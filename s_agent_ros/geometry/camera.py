@@ -47,8 +47,10 @@ class Intrinsics:
 
     def project(self, points: Floats) -> tuple[Floats, Mask]:
         """The (u, v) of optical-frame points, and which of them fall inside the image."""
-        in_front = points[:, 2] > 1e-6
-        z = np.where(in_front, points[:, 2], 1.0)
-        pixels = points[:, :2] / z[:, None] * (self.fx, self.fy) + (self.cx, self.cy)
-        inside = (pixels > -0.5) & (pixels < (self.width - 0.5, self.height - 0.5))
-        return pixels, in_front & inside.all(axis=1)
+        x, y, z = points.T
+        in_front = z > 1e-6
+        z = np.where(in_front, z, 1.0)
+        # Column by column, since NumPy is slow along an axis of two.
+        u, v = x / z * self.fx + self.cx, y / z * self.fy + self.cy
+        inside = (u > -0.5) & (u < self.width - 0.5) & (v > -0.5) & (v < self.height - 0.5)
+        return np.array([u, v]).T, in_front & inside

@@ -24,14 +24,17 @@ class Cloud:
 
     def __init__(self, points: Floats) -> None:
         self.points = points
-        self.bounds = np.array([points.min(axis=0), points.max(axis=0)])
+        self.bounds = bounds_of(points)
         self.size_m = float(np.linalg.norm(self.bounds[1] - self.bounds[0]))
 
     def share_near(self, other: Cloud, reach_m: float) -> float:
         """The share of these points within `reach_m` of one of the other's, from a sample."""
-        sample = self.points[:: len(self.points) // _MAX_SAMPLE_POINTS + 1]
-        distances_m, _ = other._tree.query(sample, distance_upper_bound=reach_m)
-        return float(np.isfinite(distances_m).mean())
+        sample, (low, high) = self._sample, other.bounds[..., None]
+        is_close = ((sample > low - reach_m) & (sample < high + reach_m)).all(axis=0)
+        if not is_close.any():
+            return 0
+        distances_m, _ = other._tree.query(sample.T[is_close], distance_upper_bound=reach_m)
+        return float(np.count_nonzero(distances_m < np.inf) / len(is_close))
 
     @cached_property
     def box(self) -> Box:
@@ -39,23 +42,36 @@ class Cloud:
 
     @cached_property
     def _tree(self) -> KDTree:
-        return KDTree(self.points)
+        return KDTree(self.points, balanced_tree=False)
+
+    @cached_property
+    def _sample(self) -> Floats:
+        return _by_axis(self.points[:: len(self.points) // _MAX_SAMPLE_POINTS + 1])
+
+
+def bounds_of(points: Floats) -> Floats:
+    """The low and the high corner."""
+    axes = _by_axis(points)
+    return np.array([axes.min(axis=1), axes.max(axis=1)])
 
 
 def thinned(points: Floats, voxel_m: float) -> Floats:
     """The mean of the points in each occupied voxel."""
     if not len(points):
         return points
-    cells = np.floor((points - points.min(axis=0)) / voxel_m).astype(np.int64)
-    keys = np.ravel_multi_index(tuple(cells.T), tuple(cells.max(axis=0) + 1))
+    axes = _by_axis(points)
+    cells = ((axes - axes.min(axis=1, keepdims=True)) / voxel_m).astype(np.int64)
+    keys = np.ravel_multi_index(tuple(cells), tuple(cells.max(axis=1) + 1))
     _, voxel, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    return np.column_stack([np.bincount(voxel, axis) / counts for axis in points.T])
+    return np.column_stack([np.bincount(voxel, axis) / counts for axis in axes])
 
 
 def clusters(points: Floats, gap_m: float) -> Ints:
     """A number for each point, shared by all that no gap of about `gap_m` or more separates."""
-    gap_m = max(gap_m, float(np.ptp(points, axis=0).max()) / _MAX_CLUSTER_CELLS)
-    cells = tuple(np.floor((points - points.min(axis=0)) / gap_m).astype(int).T)
+    axes = _by_axis(points)
+    offsets_m = axes - axes.min(axis=1, keepdims=True)
+    gap_m = max(gap_m, float(offsets_m.max()) / _MAX_CLUSTER_CELLS)
+    cells = tuple((offsets_m / gap_m).astype(int))
     occupied = np.zeros([axis.max() + 1 for axis in cells], bool)
     occupied[cells] = True
     return ndimage.label(occupied, np.ones((3, 3, 3)))[0][cells]
@@ -64,7 +80,7 @@ def clusters(points: Floats, gap_m: float) -> Ints:
 def upright_box(points: Floats) -> Box:
     """The gravity-aligned box around all but the outermost points, its x side the longer."""
     turn = Pose.from_yaw((0, 0, 0), _best_yaw_rad(points))
-    low, high = _bounds(turn.inverse().apply(points))
+    low, high = _trimmed_bounds(turn.localise(points).T)
     extent, pose = high - low, turn @ Pose((low + high) / 2)
     if extent[1] > extent[0]:
         return Box(pose @ Pose.from_yaw((0, 0, 0), np.pi / 2), extent[[1, 0, 2]])
@@ -76,15 +92,26 @@ def _best_yaw_rad(points: Floats) -> float:
 
     Area alone cannot choose for the L of a box seen from one corner: its diagonal fits as well.
     """
-    x, y, _ = points[:: len(points) // _MAX_YAW_POINTS + 1].T
+    level = points[:: len(points) // _MAX_YAW_POINTS + 1, :2]
     yaws_rad = np.radians(np.arange(0, 90, _YAW_STEP_DEG))
     cos, sin = np.cos(yaws_rad), np.sin(yaws_rad)
-    turned = np.dstack([np.outer(x, cos) + np.outer(y, sin), np.outer(y, cos) - np.outer(x, sin)])
-    low, high = _bounds(turned)
-    to_nearest_side_m = np.minimum(np.abs(turned - low), np.abs(high - turned)).min(axis=2)
-    cost_m = np.sqrt(np.prod(high - low, axis=1)) + to_nearest_side_m.mean(axis=0)
+    turns = np.array([[cos, sin], [-sin, cos]], np.float32).swapaxes(1, 2)
+    turned = turns @ (level - level[0]).T.astype(np.float32)
+    low, high = _trimmed_bounds(turned)[..., None].astype(np.float32)
+    to_nearest_side_m = np.minimum(np.abs(turned - low), np.abs(high - turned)).min(axis=0)
+    cost_m = np.sqrt(np.prod(high - low, axis=0))[:, 0] + to_nearest_side_m.mean(axis=1)
     return float(yaws_rad[np.argmin(cost_m)])
 
 
-def _bounds(values: Floats) -> Floats:
-    return np.percentile(values, [_TRIM_PERCENT, 100 - _TRIM_PERCENT], axis=0)
+def _trimmed_bounds(values: Floats) -> Floats:
+    """Along the last axis. np.percentile gives the same, and takes five times as long."""
+    ordered, last = np.sort(values), values.shape[-1] - 1
+    below, share = divmod(last * _TRIM_PERCENT / 100, 1)
+    outer, inner = int(below), min(last, int(below) + 1)
+    ends, next_in = (ordered[..., [it, last - it]] for it in (outer, inner))
+    return np.moveaxis(ends + share * (next_in - ends), -1, 0)
+
+
+def _by_axis(points: Floats) -> Floats:
+    """3 x N, in which NumPy works along a coordinate many times faster."""
+    return np.ascontiguousarray(points.T)

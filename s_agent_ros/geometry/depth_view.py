@@ -43,6 +43,15 @@ class DepthView:
         height, width = self.depth_m.shape
         return self.intrinsics.resized(width, height)
 
+    @property
+    def bounds(self) -> Floats:
+        """The low and the high corner of a box around the camera and all that it measured."""
+        camera = self.intrinsics
+        columns, rows = np.array([[-1, -1, camera.width, camera.width], [-1, camera.height] * 2])
+        far_m = np.full(4, np.nanmax(self.depth_m, initial=0))
+        points = self.pose.apply(np.vstack([camera.unproject(columns, rows, far_m), np.zeros(3)]))
+        return np.array([points.min(axis=0), points.max(axis=0)])
+
     def heights_m(self) -> Floats:
         """Each cell's z in the fixed frame."""
         grid, (across, down, ahead) = self.grid, self.pose.rotation[2]
@@ -63,11 +72,11 @@ class DepthView:
         return self.lift(mask)
 
     def visibility(self, points: Floats) -> Visibility:
-        local = self.pose.inverse().apply(points)
+        local = self.pose.localise(points)
         pixels, in_image = self.intrinsics.project(local)
         height, width = self.depth_m.shape
-        cells_per_px = width / self.intrinsics.width, height / self.intrinsics.height
-        columns, rows = np.where(in_image[:, None], (pixels + 0.5) * cells_per_px, 0).astype(int).T
+        cells_per_px = [[width / self.intrinsics.width], [height / self.intrinsics.height]]
+        columns, rows = np.where(in_image, (pixels.T + 0.5) * cells_per_px, 0).astype(int)
         behind_m = self.depth_m[rows, columns] - local[:, 2]
         slack_m = tolerance_m(local[:, 2])
         return Visibility(

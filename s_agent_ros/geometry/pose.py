@@ -44,6 +44,10 @@ class Pose:
     def apply(self, points: Floats) -> Floats:
         return points @ self.rotation.T + self.position
 
+    def localise(self, points: Floats) -> Floats:
+        """N x 3 points of the parent, in the child. Each coordinate is contiguous, for speed."""
+        return (self.rotation.T @ points.T - (self.position @ self.rotation)[:, None]).T
+
     def inverse(self) -> Pose:
         return Pose(-self.rotation.T @ self.position, self.rotation.T)
 

@@ -1,16 +1,20 @@
 """Deciding which sightings and tracks are one thing."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
+from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.bbox import bbox_area, bbox_intersection
 from s_agent_ros.geometry.cloud import Cloud
 from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.memory.track import Track, TrackedSighting
+from s_agent_ros.memory.tracks import Tracks
 
-_MIN_REACH_M, _MAX_REACH_M = 0.04, 0.1
+_MIN_REACH_M, MAX_REACH_M = 0.04, 0.1
 _REACH_SHARE = 0.1
 _ALIKE = 0.6
 """The cosine between label scores above which two tracks look like the same kind of thing."""
@@ -30,10 +34,15 @@ def match_sightings(
     newcomers: Sequence[Track], tracks: Sequence[Track], view: DepthView
 ) -> dict[Track, Track]:
     """The known track that each one-sighting newcomer continues. No track takes two."""
+    bounds = np.reshape([it.surface.bounds for it in tracks], (-1, 2, 3))
+    reached = defaultdict(list)
+    for newcomer in newcomers:
+        for track in _within_reach(newcomer, tracks, bounds):
+            reached[track].append(newcomer)
     pairs = []
-    for track in {track: None for newcomer in newcomers for track in neighbours(newcomer, tracks)}:
+    for track, nearby in reached.items():
         visible = _visible_part(track, view)
-        pairs += [(_affinity(it, track, visible), it, track) for it in neighbours(track, newcomers)]
+        pairs += [(_affinity(it, track, visible), it, track) for it in nearby]
     matches: dict[Track, Track] = {}
     for affinity, newcomer, track in sorted(pairs, key=lambda pair: -pair[0]):
         if affinity > 0 and newcomer not in matches and track not in matches.values():
@@ -43,8 +52,9 @@ def match_sightings(
 
 def are_one_thing(first: Track, second: Track) -> bool:
     """Whether two tracks have grown into each other, as the ends of a long table do."""
-    overlaps = _overlaps(first, second, _reach_m(first, second))
+    reach_m = _reach_m(first, second)
     if look_alike(first, second):
+        overlaps = _overlaps(first, second, reach_m)
         inner = first if overlaps[0] > overlaps[1] else second
         coincide = (
             min(overlaps) > _ALIKE_MERGE_OVERLAP
@@ -52,7 +62,11 @@ def are_one_thing(first: Track, second: Track) -> bool:
             or _fill_one_box(first, second)
         )
     else:
-        coincide = min(overlaps) > _MERGE_OVERLAP
+        small, large = sorted([first.surface, second.surface], key=lambda it: it.size_m)
+        coincide = all(
+            one.share_near(other, reach_m) > _MERGE_OVERLAP
+            for one, other in ((large, small), (small, large))
+        )
     return coincide and not _seen_apart(first, second)
 
 
@@ -92,12 +106,14 @@ def look_alike(first: Track, second: Track) -> bool:
     return _likeness(first, second) > _ALIKE
 
 
-def neighbours(track: Track, tracks: Iterable[Track]) -> list[Track]:
-    others = [other for other in tracks if other is not track]
-    lows, highs = np.reshape([it.surface.bounds for it in others], (-1, 2, 3)).swapaxes(0, 1)
+def neighbours(track: Track, tracks: Tracks) -> list[Track]:
+    return [it for it in tracks.near(track.surface.bounds, MAX_REACH_M) if it is not track]
+
+
+def _within_reach(track: Track, others: Sequence[Track], their_bounds: Floats) -> list[Track]:
     low, high = track.surface.bounds
-    gaps_m = np.maximum(lows - high, low - highs).max(axis=1)
-    return [others[index] for index in np.flatnonzero(gaps_m < _MAX_REACH_M)]
+    gaps_m = np.maximum(their_bounds[:, 0] - high, low - their_bounds[:, 1]).max(axis=1)
+    return list(compress(others, gaps_m < MAX_REACH_M))
 
 
 def _enclosures(outer: Track, inner: Track) -> list[bool]:
@@ -136,13 +152,11 @@ def _affinity(newcomer: Track, track: Track, visible: Cloud) -> float:
 
 def _fill_one_box(first: Track, second: Track) -> bool:
     """Views from opposite corners, or from drifted poses, share a place but hardly any surface."""
-    box, other = first.surface.box, second.surface.box
     smaller_m, larger_m = sorted([first.surface.size_m, second.surface.size_m])
-    return (
-        smaller_m > _SIMILAR_SIZE * larger_m
-        and box.contains(other.center, _MIN_REACH_M)
-        and other.contains(box.center, _MIN_REACH_M)
-    )
+    if smaller_m <= _SIMILAR_SIZE * larger_m:
+        return False
+    box, other = first.surface.box, second.surface.box
+    return box.contains(other.center, _MIN_REACH_M) and other.contains(box.center, _MIN_REACH_M)
 
 
 def _overlaps(first: Track, second: Track, reach_m: float) -> tuple[float, float]:
@@ -177,7 +191,7 @@ def _are_apart(first: TrackedSighting, second: TrackedSighting) -> bool:
 
 def _reach_m(first: Track, second: Track) -> float:
     size_m = min(first.surface.size_m, second.surface.size_m)
-    return min(max(_REACH_SHARE * size_m, _MIN_REACH_M), _MAX_REACH_M)
+    return min(max(_REACH_SHARE * size_m, _MIN_REACH_M), MAX_REACH_M)
 
 
 def _likeness(first: Track, second: Track) -> float:

@@ -12,10 +12,12 @@ from s_agent_ros.memory.change.sight import probe_of, sight_of
 from s_agent_ros.memory.keyframes import Keyframes
 from s_agent_ros.memory.store import SceneStore
 from s_agent_ros.memory.track import Track, TrackedSighting
-from s_agent_ros.perception.observation import best_label
+from s_agent_ros.perception.observation import SAME_VIEW_M, best_label
 
 _SPLIT_REACH_M, _NOT_OF_PART, _OF_PART = 0.04, 0.25, 0.7
 _REPEAT_IOU = 0.7
+_STRAY_M = 0.5
+"""How far from its track a repeated sighting may lie, once the track's views have voted."""
 
 
 def continue_tracks(
@@ -47,7 +49,8 @@ class Fusion:
 
     def add(self, keyframe_id: int, sightings: Iterable[TrackedSighting]) -> list[Track]:
         store, depth = self._store, self._store.keyframes.depth(keyframe_id)
-        tracks = [track for track in store.tracks.values() if not track.life.is_superseded]
+        tracks = store.tracks.near(depth.bounds, association.MAX_REACH_M + _STRAY_M)
+        tracks = [track for track in tracks if not track.life.is_superseded]
         earlier = self._sighted_from_there(keyframe_id, tracks)
         refreshed, newcomers = [], []
         for sighting in sightings:
@@ -114,8 +117,10 @@ class Fusion:
         self, keyframe_id: int, tracks: Sequence[Track]
     ) -> dict[TrackedSighting, Track]:
         """In the keyframes that this one repeats. The same look must not regroup anything."""
-        views = self._store.keyframes.views
-        repeated = {it for it, view in views.items() if views[keyframe_id].repeats(view)}
+        keyframes = self._store.keyframes
+        view = keyframes.view(keyframe_id)
+        nearby = keyframes.near(view.pose.position, SAME_VIEW_M)
+        repeated = {it for it in nearby if view.repeats(keyframes.view(it))}
         return {
             it: track for track in tracks for it in track.sightings if it.keyframe_id in repeated
         }
@@ -146,7 +151,7 @@ class Fusion:
         # One sighting has had its chance to match, and is too little to merge on.
         if len(track.sightings) < 2 or track.life.is_missing:
             return None
-        others = association.neighbours(track, self._store.tracks.values())
+        others = association.neighbours(track, self._store.tracks)
         return next(
             (
                 it

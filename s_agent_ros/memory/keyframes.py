@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+import math
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import asdict
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from s_agent_ros.geometry.arrays import Floats, Pixels
 from s_agent_ros.geometry.bbox import Bbox
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.depth_view import DepthView
+from s_agent_ros.geometry.grid_index import GridIndex
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.perception.crops import crop
 from s_agent_ros.perception.features import BoxFeatures
@@ -75,6 +77,7 @@ class Keyframes:
         oldest_id = keyframe_id - _IMAGES_REMEMBERED
         self._db.execute("DELETE FROM mapped_images WHERE keyframe_id <= ?", (oldest_id,))
         self.views[keyframe_id] = view
+        self._places.put(keyframe_id, view.pose.position)
         return keyframe_id
 
     def has_mapped(self, observation: Observation) -> bool:
@@ -84,6 +87,7 @@ class Keyframes:
 
     def move(self, keyframe_id: int, pose: Pose) -> None:
         view = self.views[keyframe_id] = self.views[keyframe_id].at(pose)
+        self._places.put(keyframe_id, pose.position)
         self._db.execute(
             "UPDATE keyframes SET pose_json = ?, floor_z_m = ? WHERE id = ?",
             (json.dumps(pose_numbers(pose)), view.floor_z_m, keyframe_id),
@@ -97,6 +101,15 @@ class Keyframes:
         ):
             self._db.execute(f"DELETE FROM {table} WHERE {key} = ?", (keyframe_id,))
         del self.views[keyframe_id]
+        self._places.discard(keyframe_id)
+
+    def near(self, place: Floats, reach_m: float) -> list[int]:
+        """At least those taken within `reach_m` of it, in order."""
+        return sorted(self._places.near(place, reach_m))
+
+    def latest_of_run(self, run_ns: int, before_ns: float = math.inf) -> View | None:
+        earlier = (it for it in reversed(self.views.values()) if it.stamp_ns < before_ns)
+        return next((it for it in earlier if it.odometry and it.odometry.run_ns == run_ns), None)
 
     def of_run(self, run_ns: int) -> list[int]:
         """Those that one run of odometry posed."""
@@ -124,6 +137,13 @@ class Keyframes:
         query = "SELECT keyframe_id, arrays_npz FROM features WHERE model = ? AND keyframe_id <= ?"
         for keyframe_id, data in self._db.execute(query, (model, self.latest_id)):
             yield keyframe_id, BoxFeatures.from_bytes(data)
+
+    @cached_property
+    def _places(self) -> GridIndex[int]:
+        places: GridIndex[int] = GridIndex()
+        for keyframe_id, view in self.views.items():
+            places.put(keyframe_id, view.pose.position)
+        return places
 
     def _read_depth(self, keyframe_id: int) -> Floats:
         return decode_depth_file(self._file("depth_png", keyframe_id))

@@ -46,6 +46,7 @@ class Mapper:
     def use_vocabulary(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         self._objects = ObjectWriter(self._store, vocabulary, self._config)
+        self._store.tracks.changed_ids.update(self._store.tracks)
 
     def add(self, observation: Observation) -> None:
         """Store the keyframe and fuse its sightings. An image that was mapped before is no news."""
@@ -80,14 +81,16 @@ class Mapper:
         Waiting until the camera has moved on spends the classifier on a thing's best views.
         """
         moved_on_from = self._store.keyframes.latest_id - _MOVED_ON_KEYFRAMES
+        tracks = self._store.tracks
         due = [
             track
-            for track in self._store.tracks.values()
+            for track in tracks.with_ids(tracks.changed_ids)
             if camera_at_rest
             or max(track.keyframe_ids) <= moved_on_from
             or len(track.keyframe_ids) >= _WELL_SEEN_KEYFRAMES
         ]
         unchecked = [track for track in due if self._views_to_check(track)]
+        tracks.changed_ids -= {track.id for track in due if track not in unchecked}
         return sorted(unchecked, key=lambda track: -track.evidence)
 
     def check_label(self, track: Track, classifier: Classifier) -> None:
@@ -140,7 +143,7 @@ class Mapper:
             self._retention.trim(track)
         self._objects.update(tracks)
         self._objects.update(follow_moves(tracks, self._store, self._presence))
-        self._retention.forget_ghosts(self._store.tracks.values())
+        self._retention.forget_ghosts(self._store.tracks.missing())
 
     def _views_to_check(self, track: Track) -> list[TrackedSighting]:
         if track.edits.is_any or track.life.is_missing:

@@ -17,7 +17,7 @@ from s_agent_ros.memory.scene import Event, SceneObject, Source, Status, VisualC
 from s_agent_ros.user_files import Section, explained, read_text
 
 _DECIMALS = 6
-_SHARED = [it.name for it in fields(SceneObject) if it.name != "box"]
+_SHARED = [it.name for it in fields(SceneObject) if it.name not in ("box", "record_digest")]
 _MAX_COORDINATE_M = 1e8
 
 
@@ -75,11 +75,11 @@ class ObjectRecord(Section):
         }
         return cls.model_validate({name: getattr(found, name) for name in _SHARED} | rounded)
 
-    def to_object(self) -> SceneObject:
+    def to_object(self, record_digest: bytes = b"") -> SceneObject:
         box = Box(Pose.from_quaternion(self.center_3d, self.rotation), np.array(self.extent))
         shared = {name: getattr(self, name) for name in _SHARED}
         shared["object_id"] = self.object_id or ""
-        return SceneObject(box=box, **shared)
+        return SceneObject(box=box, record_digest=record_digest, **shared)
 
 
 class ObjectList(Section):

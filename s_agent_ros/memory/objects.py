@@ -8,11 +8,11 @@ import numpy as np
 
 from s_agent_ros.geometry.arrays import vector3
 from s_agent_ros.geometry.cloud import Cloud
-from s_agent_ros.memory import association, identity, labels
+from s_agent_ros.memory import identity, labels
 from s_agent_ros.memory.change.presence import status_of
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.keyframes import Keyframes
-from s_agent_ros.memory.rivalry import SAME_PLACE_SLACK_M, Rivalry
+from s_agent_ros.memory.rivalry import CO_VISIBLE_M, SAME_PLACE_SLACK_M, Rivalry
 from s_agent_ros.memory.scene import Event, SceneObject, VisualClue, view_name
 from s_agent_ros.memory.shape import shape_of
 from s_agent_ros.memory.store import SceneStore
@@ -39,14 +39,16 @@ class ObjectWriter:
         changed = list(dict.fromkeys([*changed, *stacked]))
         for track in changed:
             item = self._describe(track, rivalry.stack_of(track))
-            if track in rivalry.labels:
+            if rivalry.label_of(track):
                 self._note_returned_imports(item)
             self._save(track, replace(item, confirmed=self._counts(track, item, rivalry)))
-        credible = rivalry.labels
-        nearby = {it for track in changed for it in association.neighbours(track, credible)}
-        changed_labels = former_labels | {credible.get(track) for track in changed}
-        affected = [it for it, label in credible.items() if it in nearby or label in changed_labels]
-        self._reconsider([track for track in affected if track not in changed], rivalry)
+        changed_labels = {*former_labels, *filter(None, map(rivalry.label_of, changed))}
+        affected = {it.id for track in changed for it in rivalry.neighbours(track)} | {
+            it.id
+            for track in changed
+            for it in rivalry.namesakes(track, changed_labels, CO_VISIBLE_M)
+        }
+        self._reconsider(self._store.tracks.with_ids(affected - {it.id for it in changed}), rivalry)
 
     def reconsider_all(self) -> None:
         """Decide again which tracks count, as an import requires."""
@@ -105,15 +107,14 @@ class ObjectWriter:
         self._store.save_object(named, track)
 
     def _rivalry(self) -> Rivalry:
-        credible = {
-            track: verdict.label
-            for track in self._store.tracks.values()
-            if (track.has_second_opinion or track.lessons.label or track.edits.is_any)
-            and not track.life.is_missing
-            and (verdict := self._verdict(track)).holds
-            and (track.edits.is_any or verdict.label not in self._vocabulary.background)
-        }
-        return Rivalry(credible, self._vocabulary)
+        return Rivalry(self._store.tracks, self._credible_label, self._vocabulary)
+
+    def _credible_label(self, track: Track) -> str:
+        is_judged = track.has_second_opinion or track.lessons.label or track.edits.is_any
+        if not is_judged or track.life.is_missing or not (verdict := self._verdict(track)).holds:
+            return ""
+        is_thing = track.edits.is_any or verdict.label not in self._vocabulary.background
+        return verdict.label if is_thing else ""
 
     def _counts(self, track: Track, item: SceneObject, rivalry: Rivalry) -> bool:
         if track.edits.is_any:
@@ -125,11 +126,13 @@ class ObjectWriter:
         thing = self._vocabulary.thing(item.class_name)
         if thing.stands and item.box.extent[2] > (thing.max_height_m or np.inf):
             return False
-        return track in rivalry.labels and not (rivalry.gives_way(track) or self._is_imported(item))
+        return bool(rivalry.label_of(track)) and not (
+            rivalry.gives_way(track) or self._is_imported(item)
+        )
 
     def _note_returned_imports(self, seen: SceneObject) -> None:
-        for item in list(self._store.objects.values()):
-            if item.source != "import" or item.status != "missing" or not item.history:
+        for item in self._imports_at(seen):
+            if item.status != "missing" or not item.history:
                 continue
             gone_ns, seen_ns = item.history[-1].stamp_ns, seen.last_seen_ns or 0
             if seen_ns > gone_ns and self._stands_for(item, seen):
@@ -137,8 +140,10 @@ class ObjectWriter:
                 self._store.save_object(replace(item, status="tracked", history=history))
 
     def _is_imported(self, seen: SceneObject) -> bool:
-        imports = (it for it in self._store.objects.values() if it.source == "import")
-        return any(item.is_present and self._stands_for(item, seen) for item in imports)
+        return any(it.is_present and self._stands_for(it, seen) for it in self._imports_at(seen))
+
+    def _imports_at(self, seen: SceneObject) -> list[SceneObject]:
+        return self._store.imports_near(seen.box.center, 2 * SAME_PLACE_SLACK_M)
 
     def _stands_for(self, imported: SceneObject, seen: SceneObject) -> bool:
         names = (seen.class_name, *self._vocabulary.thing(seen.class_name).kinds)

@@ -1,6 +1,7 @@
 """Keeping the map bounded: redundant sightings and keyframes go, and an object's evidence stays."""
 
 from collections.abc import Iterable, Iterator
+from itertools import compress, islice
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -17,6 +18,7 @@ _REDUNDANT_M = 0.3
 _GRACE_KEYFRAMES = 20
 """A superseded view stays this long, as a witness to what has changed since."""
 _SUPERSEDED_KEYFRAMES = 1000
+_EVICTED_ONE_IN = 100
 
 
 class Retention:
@@ -58,20 +60,26 @@ class Retention:
 
     def _spare_keyframes(self) -> Iterator[int]:
         """Those that a later view repeats, and then the most redundant, down to the limit."""
-        views = self._store.keyframes.views
-        settled = list(views)[:-_GRACE_KEYFRAMES]
-        if len(settled) < 2:
+        keyframes, limit = self._store.keyframes, self._config.max_keyframes
+        views = keyframes.views
+        if (last_id := next(islice(reversed(views), _GRACE_KEYFRAMES, None), None)) is None:
+            return
+        nearby = keyframes.near(views[last_id].pose.position, _REDUNDANT_M)
+        *earlier, _ = nearby = [it for it in nearby if it <= last_id]
+        places = self._viewpoints(nearby)
+        repeated = np.linalg.norm(places[:-1] - places[-1], axis=1) < _REDUNDANT_M
+        yield from filter(self._can_spare, compress(earlier, repeated))
+        if len(views) <= limit or len(settled := list(views)[:-_GRACE_KEYFRAMES]) < 2:
             return
         places = self._viewpoints(settled)
-        repeated = np.linalg.norm(places[:-1] - places[-1], axis=1) < _REDUNDANT_M
-        yield from filter(self._can_spare, np.array(settled[:-1])[repeated].tolist())
-        if len(views) <= self._config.max_keyframes:
-            return
-        gaps_m = KDTree(places).query(places, 2)[0][:, 1]
+        gaps_m, nearest = (it[:, 1] for it in KDTree(places).query(places, 2))
+        # Ranking them all takes long in a large map, so it makes room for several at a time.
+        is_left_beside_a_gap = np.zeros(len(settled), bool)
         for index in np.argsort(gaps_m, kind="stable"):
-            if len(views) <= self._config.max_keyframes:
+            if len(views) <= limit - limit // _EVICTED_ONE_IN:
                 return
-            if settled[index] in views and self._can_spare(settled[index]):
+            if not is_left_beside_a_gap[index] and self._can_spare(settled[index]):
+                is_left_beside_a_gap[nearest[index]] = True
                 yield settled[index]
 
     def _can_spare(self, keyframe_id: int) -> bool:

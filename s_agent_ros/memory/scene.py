@@ -68,6 +68,8 @@ class SceneObject:
     former_ids: tuple[str, ...] = ()
     """They still resolve to it."""
     is_pinned: bool = False
+    record_digest: bytes = b""
+    """Of the map's record that it was read from."""
 
     @property
     def is_present(self) -> bool:

@@ -1,5 +1,6 @@
 """Reading and writing Scene Memory in a map file."""
 
+import hashlib
 import json
 import sqlite3
 from collections import Counter, defaultdict
@@ -14,6 +15,7 @@ from pydantic import TypeAdapter
 
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Floats
+from s_agent_ros.geometry.grid_index import GridIndex
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.keyframes import Keyframes, pose_from, pose_numbers
 from s_agent_ros.memory.life import Edits, Life
@@ -21,6 +23,7 @@ from s_agent_ros.memory.map_file import open_map, shadow_scene_tables, sole_writ
 from s_agent_ros.memory.object_list import ObjectRecord
 from s_agent_ros.memory.scene import Lookup, Outline, Scene, SceneObject
 from s_agent_ros.memory.track import Lessons, Track, TrackedSighting
+from s_agent_ros.memory.tracks import Tracks
 
 _LOOKUPS = TypeAdapter(dict[str, Lookup])
 _REGIONS = TypeAdapter(dict[str, Outline])
@@ -113,6 +116,9 @@ class SceneStore:
         query = "SELECT DISTINCT track_id FROM sightings WHERE keyframe_id = ?"
         return [self.tracks[track_id] for (track_id,) in self._db.execute(query, (keyframe_id,))]
 
+    def imports_near(self, place: Floats, reach_m: float) -> list[SceneObject]:
+        return [self.objects[name] for name in sorted(self._imports.near(place, reach_m))]
+
     def new_sighting_number(self, keyframe_id: int) -> int:
         """For a sighting that is added to a keyframe afterwards."""
         query = "SELECT coalesce(max(number), 0) FROM sightings WHERE keyframe_id = ?"
@@ -132,8 +138,7 @@ class SceneStore:
         stem = id_stem(class_name)
         while True:
             object_id = f"{stem}_{self._next_number(f'id of {stem}')}"
-            is_former = any(object_id in item.former_ids for item in self.objects.values())
-            if object_id not in self.objects and not is_former:
+            if object_id not in self.objects and object_id not in self._former_ids:
                 return object_id
 
     def new_track_id(self) -> int:
@@ -143,6 +148,7 @@ class SceneStore:
         if track:
             self.forget_object_of(track)
             self._save_track(track)
+            self.tracks.note_saved(track, item.class_name if item.confirmed else None)
         is_listed = not (track and (track.edits.deleted_as or track.life.is_superseded))
         record_json = ObjectRecord.of(item).model_dump_json(by_alias=True)
         self._db.execute(
@@ -150,7 +156,7 @@ class SceneStore:
             (item.object_id, track and track.id, record_json, is_listed),
         )
         # As rounded in the file, so that answers are the same after a restart.
-        self.objects[item.object_id] = _object_from(record_json)
+        self._hold(_object_from(record_json))
 
     def remove_track(self, track: Track) -> None:
         self.forget_object_of(track)
@@ -160,8 +166,22 @@ class SceneStore:
 
     def _load(self) -> None:
         self.keyframes = Keyframes(self._db)
-        self.objects = _objects(self._db)
-        self.tracks = {track.id: track for track in read_tracks(self._db)}
+        self.objects: dict[str, SceneObject] = {}
+        self.tracks = Tracks()
+        self._imports: GridIndex[str] = GridIndex()
+        self._former_ids: set[str] = set()
+        for item in _objects(self._db).values():
+            self._hold(item)
+        for track in read_tracks(self._db):
+            item = self.objects[track.object_id]
+            self.tracks.note_saved(track, item.class_name if item.confirmed else None)
+
+    def _hold(self, item: SceneObject) -> None:
+        self.objects[item.object_id] = item
+        self._former_ids.update(item.former_ids)
+        self._imports.discard(item.object_id)
+        if item.source == "import":
+            self._imports.put(item.object_id, item.box.bounds)
 
     def _save_track(self, track: Track) -> None:
         points = (it.astype(_POINT_TYPE).tobytes() for it in (track.surface.points, track.fringe))
@@ -173,7 +193,6 @@ class SceneStore:
             f"INSERT OR REPLACE INTO sightings ({_SIGHTING_COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?)",
             (_sighting_row(sighting, track.id) for sighting in track.sightings),
         )
-        self.tracks[track.id] = track
 
     def forget_object_of(self, track: Track) -> None:
         query = "SELECT object_id FROM objects WHERE track_id = ?"
@@ -183,6 +202,7 @@ class SceneStore:
     def remove_object(self, object_id: str) -> None:
         self._db.execute("DELETE FROM objects WHERE object_id = ?", (object_id,))
         del self.objects[object_id]
+        self._imports.discard(object_id)
 
     def _next_number(self, counter: str) -> int:
         number = _property(self._db, f"last {counter}", 0) + 1
@@ -214,7 +234,8 @@ def _objects(db: sqlite3.Connection) -> dict[str, SceneObject]:
 
 
 def _object_from(record_json: str) -> SceneObject:
-    return ObjectRecord.model_validate_json(record_json).to_object()
+    digest = hashlib.blake2b(record_json.encode(), digest_size=8).digest()
+    return ObjectRecord.model_validate_json(record_json).to_object(digest)
 
 
 def _scene(db: sqlite3.Connection, objects: dict[str, SceneObject]) -> Scene:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from pydantic import Field
 
 from s_agent_ros.geometry.arrays import Floats, Mask
 from s_agent_ros.geometry.bbox import Bbox, contains, grown
-from s_agent_ros.geometry.cloud import Cloud, thinned
+from s_agent_ros.geometry.cloud import Cloud, bounds_of, thinned
 from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.life import Edits, Life
@@ -29,6 +29,9 @@ _KEEP_SUPPORT_SHARE = 0.3
 _SURFACE_SUPPORT_SHARE = 0.45
 _MIN_POINTS = 10
 _BBOX_SLACK_SHARE = 0.05
+_MASKS_CACHED, _VOTES_CACHED = 1000, 1000
+
+_decoded_mask = lru_cache(_MASKS_CACHED)(decode_mask_png)
 
 DepthViews = Callable[[int], DepthView]
 """From a keyframe's id to its depth."""
@@ -66,7 +69,7 @@ class TrackedSighting:
 
     @property
     def mask(self) -> Mask:
-        return decode_mask_png(self.mask_png)
+        return _decoded_mask(self.mask_png)
 
     @cached_property
     def score(self) -> float:
@@ -105,8 +108,8 @@ class Track:
     ) -> None:
         self.id = track_id
         self.sightings = sightings
-        self.surface = Cloud(surface)
-        """The points, in the fixed frame, that its views agree on."""
+        self._surface = Cloud(surface)
+        self.on_reshaped: Callable[[Track], None] = _tell_nobody
         self.fringe = fringe
         """The points that have too few votes yet, for or against."""
         self.object_id = object_id
@@ -119,6 +122,16 @@ class Track:
     @classmethod
     def start(cls, track_id: int, sighting: TrackedSighting, view: DepthView) -> Track:
         return cls(track_id, [sighting], _in_voxels(view.lift(sighting.mask)), np.empty((0, 3)))
+
+    @property
+    def surface(self) -> Cloud:
+        """The points, in the fixed frame, that its views agree on."""
+        return self._surface
+
+    @surface.setter
+    def surface(self, surface: Cloud) -> None:
+        self._surface = surface
+        self.on_reshaped(self)
 
     @property
     def keyframe_ids(self) -> set[int]:
@@ -152,11 +165,7 @@ class Track:
 
     def detector_votes(self) -> LabelScores:
         """Each label's share of the detector's scores."""
-        votes: Counter[str] = Counter()
-        for sighting in self.sightings:
-            votes.update(sighting.scores)
-        total = sum(votes.values())
-        return {label: score / total for label, score in votes.items()}
+        return _votes(tuple(self.sightings))
 
     def absorb(self, other: Track, views: DepthViews) -> None:
         """Take over its sightings, and let the views vote on the points of both.
@@ -207,6 +216,19 @@ class Track:
         return sighting.score * np.array([in_mask, against & ~in_mask])
 
 
+@lru_cache(_VOTES_CACHED)
+def _votes(sightings: tuple[TrackedSighting, ...]) -> LabelScores:
+    votes: Counter[str] = Counter()
+    for sighting in sightings:
+        votes.update(sighting.scores)
+    total = sum(votes.values())
+    return {label: score / total for label, score in votes.items()}
+
+
+def _tell_nobody(track: Track) -> None:
+    pass
+
+
 def _in_voxels(points: Floats) -> Floats:
-    size_m = np.ptp(points, axis=0).max()
+    size_m = np.ptp(bounds_of(points), axis=0).max()
     return thinned(points, float(np.clip(size_m / _VOXELS_ACROSS, _MIN_VOXEL_M, _MAX_VOXEL_M)))

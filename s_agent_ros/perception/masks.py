@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -27,6 +28,8 @@ _NESTED_AREA, _NESTED_SCORE, _TINY = 0.65, 0.7, 0.08
 _MIN_REMAINDER = 0.3
 _SLAB_PER_WIDTH, _SLAB_PER_HEIGHT = 1.1, 0.55
 
+_Cells = tuple[slice, slice]
+
 
 def masked_sightings(
     detections: Sequence[Detection],
@@ -51,84 +54,109 @@ def masked_sightings(
 
 class _Masker:
     def __init__(self, surfaces: Surfaces, patches: Ints, intrinsics: Intrinsics) -> None:
-        self._surfaces = surfaces
-        self._patches = patches
-        self._patch_sizes = np.bincount(patches.ravel())
-        self._cells_per_px = patches.shape[1] / intrinsics.width
-        self._focal_px = intrinsics.fx
+        x, y, _ = np.moveaxis(surfaces.points, -1, 0) - surfaces.eye[:, None, None]
+        self.surfaces = surfaces
+        self.ranges_m = np.sqrt(x * x + y * y)
+        self.patches = patches
+        self.patch_sizes = np.bincount(patches.ravel())
+        self.cells_per_px = patches.shape[1] / intrinsics.width
+        self.focal_px = intrinsics.fx
 
     def mask(self, bbox: Bbox, thing: Thing, taken: Mask | None = None) -> Mask | None:
-        box = self._region(grown(bbox, 0))
-        own = self._enclosed_patches(self._region(grown(bbox, _BOX_SLACK_SHARE, _BOX_SLACK_PX)))
+        window = self.cells_of(grown(bbox, _BOX_SLACK_SHARE, _BOX_SLACK_PX))
+        part = _Window(self, window, bbox).mask(thing, None if taken is None else taken[window])
+        if part is None:
+            return None
+        mask = np.zeros(self.patches.shape, bool)
+        mask[window] = part
+        return mask
+
+    def cells_of(self, edges_px: Floats) -> _Cells:
+        left, top, right, bottom = np.rint(edges_px * self.cells_per_px).astype(int).clip(0)
+        return np.s_[top:bottom, left:right]
+
+
+class _Window:
+    """The cells in and just around one box. Every mask here has their shape."""
+
+    def __init__(self, image: _Masker, window: _Cells, bbox: Bbox) -> None:
+        self._image = image
+        self._bbox = bbox
+        self._corner = window[1].start, window[0].start
+        self._patches = image.patches[window]
+        self._points = np.moveaxis(image.surfaces.points[window], -1, 0)
+        self._depth_m = image.surfaces.depth_m[window]
+        self._ranges_m = image.ranges_m[window]
+        box = np.zeros(image.patches.shape, bool)
+        box[image.cells_of(grown(bbox, 0))] = True
+        self._box = box[window]
+
+    def mask(self, thing: Thing, taken: Mask | None) -> Mask | None:
+        box, own = self._box, self._enclosed_patches()
         own = own if taken is None else own & ~taken
-        mask = self._main_cluster(own, bbox)
+        mask = self._main_cluster(own)
         if thing.compact and mask.any():
-            mask = self._main_cluster(self._main_slab(mask, bbox), bbox)
+            mask = self._main_cluster(self._main_slab(mask))
         # A poster, a sheet of paper or part of a table top is no patch of its own.
-        flat = self._covering_patch(box)
+        flat = self._covering_patch()
         if flat is not None and not (flat & own).any() and min(_spans(mask, box)) < _MIN_SPAN:
-            mask = self._main_cluster(flat | (own & box), bbox)
+            mask = self._main_cluster(flat | (own & box))
         # Where most of a box has no depth, the rest tends to be something other than the thing.
-        holes = np.sum(box & ~self._surfaces.valid)
+        holes = np.sum(box & np.isnan(self._depth_m))
         is_enough = mask.sum() >= max(_MIN_CELLS, _MIN_COVER * box.sum(), _MIN_PER_HOLE * holes)
         # Something in front of the thing, or behind it, seldom spans the thing's box.
         return mask if is_enough and max(_spans(mask, box)) >= _MIN_SPAN else None
 
-    def _region(self, edges_px: Floats) -> Mask:
-        left, top, right, bottom = np.rint(edges_px * self._cells_per_px).astype(int).clip(0)
-        region = np.zeros(self._patches.shape, bool)
-        region[top:bottom, left:right] = True
-        return region
+    def _enclosed_patches(self) -> Mask:
+        """The wall behind a thing and the table under it run on beyond its box. It does not."""
+        sizes = self._sizes_of(self._patches.ravel())
+        return (sizes > _OWN_PATCH_INSIDE * self._image.patch_sizes)[self._patches]
 
-    def _sizes_within(self, region: Mask) -> Ints:
-        sizes = np.bincount(self._patches[region], minlength=len(self._patch_sizes))
+    def _covering_patch(self) -> Mask | None:
+        sizes = self._sizes_of(self._patches[self._box])
+        covers = sizes.max() > _FLAT_COVER * self._box.sum()
+        return (self._patches == sizes.argmax()) & self._box if covers else None
+
+    def _sizes_of(self, patches: Ints) -> Ints:
+        sizes = np.bincount(patches, minlength=len(self._image.patch_sizes))
         sizes[0] = 0
         return sizes
 
-    def _enclosed_patches(self, region: Mask) -> Mask:
-        """The wall behind a thing and the table under it run on beyond its box. It does not."""
-        is_enclosed = self._sizes_within(region) > _OWN_PATCH_INSIDE * self._patch_sizes
-        return is_enclosed[self._patches] & region
-
-    def _covering_patch(self, box: Mask) -> Mask | None:
-        sizes = self._sizes_within(box)
-        covers = sizes.max() > _FLAT_COVER * box.sum()
-        return (self._patches == sizes.argmax()) & box if covers else None
-
-    def _main_cluster(self, cells: Mask, bbox: Bbox) -> Mask:
+    def _main_cluster(self, cells: Mask) -> Mask:
         """The piece that holds together in 3D and fills most of the middle of the box."""
         if not cells.any():
             return cells
-        size_m = float(np.hypot(*self._sides_m(cells, bbox)))
-        pieces = clusters(self._surfaces.points[cells], max(0.03, _CLUSTER_GAP_SHARE * size_m))
+        size_m = float(np.hypot(*self._sides_m(cells)))
+        points = np.array([axis[cells] for axis in self._points]).T
+        pieces = clusters(points, max(0.03, _CLUSTER_GAP_SHARE * size_m))
         mask = np.zeros_like(cells)
-        mask[cells] = pieces == np.bincount(pieces, self._centrality(cells, bbox)).argmax()
+        mask[cells] = pieces == np.bincount(pieces, self._centrality[cells]).argmax()
         return mask
 
-    def _main_slab(self, cells: Mask, bbox: Bbox) -> Mask:
+    def _main_slab(self, cells: Mask) -> Mask:
         """The cells within the fullest stretch of range that is as deep as the box is wide."""
-        width_m, height_m = self._sides_m(cells, bbox)
+        width_m, height_m = self._sides_m(cells)
         slab_m = max(_SLAB_PER_WIDTH * width_m, _SLAB_PER_HEIGHT * height_m)
-        ranges_m = np.linalg.norm((self._surfaces.points - self._surfaces.eye)[..., :2], axis=2)
+        ranges_m = self._ranges_m
         order = np.argsort(ranges_m[cells])
         starts_m = ranges_m[cells][order]
-        totals = np.concatenate([[0], np.cumsum(self._centrality(cells, bbox)[order])])
+        totals = np.concatenate([[0], np.cumsum(self._centrality[cells][order])])
         within = totals[np.searchsorted(starts_m, starts_m + slab_m)] - totals[:-1]
         start_m = starts_m[within.argmax()]
         return cells & (ranges_m >= start_m) & (ranges_m <= start_m + slab_m)
 
-    def _sides_m(self, cells: Mask, bbox: Bbox) -> Floats:
-        sides_px = np.subtract(bbox[2:], bbox[:2])
-        return sides_px / self._focal_px * float(np.median(self._surfaces.depth_m[cells]))
+    def _sides_m(self, cells: Mask) -> Floats:
+        sides_px = np.subtract(self._bbox[2:], self._bbox[:2])
+        return sides_px / self._image.focal_px * float(np.median(self._depth_m[cells]))
 
-    def _centrality(self, cells: Mask, bbox: Bbox) -> Floats:
-        left, top, right, bottom = np.array(bbox) * self._cells_per_px
-        rows, columns = np.nonzero(cells)
-        off_center = np.hypot(
-            (columns - (left + right) / 2) / (right - left),
-            (rows - (top + bottom) / 2) / (bottom - top),
+    @cached_property
+    def _centrality(self) -> Floats:
+        corners = np.reshape(self._bbox, (2, 2)) * self._image.cells_per_px - self._corner
+        across, down = (
+            np.exp(-4 * ((np.arange(count) - (low + high) / 2) / (high - low)) ** 2)
+            for count, low, high in zip(self._box.shape[::-1], *corners, strict=True)
         )
-        return np.exp(-4 * off_center**2)
+        return np.outer(down, across)
 
 
 def _spans(mask: Mask, box: Mask) -> list[float]:
@@ -147,8 +175,8 @@ def _without_nested(
         # Chairs that are drawn up to a table fill most of its box.
         is_drawn_up = thing.flat_top and vocabulary.thing(other.label).front == "seat"
         # A large part with a weak score is more likely the thing's own arm or door.
-        is_credible = (
-            other.score > _NESTED_SCORE * sighting.score or other.mask.sum() < _TINY * size
+        is_credible = other.score > _NESTED_SCORE * sighting.score or (
+            np.count_nonzero(other.mask) < _TINY * size
         )
         is_other = other.label not in (sighting.label, *thing.parts)
         if (is_smaller or is_drawn_up) and is_credible and is_other:

@@ -13,7 +13,7 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.perception.features import BoxFeatures, Encoder
 from s_agent_ros.sensors.frame import Odometry
 
-_SAME_VIEW_M, _SAME_VIEW_DEG = 0.03, 2.0
+SAME_VIEW_M, _SAME_VIEW_DEG = 0.03, 2.0
 
 LabelScores = dict[str, float]
 """The likeliest labels, each scored from 0 to 1."""
@@ -101,7 +101,7 @@ class Observation:
 
 def is_same_view(pose: Pose, other: Pose) -> bool:
     """A looping bag or a parked robot repeats a view, which is no new evidence."""
-    return pose.distance_m(other) < _SAME_VIEW_M and pose.angle_deg(other) < _SAME_VIEW_DEG
+    return pose.distance_m(other) < SAME_VIEW_M and pose.angle_deg(other) < _SAME_VIEW_DEG
 
 
 def top_scores(scores: Floats, labels: Sequence[str], count: int) -> LabelScores:

@@ -13,14 +13,13 @@ from scipy.sparse.csgraph import connected_components
 from s_agent_ros.geometry.arrays import Floats, Ints, Mask
 from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.perception.denoising import denoised
+from s_agent_ros.perception.lifting import CREASE_REACH, lift
+from s_agent_ros.perception.tensors import ToDevice
 from s_agent_ros.sensors.frame import Frame
 
 _GRID_LONG_SIDE = 300
 _MAX_STEP_SHARE = 0.025
 """Neighbours whose depths differ by more than this share lie on different surfaces."""
-_CREASE_DEG = 22.0
-_NORMAL_REACH = 2
-_SMOOTHING_CELLS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,20 +32,20 @@ class Surfaces:
     """In the fixed frame."""
     normals: Floats
     """In the fixed frame, toward the camera."""
+    is_smooth: Mask
+    """No crease runs through the cell."""
     eye: Floats
     """The camera's position."""
 
     @classmethod
-    def of(cls, frame: Frame, max_range_m: float) -> Surfaces:
+    def of(cls, frame: Frame, max_range_m: float, to_device: ToDevice = np.asarray) -> Surfaces:
         depth_m = denoised(_without_cracks(depth_grid(frame, _GRID_LONG_SIDE)))
         depth_m[depth_m > max_range_m] = np.nan
-        return cls.of_view(DepthView(frame.pose, frame.intrinsics, depth_m))
+        return cls.of_view(DepthView(frame.pose, frame.intrinsics, depth_m), to_device)
 
     @classmethod
-    def of_view(cls, view: DepthView) -> Surfaces:
-        local = view.intrinsics.back_project(view.depth_m).astype(np.float32)
-        normals = _normals(local) @ view.pose.rotation.T
-        return cls(view.depth_m, view.pose.apply(local), normals, view.pose.position)
+    def of_view(cls, view: DepthView, to_device: ToDevice = np.asarray) -> Surfaces:
+        return cls(view.depth_m, *lift(view, to_device), view.pose.position)
 
     @property
     def valid(self) -> Mask:
@@ -54,23 +53,16 @@ class Surfaces:
 
     def patches(self, usable: Mask) -> Ints:
         """Number the smooth regions from 1; 0 is none. Steps and creases part them."""
-        smooth = usable & (self._bend_deg() < _CREASE_DEG)
+        smooth = usable & self.is_smooth
         patches = connected_regions(self.depth_m, smooth)
         # The cells on a crease or an edge go to the patch beside them.
         distance, (rows, columns) = ndimage.distance_transform_edt(~smooth, return_indices=True)
         step_m = np.abs(self.depth_m[rows, columns] - self.depth_m)
-        joins = usable & (distance <= 2 * _NORMAL_REACH) & (step_m < _MAX_STEP_SHARE * self.depth_m)
+        joins = usable & (distance <= 2 * CREASE_REACH) & (step_m < _MAX_STEP_SHARE * self.depth_m)
         patches = np.where(joins, patches[rows, columns], 0)
         # What is rough all over, such as leaves, is a patch for as far as it holds together.
         rough = connected_regions(self.depth_m, usable & ~joins)
         return np.where(rough > 0, rough + patches.max(), patches)
-
-    def _bend_deg(self) -> Floats:
-        cosines = [
-            np.sum(np.multiply(*_either_side(self.normals, axis, _NORMAL_REACH)), axis=2)
-            for axis in (0, 1)
-        ]
-        return np.degrees(np.arccos(np.clip(np.fmin(*cosines), -1, 1)))
 
 
 def connected_regions(depth_m: Floats, usable: Mask) -> Ints:
@@ -102,21 +94,3 @@ def _without_cracks(depth_m: Floats) -> Floats:
     cracks = holes & ~ndimage.binary_opening(holes, np.ones((3, 3)))
     nearest = ndimage.distance_transform_edt(holes, return_distances=False, return_indices=True)
     return np.where(cracks, depth_m[tuple(nearest)], depth_m)
-
-
-def _normals(points: Floats) -> Floats:
-    valid = np.isfinite(points[..., 2])
-    window = (_SMOOTHING_CELLS, _SMOOTHING_CELLS)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        weight = cv2.blur(valid.astype(np.float32), window)[..., None]
-        smoothed = np.where(
-            valid[..., None], cv2.blur(np.nan_to_num(points), window) / weight, np.nan
-        )
-        down, right = (np.subtract(*_either_side(smoothed, axis, 1)) for axis in (0, 1))
-        normals = np.cross(down, right)
-        return normals / np.linalg.norm(normals, axis=2, keepdims=True)
-
-
-def _either_side(grid: Floats, axis: int, reach: int) -> tuple[Floats, Floats]:
-    cells = np.arange(grid.shape[axis])
-    return grid.take(cells + reach, axis, mode="clip"), grid.take(cells - reach, axis, mode="clip")

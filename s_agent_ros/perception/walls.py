@@ -23,7 +23,9 @@ def with_walls_joined(patches: Ints, surfaces: Surfaces) -> Ints:
         center = points.mean(axis=0)
         normal = np.linalg.eigh(np.cov(points.T)).eigenvectors[:, 0]
         width_m = np.ptp(points @ np.cross(normal, (0, 0, 1)))
-        off_plane_m = np.abs((surfaces.points - center) @ normal)
+        off_plane_m = np.abs(
+            np.tensordot(normal, np.moveaxis(surfaces.points, -1, 0), 1) - center @ normal
+        )
         in_plane = off_plane_m < _THICKNESS_M + _THICKNESS_PER_M * surfaces.depth_m
         is_flat = in_plane[cells].mean() > _MIN_FLAT_SHARE
         if is_flat and abs(normal[2]) < _MAX_TILT and width_m > _MIN_WIDTH_M:

@@ -76,7 +76,7 @@ def encode_depth_png(depth_m: Floats) -> bytes:
     """16-bit millimetres, 0 where there is no reading or it does not fit."""
     counts = np.rint(depth_m * MILLIMETRES_PER_M)
     counts = np.where((counts > 0) & (counts < _SATURATED_COUNT), counts, 0).astype(np.uint16)
-    return cv2.imencode(".png", counts, [cv2.IMWRITE_PNG_COMPRESSION, 6])[1].tobytes()
+    return cv2.imencode(".png", counts, [cv2.IMWRITE_PNG_COMPRESSION, 3])[1].tobytes()
 
 
 def encode_mask_png(mask: Mask) -> bytes:
@@ -133,9 +133,10 @@ def _decode_file(data: bytes) -> Image.Image:
 
 def _metres(values: NDArray[Any], counts_per_m: float) -> Floats:
     if values.dtype.kind == "u":
-        counts = np.where(values < _SATURATED_COUNT, values, 0)
-        values = counts / (counts_per_m or MILLIMETRES_PER_M)
-    elif _is_not_in_metres(values):
+        depth_m = np.divide(values, counts_per_m or MILLIMETRES_PER_M, dtype=np.float32)
+        depth_m[(values == 0) | (values >= _SATURATED_COUNT)] = np.nan
+        return depth_m
+    if _is_not_in_metres(values):
         if not counts_per_m:
             raise InputError(
                 f"The depth is floating-point, but its readings are over {_NO_ROOM_IS_DEEPER_M:g}, "

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import islice
 
 import numpy as np
 
@@ -55,7 +55,7 @@ class Presence:
         camera = self._store.keyframes.view(keyframe_id).pose.position
         return [
             track
-            for track in self._store.tracks.values()
+            for track in self._store.tracks.near(camera, 2 * MAX_RANGE_M)
             if track not in sighted
             and _is_watched(track)
             and np.linalg.norm(track.center - camera) < 2 * MAX_RANGE_M
@@ -123,7 +123,7 @@ class Presence:
     def _earlier_sights(self, track: Track, keyframe_id: int) -> list[tuple[int, Sight]]:
         """The latest first."""
         keyframes = self._store.keyframes
-        earlier = list(takewhile(lambda it: it < keyframe_id, keyframes.views))
+        earlier = [it for it in keyframes.near(track.center, 2 * MAX_RANGE_M) if it < keyframe_id]
         sights = sights_from(reversed(earlier), probe_of(track), keyframes)
         return list(islice((it for it in sights if it[1] in ("seen", "empty")), _EARLIER_LOOKS))
 
@@ -167,8 +167,8 @@ class Presence:
 
     def _watch_imports(self, keyframe_id: int) -> None:
         depth = self._store.keyframes.depth(keyframe_id)
-        for item in list(self._store.objects.values()):
-            if item.source != "import" or not item.is_present or item.is_pinned:
+        for item in self._store.imports_near(depth.pose.position, 2 * MAX_RANGE_M):
+            if not item.is_present or item.is_pinned:
                 continue
             if item.box.pose.distance_m(depth.pose) > 2 * MAX_RANGE_M:
                 continue

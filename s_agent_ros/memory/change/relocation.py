@@ -25,14 +25,17 @@ def follow_moves(changed: Collection[Track], store: SceneStore, presence: Presen
 
     Returns the tracks that this changed.
     """
-    counted = [it for it in store.tracks.values() if store.objects[it.object_id].confirmed]
-    labels = {store.objects[it.object_id].class_name for it in changed if it in counted}
-    kin = [it for it in counted if store.objects[it.object_id].class_name in labels]
+
+    def class_of(track: Track) -> str:
+        item = store.objects[track.object_id]
+        return item.class_name if item.confirmed else ""
+
+    labels = {class_of(it) for it in changed if it.id in store.tracks} - {""}
     pairs = [
         (gone, newcomer)
-        for gone in kin
-        if gone.life.is_missing
-        for newcomer in kin
+        for gone in store.tracks.missing()
+        if class_of(gone) in labels
+        for newcomer in store.tracks.counted_as(class_of(gone))
         if _may_be(gone, newcomer, store) and not presence.was_there_beside(newcomer, gone)
     ]
     ends = [track for pair in pairs for track in pair]
@@ -66,11 +69,10 @@ def _may_be(gone: Track, newcomer: Track, store: SceneStore) -> bool:
     is_fresh = all(event.kind == "appeared" for event in newcomer.life.history)
     if not is_fresh or old.class_name != new.class_name or newcomer.edits.is_any:
         return False
+    if min(newcomer.keyframe_ids) <= max(gone.keyframe_ids):
+        return False
     smaller_m, larger_m = sorted(item.box.extent.max() for item in (old, new))
-    if (
-        min(newcomer.keyframe_ids) <= max(gone.keyframe_ids)
-        or larger_m > _MAX_SIZE_RATIO * smaller_m
-    ):
+    if larger_m > _MAX_SIZE_RATIO * smaller_m:
         return False
     difference = _color(gone, store.keyframes) - _color(newcomer, store.keyframes)
     return bool(np.linalg.norm(difference * _LAB_WEIGHTS) <= _MAX_COLOR_DIFFERENCE)

@@ -35,9 +35,11 @@ def probe_of(track: Track) -> Floats:
 
 
 def is_in_view(probe: Floats, view: View | DepthView) -> bool:
-    local = view.pose.inverse().apply(probe)
+    local = view.pose.localise(probe)
+    if not local[:, 2].max() > 0 or local[:, 2].sum() > MAX_RANGE_M * len(probe):
+        return False
     _, in_image = view.intrinsics.project(local)
-    return bool(in_image.mean() >= _MIN_IN_IMAGE and local[:, 2].mean() <= MAX_RANGE_M)
+    return bool(np.count_nonzero(in_image) / len(probe) >= _MIN_IN_IMAGE)
 
 
 def sight_of(probe: Floats, view: DepthView) -> Sight | None:

@@ -60,10 +60,8 @@ class LoopClosure:
         by_latest_tf = run.odom_pose @ view.odometry.pose
         offset_m = _displacement_m(view.pose, by_latest_tf)
         if run.lags_path and offset_m < _UNCHANGED_M:
-            latest = keyframes.of_run(view.odometry.run_ns)[-1:]
-            return (
-                view.at(keyframes.view(*latest).odom_pose @ view.odometry.pose) if latest else view
-            )
+            latest = keyframes.latest_of_run(view.odometry.run_ns)
+            return view.at(latest.odom_pose @ view.odometry.pose) if latest else view
         return (
             view.at(by_latest_tf) if view.stamp_ns < run.stamp_ns and offset_m > _JUMP_M else view
         )
@@ -90,10 +88,11 @@ class LoopClosure:
         step = odom_pose @ run.odom_pose.inverse()
         run.lags_path &= _displacement_m(odom_pose, run.odom_pose) < _UNCHANGED_M
         run.odom_pose, run.stamp_ns = odom_pose, stamp_ns
+        last = keyframes.latest_of_run(revision.run_ns, stamp_ns)
+        if not (last and is_jump(step, last.pose)):
+            return {}
         own = keyframes.of_run(revision.run_ns)
         earlier = [it for it in own if keyframes.view(it).stamp_ns < stamp_ns]
-        if not earlier or not is_jump(step, (last := keyframes.view(earlier[-1])).pose):
-            return {}
         # Some SLAM systems ease a correction in over a second or two.
         if stamp_ns > run.closed_ns + _ONE_CLOSURE_NS:
             run.settled_id = run.closed_id
