@@ -53,6 +53,7 @@ models: .venv/.models
 .venv/.package: pyproject.toml setup.py toolchain/constraints.txt
 	$(PYTHON) -m venv .venv
 	$(PIP) --editable .
+	$(BIN)/python -m compileall -q s_agent_ros
 	touch $@
 
 .venv/.dev: .venv/.package toolchain/requirements-dev.txt

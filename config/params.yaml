@@ -20,8 +20,8 @@
       max_tf_gap_s: 2.0
       depth_counts_per_m: 0.0
     keyframes:
-      move_m: 0.3
-      turn_deg: 12.0
+      move_m: 0.45
+      turn_deg: 18.0
       new_coverage: 0.3
       min_sharpness: 0.6
     detection:
@@ -30,9 +30,16 @@
       min_score: 0.1
       max_range_m: 5.0
     models:
+      profile: cpu
       detector: google/owlvit-base-patch32
+      word_finder: google/owlvit-base-patch32
       classifier: google/siglip-base-patch16-224
-      device: auto
+      compile: false
+      # The profile sets these, unless they are given.
+      # device: auto
+      # precision: float32
+      # batch_size: 1
+      # segmenter: ""
     memory:
       min_views: 3
       min_score: 0.17

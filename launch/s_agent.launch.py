@@ -17,6 +17,7 @@ BOOLEAN = ["true", "false"]
 OVERRIDES = {
     "map": ("map", "The map file, created if need be"),
     "camera": ("input.camera", "realsense, zed, oak, orbbec or gazebo; empty for any"),
+    "profile": ("models.profile", "cpu or gpu"),
     "color_topic": ("input.color_topic", "Where several cameras fit, this one's colour images"),
     "depth_topic": ("input.depth_topic", "Where they are not found, its depth images"),
     "fixed_frame": ("input.fixed_frame", "The z-up frame to map in"),

@@ -1,29 +1,37 @@
 """Mapping a recording in one process: what the two nodes do together on a robot."""
 
 import logging
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
 from s_agent_ros.doctor.examination import view_check
+from s_agent_ros.geometry.arrays import Pixels
+from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.mapper import Mapper
 from s_agent_ros.memory.poses.origin import OriginCheck
 from s_agent_ros.memory.scene import Scene
 from s_agent_ros.memory.store import SceneStore, check_writable, read_scene
 from s_agent_ros.perception.keyframes import KeyframeSelector
 from s_agent_ros.perception.models import Models, load_models
-from s_agent_ros.perception.observation import Observation
+from s_agent_ros.perception.observation import Classifier, LabelScores, Observation
 from s_agent_ros.perception.perceiver import Perceiver
-from s_agent_ros.sensors.frame import NS_PER_S
+from s_agent_ros.read_ahead import read_ahead
+from s_agent_ros.sensors.capture import Capture
+from s_agent_ros.sensors.frame import NS_PER_S, Frame
+from s_agent_ros.sensors.odometry import Revision
 from s_agent_ros.sensors.recording import Recording
 from s_agent_ros.settings import Settings
+from s_agent_ros.stages import stage
 from s_agent_ros.tools.times import FIRST_DATE_NS, time_text
 
 _log = logging.getLogger(__name__)
 
 _SAME_OUTING_NS = 3600 * NS_PER_S
+_KEYFRAMES_AHEAD, _CROP_LANES = 6, 3
 
 Progress = Callable[[str, int, int], None]
 """Takes a stage's name, how much of it is done and how much there is."""
@@ -50,53 +58,106 @@ def replay(
     """Add `recording` to the map. The map is not touched until the input and models are good."""
     vocabulary = settings.vocabulary()
     check_writable(map_path, recording.fixed_frame, str(recording.path))
-    frames = recording.frames()
-    first_frame = next(frames)
+    reader = _KeyframeReader(recording, settings)
     if map_path.exists() and map_path.stat().st_size:
-        _check_order(first_frame.stamp_ns, recording.path, map_path)
+        _check_order(reader.first_frame.stamp_ns, recording.path, map_path)
     models = models or load_models(settings.models, vocabulary)
-    views = view_check(settings, recording.usual_counts_per_m)
-    selector = KeyframeSelector(settings.keyframes)
-    perceiver = Perceiver(models.detector, vocabulary, settings.detection)
+    perceiver = Perceiver(
+        models.detector, vocabulary, settings.detection, models.segmenter, models.to_device
+    )
+    batch_size = settings.models.batch_size
 
-    with closing(SceneStore(map_path)) as store:
-        mapper = Mapper(store, vocabulary, settings.memory)
-        origin = OriginCheck(store)
+    with ExitStack() as running:
+        store = running.enter_context(closing(SceneStore(map_path)))
+        mapper, origin = Mapper(store, vocabulary, settings.memory), OriginCheck(store)
+        running.enter_context(models.side_by_side())
+        # While one batch is in the detector, the next one gathers.
+        lanes = ThreadPoolExecutor(2 * batch_size)
+        running.callback(lanes.shutdown, cancel_futures=True)
+        classifier = running.enter_context(_crop_by_crop(models.classifier, batch_size))
 
         def add(observations: list[Observation]) -> None:
             for observation in observations:
                 mapper.add(observation)
                 while unchecked := mapper.unchecked_tracks():
-                    mapper.check_label(unchecked[0], models.classifier)
+                    mapper.check_label(unchecked[0], classifier)
 
-        frame_count = keyframe_count = 0
-        for frame in chain([first_frame], frames):
-            frame_count += 1
-            views.add(frame)
-            if selector.accepts(frame):
-                keyframe_count += 1
-                add(origin.admit(perceiver.observe(frame)))
-                for revision in recording.take_revisions():
-                    mapper.revise(revision)
-            progress("Mapping", frame_count + recording.drops.total(), recording.image_count)
+        begun = (
+            (lanes.submit(perceiver.examine, perceiver.lift(frame)), revisions)
+            for frame, revisions in reader.keyframes()
+        )
+        keyframe_count = 0
+        for observation, revisions in running.enter_context(
+            read_ahead(begun, _KEYFRAMES_AHEAD + 2 * batch_size)
+        ):
+            keyframe_count += 1
+            add(origin.admit(observation.result()))
+            for revision in revisions:
+                mapper.revise(revision)
+            progress("Mapping", reader.images_read, recording.image_count)
+        progress("Mapping", reader.images_read, recording.image_count)
         add(origin.release())
-        mapper.move_camera(frame.pose)
+        mapper.move_camera(reader.latest_pose)
         for revision in recording.take_revisions(has_ended=True):
             mapper.revise(revision)
 
         checked_count = 0
         while unchecked := mapper.unchecked_tracks(camera_at_rest=True):
-            mapper.check_label(unchecked[0], models.classifier)
+            mapper.check_label(unchecked[0], classifier)
             checked_count += 1
             progress("Checking labels", checked_count, checked_count + len(unchecked) - 1)
+        doubts = (str(it) for it in reader.views.findings() if it.level != "ok")
         return ReplaySummary(
-            frame_count,
+            reader.frame_count,
             keyframe_count,
             dict(recording.drops),
             store.scene(),
-            views.median_depth_m,
-            (*recording.warnings, *(str(it) for it in views.findings() if it.level != "ok")),
+            reader.views.median_depth_m,
+            (*recording.warnings, *doubts),
         )
+
+
+class _KeyframeReader:
+    """It refuses a recording with no usable frame at once."""
+
+    def __init__(self, recording: Recording, settings: Settings) -> None:
+        self.views = view_check(settings, recording.usual_counts_per_m)
+        self.frame_count = 0
+        self.latest_pose = Pose()
+        self._recording = recording
+        self._selector = KeyframeSelector(settings.keyframes)
+        self._frames = recording.frames(self._is_wanted)
+        self.first_frame = next(self._frames)
+
+    @property
+    def images_read(self) -> int:
+        return self.frame_count + self._recording.drops.snapshot().total()
+
+    def keyframes(self) -> Iterator[tuple[Frame, list[Revision]]]:
+        """Each with what SLAM had said by then, so that reading ahead changes no map."""
+        for frame in chain([self.first_frame], self._frames):
+            self.frame_count += 1
+            self.views.add(frame)
+            if self._selector.accepts(frame):
+                yield frame, self._recording.take_revisions()
+
+    def _is_wanted(self, capture: Capture) -> bool:
+        self.latest_pose = capture.pose
+        is_wanted = self._selector.is_worth_decoding(capture.color.stamp_ns, capture.pose)
+        self.frame_count += not is_wanted
+        return is_wanted
+
+
+@contextmanager
+def _crop_by_crop(classifier: Classifier, batch_size: int) -> Iterator[Classifier]:
+    """Fusion waits for a label check, so on a CPU its crops go side by side."""
+    timed = stage("label check")(classifier)
+
+    def classify(crops: Sequence[Pixels], phrases: Sequence[str] = ()) -> list[LabelScores]:
+        return list(lanes.map(lambda crop: timed([crop], phrases)[0], crops))
+
+    with ThreadPoolExecutor(_CROP_LANES) as lanes:
+        yield timed if batch_size > 1 else classify
 
 
 def _check_order(start_ns: int, source: Path, map_path: Path) -> None:

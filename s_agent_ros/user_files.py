@@ -21,7 +21,11 @@ class Section(BaseModel):
     """Settings that refuse unknown keys, so that a misspelt one is never silently ignored."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+        extra="forbid",
+        frozen=True,
+        defer_build=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
     )
 
 

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 from ruamel.yaml import YAML
@@ -9,7 +10,8 @@ DEFAULTS = Settings().model_dump()
 
 
 def test_the_parameter_file_lists_every_default():
-    parameters = YAML(typ="safe").load(CONFIG_DIR / "params.yaml")["/**"]["ros__parameters"]
+    text = re.sub(r"# (\w+: )", r"\1", (CONFIG_DIR / "params.yaml").read_text())
+    parameters = YAML(typ="safe").load(text)["/**"]["ros__parameters"]
     assert parameters == {"map": "s_agent_map.db", **DEFAULTS}
     assert load_settings(CONFIG_DIR / "params.yaml") == Settings()
 

@@ -9,8 +9,6 @@ from pydantic import BaseModel
 from s_agent_ros.agent.answer import Answer
 from s_agent_ros.geometry.arrays import Segment
 from s_agent_ros.memory.agent_memory import Episode
-from s_agent_ros.memory.object_list import ObjectRecord
-from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools.names import ANY_CLASS
 from s_agent_ros.tools.workspace import CLOCK, OBSERVER, Workspace
 
@@ -51,16 +49,13 @@ def digest(consulted: Iterable[str], workspace: Workspace, setup: str) -> str:
             )
             continue
         class_name = names.class_of(name) or name
-        objects: list[SceneObject] = [
-            *filter(None, [names.by_id(name)]),
-            *names.members(class_name),
-        ]
-        objects += names.possible_members(class_name) if class_name != ANY_CLASS else []
-        state += [
-            name,
-            scene.lookups.get(class_name),
-            *(ObjectRecord.of(it).model_dump_json() for it in objects),
-        ]
+        state += [name, scene.lookups.get(class_name)]
+        if class_name == ANY_CLASS:
+            state.append(scene.catalogue.digest)
+            continue
+        named = filter(None, [names.by_id(name)])
+        objects = (*named, *names.members(class_name), *names.possible_members(class_name))
+        state.append(b"".join(item.record_digest for item in objects))
     return hashlib.sha256(repr(state).encode()).hexdigest()
 
 

@@ -15,6 +15,11 @@ class PlannerName(str, Enum):
     MODEL = "model"
 
 
+class ProfileName(str, Enum):
+    CPU = "cpu"
+    GPU = "gpu"
+
+
 MapPath = Annotated[Path, typer.Option("--map", metavar="MAP", help="The map: one SQLite file.")]
 ConfigPath = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="Settings, as YAML.")
@@ -28,12 +33,17 @@ PlannerOption = Annotated[
     PlannerName | None,
     typer.Option("--planner", help="auto: rules, then the model if one is configured."),
 ]
+ProfileOption = Annotated[
+    ProfileName | None, typer.Option("--profile", help="The models' defaults for this hardware.")
+]
 
 
-def settings_with(config: Path | None, planner: PlannerName | None) -> Settings:
-    settings = load_settings(config)
-    if planner is None:
-        return settings
-    return settings.model_copy(
-        update={"planner": settings.planner.model_copy(update={"kind": planner.value})}
-    )
+def settings_with(
+    config: Path | None, planner: PlannerName | None = None, profile: ProfileName | None = None
+) -> Settings:
+    given = load_settings(config).model_dump(exclude_unset=True)
+    if planner:
+        given.setdefault("planner", {})["kind"] = planner.value
+    if profile:
+        given.setdefault("models", {})["profile"] = profile.value
+    return Settings.model_validate(given)

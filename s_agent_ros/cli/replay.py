@@ -11,10 +11,15 @@ import typer
 from rich import progress as bars
 from rich.console import Console
 
-from s_agent_ros.cli.options import ConfigPath, IntrinsicsOption, MapPath
+from s_agent_ros.cli.options import (
+    ConfigPath,
+    IntrinsicsOption,
+    MapPath,
+    ProfileOption,
+    settings_with,
+)
 from s_agent_ros.replay import Progress, ReplaySummary, replay
 from s_agent_ros.sensors.sources import open_recording
-from s_agent_ros.settings import load_settings
 
 
 def replay_command(
@@ -22,10 +27,11 @@ def replay_command(
     map_path: MapPath,
     config: ConfigPath = None,
     intrinsics: IntrinsicsOption = None,
+    profile: ProfileOption = None,
 ) -> None:
     """Add a recording to a map, creating the map if need be."""
     started_s = time.monotonic()
-    settings = load_settings(config)
+    settings = settings_with(config, profile=profile)
     recording = open_recording(source, settings.input, intrinsics)
     with _progress_bars() as progress:
         summary = replay(recording, map_path, settings, progress=progress)

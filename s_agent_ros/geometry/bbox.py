@@ -26,6 +26,13 @@ def bbox_iou(boxes: Floats, others: Floats) -> Floats:
     return shared / (bbox_area(boxes)[:, None] + bbox_area(others) - shared)
 
 
+def boxes_in_pixels(shares: Floats, unit_px: ArrayLike, image_px: ArrayLike) -> Floats:
+    """From centres and sizes as shares of `unit_px`, to edges within the image."""
+    centers, sizes = shares[..., :2], shares[..., 2:]
+    edges = np.concatenate([centers - sizes / 2, centers + sizes / 2], axis=-1)
+    return np.clip(edges * np.tile(unit_px, 2), 0, np.tile(image_px, 2))
+
+
 def grown(bbox: Bbox, share: float, extra_px: float = 0) -> Floats:
     """Each edge moved outward by a share of the box's size, plus some pixels."""
     edges = np.array(bbox, dtype=float)

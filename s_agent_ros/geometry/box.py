@@ -8,7 +8,6 @@ from itertools import combinations, product
 
 import numpy as np
 import shapely
-from scipy.optimize import lsq_linear
 
 from s_agent_ros.geometry.arrays import Floats, Mask
 from s_agent_ros.geometry.pose import Pose
@@ -17,6 +16,11 @@ _CORNER_SIGNS = np.array(list(product((-0.5, 0.5), repeat=3)))
 
 EDGES = [(a, b) for a, b in combinations(range(8), 2) if (a ^ b).bit_count() == 1]
 """Index pairs into `Box.corners`."""
+
+_EDGE_ENDS = np.array(EDGES).T
+_ACROSS_EDGES = np.equal(*_CORNER_SIGNS[_EDGE_ENDS])
+"""For each edge, the two axes that it does not run along."""
+_TIE_M = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,13 +94,28 @@ class Box:
 
     def closest_points(self, other: Box) -> tuple[Floats, Floats]:
         """A point of each solid box, as near together as any; equal where the boxes overlap."""
-        own_axes = self.pose.rotation * self.extent
-        other_axes = other.pose.rotation * other.extent
-        shares = lsq_linear(
-            np.hstack([own_axes, -other_axes]),
-            other.center - self.center,
-            bounds=(-0.5, 0.5),
-            method="bvls",
-            max_iter=100,
-        ).x
-        return self.center + own_axes @ shares[:3], other.center + other_axes @ shares[3:]
+        own, theirs = self._nearest_to_edges_of(other), other._nearest_to_edges_of(self)
+        pairs = np.concatenate([own, theirs[::-1]], axis=1)
+        gaps_m = np.linalg.norm(pairs[0] - pairs[1], axis=1)
+        # Between parallel faces many pairs tie, and so does their mean.
+        here, there = pairs[:, gaps_m <= gaps_m.min() + _TIE_M].mean(axis=1)
+        return (here, there) if gaps_m.min() > _TIE_M else (here, here)
+
+    def _nearest_to_edges_of(self, other: Box) -> Floats:
+        """Pairs, as 2 x N x 3, of a point of this solid and a point on an edge of `other`.
+
+        An edge comes nearest at an end, where it crosses the plane of a face, or where it passes an
+        edge of this box.
+        """
+        corners, half = self.pose.localise(other.corners), self.extent / 2
+        starts, ends = corners[_EDGE_ENDS]
+        steps = (ends - starts)[:, None]
+        to_faces = np.array([-half, half]) - starts[:, None]
+        to_edges = (_CORNER_SIGNS[_EDGE_ENDS[0]] * self.extent - starts[:, None]) * _ACROSS_EDGES
+        across = steps * _ACROSS_EDGES
+        with np.errstate(all="ignore"):
+            passing = (to_edges * across).sum(axis=2) / (across * across).sum(axis=2)
+            shares = np.hstack([(to_faces / steps).reshape(len(EDGES), -1), passing])
+        on_edges = starts[:, None] + np.fmin(np.fmax(shares, 0), 1)[..., None] * steps
+        points = np.vstack([corners, on_edges.reshape(-1, 3)])
+        return self.pose.apply(np.array([points.clip(-half, half), points]))

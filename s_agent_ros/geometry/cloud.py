@@ -5,8 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 import numpy as np
-from scipy import ndimage
-from scipy.spatial import KDTree
+import scipy
 
 from s_agent_ros.geometry.arrays import Floats, Ints
 from s_agent_ros.geometry.box import Box
@@ -41,8 +40,8 @@ class Cloud:
         return upright_box(self.points)
 
     @cached_property
-    def _tree(self) -> KDTree:
-        return KDTree(self.points, balanced_tree=False)
+    def _tree(self) -> scipy.spatial.KDTree:
+        return scipy.spatial.KDTree(self.points, balanced_tree=False)
 
     @cached_property
     def _sample(self) -> Floats:
@@ -74,7 +73,7 @@ def clusters(points: Floats, gap_m: float) -> Ints:
     cells = tuple((offsets_m / gap_m).astype(int))
     occupied = np.zeros([axis.max() + 1 for axis in cells], bool)
     occupied[cells] = True
-    return ndimage.label(occupied, np.ones((3, 3, 3)))[0][cells]
+    return scipy.ndimage.label(occupied, np.ones((3, 3, 3)))[0][cells]
 
 
 def upright_box(points: Floats) -> Box:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.spatial.transform import Rotation
 
 from s_agent_ros.geometry.arrays import Floats, Quaternion
 
@@ -20,8 +21,17 @@ class Pose:
 
     @classmethod
     def from_quaternion(cls, position: ArrayLike, quaternion_xyzw: ArrayLike) -> Pose:
-        rotation = Rotation.from_quat(np.array(quaternion_xyzw, dtype=float))
-        return cls(np.array(position, dtype=float), rotation.as_matrix())
+        """Written out, like its inverse: SciPy's takes half a second to import."""
+        parts = np.array(quaternion_xyzw, dtype=float).tolist()
+        if not 0 < (norm := math.hypot(*parts)) < math.inf:
+            raise ValueError("A quaternion must be finite, and not all zeros.")
+        x, y, z, w = (part / norm for part in parts)
+        halves = [
+            [0.5 - y * y - z * z, x * y - z * w, x * z + y * w],
+            [x * y + z * w, 0.5 - x * x - z * z, y * z - x * w],
+            [x * z - y * w, y * z + x * w, 0.5 - x * x - y * y],
+        ]
+        return cls(np.array(position, dtype=float), 2 * np.array(halves))
 
     @classmethod
     def from_yaw(cls, position: ArrayLike, yaw_rad: float) -> Pose:
@@ -38,8 +48,18 @@ class Pose:
 
     @property
     def quaternion_xyzw(self) -> Quaternion:
-        x, y, z, w = Rotation.from_matrix(self.rotation).as_quat(canonical=True)
-        return float(x), float(y), float(z), float(w)
+        """With w not negative."""
+        (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = self.rotation.tolist()
+        # Each is the quaternion times one of its own parts. The largest part is the most exact.
+        multiples = [
+            (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
+            (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
+            (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
+            (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
+        ]
+        x, y, z, w = multiples[max(range(4), key=lambda part: multiples[part][part])]
+        norm = math.hypot(x, y, z, w) * (-1 if w < 0 else 1)
+        return x / norm, y / norm, z / norm, w / norm
 
     def apply(self, points: Floats) -> Floats:
         return points @ self.rotation.T + self.position
@@ -56,10 +76,11 @@ class Pose:
 
     def interpolate(self, other: Pose, fraction: float) -> Pose:
         """Linear in position and spherical in rotation, as tf2 does."""
-        turn = Rotation.from_matrix(self.rotation.T @ other.rotation).as_rotvec()
+        rotations = scipy.spatial.transform.Rotation
+        turn = rotations.from_matrix(self.rotation.T @ other.rotation).as_rotvec()
         return Pose(
             self.position + fraction * (other.position - self.position),
-            self.rotation @ Rotation.from_rotvec(fraction * turn).as_matrix(),
+            self.rotation @ rotations.from_rotvec(fraction * turn).as_matrix(),
         )
 
     def distance_m(self, other: Pose) -> float:

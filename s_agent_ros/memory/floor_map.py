@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from s_agent_ros.geometry.arrays import Floats, Ints, Mask
 from s_agent_ros.geometry.box import Box
@@ -68,7 +68,7 @@ class FloorMap:
 
     def edge_area_m2(self, region: Mask) -> float:
         """Of the cells along its outline, any of which may be on the wrong side."""
-        return float(np.sum(region & ~ndimage.binary_erosion(region))) * self.cell_m**2
+        return float(np.sum(region & ~scipy.ndimage.binary_erosion(region))) * self.cell_m**2
 
     def room(self) -> tuple[float, float, float]:
         """The area of the largest connected stretch that was seen, and its uncertainty.
@@ -77,11 +77,13 @@ class FloorMap:
         """
         reach = round(_GAP_CLOSED_M / 2 / self.cell_m) + 1
         seen = np.pad(self.cells != UNSEEN, reach)
-        closed = ndimage.binary_fill_holes(ndimage.binary_closing(seen, iterations=reach))
-        regions, _ = ndimage.label(closed[reach:-reach, reach:-reach])
+        closed = scipy.ndimage.binary_fill_holes(
+            scipy.ndimage.binary_closing(seen, iterations=reach)
+        )
+        regions, _ = scipy.ndimage.label(closed[reach:-reach, reach:-reach])
         room = regions == np.bincount(regions.ravel(), minlength=2)[1:].argmax() + 1
-        outline = room & ~ndimage.binary_erosion(room)
-        walled = ndimage.binary_dilation(self.cells == OCCUPIED, iterations=3)
+        outline = room & ~scipy.ndimage.binary_erosion(room)
+        walled = scipy.ndimage.binary_dilation(self.cells == OCCUPIED, iterations=3)
         open_share = np.sum(outline & ~walled) / max(1, outline.sum())
         return float(room.sum()) * self.cell_m**2, self.edge_area_m2(room), float(open_share)
 
@@ -119,7 +121,7 @@ def survey(keyframes: Keyframes, floor_z_m: float) -> FloorMap:
         rows, columns, layers, _ = floor.indices(rays.reshape(-1, 3))
         floor.cells[rows[layers < _LAYERS], columns[layers < _LAYERS]] = FREE
     # Far from the camera, the points lie more than a cell apart.
-    floor.is_ground[:] |= ndimage.binary_closing(floor.is_ground, np.ones((3, 3)))
+    floor.is_ground[:] |= scipy.ndimage.binary_closing(floor.is_ground, np.ones((3, 3)))
     floor.surfaces[:] = counts >= _MIN_POINTS
     floor.cells[floor.surfaces[..., 0]] = FREE
     floor.cells[floor.surfaces[..., 1:].any(axis=2)] = OCCUPIED

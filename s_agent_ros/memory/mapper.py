@@ -24,6 +24,7 @@ from s_agent_ros.perception.people import PERSON
 from s_agent_ros.perception.vocabulary import Vocabulary
 from s_agent_ros.sensors.frame import NS_PER_S
 from s_agent_ros.sensors.odometry import Revision
+from s_agent_ros.stages import stage
 
 _MIN_SEARCHED_DEPTH_SHARE = 0.05
 _MOVED_ON_KEYFRAMES = 8
@@ -48,6 +49,7 @@ class Mapper:
         self._objects = ObjectWriter(self._store, vocabulary, self._config)
         self._store.tracks.changed_ids.update(self._store.tracks)
 
+    @stage("fuse")
     def add(self, observation: Observation) -> None:
         """Store the keyframe and fuse its sightings. An image that was mapped before is no news."""
         store = self._store

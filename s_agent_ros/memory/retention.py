@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import compress, islice
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.memory import identity
@@ -31,7 +31,9 @@ class Retention:
         while len(track.sightings) > self._config.max_sightings:
             essential, sightings = self._essential(track), track.sightings
             places = self._viewpoints(it.keyframe_id for it in sightings)
-            worths = KDTree(places).query(places, 2)[0][:, 1] * [it.quality for it in sightings]
+            worths = scipy.spatial.KDTree(places).query(places, 2)[0][:, 1] * [
+                it.quality for it in sightings
+            ]
             spare = (sightings[it] for it in np.argsort(worths) if sightings[it] not in essential)
             if (least := next(spare, None)) is None:
                 return
@@ -72,7 +74,7 @@ class Retention:
         if len(views) <= limit or len(settled := list(views)[:-_GRACE_KEYFRAMES]) < 2:
             return
         places = self._viewpoints(settled)
-        gaps_m, nearest = (it[:, 1] for it in KDTree(places).query(places, 2))
+        gaps_m, nearest = (it[:, 1] for it in scipy.spatial.KDTree(places).query(places, 2))
         # Ranking them all takes long in a large map, so it makes room for several at a time.
         is_left_beside_a_gap = np.zeros(len(settled), bool)
         for index in np.argsort(gaps_m, kind="stable"):

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from s_agent_ros.geometry.arrays import Vector3
 from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.catalogue import Catalogue
 
 Status = Literal["tracked", "partially_seen", "occluded", "inferred", "missing"]
 Source = Literal["camera", "import"]
@@ -125,17 +125,21 @@ class Scene:
     """That of the first keyframe after the latest long pause."""
     disagreement: str = ""
     """Why the robot's present poses do not fit the map, if they do not."""
+    catalogue: Catalogue = field(default=Catalogue(()), repr=False, compare=False)
+    """It follows `objects`. A copy of the scene with the same objects shares it."""
 
-    @cached_property
+    def __post_init__(self) -> None:
+        if self.catalogue.objects is not self.objects:
+            object.__setattr__(self, "catalogue", Catalogue(self.objects))
+
+    @property
     def confirmed_objects(self) -> tuple[SceneObject, ...]:
         """Less those that are missing."""
-        return tuple(found for found in self.objects if found.is_present)
+        return self.catalogue.present
 
     def find(self, object_id: str) -> SceneObject | None:
         """By its id, or else by a former one."""
-        current = (item for item in self.objects if item.object_id == object_id)
-        former = (item for item in self.objects if object_id in item.former_ids)
-        return next(current, None) or next(former, None)
+        return self.catalogue.by_id.get(object_id)
 
 
 def view_name(keyframe_id: int) -> str:

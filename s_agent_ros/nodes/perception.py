@@ -1,17 +1,22 @@
 """The perception node: one camera in, Observations out, and the models as a service."""
 
 import queue
+import re
+import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext, suppress
 
+from rclpy.utilities import remove_ros_args
 from std_msgs.msg import String
 
 from s_agent_ros.doctor.examination import view_check
 from s_agent_ros.doctor.finding import Finding
 from s_agent_ros.doctor.streams import check_streams
 from s_agent_ros.errors import InputError
+from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.msg import CameraStatus
 from s_agent_ros.nodes import interfaces
 from s_agent_ros.nodes.camera_input import CameraInput
@@ -21,17 +26,21 @@ from s_agent_ros.nodes.model_services import ModelServices
 from s_agent_ros.nodes.observation_messages import observation_to_message, revision_to_message
 from s_agent_ros.nodes.outbox import Outbox
 from s_agent_ros.nodes.parameters import ConfiguredNode
-from s_agent_ros.nodes.running import every, run_node
+from s_agent_ros.nodes.running import every, run_nodes
 from s_agent_ros.nodes.worker import Worker
-from s_agent_ros.perception.keyframes import KeyframeSelector
+from s_agent_ros.perception.detection import Candidates
+from s_agent_ros.perception.keyframes import KeyframeSelector, repeats
 from s_agent_ros.perception.models import load_models
+from s_agent_ros.perception.observation import Observation
 from s_agent_ros.perception.perceiver import Perceiver
 from s_agent_ros.perception.vocabulary import Vocabulary
 from s_agent_ros.sensors.capture import Capture
-from s_agent_ros.sensors.frame import NS_PER_S, Frame, Message
+from s_agent_ros.sensors.frame import NS_PER_S, Message
+from s_agent_ros.settings import Settings
 
 DETECTOR_IS_BEHIND = "the detector is behind"
 
+_NODE_NAME = re.compile(r"[A-Za-z_]\w{0,200}", re.ASCII)
 _MAX_WAITING_FRAMES = 30
 _POLL_S = 0.2
 _STATUS_PERIOD_S, _REVISION_PERIOD_S = 0.1, 1.0
@@ -39,30 +48,55 @@ _FIRST_VIEW_CHECK_S, _VIEW_CHECK_PERIOD_S = 10.0, 30.0
 _RATE_WINDOW_NS = 10 * NS_PER_S
 
 
+class SharedModels:
+    """The models of the cameras in one process."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.config = settings.models
+        self.models = load_models(settings.models, settings.vocabulary())
+        self.turn = threading.Lock()
+        """Two models at once would only fight over the same cores."""
+
+    def detect(self, color: Pixels) -> Candidates:
+        # Only calls that overlap can share a batch.
+        with self.turn if self.config.batch_size == 1 else nullcontext():
+            return self.models.detector(color)
+
+
 class PerceptionNode(ConfiguredNode):
-    def __init__(self) -> None:
-        super().__init__("perception")
+    def __init__(self, name: str = "perception", shared: SharedModels | None = None) -> None:
+        super().__init__(name)
         settings = self.settings
         self._vocabulary = settings.vocabulary()
         self._camera = CameraInput(self, settings.input, self._on_capture)
-        self.get_logger().info("Loading the models.")
-        self._models = load_models(settings.models, self._vocabulary)
-        # Two models at once would only fight over the same cores.
-        self._model_turn = threading.Lock()
+        if shared is None:
+            self.get_logger().info("Loading the models.")
+        elif shared.config != settings.models:
+            raise InputError(
+                f"{name} shares its process's models, but has other `models` settings."
+            )
+        self.shared = shared = shared or SharedModels(settings)
+        models = shared.models
         self._selector = KeyframeSelector(settings.keyframes)
-        self._perceiver = Perceiver(self._models.detector, self._vocabulary, settings.detection)
+        self._perceiver = Perceiver(
+            shared.detect, self._vocabulary, settings.detection, models.segmenter, models.to_device
+        )
+        self._lanes = ThreadPoolExecutor(settings.models.batch_size)
+        self._free_lanes = threading.Semaphore(settings.models.batch_size)
+        self._begun: queue.SimpleQueue[tuple[float, Future[Observation]]] = queue.SimpleQueue()
+        self._queued: Capture | None = None
         self._captures: queue.Queue[Capture] = queue.Queue(_MAX_WAITING_FRAMES)
         self._latest: Capture | None = None
         self._drops = self._camera.stream.assembler.drops
         self._drop_report = DropReport(self._drops, "frames")
-        self._frame_count = self._keyframe_count = 0
+        self._frame_count = self._passed_over_count = self._keyframe_count = 0
         self._detection_s = 0.0
         self._views = view_check(settings)
         self._view_findings: list[Finding] = []
         self._next_view_check_s = float("inf")
 
         self._outbox = Outbox(self)
-        self._model_services = ModelServices(self, self._models, self._model_turn)
+        self._model_services = ModelServices(self, models, shared.turn)
         self._statuses = self.create_publisher(CameraStatus, interfaces.CAMERAS_TOPIC, 1)
         self.create_subscription(
             String, interfaces.VOCABULARY_TOPIC, self._on_vocabulary, interfaces.LATCHED
@@ -70,14 +104,20 @@ class PerceptionNode(ConfiguredNode):
         every(self, _STATUS_PERIOD_S, self._publish_status)
         every(self, _REVISION_PERIOD_S, self._pass_on_revisions)
         Diagnostics(self, self._reports)
-        self._worker = Worker(self, self._work)
+        self._workers = [Worker(self, self._select), Worker(self, self._send)]
 
     def close(self) -> None:
-        self._worker.stop()
+        for worker in self._workers:
+            worker.stop()
+        self._lanes.shutdown()
         self._model_services.close()
 
     def _on_capture(self, capture: Capture) -> None:
         self._latest = capture
+        if self._queued and repeats(capture, self._queued, self.settings.keyframes):
+            self._passed_over_count += 1
+            return
+        self._queued = capture
         if self._captures.full():
             with suppress(queue.Empty):
                 self._captures.get_nowait()
@@ -100,14 +140,26 @@ class PerceptionNode(ConfiguredNode):
         for revision in self._camera.take_revisions():
             self._outbox.add(revision_to_message(revision))
 
-    def _work(self) -> None:
+    def _select(self) -> None:
         if (vocabulary := self._vocabulary) is not self._perceiver.vocabulary:
             self._adopt(vocabulary)
         if time.monotonic() > self._next_view_check_s:
             self._view_findings = self._views.findings()
             self._next_view_check_s = time.monotonic() + _VIEW_CHECK_PERIOD_S
+        with self._counting_faults():
+            self._perceive(self._captures.get(timeout=_POLL_S))
+
+    def _send(self) -> None:
+        with self._counting_faults():
+            started_s, begun = self._begun.get(timeout=_POLL_S)
+            self._outbox.add(observation_to_message(begun.result()))
+            self._detection_s = time.monotonic() - started_s
+            self._keyframe_count += 1
+
+    @contextmanager
+    def _counting_faults(self) -> Iterator[None]:
         try:
-            self._perceive(self._captures.get(timeout=_POLL_S).decode())
+            yield
         except queue.Empty:
             pass
         except InputError as error:
@@ -118,14 +170,17 @@ class PerceptionNode(ConfiguredNode):
 
     def _adopt(self, vocabulary: Vocabulary) -> None:
         if vocabulary != self._perceiver.vocabulary:
-            with self._model_turn:
-                self._models.use_vocabulary(vocabulary)
+            with self.shared.turn:
+                self.shared.models.use_vocabulary(vocabulary)
             count = len(vocabulary.things)
             self.get_logger().info(f"Now looking for the agent node's {count} things.")
         self._perceiver.vocabulary = vocabulary
 
-    def _perceive(self, frame: Frame) -> None:
-        self._views.add(frame)
+    def _perceive(self, capture: Capture) -> None:
+        if not self._selector.is_worth_decoding(capture.color.stamp_ns, capture.pose):
+            self._frame_count += 1
+            return
+        self._views.add(frame := capture.decode())
         self._frame_count += 1
         if self._frame_count == 1:
             self._next_view_check_s = time.monotonic() + _FIRST_VIEW_CHECK_S
@@ -133,12 +188,11 @@ class PerceptionNode(ConfiguredNode):
             text = f"Mapping in '{frame.fixed_frame}'. The median depth is {depth_m:.3g} m."
             self.get_logger().info(" ".join([text, *frame.notes]))
         if self._selector.accepts(frame):
-            with self._model_turn:
-                started_s = time.monotonic()
-                observation = self._perceiver.observe(frame)
-                self._detection_s = time.monotonic() - started_s
-            self._keyframe_count += 1
-            self._outbox.add(observation_to_message(observation))
+            lifted = self._perceiver.lift(frame)
+            self._free_lanes.acquire()
+            begun = self._lanes.submit(self._perceiver.examine, lifted)
+            begun.add_done_callback(lambda _: self._free_lanes.release())
+            self._begun.put((time.monotonic(), begun))
 
     def _reports(self) -> Iterator[Report]:
         camera, now_ns = self._camera, time.time_ns()
@@ -150,7 +204,7 @@ class PerceptionNode(ConfiguredNode):
         }
         yield Report("camera", [*findings, *self._view_findings], rates)
         values = {
-            "examined": self._frame_count,
+            "examined": self._frame_count + self._passed_over_count,
             "keyframes": self._keyframe_count,
             "waiting": self._captures.qsize(),
             "latest keyframe took (s)": round(self._detection_s, 2),
@@ -161,7 +215,17 @@ class PerceptionNode(ConfiguredNode):
 
 
 def main() -> None:
-    run_node(PerceptionNode)
+    """Its arguments name a node for each camera. With none, there is one."""
+
+    def create() -> Iterator[PerceptionNode]:
+        first_name, *other_names = names = remove_ros_args(sys.argv)[1:] or ["perception"]
+        if len(set(names)) < len(names) or not all(map(_NODE_NAME.fullmatch, names)):
+            raise InputError("The arguments must be different node names, one for each camera.")
+        yield (first := PerceptionNode(first_name))
+        for name in other_names:
+            yield PerceptionNode(name, first.shared)
+
+    run_nodes(create)
 
 
 if __name__ == "__main__":

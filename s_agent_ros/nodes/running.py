@@ -4,7 +4,7 @@ import signal
 import sys
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import rclpy
@@ -22,29 +22,35 @@ _REPEAT_LOG_AFTER_S = 10.0
 
 
 def run_node(create: Callable[[], Any]) -> None:
-    """Spin until Ctrl-C or SIGTERM, then `close` the node.
+    run_nodes(lambda: [create()])
+
+
+def run_nodes(create: Callable[[], Iterable[Any]]) -> None:
+    """Spin until Ctrl-C or SIGTERM, then `close` the nodes.
 
     One thread is enough, since callbacks only queue work, and rclpy's multi-threaded executor is
     known to starve other threads.
     """
-    node, is_stopping = None, False
+    nodes: list[Any] = []
+    is_stopping = False
 
     def stop(*_: object) -> None:
         """Only start-up is broken off. `ros2 launch` repeats the terminal's Ctrl-C."""
         nonlocal is_stopping
         was_stopping, is_stopping = is_stopping, True
-        if not (node or was_stopping):
+        if not (nodes or was_stopping):
             raise KeyboardInterrupt
 
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         for stop_signal in _STOP_SIGNALS:
             signal.signal(stop_signal, stop)
-        node = create()
         executor = SingleThreadedExecutor()
-        executor.add_node(node)
+        for node in create():
+            nodes.append(node)
+            executor.add_node(node)
         while not is_stopping:
-            spin_safely(executor, node, _SIGNAL_CHECK_S)
+            spin_safely(executor, nodes[0], _SIGNAL_CHECK_S)
     except KeyboardInterrupt:
         pass
     except InputError as error:
@@ -53,7 +59,7 @@ def run_node(create: Callable[[], Any]) -> None:
     finally:
         # First, so that a worker stops waiting for replies that nothing will deliver.
         rclpy.try_shutdown()
-        if node:
+        for node in nodes:
             node.close()
 
 

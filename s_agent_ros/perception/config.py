@@ -1,26 +1,55 @@
 """Settings for perception."""
 
+from typing import Literal
+
 from pydantic import Field, field_validator
 
 from s_agent_ros.perception.vocabulary import MAX_NAME_CHARACTERS
 from s_agent_ros.user_files import Section
 
+SAM_TINY = "facebook/sam2.1-hiera-tiny"
+
 _MAX_EXTRA_THINGS = 100
+_OWL_VIT = "google/owlvit-base-patch32"
+_GPU_DEFAULTS = {
+    "device": "cuda",
+    "precision": "float16",
+    "batch_size": 8,
+    "segmenter": SAM_TINY,
+}
 
 
 class ModelsConfig(Section):
-    detector: str = "google/owlvit-base-patch32"
-    """An OWL-ViT model: its name on Hugging Face, or a folder."""
+    profile: Literal["cpu", "gpu"] = "cpu"
+    """The defaults of device, precision, batch_size and segmenter."""
+    detector: str = _OWL_VIT
+    """An OWL-ViT, OWLv2 or Grounding DINO model: its name on Hugging Face, or a folder."""
+    word_finder: str = _OWL_VIT
+    """The OWL model that runs beside Grounding DINO, so that new words can be looked for."""
     classifier: str = "google/siglip-base-patch16-224"
     """A SigLIP model, for the second opinion on labels."""
-    device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    segmenter: str = ""
+    """A SAM 2 model, for the masks. Empty: they come from depth alone."""
+    device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d{1,2})?)$")
     """auto, cpu, cuda or cuda:N. auto takes CUDA when there is one."""
+    precision: Literal["float32", "float16", "bfloat16"] = "float32"
+    """Of the image towers. Most CPUs are far slower at half precision."""
+    batch_size: int = Field(default=1, ge=1, le=64)
+    """The most keyframes that go through the detector at once."""
+    compile: bool = False
+    """Whether torch compiles the image towers, which takes minutes at the start."""
+
+    def model_post_init(self, context: object) -> None:
+        """The profile's values do not count as given, so that another profile can replace them."""
+        if self.profile == "gpu":
+            defaults = _GPU_DEFAULTS.items()
+            vars(self).update((key, it) for key, it in defaults if key not in self.model_fields_set)
 
 
 class KeyframeConfig(Section):
-    move_m: float = Field(default=0.3, gt=0, le=10)
+    move_m: float = Field(default=0.45, gt=0, le=10)
     """A frame this far from the last keyframe is a new view."""
-    turn_deg: float = Field(default=12.0, gt=0, le=180)
+    turn_deg: float = Field(default=18.0, gt=0, le=180)
     """So is one turned by this much."""
     new_coverage: float = Field(default=0.3, gt=0, le=1)
     """So is one in which this share of the surfaces is not in the last keyframe."""

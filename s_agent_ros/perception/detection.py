@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from array_api_compat import array_namespace
 
-from s_agent_ros.geometry.arrays import Floats, Pixels
+from s_agent_ros.geometry.arrays import Floats, Mask, Pixels
+from s_agent_ros.geometry.bbox import Bbox
 from s_agent_ros.perception.features import BoxFeatures
 from s_agent_ros.perception.observation import Detection, best_label, top_scores
 from s_agent_ros.perception.tensors import Tensor, beside, to_host
@@ -27,11 +28,13 @@ class Candidates:
     """Candidates x labels. They stay on a GPU that made them."""
     labels: Sequence[str]
     features: BoxFeatures | None = None
-    """Of the same boxes, from a detector that can score them again for another word."""
+    """From a detector that can score its boxes again for another word."""
 
 
 Detector = Callable[[Pixels], Candidates]
 """Takes an upright RGB image."""
+Segmenter = Callable[[Pixels, Sequence[Bbox], tuple[int, ...]], Mask]
+"""From an image and boxes in it to a mask for each, of the rows and columns asked for."""
 
 
 def distinct_detections(

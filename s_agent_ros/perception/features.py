@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Floats, Ints
@@ -46,7 +46,7 @@ class BoxFeatures:
         return cls(model, boxes, np.rint(weights / gains[:, None]).astype(np.int8), gains, biases)
 
     def scores(self, embedding: Embedding) -> Floats:
-        return expit(self.gains * (self.codes @ embedding.vector) + self.biases)
+        return scipy.special.expit(self.gains * (self.codes @ embedding.vector) + self.biases)
 
     def to_bytes(self) -> bytes:
         file = io.BytesIO()

@@ -6,13 +6,19 @@ import cv2
 import numpy as np
 
 from s_agent_ros.geometry.depth_view import DepthView
+from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.perception.config import KeyframeConfig
 from s_agent_ros.perception.surfaces import depth_grid
-from s_agent_ros.sensors.frame import Frame
+from s_agent_ros.sensors.capture import Capture
+from s_agent_ros.sensors.frame import NS_PER_S, Frame
+from s_agent_ros.stages import stage
 
 _COVERAGE_GRID_LONG_SIDE = 80
 _SHARPNESS_WIDTH_PX = 320
 _SHARPNESS_HISTORY = 15
+_LOOK_EVERY_NS = NS_PER_S
+"""While the camera hardly moves, only this often is depth decoded to see whether things have."""
+_REPEAT_MOTION = 0.15
 _BLUR_PATIENCE = 2.0
 """A view this many times newer than is needed is taken however blurred it is."""
 
@@ -21,10 +27,26 @@ class KeyframeSelector:
     def __init__(self, config: KeyframeConfig) -> None:
         self._config = config
         self._last: DepthView | None = None
+        self._looked_ns = 0
+        self._previous: Pose | None = None
+        self._lead = 0.0
         self._recent_sharpness: deque[float] = deque(maxlen=_SHARPNESS_HISTORY)
 
+    def is_worth_decoding(self, stamp_ns: int, pose: Pose) -> bool:
+        """Ask this of every frame, in order."""
+        # Counting half of the next step keeps keyframes as far apart at any frame rate.
+        self._lead = min(1, motion(pose, self._previous or pose, self._config)) / 2
+        self._previous = pose
+        return (
+            self._last is None
+            or abs(stamp_ns - self._looked_ns) >= _LOOK_EVERY_NS
+            or motion(pose, self._last.pose, self._config) + self._lead >= 1
+        )
+
+    @stage("select")
     def accepts(self, frame: Frame) -> bool:
-        """Offer every frame, in order."""
+        """Offer the frames in order."""
+        self._looked_ns = frame.stamp_ns
         view = DepthView(frame.pose, frame.intrinsics, depth_grid(frame, _COVERAGE_GRID_LONG_SIDE))
         self._recent_sharpness.append(_sharpness(frame))
         usual_sharpness = float(np.median(self._recent_sharpness))
@@ -39,10 +61,20 @@ class KeyframeSelector:
         if self._last is None:
             return np.inf
         return max(
-            view.pose.distance_m(self._last.pose) / self._config.move_m,
-            view.pose.angle_deg(self._last.pose) / self._config.turn_deg,
+            motion(view.pose, self._last.pose, self._config) + self._lead,
             _new_coverage(view, self._last) / self._config.new_coverage,
         )
+
+
+def repeats(capture: Capture, earlier: Capture, config: KeyframeConfig) -> bool:
+    """Whether it is so like the earlier one that a fast camera's queue can do without it."""
+    is_soon = 0 <= capture.color.stamp_ns - earlier.color.stamp_ns < _LOOK_EVERY_NS // 2
+    return is_soon and motion(capture.pose, earlier.pose, config) < _REPEAT_MOTION
+
+
+def motion(pose: Pose, other: Pose, config: KeyframeConfig) -> float:
+    """1 where it is just enough for a keyframe."""
+    return max(pose.distance_m(other) / config.move_m, pose.angle_deg(other) / config.turn_deg)
 
 
 def _new_coverage(view: DepthView, last: DepthView) -> float:

@@ -37,17 +37,21 @@ def masked_sightings(
     intrinsics: Intrinsics,
     floor_z_m: float | None,
     vocabulary: Vocabulary,
+    outlines: Mask | None = None,
 ) -> tuple[Sighting, ...]:
-    """The detections that depth shows enough of, each with its mask."""
+    """The detections that depth shows enough of, each with its mask.
+
+    `outlines` holds a segmenter's mask for each, to start from in place of depth's patches.
+    """
     if not detections:
         return ()
     patches = surfaces.patches(surfaces.valid & ~floor_cells(surfaces, floor_z_m))
     masker = _Masker(surfaces, with_walls_joined(patches, surfaces), intrinsics)
-    masked = [
-        Sighting(detection.bbox, detection.scores, mask)
-        for detection in detections
-        if (mask := masker.mask(detection.bbox, vocabulary.thing(detection.label))) is not None
-    ]
+    masked = []
+    for number, it in enumerate(detections):
+        outline = None if outlines is None else outlines[number]
+        if (mask := masker.mask(it.bbox, vocabulary.thing(it.label), outline=outline)) is not None:
+            masked.append(Sighting(it.bbox, it.scores, mask))
     own = (_without_nested(it, masked, masker, vocabulary) for it in masked)
     return tuple(sighting for sighting in own if sighting)
 
@@ -62,9 +66,12 @@ class _Masker:
         self.cells_per_px = patches.shape[1] / intrinsics.width
         self.focal_px = intrinsics.fx
 
-    def mask(self, bbox: Bbox, thing: Thing, taken: Mask | None = None) -> Mask | None:
+    def mask(
+        self, bbox: Bbox, thing: Thing, taken: Mask | None = None, outline: Mask | None = None
+    ) -> Mask | None:
         window = self.cells_of(grown(bbox, _BOX_SLACK_SHARE, _BOX_SLACK_PX))
-        part = _Window(self, window, bbox).mask(thing, None if taken is None else taken[window])
+        taken, outline = (None if it is None else it[window] for it in (taken, outline))
+        part = _Window(self, window, bbox).mask(thing, taken, outline)
         if part is None:
             return None
         mask = np.zeros(self.patches.shape, bool)
@@ -91,14 +98,15 @@ class _Window:
         box[image.cells_of(grown(bbox, 0))] = True
         self._box = box[window]
 
-    def mask(self, thing: Thing, taken: Mask | None) -> Mask | None:
-        box, own = self._box, self._enclosed_patches()
+    def mask(self, thing: Thing, taken: Mask | None, outline: Mask | None) -> Mask | None:
+        box = self._box
+        own = self._enclosed_patches() if outline is None else outline & (self._patches > 0)
         own = own if taken is None else own & ~taken
         mask = self._main_cluster(own)
         if thing.compact and mask.any():
             mask = self._main_cluster(self._main_slab(mask))
         # A poster, a sheet of paper or part of a table top is no patch of its own.
-        flat = self._covering_patch()
+        flat = self._covering_patch() if outline is None else None
         if flat is not None and not (flat & own).any() and min(_spans(mask, box)) < _MIN_SPAN:
             mask = self._main_cluster(flat | (own & box))
         # Where most of a box has no depth, the rest tends to be something other than the thing.

@@ -2,28 +2,34 @@
 
 import logging
 import textwrap
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
-import numpy as np
 import torch
 import transformers
-from PIL import Image
+from torch.nn import functional
 
 from s_agent_ros.errors import ModelError
 from s_agent_ros.geometry.arrays import Pixels
+from s_agent_ros.perception.config import ModelsConfig
+from s_agent_ros.perception.tensors import Tensor
 
 _MAX_CAUSE_CHARACTERS = 300
+_OUT_OF_MEMORY = (
+    "The GPU is out of memory. Lower models.batch_size, set models.precision to float16, leave "
+    "models.segmenter empty, or stop what else uses the GPU."
+)
 
 
 def choose_device(name: str) -> torch.device:
-    has_cuda = torch.cuda.is_available()
-    if name == "auto":
-        return torch.device("cuda" if has_cuda else "cpu")
-    if name.startswith("cuda") and not has_cuda:
-        raise ModelError(f"models.device is '{name}', but torch finds no CUDA device.")
-    return torch.device(name)
+    count = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    device = torch.device(("cuda" if count else "cpu") if name == "auto" else name)
+    if device.type == "cuda" and (device.index or 0) >= count:
+        found = f"only {count}" if count else "no CUDA device"
+        raise ModelError(f"models.device is '{name}', but torch finds {found}.")
+    return device
 
 
 @contextmanager
@@ -36,30 +42,85 @@ def loading(name: str) -> Iterator[None]:
     # The hub, the file formats and the device each fail with errors of their own.
     except Exception as error:
         cause = textwrap.shorten(str(error), _MAX_CAUSE_CHARACTERS) or type(error).__name__
+        cause = _OUT_OF_MEMORY if isinstance(error, torch.cuda.OutOfMemoryError) else cause
         raise ModelError(f"Cannot load the model '{name}': {cause}") from error
+
+
+@contextmanager
+def inference() -> Iterator[None]:
+    try:
+        with torch.inference_mode():
+            yield
+    except torch.cuda.OutOfMemoryError as error:
+        raise ModelError(_OUT_OF_MEMORY) from error
+
+
+@contextmanager
+def on_half_the_cores() -> Iterator[None]:
+    """For the threads that start meanwhile. A pass that is spread over every core stalls
+    whenever anything else runs."""
+    count = torch.get_num_threads()
+    torch.set_num_threads(max(1, count // 2))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(count)
+
+
+def model_type_of(name: str, allowed: Sequence[str]) -> str:
+    with loading(name):
+        if (model_type := transformers.AutoConfig.from_pretrained(name).model_type) not in allowed:
+            raise ValueError(f"its type is {model_type}, not {' or '.join(allowed)}.")
+    return model_type
+
+
+def left_on_gpu(tensor: torch.Tensor) -> Tensor:
+    return tensor.numpy() if tensor.is_cpu else tensor
 
 
 class Pretrained:
     """A transformers model of an expected type, with its tokenizer and image statistics."""
 
-    def __init__(self, name: str, auto_class: Any, types: Sequence[str], device: str) -> None:
+    def __init__(
+        self, name: str, auto_class: Any, types: Sequence[str], config: ModelsConfig
+    ) -> None:
         self.name = name
-        self.device = choose_device(device)
+        self.device = choose_device(config.device)
+        self._config = config
+        model_type_of(name, types)
         with loading(name):
-            model_type = transformers.AutoConfig.from_pretrained(name).model_type
-            if model_type not in types:
-                raise ValueError(f"its type is {model_type}, not {' or '.join(types)}.")
-            self.model = auto_class.from_pretrained(name).to(self.device).eval()
-            self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+            model = auto_class.from_pretrained(name, dtype=torch.float32)
+            self.model = model.to(self.device).eval()
             statistics, _ = transformers.ImageProcessingMixin.get_image_processor_dict(name)
-            self._mean = torch.tensor(statistics["image_mean"], device=self.device)
-            self._std = torch.tensor(statistics["image_std"], device=self.device)
+            self._mean, self._std = (
+                255 * torch.tensor(statistics[key], device=self.device).view(-1, 1, 1)
+                for key in ("image_mean", "image_std")
+            )
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        with loading(self.name):
+            return transformers.AutoTokenizer.from_pretrained(self.name)
+
+    def tune(self, tower: torch.nn.Module) -> None:
+        """For the part of the model that every image goes through."""
+        if self._config.compile:
+            tower.compile()
+
+    def precision(self) -> torch.autocast:
+        """For the towers only: half precision would move a box by pixels."""
+        is_half = self._config.precision != "float32"
+        dtype = getattr(torch, self._config.precision) if is_half else None
+        return torch.autocast(self.device.type, dtype, enabled=is_half)
 
     def pixel_values(self, images: Sequence[Pixels], width: int, height: int) -> torch.Tensor:
-        size, bicubic = (width, height), Image.Resampling.BICUBIC
-        resized = np.array([Image.fromarray(image).resize(size, bicubic) for image in images])
-        pixels = torch.from_numpy(resized).to(self.device) / 255
-        return ((pixels - self._mean) / self._std).permute(0, 3, 1, 2)
+        """Each image goes to the device as bytes, and is resized there."""
+        uploaded = (torch.tensor(it, device=self.device).permute(2, 0, 1)[None] for it in images)
+        resized = [
+            functional.interpolate(it.float(), (height, width), mode="bicubic", antialias=True)
+            for it in uploaded
+        ]
+        return (torch.cat(resized).round_().clamp_(0, 255) - self._mean) / self._std
 
     def tokens(self, texts: Sequence[str]) -> Any:
         length = self.model.config.text_config.max_position_embeddings
@@ -70,31 +131,3 @@ class Pretrained:
             truncation=True,
             return_tensors="pt",
         ).to(self.device)
-
-
-class Prompts:
-    """The encoded phrases that a model is asked for, and the way back from phrases to labels."""
-
-    def __init__(
-        self,
-        phrases: Mapping[str, Sequence[str]],
-        encode: Callable[[Sequence[str]], torch.Tensor],
-        earlier: "Prompts | None" = None,
-    ) -> None:
-        """Only what `earlier` lacks is encoded."""
-        self.labels = list(phrases)
-        self.texts: list[str] = [caption(phrase) for group in phrases.values() for phrase in group]
-        self._group_sizes = [len(group) for group in phrases.values()]
-        known = dict(zip(earlier.texts, earlier.encoded, strict=True)) if earlier else {}
-        if new := [text for text in self.texts if text not in known]:
-            known.update(zip(new, encode(new), strict=True))
-        self.encoded: torch.Tensor = torch.stack([known[text] for text in self.texts])
-
-    def by_label(self, phrase_scores: torch.Tensor) -> torch.Tensor:
-        """Each label scores as its best phrase does."""
-        groups = torch.split(phrase_scores, self._group_sizes, dim=-1)
-        return torch.stack([group.amax(dim=-1) for group in groups], dim=-1)
-
-
-def caption(phrase: str) -> str:
-    return f"a photo of {'an' if phrase[0] in 'aeiou' else 'a'} {phrase}"

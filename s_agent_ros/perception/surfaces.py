@@ -6,9 +6,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy import ndimage
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from s_agent_ros.geometry.arrays import Floats, Ints, Mask
 from s_agent_ros.geometry.depth_view import DepthView
@@ -56,7 +54,9 @@ class Surfaces:
         smooth = usable & self.is_smooth
         patches = connected_regions(self.depth_m, smooth)
         # The cells on a crease or an edge go to the patch beside them.
-        distance, (rows, columns) = ndimage.distance_transform_edt(~smooth, return_indices=True)
+        distance, (rows, columns) = scipy.ndimage.distance_transform_edt(
+            ~smooth, return_indices=True
+        )
         step_m = np.abs(self.depth_m[rows, columns] - self.depth_m)
         joins = usable & (distance <= 2 * CREASE_REACH) & (step_m < _MAX_STEP_SHARE * self.depth_m)
         patches = np.where(joins, patches[rows, columns], 0)
@@ -75,8 +75,10 @@ def connected_regions(depth_m: Floats, usable: Mask) -> Ints:
         firsts.append(cells[here][linked])
         seconds.append(cells[beside][linked])
     ends = np.concatenate(firsts), np.concatenate(seconds)
-    links = coo_array((np.ones(ends[0].size, bool), ends), shape=(cells.size, cells.size))
-    _, regions = connected_components(links, directed=False)
+    links = scipy.sparse.coo_array(
+        (np.ones(ends[0].size, bool), ends), shape=(cells.size, cells.size)
+    )
+    _, regions = scipy.sparse.csgraph.connected_components(links, directed=False)
     return np.where(usable, regions.reshape(depth_m.shape) + 1, 0)
 
 
@@ -91,6 +93,8 @@ def depth_grid(frame: Frame, long_side: int) -> Floats:
 def _without_cracks(depth_m: Floats) -> Floats:
     """Registering depth to colour leaves thin lines of holes, which would cut surfaces apart."""
     holes = np.isnan(depth_m)
-    cracks = holes & ~ndimage.binary_opening(holes, np.ones((3, 3)))
-    nearest = ndimage.distance_transform_edt(holes, return_distances=False, return_indices=True)
+    cracks = holes & ~scipy.ndimage.binary_opening(holes, np.ones((3, 3)))
+    nearest = scipy.ndimage.distance_transform_edt(
+        holes, return_distances=False, return_indices=True
+    )
     return np.where(cracks, depth_m[tuple(nearest)], depth_m)

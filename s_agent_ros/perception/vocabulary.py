@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
+import yaml
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from s_agent_ros.resources import CONFIG_DIR
@@ -82,7 +83,11 @@ class Vocabulary:
 
     @classmethod
     def load(cls, path: Path | None = None) -> Vocabulary:
-        return cls._of(read_yaml(path or DEFAULT_VOCABULARY_FILE, _VocabularyFile))
+        if path:
+            return cls._of(read_yaml(path, _VocabularyFile))
+        # Users' files get YAML 1.2's rules, from a parser too slow for every start.
+        content = yaml.load(DEFAULT_VOCABULARY_FILE.read_bytes(), yaml.CSafeLoader)
+        return cls._of(_VocabularyFile.model_validate(content))
 
     @classmethod
     def from_json(cls, text: str) -> Vocabulary:

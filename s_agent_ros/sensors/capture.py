@@ -12,6 +12,7 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.sensors import registration
 from s_agent_ros.sensors.calibration import Calibration
 from s_agent_ros.sensors.frame import Frame, Odometry
+from s_agent_ros.stages import stage
 
 Decoded = TypeVar("Decoded")
 
@@ -37,6 +38,7 @@ class Capture:
     """The depth sensor in the colour camera's frame, where the two have different frames."""
     notes: tuple[str, ...] = ()
 
+    @stage("decode")
     def decode(self) -> Frame:
         color, depth_m = self.color.decode(), self.depth.decode()
         height, width, _ = color.shape

@@ -1,7 +1,7 @@
 """What every kind of recording offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from s_agent_ros.errors import InputError
@@ -15,6 +15,11 @@ from s_agent_ros.sensors.odometry import Revision
 
 Pinhole = tuple[float, float, float, float]
 """fx, fy, cx and cy in pixels."""
+Wanted = Callable[[Capture], bool]
+
+
+def _all(capture: Capture) -> bool:
+    return True
 
 
 class Recording(ABC):
@@ -37,9 +42,9 @@ class Recording(ABC):
         """What could not be read, as far as `frames` has come."""
         return []
 
-    def usable_frames(self) -> Iterator[Frame]:
-        """Each once. The rest are counted in `drops`."""
-        for capture in self._captures():
+    def usable_frames(self, is_wanted: Wanted = _all) -> Iterator[Frame]:
+        """Each once. The unusable are counted in `drops`, and the unwanted are not decoded."""
+        for capture in filter(is_wanted, self._captures()):
             try:
                 frame = capture.decode()
             except InputError as error:
@@ -47,10 +52,10 @@ class Recording(ABC):
             else:
                 yield frame
 
-    def frames(self) -> Iterator[Frame]:
+    def frames(self, is_wanted: Wanted = _all) -> Iterator[Frame]:
         """The usable frames, where none at all is an error."""
         any_usable = False
-        for frame in self.usable_frames():
+        for frame in self.usable_frames(is_wanted):
             any_usable = True
             yield frame
         if not any_usable:

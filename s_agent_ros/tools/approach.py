@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 import shapely
-from scipy import ndimage
 
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.observer import Observer
@@ -51,7 +51,7 @@ def approach(
     is_free = floor.for_driving() == FREE
     # A cell's distance is between centres, and the disc must clear the blocked cell's corner.
     clearance_m = (
-        ndimage.distance_transform_edt(np.pad(is_free, 1))[1:-1, 1:-1] - 0.75
+        scipy.ndimage.distance_transform_edt(np.pad(is_free, 1))[1:-1, 1:-1] - 0.75
     ) * floor.cell_m
     places = (
         floor.origin + (np.argwhere(clearance_m >= robot_radius_m)[:, ::-1] + 0.5) * floor.cell_m

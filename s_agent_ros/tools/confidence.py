@@ -9,6 +9,7 @@ import numpy as np
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools.result import Confidence
 
+_LEVELS = get_args(Confidence)
 _WELL_SEEN_VIEWS = 4
 _CLEAR_AGREEMENT = 0.65
 _WEAK_AGREEMENT = 0.55
@@ -22,7 +23,7 @@ _CAVEATS = {
 
 
 def lowest(*levels: Confidence) -> Confidence:
-    return min(levels, key=get_args(Confidence).index, default="high")
+    return min(levels, key=_LEVELS.index, default="high")
 
 
 def of_objects(objects: Iterable[SceneObject]) -> Confidence:

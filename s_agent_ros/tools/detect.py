@@ -33,12 +33,17 @@ class Detect(Tool):
             raise GapError("The map is empty.", "Replay a recording or run the camera first.")
         workspace.consulted.add(self.query)
         subject, matches = self._match(names)
-        found = tuple(item for item in matches if item.is_present)
-        missing = [item for item in matches if item.confirmed and not item.is_present]
-        doubtful = [it for it in matches if it.object_id == subject and not it.confirmed]
-        doubtful += names.possible_members(subject) if subject != ANY_CLASS else []
-        workspace.groups[self.query] = workspace.groups[subject] = ids_of(found)
-        workspace.found |= {it.object_id: it for it in found if it.object_id not in workspace.found}
+        catalogue = scene.catalogue
+        if subject == ANY_CLASS:
+            by_id, missing, doubtful = catalogue.present_by_id, catalogue.missing, []
+        else:
+            by_id = {item.object_id: item for item in matches if item.is_present}
+            missing = [item for item in matches if item.confirmed and not item.is_present]
+            doubtful = [it for it in matches if it.object_id == subject and not it.confirmed]
+            doubtful += names.possible_members(subject)
+        workspace.groups[self.query] = workspace.groups[subject] = tuple(by_id)
+        workspace.found |= by_id | workspace.found
+        found = tuple(by_id.values())
         details: dict[str, object] = {
             "class": subject,
             "detections": {item.object_id: _best_views(item) for item in found[:MAX_LISTED]},
@@ -65,16 +70,17 @@ class Detect(Tool):
             it.confirmed for it in doubtful
         )
         notes = [f"Left out: {listed(gone, VIEWS_CITED, '; ')}."] * bool(gone)
+        named = found if subject != ANY_CLASS else ()
         notes += [
             f"{item.object_id} is taken as a {item.class_name}; it may be a {item.rival_class}."
-            for item in found
+            for item in named
             if item.rival_class
         ]
         return Result(
-            f"Found {listed(ids_of(found))}.",
+            f"Found {listed(by_id)}.",
             details,
             confidence=lowest(
-                "medium" if is_open_ended else "high", _confidence_in_name(subject, found)
+                "medium" if is_open_ended else "high", _confidence_in_name(subject, named)
             ),
             objects=found,
             chosen=found,

@@ -1,6 +1,7 @@
 """Picking out the objects that stand in a relation to others. count and relpos share this."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -25,6 +26,10 @@ Relation = Literal[
 ]  # fmt: skip
 
 _UNANCHORED = ("on_floor", "in_region", "in_view")
+_LOCAL = ("on", "under", "above", "inside", "touching", "next_to", "near", "within")
+_FEW_CANDIDATES = 50
+_SURELY_BEYOND_M, _SURELY_BEYOND_ERRORS = 0.7, 3
+"""With room for the vaguest word, and for the boxes' own uncertainty."""
 _REACHES_M = {
     "touching": (relations.TOUCHING_M, 0.01),
     "next_to": (relations.NEXT_TO_M, 0.12),
@@ -71,7 +76,7 @@ class Filtering(Tool):
         selection = Selection(anchors=workspace.placed(self.anchors))
         if self.region_name:
             selection.region = region_named(self.region_name, workspace)
-        for item in candidates:
+        for item in self._in_reach(relation, candidates, selection.anchors, workspace):
             others = [it for it in selection.anchors if it.object_id != item.object_id]
             if relation in _UNANCHORED:
                 verdicts = [self._by_itself(relation, item, selection, workspace)]
@@ -111,6 +116,24 @@ class Filtering(Tool):
         }.get(relation, relation.replace("_", " "))
         phrase = f"what {others} is {words}" if self.reverse else f"{words} {others}"
         return f"{'not ' * self.negate}{phrase}".strip()
+
+    def _in_reach(
+        self,
+        relation: Relation,
+        candidates: tuple[SceneObject, ...],
+        anchors: tuple[SceneObject, ...],
+        workspace: Workspace,
+    ) -> Sequence[SceneObject]:
+        """Of many candidates, it leaves out those so far off that the relation surely fails."""
+        if relation not in _LOCAL or self.negate or len(candidates) <= _FEW_CANDIDATES:
+            return candidates
+        spheres = workspace.scene.catalogue.spheres(candidates)
+        reach_m = max(self.within_m or 0, _REACHES_M.get(relation, (0,))[0]) + _SURELY_BEYOND_M
+        is_near = np.zeros(len(candidates), bool)
+        for anchor in anchors:
+            doubts_m = _SURELY_BEYOND_ERRORS * (spheres.uncertainties_m + anchor.uncertainty_m)
+            is_near |= spheres.least_level_gaps_m(anchor.box) < reach_m + doubts_m
+        return [candidates[number] for number in np.flatnonzero(is_near)] or candidates[:1]
 
     def _check(self, relation: Relation, workspace: Workspace) -> None:
         needs = {

@@ -3,8 +3,8 @@
 from functools import partial
 
 import numpy as np
+import scipy
 import shapely
-from scipy import ndimage
 
 from s_agent_ros.geometry.arrays import Pixels, point_text
 from s_agent_ros.memory.floor_map import FREE, OCCUPIED, UNSEEN, FloorMap
@@ -49,9 +49,12 @@ def where_to_look(workspace: Workspace) -> str | None:
     if workspace.scene.floor_z_m is None:
         return None
     floor = floor_map(workspace)
-    clear = ndimage.distance_transform_edt(floor.cells != OCCUPIED) * floor.cell_m > _ROBOT_RADIUS_M
-    frontier = clear & (floor.cells == FREE) & ndimage.binary_dilation(floor.cells == UNSEEN)
-    openings, count = ndimage.label(frontier, np.ones((3, 3)))
+    clear = (
+        scipy.ndimage.distance_transform_edt(floor.cells != OCCUPIED) * floor.cell_m
+        > _ROBOT_RADIUS_M
+    )
+    frontier = clear & (floor.cells == FREE) & scipy.ndimage.binary_dilation(floor.cells == UNSEEN)
+    openings, count = scipy.ndimage.label(frontier, np.ones((3, 3)))
     if not count:
         return None
     cells = np.argwhere(openings == np.bincount(openings.ravel())[1:].argmax() + 1)
@@ -69,7 +72,7 @@ class Bev(Tool):
         floor, objects = floor_map(workspace), workspace.surroundings()
         free_m2, occupied_m2 = floor.area_m2(FREE), floor.area_m2(OCCUPIED)
         stride = -(-max(floor.cells.shape) // _MAX_TEXT_CELLS)
-        coarse = ndimage.maximum_filter(floor.cells, stride)[
+        coarse = scipy.ndimage.maximum_filter(floor.cells, stride)[
             stride // 2 :: stride, stride // 2 :: stride
         ]
         return Result(

@@ -1,13 +1,12 @@
 """Saying where a thing is by what stands around it."""
 
-import heapq
-
 import numpy as np
 
 from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools import confidence, relations
 from s_agent_ros.tools.filters import on_margin_m
+from s_agent_ros.tools.ranking import nearest_to
 from s_agent_ros.tools.regions import regions_at
 from s_agent_ros.tools.result import Result
 from s_agent_ros.tools.workspace import Workspace
@@ -45,14 +44,12 @@ def location_of(item: SceneObject, workspace: Workspace) -> Result:
 
 def _landmarks(item: SceneObject, workspace: Workspace) -> list[SceneObject]:
     """The nearest objects. Large ones lead: nobody finds a sofa by a pen."""
-    others = [other for other in workspace.surroundings() if other.object_id != item.object_id]
-    nearby = heapq.nsmallest(
-        _CANDIDATES, others, key=lambda it: it.box.pose.distance_m(item.box.pose)
-    )
+    objects = workspace.surroundings()
+    _, distances_m = workspace.scene.catalogue.spheres(objects).gap_bounds_m(item.box)
+    nearest = (objects[it] for it in np.argsort(distances_m)[: _CANDIDATES + 1].tolist())
+    nearby = [other for other in nearest if other.object_id != item.object_id][:_CANDIDATES]
     large = [other for other in nearby if other.box.extent.max() >= item.box.extent.max() / 2]
-    return sorted(large or nearby, key=lambda other: round(item.box.gap_m(other.box), 6))[
-        :_LANDMARKS
-    ]
+    return nearest_to(item, large or nearby, _LANDMARKS, workspace.scene.catalogue)
 
 
 def _preposition(item: SceneObject, landmark: SceneObject, workspace: Workspace) -> str:

@@ -1,5 +1,7 @@
 """Level 2: where things and the observer are in the fixed frame."""
 
+from operator import attrgetter
+
 import numpy as np
 
 from s_agent_ros.geometry.arrays import point_text
@@ -7,7 +9,7 @@ from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.orientation import facing_of
-from s_agent_ros.tools.result import MAX_LISTED, GapError, Result, ids_of, listed
+from s_agent_ros.tools.result import MAX_LISTED, GapError, Result, listed
 from s_agent_ros.tools.sides import baseline_m
 from s_agent_ros.tools.tool import FoundId, PlacedId, Tool, ViewName
 from s_agent_ros.tools.workspace import OBSERVER, Standpoint, Workspace
@@ -27,17 +29,17 @@ class Metric3d(Tool):
     """Views whose sightings are bad. The boxes are fitted again without them."""
 
     def run(self, workspace: Workspace) -> Result:
-        object_ids = self.object_ids or tuple(workspace.found)
-        if skipped := [name for name in object_ids if name not in workspace.found]:
+        if skipped := [name for name in self.object_ids if name not in workspace.found]:
             raise GapError(f"Not yet detected: {listed(skipped)}.", "Call detect first.")
-        if not object_ids:
+        if not (found := {it: workspace.found[it] for it in self.object_ids} or workspace.found):
             raise GapError("Nothing has been detected yet.", "Call detect first.")
-        objects = tuple(self._fitted(workspace.found[name], workspace) for name in object_ids)
-        workspace.found |= {item.object_id: item for item in objects}
-        workspace.placed_ids.update(object_ids)
+        if self.set_aside:
+            found = {name: self._fitted(item, workspace) for name, item in found.items()}
+        workspace.place(found)
+        objects = tuple(found.values())
         set_aside = [f"The sightings in {listed(self.set_aside)} were set aside."]
         return Result(
-            f"Placed {listed(ids_of(objects))} in the frame '{workspace.scene.frame}'.",
+            f"Placed {listed(found)} in the frame '{workspace.scene.frame}'.",
             details={
                 item.object_id: {
                     "center_3d": np.round(item.box.center, 3).tolist(),
@@ -47,7 +49,7 @@ class Metric3d(Tool):
                 for item in objects[:MAX_LISTED]
             },
             unit="m",
-            uncertainty=round(max(item.uncertainty_m for item in objects), 3),
+            uncertainty=round(max(map(attrgetter("uncertainty_m"), objects)), 3),
             objects=objects,
             assumptions=tuple(set_aside if self.set_aside else []),
         )

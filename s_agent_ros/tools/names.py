@@ -1,9 +1,9 @@
 """Matching the words of a question to classes and object ids."""
 
-from collections import defaultdict
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 
+from s_agent_ros.memory.catalogue import Catalogue
 from s_agent_ros.memory.scene import Scene, SceneObject
 from s_agent_ros.perception.attributes import split_attributes
 from s_agent_ros.perception.vocabulary import Vocabulary, plain_name
@@ -29,20 +29,13 @@ class Names:
         # An imported 'Couches' is of the class 'sofa'.
         self._mapped = {
             name: self._listed_class(plain_name(name)) or plain_name(name)
-            for name in {item.class_name for item in scene.objects}
+            for name in scene.catalogue.by_class
         }
-        aliases = {name for item in scene.objects for name in item.also_called}
+        aliases = scene.catalogue.by_alias
         others = {*self._mapped.values(), *scene.searches, *scene.lookups, *aliases}
         for name in sorted({*others, *vocabulary.groups, ANY_CLASS}):
             for form in singular_forms(name):
                 self._meanings.setdefault(_squeezed(form), name)
-
-    @cached_property
-    def _by_id(self) -> dict[str, SceneObject]:
-        objects = self.scene.objects
-        ids = [(former_id, item) for item in objects for former_id in item.former_ids]
-        ids += [(item.object_id, item) for item in objects]
-        return {_squeezed(plain_name(object_id)): item for object_id, item in ids}
 
     @cached_property
     def words(self) -> set[str]:
@@ -55,8 +48,8 @@ class Names:
         """'chair_2', 'Chair 2' or 'chair2'; a numbered 'couch 1' is 'sofa_1'."""
         stem, _, number = plain_name(words).rpartition(" ")
         by_class = f"{self._listed_class(stem)}{number}" if number.isdigit() else ""
-        exact = self._by_id.get(_squeezed(plain_name(words)))
-        return exact or self._by_id.get(_squeezed(by_class))
+        objects = _by_squeezed_id(self.scene.catalogue)
+        return objects.get(_squeezed(plain_name(words))) or objects.get(_squeezed(by_class))
 
     def class_of(self, words: str) -> str | None:
         """The class that `words` names, in the singular or plural, or by a synonym.
@@ -101,38 +94,28 @@ class Names:
         # table and a meeting table means both as tables.
         if class_name not in self._mapped.values() and not self.scene.keyframe_count:
             labels = labels.union(*map(self._narrower, labels))
-        return [
-            item
-            for item in self.scene.objects
-            if self._mapped[item.class_name] in labels
-            or item.also_called.get(class_name, 0) > _FITS
-        ]
+        return self.scene.catalogue.in_order(
+            [*self._mapped_as(labels), *self._called(class_name, _FITS)]
+        )
 
     def possible_members(self, class_name: str) -> list[SceneObject]:
         """What is not counted as that class, but might be one of it."""
-        members, by_class = self.members(class_name), defaultdict(list)
-        for item in self.scene.confirmed_objects:
-            by_class[item.class_name].append(item.box)
+        members, catalogue = self.members(class_name), self.scene.catalogue
         candidates = [
             item
             for item in members
             # A lone sighting is mostly noise, and one inside a known object is a part of it.
             if not (item.confirmed or item.status == "missing")
             and (item.source == "import" or len(item.visual_clues) > 1)
-            and not any(box.contains(item.box.center) for box in by_class[item.class_name])
+            and item not in catalogue.inside_their_like(item.class_name)
         ]
         # A double bed is a bed, but a foosball table may not be meant by "table".
-        narrower, counted = self._narrower(class_name), set(members)
-        return candidates + [
-            item
-            for item in self.scene.objects
-            if item not in counted
-            and (
-                item.also_called.get(class_name, 0) > _MAY_FIT
-                or (item.is_present and self._mapped[item.class_name] in narrower)
-                or (item.is_present and item.rival_class == class_name)
-            )
+        akin = [
+            *self._mapped_as(self._narrower(class_name)),
+            *catalogue.by_rival.get(class_name, ()),
         ]
+        others = {*self._called(class_name, _MAY_FIT), *(item for item in akin if item.is_present)}
+        return candidates + catalogue.in_order(others.difference(members))
 
     def kind_of(self, words: str) -> tuple[str, str] | None:
         """The listed kind that `words` names, and its class: ('mug', 'cup') for 'mugs'."""
@@ -160,10 +143,25 @@ class Names:
         classes = {class_name, *self._vocabulary.groups.get(class_name, ())}
         return classes.union(*(self._vocabulary.thing(name).kinds for name in classes))
 
+    def _mapped_as(self, labels: set[str]) -> list[SceneObject]:
+        groups = self.scene.catalogue.by_class
+        return [
+            it for name, label in self._mapped.items() if label in labels for it in groups[name]
+        ]
+
+    def _called(self, words: str, min_fit: float) -> list[SceneObject]:
+        checked = self.scene.catalogue.by_alias.get(words, ())
+        return [item for item in checked if item.also_called[words] > min_fit]
+
     def _narrower(self, class_name: str) -> set[str]:
         spellings = (class_name, *self._vocabulary.thing(class_name).synonyms)
         endings = tuple(f" {spelling}" for spelling in spellings)
         return {name for name in self._mapped.values() if name.endswith(endings)}
+
+
+@lru_cache(2)
+def _by_squeezed_id(catalogue: Catalogue) -> dict[str, SceneObject]:
+    return {_squeezed(plain_name(object_id)): item for object_id, item in catalogue.by_id.items()}
 
 
 def _squeezed(name: str) -> str:

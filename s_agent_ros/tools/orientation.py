@@ -50,7 +50,7 @@ def unknown_facing(item: SceneObject) -> GapError:
 def _toward_its_table(seat: SceneObject, workspace: Workspace) -> Facing | None:
     tables = [
         item
-        for item in workspace.surroundings()
+        for item in workspace.near(seat, _AT_A_TABLE_M)
         if workspace.vocabulary.thing(workspace.names.listed_as(item)).flat_top
         and item.box.footprint.distance(seat.box.footprint) < _AT_A_TABLE_M
     ]
@@ -70,7 +70,7 @@ def _toward_the_seats(panel: SceneObject, workspace: Workspace) -> Facing | None
     normal = _level(panel.box.pose.rotation[:, thin])
     sides = {
         np.sign((seat.box.center - panel.box.center) @ normal)
-        for seat in workspace.surroundings()
+        for seat in workspace.near(panel, _VIEWING_RANGE_M)
         if front_of(seat, workspace) == "seat"
         and seat.box.pose.distance_m(panel.box.pose) < _VIEWING_RANGE_M
     }

@@ -1,11 +1,13 @@
 """Which of several things is closest to another, or farthest from it."""
 
+from bisect import insort
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from s_agent_ros.geometry.arrays import segment
+from s_agent_ros.memory.catalogue import Catalogue
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.result import Confidence, GapError, Result, ids_of
@@ -25,12 +27,17 @@ def by_distance(
     anchor: SceneObject,
     relation: Literal["closest", "farthest"],
     rank: int,
+    catalogue: Catalogue,
 ) -> Result:
     """An option's nearest instance stands for it. With one option, its instances compete."""
     ranked: list[_Entry] = []
     for option, objects in options.items():
-        others = [item for item in objects if item.object_id != anchor.object_id]
-        entries = [_Entry(anchor.box.gap_m(item.box), item, option) for item in others]
+        # The runner-up tells the margin.
+        count, sign = (
+            (rank + 1, 1 if relation == "closest" else -1) if len(options) == 1 else (1, 1)
+        )
+        gaps_m = _leading_gaps_m(objects, anchor, count, sign, catalogue)
+        entries = [_Entry(gap_m, item, option) for item, gap_m in gaps_m.items()]
         ranked += entries if len(options) == 1 else sorted(entries, key=lambda it: it[0])[:1]
     if len(ranked) < rank:
         raise GapError(
@@ -67,6 +74,33 @@ def by_distance(
         assumptions=tuple(assumptions),
         lines=tuple(segment(*anchor.box.closest_points(item.box)) for item in chosen),
     )
+
+
+def nearest_to(
+    anchor: SceneObject, objects: Sequence[SceneObject], count: int, catalogue: Catalogue
+) -> list[SceneObject]:
+    gaps_m = _leading_gaps_m(objects, anchor, count, 1, catalogue)
+    return sorted(gaps_m, key=lambda item: round(gaps_m[item], 6))[:count]
+
+
+def _leading_gaps_m(
+    objects: Sequence[SceneObject], anchor: SceneObject, count: int, sign: int, catalogue: Catalogue
+) -> dict[SceneObject, float]:
+    """Of at least the `count` nearest, or with a negative `sign` the farthest, and their ties.
+
+    An exact gap takes long, so it stops where no other object can come among them.
+    """
+    least_m, most_m = catalogue.spheres(objects).gap_bounds_m(anchor.box)
+    at_best = least_m if sign > 0 else -most_m
+    gaps_m: dict[int, float] = {}
+    leaders: list[float] = []
+    for number in np.argsort(at_best):
+        if len(leaders) >= count and at_best[number] > leaders[count - 1] + _TIE_M:
+            break
+        if (item := objects[number]).object_id != anchor.object_id:
+            gaps_m[number] = anchor.box.gap_m(item.box)
+            insort(leaders, sign * gaps_m[number])
+    return {objects[number]: gaps_m[number] for number in sorted(gaps_m)}
 
 
 def ordinal(rank: int) -> str:

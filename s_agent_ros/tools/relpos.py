@@ -47,7 +47,8 @@ class RelPos(Filtering):
                 return location_of(self._target(workspace), workspace)
             case "closest" | "farthest":
                 options = {name: workspace.placed([name]) for name in self.targets}
-                return by_distance(options, self._anchor(workspace), self.relation, self.rank)
+                anchor, catalogue = self._anchor(workspace), workspace.scene.catalogue
+                return by_distance(options, anchor, self.relation, self.rank, catalogue)
             case "direction" | "azimuth":
                 return self._direction(self._target(workspace), self._anchor(workspace), workspace)
             case "elevation":

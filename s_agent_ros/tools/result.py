@@ -63,4 +63,5 @@ def ids_of(objects: Iterable[SceneObject]) -> tuple[str, ...]:
 
 def listed(names: Iterable[str], limit: int = MAX_LISTED, joint: str = ", ") -> str:
     names = list(names)
-    return joint.join(names[:limit]) + (f" and {len(names) - limit} more" if names[limit:] else "")
+    more = len(names) - limit
+    return joint.join(names[:limit]) + f" and {more} more" * (more > 0)

@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,6 +66,7 @@ class Workspace:
         self.consulted: set[str] = set()
         """The names, and OBSERVER, on which an answer may depend."""
         self._archive = archive
+        self._placed_groups: dict[str, tuple[tuple[str, ...], tuple[SceneObject, ...]]] = {}
 
     @property
     def scene(self) -> Scene:
@@ -105,8 +106,33 @@ class Workspace:
         self.consulted.add(ANY_CLASS)
         return self.scene.confirmed_objects
 
+    def near(self, item: SceneObject, reach_m: float) -> list[SceneObject]:
+        """Of the surroundings, at least those within `reach_m` of it from above."""
+        self.consulted.add(ANY_CLASS)
+        return self.scene.catalogue.near(item.box, reach_m)
+
+    def place(self, objects: Mapping[str, SceneObject]) -> None:
+        self.found |= objects
+        self.placed_ids.update(objects)
+        self._placed_groups.clear()
+
     def placed(self, names: Iterable[str]) -> tuple[SceneObject, ...]:
         """What these ids and names stand for, provided that levels 1 and 2 have grounded it."""
+        names = tuple(names)
+        if len(names) != 1 or not (group := self.groups.get(first := names[0])):
+            return self._placed(names)
+        # A name may stand for thousands, and a question comes back to it many times.
+        known = self._placed_groups.get(first)
+        if not known or known[0] is not group:
+            known = self._placed_groups[first] = group, self._placed_group(group)
+        return known[1]
+
+    def _placed_group(self, object_ids: tuple[str, ...]) -> tuple[SceneObject, ...]:
+        if not self.placed_ids.issuperset(object_ids):
+            return self._placed(object_ids)
+        return tuple(map(self.found.__getitem__, object_ids))
+
+    def _placed(self, names: Iterable[str]) -> tuple[SceneObject, ...]:
         object_ids = dict.fromkeys(it for name in names for it in self.groups.get(name, (name,)))
         if skipped := [it for it in object_ids if it not in self.placed_ids and it != OBSERVER]:
             raise GapError(

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.optimize import lsq_linear
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
@@ -7,6 +8,7 @@ from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.cloud import clusters, upright_box
 from s_agent_ros.geometry.depth_view import DepthView
+from s_agent_ros.geometry.grid_index import GridIndex
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.geometry.pose import Pose
 
@@ -72,3 +74,47 @@ def test_a_camera_looking_straight_down_heads_toward_the_top_of_its_image():
     down = level @ Pose(rotation=Rotation.from_euler("x", -90, degrees=True).as_matrix())
     assert down.rotation[2, 2] == pytest.approx(-1)
     assert Observer.of_camera(down).face_toward == pytest.approx((1, 0, 0))
+
+
+def random_box(random, is_upright):
+    parts = random.normal(size=4) * (0, 0, 1, 1) if is_upright else random.normal(size=4)
+    parts = (0, 0, 0, 1) if random.random() < 0.3 else parts
+    extent = random.uniform(0, 2, 3) * (random.random(3) > 0.1)
+    return Box(Pose.from_quaternion(random.uniform(-1.5, 1.5, 3), parts), extent)
+
+
+@pytest.mark.parametrize("is_upright", [False, True])
+def test_gaps_are_those_of_a_least_squares_solver(is_upright):
+    random = np.random.default_rng(0)
+    for _ in range(500):
+        box, other = random_box(random, is_upright), random_box(random, is_upright)
+        axes = np.hstack([box.pose.rotation * box.extent, -other.pose.rotation * other.extent])
+        solved = lsq_linear(axes, other.center - box.center, (-0.5, 0.5), "bvls", max_iter=100)
+        assert box.gap_m(other) == pytest.approx(np.linalg.norm(solved.fun), abs=1e-6)
+        here, there = box.closest_points(other)
+        assert box.contains(here, 1e-6)
+        assert other.contains(there, 1e-6)
+
+
+def test_quaternions_are_those_of_scipy():
+    for parts in [*np.random.default_rng(0).normal(size=(100, 4)), *np.eye(4)]:
+        pose, rotation = Pose.from_quaternion((0, 0, 0), parts), Rotation.from_quat(parts)
+        assert pose.rotation == pytest.approx(rotation.as_matrix())
+        assert pose.quaternion_xyzw == pytest.approx(rotation.as_quat(canonical=True))
+
+
+def test_a_grid_index_finds_what_a_scan_does():
+    random, index, boxes = np.random.default_rng(0), GridIndex(), {}
+    for key in random.integers(150, size=400).tolist():
+        low = random.uniform(-40, 40, 3) * (1, 1, 0.05)
+        boxes[key] = np.array([low, low + random.choice([0.1, 5, 1e6]) * random.random(3)])
+        index.put(key, boxes[key])
+        if random.random() < 0.2:
+            index.discard(key)
+            del boxes[key]
+    for reach_m in (0.1, 4, 500):
+        for place in random.uniform(-40, 40, (20, 3)) * (1, 1, 0.05):
+            gaps_m = {
+                key: max(*(low - place), *(place - high)) for key, (low, high) in boxes.items()
+            }
+            assert set(index.near(place, reach_m)) == {it for it in boxes if gaps_m[it] < reach_m}

@@ -28,8 +28,8 @@ def selector():
     ("change", "is_new"),
     [
         ({"x": 0.05}, False),
-        ({"x": -0.35}, True),
-        ({"toward_y": 0.5}, True),
+        ({"x": -0.5}, True),
+        ({"toward_y": 0.6}, True),
         ({"blocks": [Block("cart", (1, -0.5, 0), (1.4, 0.5, 0.9))]}, True),
     ],
 )
@@ -38,5 +38,5 @@ def test_motion_or_new_surfaces_make_a_keyframe(selector, change, is_new):
 
 
 def test_a_blurred_frame_waits_for_a_sharp_one_but_not_for_ever(selector):
-    assert not selector.accepts(frame(x=-0.35, blur_px=3))
-    assert selector.accepts(frame(x=-0.7, blur_px=3))
+    assert not selector.accepts(frame(x=-0.5, blur_px=3))
+    assert selector.accepts(frame(x=-1, blur_px=3))

@@ -1,7 +1,6 @@
 """The table in lexicon.txt."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -22,6 +21,7 @@ def phrases() -> dict[tuple[str, ...], Symbols]:
         elif line and not line.startswith("#"):
             for pattern in line.split(", "):
                 table |= {tuple(phrase.split()): symbols for phrase in _expansions(pattern)}
+    _expansions.cache_clear()
     return table
 
 
@@ -30,9 +30,12 @@ def function_words() -> frozenset[str]:
     return frozenset(word for phrase in phrases() for word in phrase)
 
 
-def _expansions(pattern: str) -> Iterator[str]:
+@cache
+def _expansions(pattern: str) -> tuple[str, ...]:
     if not (choice := _INNERMOST_CHOICE.search(pattern)):
-        yield pattern
-        return
-    for option in choice[1].split("|"):
-        yield from _expansions(pattern[: choice.start()] + option + pattern[choice.end() :])
+        return (pattern,)
+    before, after = pattern[: choice.start()], pattern[choice.end() :]
+    expanded = (
+        it for option in choice[1].split("|") for it in _expansions(before + option + after)
+    )
+    return tuple(dict.fromkeys(expanded))

@@ -1,5 +1,7 @@
 """Levels 1 and 2 for a noun: from the memory if that suffices, and else from the keyframes."""
 
+from itertools import chain
+
 from s_agent_ros.agent.language.queries import (
     NotUnderstoodError,
     Thing,
@@ -37,8 +39,8 @@ class Finder:
         else:
             found = yield from self.detection(thing.words, for_counting=for_counting)
             names = (found.details["class"],)
-        object_ids = tuple(it for name in names for it in self.workspace.groups[name])
-        if set(object_ids) - self.workspace.placed_ids:
+        object_ids = tuple(chain.from_iterable(self.workspace.groups[name] for name in names))
+        if not self.workspace.placed_ids.issuperset(object_ids):
             yield Request(
                 "Boxes in images say nothing about 3D, so lift them into the fixed frame.",
                 Metric3d(object_ids=object_ids if len(object_ids) <= MAX_LISTED else ()),

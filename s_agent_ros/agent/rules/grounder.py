@@ -107,6 +107,8 @@ class Grounder(Finder):
     def candidates(self, thing: Thing, *, for_counting: bool = False) -> Steps[Referents]:
         """What its noun may mean, less what 'other' or 'except' rules out."""
         names = yield from self.placed(thing, for_counting=for_counting)
+        if not (thing.excluding or thing.article in ("other", "that")):
+            return names
         object_ids = ids_of(self.workspace.placed(names))
         if thing.excluding:
             left_out: set[str] = set()

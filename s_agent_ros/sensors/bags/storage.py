@@ -101,7 +101,9 @@ def _ros1_records(file: BinaryIO) -> Iterator[tuple[Header, bytes]]:
 def _sqlite(path: Path) -> closing[sqlite3.Connection]:
     """A recorder that died may have left its last messages in a log beside the file."""
     mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
-    return closing(sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True))
+    # A replay starts to read on one thread, and goes on on another.
+    address = f"{path.resolve().as_uri()}?{mode}"
+    return closing(sqlite3.connect(address, uri=True, check_same_thread=False))
 
 
 def _sqlite_survey(path: Path) -> list[tuple[str, Topic]]:

@@ -1,0 +1,100 @@
+"""`s-agent bench`."""
+
+import json
+import os
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.table import Table
+
+from s_agent_ros.cli.options import (
+    AsJson,
+    ConfigPath,
+    IntrinsicsOption,
+    ProfileOption,
+    settings_with,
+)
+from s_agent_ros.evaluation.speed import answering
+from s_agent_ros.evaluation.speed.building import time_buildings
+from s_agent_ros.evaluation.speed.mapping import time_mapping
+from s_agent_ros.perception.models import load_models
+from s_agent_ros.resources import DEMO_BAG
+from s_agent_ros.sensors.sources import open_recording
+
+_BUILDING_OBJECTS = 1000, 10_000
+
+
+def bench_command(
+    source: Annotated[
+        Path | None, typer.Argument(help="A recording. Default: the demo room.")
+    ] = None,
+    word: Annotated[
+        str, typer.Option(metavar="TEXT", help="A thing outside the vocabulary, to look for.")
+    ] = "foosball table",
+    scale: Annotated[
+        bool, typer.Option("--scale", help="Also time maps of 1,000 and 10,000 objects.")
+    ] = False,
+    profile: ProfileOption = None,
+    config: ConfigPath = None,
+    intrinsics: IntrinsicsOption = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure speed and memory, against references that are timed in the same run."""
+    settings = settings_with(config, profile=profile)
+    recording = partial(open_recording, source or DEMO_BAG, settings.input, intrinsics)
+    recording()
+    models = load_models(settings.models, settings.vocabulary())
+    figures: dict[str, Any] = {"cores": os.cpu_count(), "models": settings.models.model_dump()}
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "room.db")
+        typer.echo("Replaying twice, and timing the references.", err=True)
+        mapping = time_mapping(recording, path, settings, models)
+        figures["mapping"] = asdict(mapping) | mapping.ratios
+        figures["mapping"]["keyframes_per_s"] = mapping.keyframes / mapping.replay_s
+        typer.echo("Asking.", err=True)
+        figures["known_objects"] = asdict(answering.time_known_objects(path, settings, models))
+        figures["cold_start_s"] = answering.time_cold_start_s(path)
+        if scale:
+            typer.echo("Building the large maps.", err=True)
+            buildings = time_buildings(path, _BUILDING_OBJECTS, settings, models)
+            figures["buildings"] = [asdict(it) for it in buildings]
+        figures["new_word_s"] = answering.time_new_word_s(word, path, settings, models)
+    if as_json:
+        typer.echo(json.dumps(figures))
+    else:
+        Console(markup=False, highlight=False).print(*_tables(figures), sep="\n")
+
+
+def _tables(figures: dict[str, Any]) -> list[Table]:
+    mapping, known = figures["mapping"], figures["known_objects"]
+    stages = Table("Stage", "Calls", "ms a call", "CPU ms a keyframe", box=None)
+    for name, spent in mapping["stages"].items():
+        times_s = spent["elapsed_s"] / spent["calls"], spent["cpu_s"] / mapping["keyframes"]
+        stages.add_row(name, str(spent["calls"]), *(f"{1000 * it:.0f}" for it in times_s))
+    totals = Table("", "", box=None)
+    for row in {
+        "Replay": "{replay_s:.1f} s for {keyframes} keyframes of {frames} frames",
+        "Keyframes a second": "{keyframes_per_s:.2f}",
+        "Replay in stock towers": "{replay_in_stock_towers:.0f} of {stock_tower:.3f} s",
+        "Keyframe, label checks aside": "{keyframe_s:.3f} s",
+        "  floor": "ours is {keyframe_over_floor:.2f} times its {floor:.3f} s",
+        "  stock recipe": "{stock_recipe_over_keyframe:.1f} times ours, at {stock_recipe:.2f} s",
+        "Peak memory": "{peak_memory_mb} MB",
+        "Known objects": "{median_ms:.1f} ms, and {p95_ms:.1f} ms at the 95th percentile",
+        "Cold start": "{cold_start_s:.2f} s",
+        "New word": "{new_word_s[0]:.2f} s, and then {new_word_s[1]:.3f} s",
+    }.items():
+        totals.add_row(
+            row[0], row[1].format(**figures, **mapping, **mapping["references_s"], **known)
+        )
+    headings = "Objects", "Keyframes", "Open (s)", "Memory (MB)", "Fuse (ms)", "Answer, 95th (ms)"
+    buildings = Table(*headings, box=None)
+    for it in figures.get("buildings", []):
+        numbers = it["open_s"], it["memory_mb"], it["fuse_ms"], it["answers"]["p95_ms"]
+        buildings.add_row(str(it["objects"]), str(it["keyframes"]), *map("{:.1f}".format, numbers))
+    return [stages, totals, *[buildings] * bool(buildings.rows)]

@@ -1,0 +1,1 @@
+"""`s-agent bench`: speed and memory, against references that are timed in the same run."""

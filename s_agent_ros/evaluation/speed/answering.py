@@ -1,0 +1,79 @@
+"""Timing questions: about known objects, from a cold start, and with a new word."""
+
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+import numpy as np
+
+from s_agent_ros.errors import InputError
+from s_agent_ros.memory.store import read_scene
+from s_agent_ros.offline import open_agent
+from s_agent_ros.perception.observation import Vision
+from s_agent_ros.settings import Settings
+
+_QUESTIONS = (
+    "How far is {one} from {other}?",
+    "How tall is {one}?",
+    "Where is {one}?",
+    "How many {kind} are there?",
+    "Is {one} to my left or my right?",
+    "Which {kind} is closest to {one}?",
+    "What is closest to {one}?",
+    "What is on {one}?",
+)
+_ROUNDS, _COLD_STARTS = 30, 5
+
+
+@dataclass(frozen=True)
+class Latencies:
+    median_ms: float
+    p95_ms: float
+    median_ms_by_question: dict[str, float]
+
+
+def time_known_objects(map_path: Path, settings: Settings, vision: Vision) -> Latencies:
+    """No answer is reused from the Agent Memory. The first round only warms up."""
+    objects, random = read_scene(map_path).confirmed_objects, Random(0)
+    if len(objects) < 2:
+        raise InputError("Fewer than two objects were mapped, so there is nothing to ask about.")
+    times_ms: defaultdict[str, list[float]] = defaultdict(list)
+    with open_agent(map_path, settings, vision) as agent:
+        for number in range(1 + _ROUNDS):
+            one, other = random.sample(objects, 2)
+            words = {"one": one.object_id, "other": other.object_id, "kind": other.class_name}
+            for question in _QUESTIONS:
+                started_s = time.perf_counter()
+                agent.ask(question.format(**words), reuse=False)
+                times_ms[question] += [1000 * (time.perf_counter() - started_s)] * bool(number)
+    median_ms, p95_ms = np.percentile(list(times_ms.values()), (50, 95)).tolist()
+    return Latencies(median_ms, p95_ms, {it: float(np.median(ms)) for it, ms in times_ms.items()})
+
+
+def time_cold_start_s(map_path: Path) -> float:
+    one, other, *_ = read_scene(map_path).confirmed_objects
+    question = _QUESTIONS[0].format(one=one.object_id, other=other.object_id)
+    command = [sys.executable, "-m", "s_agent_ros", "ask", "--map", str(map_path), question]
+    times_s = []
+    for number in range(_COLD_STARTS):
+        started_s = time.perf_counter()
+        # Spaces make it another question to the Agent Memory.
+        subprocess.run([*command[:-1], question + " " * number], check=True, capture_output=True)
+        times_s.append(time.perf_counter() - started_s)
+    return float(np.median(times_s))
+
+
+def time_new_word_s(word: str, map_path: Path, settings: Settings, vision: Vision) -> list[float]:
+    """The first time, and the second."""
+    times_s = []
+    vision.encoder("thing")
+    with open_agent(map_path, settings, vision) as agent:
+        for _ in range(2):
+            started_s = time.perf_counter()
+            agent.ask(f"Where is the {word}?", reuse=False)
+            times_s.append(time.perf_counter() - started_s)
+    return times_s

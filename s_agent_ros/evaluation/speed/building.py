@@ -1,0 +1,134 @@
+"""A building made of copies of one mapped room, and how the memory fares in it."""
+
+import math
+import time
+import tracemalloc
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import count, cycle, islice
+from pathlib import Path
+
+import numpy as np
+
+from s_agent_ros.evaluation.speed.answering import Latencies, time_known_objects
+from s_agent_ros.geometry.box import Box
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.mapper import Mapper
+from s_agent_ros.memory.store import SceneStore
+from s_agent_ros.memory.track import Track
+from s_agent_ros.perception.observation import Observation, Sighting, Vision
+from s_agent_ros.sensors.codecs import encode_depth_png, encode_jpeg
+from s_agent_ros.settings import Settings
+
+_OBJECTS_A_KEYFRAME = 2
+_OBSERVATIONS_FUSED = 40
+_CORRIDOR_M = 3.0
+
+
+@dataclass(frozen=True)
+class BuildingTimes:
+    objects: int
+    keyframes: int
+    open_s: float
+    memory_mb: float
+    fuse_ms: float
+    answers: Latencies
+
+
+def time_buildings(
+    room_path: Path, object_counts: Sequence[int], settings: Settings, vision: Vision
+) -> list[BuildingTimes]:
+    """Each takes in the room's first keyframes, in turn, so that a busy moment slows all alike."""
+    paths = [room_path.with_name(f"building_{it}.db") for it in object_counts]
+    with closing(SceneStore(room_path)) as room:
+        observations = list(islice(_observations(room), _OBSERVATIONS_FUSED))
+        for path, object_count in zip(paths, object_counts, strict=True):
+            write_building(room, observations, path, object_count)
+    answers = [time_known_objects(path, settings, vision) for path in paths]
+    stores, opens_s, memories_mb = zip(*map(_opened, paths), strict=True)
+    sizes = [(len(store.objects), len(store.keyframes.views)) for store in stores]
+    unbounded = settings.memory.model_copy(update={"max_keyframes": 2 * max(object_counts)})
+    mappers = [Mapper(store, settings.vocabulary(), unbounded) for store in stores]
+    times_s = np.array([[_fusion_s(it, mapper) for mapper in mappers] for it in observations])
+    for store in stores:
+        store.close()
+    # The first keyframe after a start also looks over every track once.
+    fuses_ms = (1000 * times_s[1:].mean(axis=0)).tolist()
+    return list(
+        map(BuildingTimes, *zip(*sizes, strict=True), opens_s, memories_mb, fuses_ms, answers)
+    )
+
+
+def write_building(
+    room: SceneStore, observations: Sequence[Observation], path: Path, object_count: int
+) -> None:
+    """The copies stand around the room's own place, which stays free.
+
+    Their keyframes are only bulk: each object's sightings are dealt out among those of its copy.
+    """
+    originals = [it for it in room.tracks.values() if room.objects[it.object_id].confirmed]
+    pitch_m = np.ptp([it.center for it in originals], axis=0)[:2].max() + _CORRIDOR_M
+    reach = math.isqrt(object_count // len(originals)) // 2 + 1
+    places = [(x, y, 0) for x in range(-reach, reach + 1) for y in range(-reach, reach + 1)]
+    shifts = (
+        Pose(pitch_m * np.array(it)) for it in sorted(places, key=lambda it: math.hypot(*it))[1:]
+    )
+    views, numbers = cycle(observations), count()
+    with closing(SceneStore(path)) as store, store.transaction():
+        scene = room.scene()
+        store.set_frame(scene.frame)
+        store.set_camera_pose(scene.camera_pose or Pose())
+        while left := object_count - len(store.objects):
+            shift, tracks = next(shifts), originals[:left]
+            due = -(-(len(store.objects) + len(tracks)) // _OBJECTS_A_KEYFRAME)
+            keyframe_ids = [
+                store.keyframes.add(replace(it, view=it.view.at(shift @ it.view.pose)))
+                for it in islice(views, max(1, due - len(store.keyframes.views)))
+            ]
+            for original in tracks:
+                item = room.objects[original.object_id]
+                sightings = [
+                    replace(it, keyframe_id=keyframe_id, number=next(numbers))
+                    for it, keyframe_id in zip(original.sightings, cycle(keyframe_ids))
+                ]
+                name = store.new_object_id(item.class_name)
+                track = Track(
+                    store.new_track_id(), sightings, original.surface.points, original.fringe, name
+                )
+                track.move(shift)
+                box = Box(shift @ item.box.pose, item.box.extent)
+                store.save_object(replace(item, object_id=name, box=box, former_ids=()), track)
+
+
+def _observations(store: SceneStore) -> Iterator[Observation]:
+    keyframes, scene = store.keyframes, store.scene()
+    for keyframe_id, view in keyframes.views.items():
+        sightings = tuple(
+            Sighting(it.bbox, it.scores, it.mask)
+            for track in store.tracks_seen_in(keyframe_id)
+            for it in track.sightings
+            if it.keyframe_id == keyframe_id
+        )
+        color_jpeg = encode_jpeg(keyframes.color(keyframe_id))
+        depth_png = encode_depth_png(keyframes.depth(keyframe_id).depth_m)
+        yield Observation(
+            scene.frame, view, color_jpeg, depth_png, sightings, tuple(scene.searches)
+        )
+
+
+def _opened(path: Path) -> tuple[SceneStore, float, float]:
+    """With the seconds and the megabytes that it takes. Tracing memory slows, so it opens twice."""
+    tracemalloc.start()
+    with closing(SceneStore(path)):
+        memory_mb = tracemalloc.get_traced_memory()[0] / 2**20
+    tracemalloc.stop()
+    started_s = time.perf_counter()
+    return SceneStore(path), time.perf_counter() - started_s, memory_mb
+
+
+def _fusion_s(observation: Observation, mapper: Mapper) -> float:
+    started_s = time.perf_counter()
+    mapper.add(observation)
+    mapper.unchecked_tracks()
+    return time.perf_counter() - started_s

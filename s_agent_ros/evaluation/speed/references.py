@@ -1,0 +1,76 @@
+"""What our times are compared with, since seconds differ from machine to machine."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+from s_agent_ros.geometry.arrays import Pixels
+from s_agent_ros.perception.config import SAM_TINY, ModelsConfig
+from s_agent_ros.perception.grounding_dino import DINO_TYPE
+from s_agent_ros.perception.owl import OWL_TYPES, patch_grid
+from s_agent_ros.perception.pretrained import Pretrained, inference, loading, model_type_of
+from s_agent_ros.perception.prompts import caption
+from s_agent_ros.perception.sam import SamSegmenter
+from s_agent_ros.perception.vocabulary import Vocabulary
+
+_STOCK_MIN_SCORE, _STOCK_MAX_BOXES = 0.1, 6
+
+
+class References:
+    """Each is one image at a time, in float32, on the configured device."""
+
+    def __init__(self, config: ModelsConfig, vocabulary: Vocabulary) -> None:
+        is_dino = model_type_of(config.detector, [*OWL_TYPES, DINO_TYPE]) == DINO_TYPE
+        name = config.word_finder if is_dino else config.detector
+        stock = ModelsConfig(device=config.device, segmenter=config.segmenter or SAM_TINY)
+        auto_class = transformers.AutoModelForZeroShotObjectDetection
+        self._owl = Pretrained(name, auto_class, OWL_TYPES, stock)
+        self._sam = SamSegmenter(stock)
+        with loading(name):
+            self._processor: Any = transformers.AutoProcessor.from_pretrained(name)
+        self._texts = [caption(it) for group in vocabulary.phrases().values() for it in group]
+        self._times_s: defaultdict[str, list[float]] = defaultdict(list)
+
+    @property
+    def medians_s(self) -> dict[str, float]:
+        return {name: float(np.median(times_s)) for name, times_s in self._times_s.items()}
+
+    @inference()
+    def time(self, images: Sequence[Pixels]) -> None:
+        """The first image only warms up."""
+        vision = self._owl.model.config.vision_config
+        rows, columns = patch_grid(vision, images[0])
+        size_px = rows * vision.patch_size, columns * vision.patch_size
+        runs: dict[str, Callable[[Pixels], object]] = {
+            "floor": lambda _: self._tower(*size_px),
+            "stock_tower": lambda _: self._tower(vision.image_size, vision.image_size),
+            "stock_recipe": self._stock_recipe,
+        }
+        for number, image in enumerate(images):
+            for name, run in runs.items():
+                started_s = time.perf_counter()
+                run(image)
+                self._times_s[name] += [time.perf_counter() - started_s] * bool(number)
+
+    def _tower(self, height: int, width: int) -> float:
+        model = self._owl.model
+        tower = getattr(model, model.config.model_type).vision_model
+        pixel_values = torch.zeros(1, 3, height, width, device=self._owl.device)
+        # Reading a value waits for a GPU to finish.
+        return tower(pixel_values, interpolate_pos_encoding=height != width)[0][0, 0, 0].item()
+
+    def _stock_recipe(self, image: Pixels) -> None:
+        inputs = self._processor(
+            text=[self._texts], images=image, truncation=True, return_tensors="pt"
+        )
+        (found,) = self._processor.post_process_grounded_object_detection(
+            self._owl.model(**inputs.to(self._owl.device)), _STOCK_MIN_SCORE, [image.shape[:2]]
+        )
+        best = found["scores"].argsort(descending=True)[:_STOCK_MAX_BOXES]
+        if boxes := found["boxes"][best].tolist():
+            self._sam(image, boxes, image.shape[:2])

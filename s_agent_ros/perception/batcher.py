@@ -1,0 +1,45 @@
+"""Gathering the images of several threads into one pass of a model."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from typing import Generic, TypeVar
+
+from s_agent_ros.geometry.arrays import Pixels
+
+Output = TypeVar("Output")
+
+
+class Batcher(Generic[Output]):
+    """No image waits for a batch to fill: a pass takes those that came during the one before."""
+
+    def __init__(self, run: Callable[[Sequence[Pixels]], Sequence[Output]], size: int) -> None:
+        """`run` is given up to `size` images of one shape."""
+        self._run = run
+        self._size = size
+        self._waiting: deque[tuple[Pixels, Future[Output]]] = deque()
+        self._turn = threading.Lock()
+
+    def __call__(self, image: Pixels) -> Output:
+        output: Future[Output] = Future()
+        self._waiting.append((image, output))
+        with self._turn:
+            while not output.done():
+                self._run_oldest()
+        return output.result()
+
+    def _run_oldest(self) -> None:
+        batch = [self._waiting.popleft()]
+        shape = batch[0][0].shape
+        for _ in range(len(self._waiting)):
+            entry = self._waiting.popleft()
+            fits = len(batch) < self._size and entry[0].shape == shape
+            (batch if fits else self._waiting).append(entry)
+        images, outputs = zip(*batch, strict=True)
+        try:
+            for output, result in zip(outputs, self._run(images), strict=True):
+                output.set_result(result)
+        except Exception as error:
+            for output in outputs:
+                output.set_exception(error)

@@ -1,0 +1,42 @@
+"""Where the time goes, for `s-agent bench`."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+
+@dataclass
+class StageTime:
+    calls: int = 0
+    elapsed_s: float = 0.0
+    cpu_s: float = 0.0
+    """Of the calling thread. Where threads share cores, only this adds up."""
+
+
+_lock = threading.Lock()
+_records: list[dict[str, StageTime]] = []
+
+
+@contextmanager
+def stage(name: str) -> Iterator[None]:
+    started_s, started_cpu_s = time.perf_counter(), time.thread_time()
+    yield
+    with _lock:
+        for record in _records:
+            spent = record.setdefault(name, StageTime())
+            spent.calls += 1
+            spent.elapsed_s += time.perf_counter() - started_s
+            spent.cpu_s += time.thread_time() - started_cpu_s
+
+
+@contextmanager
+def timing_stages() -> Iterator[dict[str, StageTime]]:
+    """Those of every thread, by name."""
+    record: dict[str, StageTime] = {}
+    _records.append(record)
+    try:
+        yield record
+    finally:
+        _records.pop()
