@@ -1,5 +1,6 @@
 """Answering questions about a map, and remembering how."""
 
+import hashlib
 import threading
 from functools import partial
 from weakref import WeakSet
@@ -21,6 +22,7 @@ from s_agent_ros.memory.stored_map import MapAccess
 from s_agent_ros.perception.observation import Vision
 from s_agent_ros.perception.vocabulary import Vocabulary
 from s_agent_ros.tools.approach import Approach, approach
+from s_agent_ros.tools.names import Names
 from s_agent_ros.tools.result import GapError
 from s_agent_ros.tools.workspace import Workspace
 
@@ -43,6 +45,7 @@ class Agent:
         self._map = access
         self._planner = planner
         self._config = config
+        self._names: Names | None = None
         self._code_digest = recall.code_digest()
         self.archive = Archive(access, vision, vocabulary, memory_config)
         self.use_vocabulary(vocabulary)
@@ -51,7 +54,8 @@ class Agent:
 
     def use_vocabulary(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = self.archive.vocabulary = vocabulary
-        self._setup = repr((self._code_digest, self._config, vocabulary))
+        setup = repr((self._code_digest, self._config, vocabulary))
+        self._setup = hashlib.sha256(setup.encode()).hexdigest()
 
     def ask(
         self,
@@ -76,7 +80,8 @@ class Agent:
         )
         question = Question(text, tuple(map(_turn, episodes)))
         scene = self._map.scene()
-        before = Workspace(scene, self._vocabulary, observer)
+        before = Workspace(scene, self._vocabulary, observer, earlier_names=self._names)
+        self._names = before.names
         setup = repr((self._setup, question.earlier))
         if reuse and (known := recall.recalled(self._memory.latest_asking(text), before, setup)):
             answer, context = known
@@ -143,7 +148,7 @@ class Agent:
         self.archive.close()
 
     def _workspace(self, scene: Scene, observer: Observer | None) -> Workspace:
-        workspace = Workspace(scene, self._vocabulary, observer, self.archive)
+        workspace = Workspace(scene, self._vocabulary, observer, self.archive, self._names)
         self._at_work.add(workspace)
         return workspace
 

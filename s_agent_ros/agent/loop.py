@@ -5,14 +5,11 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from s_agent_ros.agent import guards
 from s_agent_ros.agent.answer import Answer, Evidence, Step, ToolCall
 from s_agent_ros.agent.config import PlannerConfig
 from s_agent_ros.agent.moves import Fault, Planner, Proposal, Question, Request
 from s_agent_ros.errors import InputError
-from s_agent_ros.geometry.arrays import vector3
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.detect import VIEWS_CITED
@@ -189,9 +186,10 @@ def _evidence(item: SceneObject) -> Evidence:
     if item.source == "camera":
         best_views = ", ".join(clue.view for clue in item.visual_clues[:VIEWS_CITED])
         source = f"{best_views} (best of {len(item.visual_clues)} views)"
+    x, y, z = item.box.center.tolist()
     return Evidence(
         object_id=item.object_id,
         class_name=item.class_name,
-        center_3d=vector3(np.round(item.box.center, 3)),
+        center_3d=(round(x, 3), round(y, 3), round(z, 3)),
         source=source,
     )

@@ -1,5 +1,6 @@
 """The entry point."""
 
+import gc
 import sys
 from importlib import import_module
 
@@ -22,9 +23,16 @@ _MODULES = {
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        # The imports make much that stays and no garbage, so collecting it only costs time.
+        gc.disable()
+        app = _app("".join(sys.argv[1:2]))
+        gc.freeze()
+        gc.enable()
+    else:
+        app = _app("".join(arguments[:1]))
     try:
-        _app(arguments[0] if arguments else "")(arguments, prog_name="s-agent")
+        app(arguments, prog_name="s-agent")
     except InputError as error:
         typer.echo(f"Error: {error}", err=True)
         sys.exit(EXIT_BAD_INPUT)

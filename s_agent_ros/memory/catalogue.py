@@ -63,6 +63,10 @@ class Catalogue:
         return {item.object_id: item for item in self.present}
 
     @cached_property
+    def present_ids(self) -> tuple[str, ...]:
+        return tuple(self.present_by_id)
+
+    @cached_property
     def missing(self) -> list[SceneObject]:
         return [item for item in self.objects if item.confirmed and not item.is_present]
 
@@ -94,7 +98,7 @@ class Catalogue:
 
     def spheres(self, objects: Sequence[SceneObject]) -> Spheres:
         """They need not be of this scene."""
-        if objects == self.present:
+        if objects is self.present:
             return self._spheres_of_present
         numbers = list(map(self._numbers.get, objects)) if len(objects) > _FEW else [None]
         if None in numbers:

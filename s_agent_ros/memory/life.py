@@ -27,7 +27,7 @@ class Look(NamedTuple):
     pose_numbers: list[float]
 
 
-class Life(BaseModel):
+class Life(BaseModel, defer_build=True):
     first_seen_ns: int | None = None
     former_ids: list[str] = Field(default_factory=list)
     history: list[Event] = Field(default_factory=list)
@@ -55,7 +55,7 @@ class Life(BaseModel):
         return [look for look in self.doubts if look.sight == sight]
 
 
-class Edits(BaseModel):
+class Edits(BaseModel, defer_build=True):
     label: str | None = None
     pinned_as: str | None = None
     deleted_as: str | None = None

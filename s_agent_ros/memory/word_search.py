@@ -27,6 +27,8 @@ from s_agent_ros.perception.vocabulary import Vocabulary
 _MAX_HITS, _MIN_HIT_SCORE = 60, 0.05
 _MAX_REFUSALS = 4
 """Suspects are tried from the likeliest down, until this many in a row are something else."""
+_FAINT = 0.4
+"""One refusal ends it, among those that score under this share of a thing already found."""
 _MIN_AGREEMENT = 0.6
 _RENAMING_ODDS, _CORRECTING_ODDS = 3, 5
 """By how much a word must beat a confirmed class to become a second name, and to replace it."""
@@ -84,7 +86,8 @@ class WordSearch:
                 continue
             if suspect.is_occluded:
                 occluded.append(suspect.track)
-            if (refusals := refusals + 1) == _MAX_REFUSALS:
+            is_faint = accepted and suspect.detector_score < _FAINT * accepted[0].detector_score
+            if (refusals := refusals + 1) == _MAX_REFUSALS or is_faint:
                 break
         lead = None if accepted else self._lead()
         with self._store.transaction():

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pydantic import BaseModel, Field
-from pydantic.fields import FieldInfo
 from rcl_interfaces.msg import (
     FloatingPointRange,
     IntegerRange,
@@ -36,10 +35,10 @@ class ConfiguredNode(Node):  # type: ignore[misc]
         # rclpy would silently ignore an override that nobody declares, such as a misspelt one.
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         self.settings = self._settings_with({})
-        for key, value, field, schema in _flattened(self.settings):
+        for key, value, schema in _flattened(self.settings):
             if self.has_parameter(key):
                 self.undeclare_parameter(key)
-            descriptor = _descriptor(field, schema)
+            descriptor = _descriptor(schema)
             descriptor.dynamic_typing = key in changeable
             descriptor.read_only = key not in changeable
             self.declare_parameter(key, value, descriptor, ignore_override=True)
@@ -67,8 +66,8 @@ class ConfiguredNode(Node):  # type: ignore[misc]
             return NodeSettings.model_validate(_nested(given | changes))
 
 
-def _descriptor(field: FieldInfo, schema: dict[str, Any]) -> Message:
-    descriptor = ParameterDescriptor(description=field.description or "")
+def _descriptor(schema: dict[str, Any]) -> Message:
+    descriptor = ParameterDescriptor(description=schema.get("description", ""))
     if "maximum" in schema or "exclusiveMaximum" in schema:
         low: Any = schema.get("minimum", schema.get("exclusiveMinimum"))
         high: Any = schema.get("maximum", schema.get("exclusiveMaximum"))
@@ -95,13 +94,11 @@ def _nested(parameters: dict[str, Any]) -> dict[str, Any]:
     return tree
 
 
-def _flattened(
-    section: BaseModel, prefix: str = ""
-) -> Iterator[tuple[str, Any, FieldInfo, dict[str, Any]]]:
+def _flattened(section: BaseModel, prefix: str = "") -> Iterator[tuple[str, Any, dict[str, Any]]]:
     schemas = section.model_json_schema()["properties"]
-    for name, field in type(section).model_fields.items():
+    for name in type(section).model_fields:
         value = getattr(section, name)
         if isinstance(value, BaseModel):
             yield from _flattened(value, f"{prefix}{name}.")
         else:
-            yield prefix + name, value, field, schemas[name]
+            yield prefix + name, value, schemas[name]

@@ -116,11 +116,8 @@ class Pretrained:
     def pixel_values(self, images: Sequence[Pixels], width: int, height: int) -> torch.Tensor:
         """Each image goes to the device as bytes, and is resized there."""
         uploaded = (torch.tensor(it, device=self.device).permute(2, 0, 1)[None] for it in images)
-        resized = [
-            functional.interpolate(it.float(), (height, width), mode="bicubic", antialias=True)
-            for it in uploaded
-        ]
-        return (torch.cat(resized).round_().clamp_(0, 255) - self._mean) / self._std
+        resized = torch.cat([_resized(it.float(), width, height) for it in uploaded])
+        return (resized - self._mean) / self._std
 
     def tokens(self, texts: Sequence[str]) -> Any:
         length = self.model.config.text_config.max_position_embeddings
@@ -131,3 +128,11 @@ class Pretrained:
             truncation=True,
             return_tensors="pt",
         ).to(self.device)
+
+
+def _resized(image: torch.Tensor, width: int, height: int) -> torch.Tensor:
+    """An axis at a time and rounded between, as Pillow does. Less exact, scores move by 0.02."""
+    for size in ((image.shape[2], width), (height, width)):
+        image = functional.interpolate(image, size, mode="bicubic", antialias=True)
+        image = image.add_(0.5).floor_().clamp_(0, 255)
+    return image

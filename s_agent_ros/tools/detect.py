@@ -1,5 +1,7 @@
 """Level 1: what Scene Memory has already seen."""
 
+from collections.abc import Sequence
+
 from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.memory.scene import Lead, Scene, SceneObject
 from s_agent_ros.perception.vocabulary import plain_name
@@ -41,9 +43,8 @@ class Detect(Tool):
             missing = [item for item in matches if item.confirmed and not item.is_present]
             doubtful = [it for it in matches if it.object_id == subject and not it.confirmed]
             doubtful += names.possible_members(subject)
-        workspace.groups[self.query] = workspace.groups[subject] = tuple(by_id)
-        workspace.found |= by_id | workspace.found
-        found = tuple(by_id.values())
+        workspace.note_found((self.query, subject), by_id)
+        found = catalogue.present if subject == ANY_CLASS else tuple(by_id.values())
         details: dict[str, object] = {
             "class": subject,
             "detections": {item.object_id: _best_views(item) for item in found[:MAX_LISTED]},
@@ -77,7 +78,7 @@ class Detect(Tool):
             if item.rival_class
         ]
         return Result(
-            f"Found {listed(by_id)}.",
+            f"Found {listed(workspace.groups[subject])}.",
             details,
             confidence=lowest(
                 "medium" if is_open_ended else "high", _confidence_in_name(subject, named)
@@ -87,7 +88,7 @@ class Detect(Tool):
             assumptions=tuple(notes if subject != ANY_CLASS else ()),
         )
 
-    def _match(self, names: Names) -> tuple[str, list[SceneObject]]:
+    def _match(self, names: Names) -> tuple[str, Sequence[SceneObject]]:
         scene, class_name = names.scene, names.class_of(self.query)
         if named := names.by_id(self.query):
             return named.object_id, [named]

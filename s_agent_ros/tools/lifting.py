@@ -1,13 +1,12 @@
 """Level 2: where things and the observer are in the fixed frame."""
 
-from operator import attrgetter
-
 import numpy as np
 
 from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools import confidence
+from s_agent_ros.tools.names import ANY_CLASS
 from s_agent_ros.tools.orientation import facing_of
 from s_agent_ros.tools.result import MAX_LISTED, GapError, Result, listed
 from s_agent_ros.tools.sides import baseline_m
@@ -33,10 +32,17 @@ class Metric3d(Tool):
             raise GapError(f"Not yet detected: {listed(skipped)}.", "Call detect first.")
         if not (found := {it: workspace.found[it] for it in self.object_ids} or workspace.found):
             raise GapError("Nothing has been detected yet.", "Call detect first.")
-        if self.set_aside:
-            found = {name: self._fitted(item, workspace) for name, item in found.items()}
-        workspace.place(found)
-        objects = tuple(found.values())
+        refitted = {
+            it: self._fitted(found[it], workspace) for it in (found if self.set_aside else ())
+        }
+        workspace.place(found, refitted)
+        is_everything = (
+            len(found) == len(workspace.groups.get(ANY_CLASS, ())) and not self.object_ids
+        )
+        objects = (
+            workspace.placed([ANY_CLASS]) if is_everything else tuple((refitted or found).values())
+        )
+        uncertainties_m = workspace.scene.catalogue.spheres(objects).uncertainties_m
         set_aside = [f"The sightings in {listed(self.set_aside)} were set aside."]
         return Result(
             f"Placed {listed(found)} in the frame '{workspace.scene.frame}'.",
@@ -49,7 +55,7 @@ class Metric3d(Tool):
                 for item in objects[:MAX_LISTED]
             },
             unit="m",
-            uncertainty=round(max(map(attrgetter("uncertainty_m"), objects)), 3),
+            uncertainty=round(float(uncertainties_m.max()), 3),
             objects=objects,
             assumptions=tuple(set_aside if self.set_aside else []),
         )

@@ -1,7 +1,10 @@
 """Matching the words of a question to classes and object ids."""
 
+from collections.abc import Sequence
+from copy import copy
 from difflib import get_close_matches
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from operator import attrgetter, is_
 
 from s_agent_ros.memory.catalogue import Catalogue
 from s_agent_ros.memory.scene import Scene, SceneObject
@@ -18,6 +21,7 @@ class Names:
     def __init__(self, scene: Scene, vocabulary: Vocabulary) -> None:
         self.scene = scene
         self._vocabulary = vocabulary
+        self._members: dict[str, list[SceneObject]] = {}
         self._meanings = {
             _squeezed(word): label
             for label, thing in vocabulary.things.items()
@@ -36,10 +40,19 @@ class Names:
         for name in sorted({*others, *vocabulary.groups, ANY_CLASS}):
             for form in singular_forms(name):
                 self._meanings.setdefault(_squeezed(form), name)
-
-    @cached_property
-    def words(self) -> set[str]:
+        self.words = self._words()
         """The single words that the known names are made of."""
+
+    def on(self, scene: Scene, vocabulary: Vocabulary) -> "Names":
+        """For another question. Its tables serve again if they would be the same."""
+        parts = attrgetter("catalogue", "searches", "lookups", "regions")
+        if vocabulary is not self._vocabulary or not all(map(is_, parts(self.scene), parts(scene))):
+            return Names(scene, vocabulary)
+        twin = copy(self)
+        twin.scene = scene
+        return twin
+
+    def _words(self) -> set[str]:
         synonyms = (word for thing in self._vocabulary.things.values() for word in thing.synonyms)
         names = {*self._meanings.values(), *self._parents, *synonyms, *self.scene.regions}
         return {word for name in names for word in name.split()}
@@ -85,10 +98,15 @@ class Names:
         name = plain_name(words)
         return name.endswith("s") and name != self.class_of(name) and not self.by_id(name)
 
-    def members(self, class_name: str) -> list[SceneObject]:
+    def members(self, class_name: str) -> Sequence[SceneObject]:
         """Confirmed or not, present or missing."""
         if class_name == ANY_CLASS:
-            return list(self.scene.objects)
+            return self.scene.objects
+        if class_name not in self._members and (members := self._find_members(class_name)):
+            self._members[class_name] = members
+        return self._members.get(class_name, [])
+
+    def _find_members(self, class_name: str) -> list[SceneObject]:
         labels = self.labels(class_name)
         # Whoever lists a table and a foosball table tells them apart. Whoever lists only a coffee
         # table and a meeting table means both as tables.
@@ -115,7 +133,7 @@ class Names:
             *catalogue.by_rival.get(class_name, ()),
         ]
         others = {*self._called(class_name, _MAY_FIT), *(item for item in akin if item.is_present)}
-        return candidates + catalogue.in_order(others.difference(members))
+        return candidates + catalogue.in_order(others and others.difference(members))
 
     def kind_of(self, words: str) -> tuple[str, str] | None:
         """The listed kind that `words` names, and its class: ('mug', 'cup') for 'mugs'."""

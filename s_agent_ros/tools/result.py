@@ -62,6 +62,6 @@ def ids_of(objects: Iterable[SceneObject]) -> tuple[str, ...]:
 
 
 def listed(names: Iterable[str], limit: int = MAX_LISTED, joint: str = ", ") -> str:
-    names = list(names)
+    names = tuple(names)
     more = len(names) - limit
     return joint.join(names[:limit]) + f" and {more} more" * (more > 0)

@@ -51,10 +51,13 @@ class Workspace:
         vocabulary: Vocabulary,
         given_observer: Observer | None = None,
         archive: Archive | None = None,
+        earlier_names: Names | None = None,
     ) -> None:
         self.vocabulary = vocabulary
         self.given_observer = given_observer
-        self.names = Names(scene, vocabulary)
+        self.names = (
+            earlier_names.on(scene, vocabulary) if earlier_names else Names(scene, vocabulary)
+        )
         self.deadline_s = math.inf
         """On the monotonic clock."""
         self.cancelled = threading.Event()
@@ -66,6 +69,7 @@ class Workspace:
         self.consulted: set[str] = set()
         """The names, and OBSERVER, on which an answer may depend."""
         self._archive = archive
+        self._has_refitted = False
         self._placed_groups: dict[str, tuple[tuple[str, ...], tuple[SceneObject, ...]]] = {}
 
     @property
@@ -111,10 +115,19 @@ class Workspace:
         self.consulted.add(ANY_CLASS)
         return self.scene.catalogue.near(item.box, reach_m)
 
-    def place(self, objects: Mapping[str, SceneObject]) -> None:
-        self.found |= objects
-        self.placed_ids.update(objects)
-        self._placed_groups.clear()
+    def note_found(self, names: Iterable[str], objects: dict[str, SceneObject]) -> None:
+        """A box that was fitted again stays."""
+        is_everything = objects is self.scene.catalogue.present_by_id
+        group = self.scene.catalogue.present_ids if is_everything else tuple(objects)
+        self.groups |= dict.fromkeys(names, group)
+        self.found = objects | self.found if is_everything else self.found | objects | self.found
+
+    def place(self, object_ids: Iterable[str], refitted: Mapping[str, SceneObject]) -> None:
+        self.placed_ids.update(object_ids)
+        if refitted:
+            self.found |= refitted
+            self._has_refitted = True
+            self._placed_groups.clear()
 
     def placed(self, names: Iterable[str]) -> tuple[SceneObject, ...]:
         """What these ids and names stand for, provided that levels 1 and 2 have grounded it."""
@@ -130,6 +143,8 @@ class Workspace:
     def _placed_group(self, object_ids: tuple[str, ...]) -> tuple[SceneObject, ...]:
         if not self.placed_ids.issuperset(object_ids):
             return self._placed(object_ids)
+        if object_ids is self.scene.catalogue.present_ids and not self._has_refitted:
+            return self.scene.catalogue.present
         return tuple(map(self.found.__getitem__, object_ids))
 
     def _placed(self, names: Iterable[str]) -> tuple[SceneObject, ...]:

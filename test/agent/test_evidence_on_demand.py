@@ -1,6 +1,5 @@
 """Questions about a mapped room of blocks, with stand-in models. See also test_recordings.py."""
 
-import math
 import shutil
 from contextlib import closing
 from functools import partial
@@ -91,7 +90,7 @@ def test_no_word_of_the_vocabulary_or_for_a_part_renames_an_object(path, vocabul
     flattering = BlockWorld(*BLOCKS[:2], BLOCKS[2]._replace(really=word))
     archive = Archive(StoredMap(path), flattering.models, vocabulary, SETTINGS.memory)
     with closing(archive):
-        (suitcase,) = of_class(archive.find(word, math.inf), "suitcase")
+        (suitcase,) = of_class(archive.find(word, lambda: False), "suitcase")
     assert not suitcase.also_called
 
 

@@ -17,6 +17,7 @@ from s_agent_ros.memory.object_list import ObjectList
 from s_agent_ros.memory.rivalry import Rivalry
 from s_agent_ros.memory.store import SceneStore, read_scene
 from s_agent_ros.memory.track import Track, TrackedSighting
+from s_agent_ros.memory.tracks import Tracks
 from s_agent_ros.perception.config import DetectionConfig
 from s_agent_ros.perception.detection import Candidates
 from s_agent_ros.perception.perceiver import Perceiver
@@ -215,7 +216,8 @@ def test_a_seat_does_not_take_the_label_of_the_backpack_on_it(vocabulary):
 
     backpack = track(1, {"backpack": 0.4}, range(10), 0.2)
     seat = track(2, {"pillow": 0.2}, range(20, 25), 0.45)
-    rivalry = Rivalry({backpack: "backpack", seat: "backpack"}, vocabulary)
+    (tracks := Tracks()).update({1: backpack, 2: seat})
+    rivalry = Rivalry(tracks, lambda _: "backpack", vocabulary)
     assert [rivalry.gives_way(it) for it in (backpack, seat)] == [False, True]
 
 

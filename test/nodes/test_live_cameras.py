@@ -104,15 +104,23 @@ def test_a_looping_ros_1_bag_doubles_nothing(start, client, listener, tmp_path):
     assert heard.values("agent: map")["keyframes taken"] == "12"
 
 
-def test_two_cameras_in_a_namespace_feed_one_map_and_the_robot_faces_one_way(start, listener):
-    namespace, heard, halves = "__ns:=/robot", listener(), []
+@pytest.mark.parametrize("share_a_process", [False, True])
+def test_two_cameras_in_a_namespace_feed_one_map_and_the_robot_faces_one_way(
+    start, listener, share_a_process
+):
+    namespace, heard, halves, shared = "__ns:=/robot", listener(), [], []
     start("agent", remappings=[namespace])
     for name, poses in (("front", WALK[:6]), ("rear", WALK[6:])):
         records = Rig(prefix=f"/{name}", poses=poses).messages()
         halves.append([(f"/{name}{it[0]}" if "/tf" in it[0] else it[0], *it[1:]) for it in records])
         own = [f"{topic}:=/{name}{topic}" for topic in ("/tf", "/tf_static")]
-        own += [f"color/image:=/{name}/color/image_raw", f"__node:={name}"]
-        start("blocks", remappings=[namespace, *own])
+        own.append(f"color/image:=/{name}/color/image_raw")
+        shared += [f"{name}:{it}" for it in own]
+        if not share_a_process:
+            start("blocks", remappings=[namespace, *own, f"__node:={name}"])
+    if share_a_process:
+        batches = ["models.batch_size:=4"]
+        start("blocks", "front", "rear", parameters=batches, remappings=[namespace, *shared])
     heard.play([record for pair in zip(*halves, strict=True) for record in pair])
     with Client("/robot") as client:
         wait_for_both(client)

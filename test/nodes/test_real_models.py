@@ -1,5 +1,6 @@
 """Recordings through the nodes, with the real models."""
 
+import math
 import os
 import subprocess
 import time
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
-from ros_support import interrupt, wait_for
+from ros_support import ids, interrupt, wait_for
 from s_agent_ros.msg import ObjectList
 from support import of_class
 
@@ -17,6 +18,7 @@ from s_agent_ros.evaluation.bag_writer import BagWriter
 from s_agent_ros.evaluation.drift import Drift, write_drifted
 from s_agent_ros.memory.keyframes import Keyframes
 from s_agent_ros.memory.map_file import open_map
+from s_agent_ros.memory.object_list import ObjectList as ObjectRecords
 from s_agent_ros.memory.scene import keyframe_id_of
 from s_agent_ros.memory.store import read_scene
 from s_agent_ros.resources import DEMO_BAG
@@ -87,6 +89,21 @@ def test_the_lounge_through_the_live_nodes(check_live_mapping, data):
 
 
 @pytest.mark.slow
+def test_the_lounge_at_its_own_speed(start, listener, data, tmp_path):
+    start("agent")
+    start("perception")
+    assert start("play_bag", data / "lounge/bag", "--rate=1").wait(900) == 0
+    wait_until_settled(heard := listener())
+    scene = read_scene(tmp_path / "s_agent_map.db")
+    print(dict(heard.values("perception: frames")), ids(scene.confirmed_objects))
+    for truth in ObjectRecords.read(data / "lounge/truth.json").objects:
+        if truth.class_name in ("sofa", "backpack", "table"):
+            centers = [item.box.center for item in of_class(scene, truth.class_name)]
+            assert len(centers) == 1 + (truth.class_name == "table")
+            assert min(math.dist(it, truth.center_3d) for it in centers) < 0.3
+
+
+@pytest.mark.slow
 def test_two_nodes_with_half_of_the_lounge_each_find_one_sofa(
     start, client, listener, data, tmp_path
 ):
@@ -103,7 +120,7 @@ def test_two_nodes_with_half_of_the_lounge_each_find_one_sofa(
             remappings=[f"__node:={name}", *remappings],
             env=os.environ | {"OMP_NUM_THREADS": "1"},
         )
-        players.append(start("play_bag", half, "--rate=0.15", remappings=remappings))
+        players.append(start("play_bag", half, "--rate=0.25", remappings=remappings))
     assert [player.wait(900) for player in players] == [0, 0]
     wait_until_settled(heard := listener())
     print({name: dict(heard.values(name)) for name in heard.statuses if "camera" not in name})

@@ -8,10 +8,11 @@ from __future__ import annotations
 import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+_SHAPES_REMEMBERED = 100
 _MAX_WAYS = 400
 """Of matching one phrase. It bounds the work on a question that is nested absurdly deep."""
 
@@ -88,6 +89,10 @@ class Parse:
             return []
         self.reached = max(self.reached, at + 1)
         return [(at + 1, () if symbol.startswith("_") else (at,))]
+
+
+parse_kinds = lru_cache(_SHAPES_REMEMBERED)(Parse)
+"""A robot is asked the same shapes of question again and again."""
 
 
 @cache

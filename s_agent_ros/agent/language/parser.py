@@ -7,7 +7,7 @@ from itertools import islice, product
 from typing import Any
 
 from s_agent_ros.agent.language.asides import asides
-from s_agent_ros.agent.language.grammar import Parse, Phrase
+from s_agent_ros.agent.language.grammar import Phrase, parse_kinds
 from s_agent_ros.agent.language.meaning.parts import Nonsense, complexity
 from s_agent_ros.agent.language.meaning.sentence import Meaning
 from s_agent_ros.agent.language.queries import SET_ASIDE, NotUnderstoodError, Reading
@@ -82,7 +82,7 @@ def _readings(words: Sequence[Word], names: Names, previous: Reading | None) -> 
                 "Ask for the sizes that would decide it, or configure the model planner.",
             )
         parsed, meaning = (
-            Parse([token.kind for token in tokens.symbols]),
+            parse_kinds(tuple(token.kind for token in tokens.symbols)),
             Meaning(tokens, names, previous),
         )
         if parsed.whole and (readings := _Interpreter(meaning, tokens.symbols).of(parsed.whole)):

@@ -33,7 +33,7 @@ _ADVICE = "Check the `planner` settings and the server, or ask so that the rules
 _NEEDS_IMAGES = ("vlm_ground", "keyframe", "depth", "history")
 
 
-class _Reply(BaseModel):
+class _Reply(BaseModel, defer_build=True):
     thought: str = ""
     tool: str
     arguments: dict[str, Any] = {}

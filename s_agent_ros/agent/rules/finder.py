@@ -1,7 +1,5 @@
 """Levels 1 and 2 for a noun: from the memory if that suffices, and else from the keyframes."""
 
-from itertools import chain
-
 from s_agent_ros.agent.language.queries import (
     NotUnderstoodError,
     Thing,
@@ -39,7 +37,7 @@ class Finder:
         else:
             found = yield from self.detection(thing.words, for_counting=for_counting)
             names = (found.details["class"],)
-        object_ids = tuple(chain.from_iterable(self.workspace.groups[name] for name in names))
+        object_ids = sum((self.workspace.groups[name] for name in names), ())
         if not self.workspace.placed_ids.issuperset(object_ids):
             yield Request(
                 "Boxes in images say nothing about 3D, so lift them into the fixed frame.",

@@ -42,7 +42,7 @@ def time_buildings(
     """Each takes in the room's first keyframes, in turn, so that a busy moment slows all alike."""
     paths = [room_path.with_name(f"building_{it}.db") for it in object_counts]
     with closing(SceneStore(room_path)) as room:
-        observations = list(islice(_observations(room), _OBSERVATIONS_FUSED))
+        observations = list(islice(observations_of(room), _OBSERVATIONS_FUSED))
         for path, object_count in zip(paths, object_counts, strict=True):
             write_building(room, observations, path, object_count)
     answers = [time_known_objects(path, settings, vision) for path in paths]
@@ -101,7 +101,7 @@ def write_building(
                 store.save_object(replace(item, object_id=name, box=box, former_ids=()), track)
 
 
-def _observations(store: SceneStore) -> Iterator[Observation]:
+def observations_of(store: SceneStore) -> Iterator[Observation]:
     keyframes, scene = store.keyframes, store.scene()
     for keyframe_id, view in keyframes.views.items():
         sightings = tuple(
