@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from s_agent_ros.agent import guards
@@ -18,6 +19,9 @@ from s_agent_ros.tools.tool import Tool
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
 MAX_QUESTION_CHARACTERS = 2000
+
+_EVIDENCE_CACHED = 10_000
+"""A count in a large building cites thousands of objects."""
 
 StepListener = Callable[[Step], None]
 
@@ -181,6 +185,7 @@ def _relation(result: Result, call: Tool) -> str:
     return " ".join(str(part) for part in parts if part is not None)
 
 
+@lru_cache(_EVIDENCE_CACHED)
 def _evidence(item: SceneObject) -> Evidence:
     source: str = item.source
     if item.source == "camera":

@@ -12,6 +12,7 @@ from s_agent_ros.perception.vocabulary import Thing, Vocabulary
 _VIEWS_A_CHECK = 3
 _MAX_CHECKED_VIEWS = 9
 _VIEWS_PER_CHECKED_VIEW = 2
+_SURE_OPINION = 0.2
 _MUCH_BETTER = 1.6
 _SAME_SIDE_RAD, _OTHER_SIDE_RAD = 0.5, 1.2
 _UNVOTED_SHARE = 0.02
@@ -101,6 +102,14 @@ def views_to_check(
         chosen.append(_most_telling(unchecked, checked + chosen, track, keyframes))
         unchecked.remove(chosen[-1])
     return chosen
+
+
+def are_unanimous(track: Track, opinions: list[LabelScores]) -> bool:
+    """Whether each view is sure of the detector's own label, so that one more would only agree."""
+    label = best_label(track.detector_votes())
+    return not track.has_second_opinion and all(
+        best_label(it) == label and it[label] >= _SURE_OPINION for it in opinions
+    )
 
 
 def _most_telling(

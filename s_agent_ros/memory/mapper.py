@@ -27,6 +27,7 @@ from s_agent_ros.sensors.odometry import Revision
 from s_agent_ros.stages import stage
 
 _MIN_SEARCHED_DEPTH_SHARE = 0.05
+_FIRST_CROPS = 2
 _MOVED_ON_KEYFRAMES = 8
 _WELL_SEEN_KEYFRAMES = 20
 _NEW_VISIT_NS, _DISORDER_NS = 600 * NS_PER_S, 10 * NS_PER_S
@@ -98,9 +99,12 @@ class Mapper:
     def check_label(self, track: Track, classifier: Classifier) -> None:
         keyframes = self._store.keyframes
         sightings = self._views_to_check(track)
-        opinions = classifier([keyframes.crop(it.keyframe_id, it.bbox) for it in sightings])
+        crops = [keyframes.crop(it.keyframe_id, it.bbox) for it in sightings]
+        opinions = classifier(crops[:_FIRST_CROPS])
+        if crops[_FIRST_CROPS:] and not labels.are_unanimous(track, opinions):
+            opinions += classifier(crops[_FIRST_CROPS:])
         with self._store.transaction():
-            for sighting, opinion in zip(sightings, opinions, strict=True):
+            for sighting, opinion in zip(sightings, opinions, strict=False):
                 sighting.second_opinion = opinion
             self._save([track])
             item = self._store.objects[track.object_id]

@@ -70,6 +70,7 @@ class Workspace:
         """The names, and OBSERVER, on which an answer may depend."""
         self._archive = archive
         self._has_refitted = False
+        self._whole_groups: list[tuple[str, ...]] = []
         self._placed_groups: dict[str, tuple[tuple[str, ...], tuple[SceneObject, ...]]] = {}
 
     @property
@@ -124,10 +125,17 @@ class Workspace:
 
     def place(self, object_ids: Iterable[str], refitted: Mapping[str, SceneObject]) -> None:
         self.placed_ids.update(object_ids)
+        if len(self.placed_ids) == len(self.found):
+            self._whole_groups = list(self.groups.values())
         if refitted:
             self.found |= refitted
             self._has_refitted = True
             self._placed_groups.clear()
+
+    def are_placed(self, object_ids: tuple[str, ...]) -> bool:
+        return any(object_ids is it for it in self._whole_groups) or self.placed_ids.issuperset(
+            object_ids
+        )
 
     def placed(self, names: Iterable[str]) -> tuple[SceneObject, ...]:
         """What these ids and names stand for, provided that levels 1 and 2 have grounded it."""
@@ -141,7 +149,7 @@ class Workspace:
         return known[1]
 
     def _placed_group(self, object_ids: tuple[str, ...]) -> tuple[SceneObject, ...]:
-        if not self.placed_ids.issuperset(object_ids):
+        if not self.are_placed(object_ids):
             return self._placed(object_ids)
         if object_ids is self.scene.catalogue.present_ids and not self._has_refitted:
             return self.scene.catalogue.present

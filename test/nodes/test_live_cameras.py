@@ -182,7 +182,8 @@ def test_a_slow_detector_gets_the_fresh_frames_and_holds_up_no_question(start, c
     heard.announce(records)
     heard.wait_to_be_heard()
     heard.publish(records, pause_s=0.01)
-    wait_for(lambda: heard.values("perception: frames")["dropped: the detector is behind"] == "29")
+    # Of the 60, one is in the detector, one is ready for it, and 30 wait.
+    wait_for(lambda: heard.values("perception: frames")["dropped: the detector is behind"] == "28")
     assert heard.values("perception: frames")["waiting"] == "30"
     assert client.ask("How many sofas?").gap == "The map is empty."
 

@@ -38,7 +38,7 @@ class Finder:
             found = yield from self.detection(thing.words, for_counting=for_counting)
             names = (found.details["class"],)
         object_ids = sum((self.workspace.groups[name] for name in names), ())
-        if not self.workspace.placed_ids.issuperset(object_ids):
+        if not self.workspace.are_placed(object_ids):
             yield Request(
                 "Boxes in images say nothing about 3D, so lift them into the fixed frame.",
                 Metric3d(object_ids=object_ids if len(object_ids) <= MAX_LISTED else ()),
