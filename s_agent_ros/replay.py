@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain
@@ -86,10 +86,10 @@ def replay(
             (lanes.submit(perceiver.examine, perceiver.lift(frame)), revisions)
             for frame, revisions in reader.keyframes()
         )
+        keyframes = running.enter_context(read_ahead(begun, _KEYFRAMES_AHEAD + 2 * batch_size))
+        running.callback(reader.stop)
         keyframe_count = 0
-        for observation, revisions in running.enter_context(
-            read_ahead(begun, _KEYFRAMES_AHEAD + 2 * batch_size)
-        ):
+        for observation, revisions in keyframes:
             keyframe_count += 1
             add(origin.admit(observation.result()))
             for revision in revisions:
@@ -125,6 +125,7 @@ class _KeyframeReader:
         self.frame_count = 0
         self.latest_pose = Pose()
         self._recording = recording
+        self._is_stopped = False
         self._selector = KeyframeSelector(settings.keyframes)
         self._frames = recording.frames(self._is_wanted)
         self.first_frame = next(self._frames)
@@ -141,7 +142,13 @@ class _KeyframeReader:
             if self._selector.accepts(frame):
                 yield frame, self._recording.take_revisions()
 
+    def stop(self) -> None:
+        """From another thread. The next keyframe of a parked robot may be an hour of bag away."""
+        self._is_stopped = True
+
     def _is_wanted(self, capture: Capture) -> bool:
+        if self._is_stopped:
+            raise CancelledError
         self.latest_pose = capture.pose
         is_wanted = self._selector.is_worth_decoding(capture.color.stamp_ns, capture.pose)
         self.frame_count += not is_wanted

@@ -34,6 +34,8 @@ class ObjectWriter:
         former_labels = {track.verdict.label for track in changed if track.verdict}
         for track in changed:
             track.verdict = None
+        former = filter(None, (self._store.objects.get(track.object_id) for track in changed))
+        former_places = [item.box.bounds for item in former]
         rivalry = self._rivalry()
         stacked = (tier for track in changed for tier in rivalry.stack_of(track))
         changed = list(dict.fromkeys([*changed, *stacked]))
@@ -43,11 +45,10 @@ class ObjectWriter:
                 self._note_returned_imports(item)
             self._save(track, replace(item, confirmed=self._counts(track, item, rivalry)))
         changed_labels = {*former_labels, *filter(None, map(rivalry.label_of, changed))}
-        affected = {it.id for track in changed for it in rivalry.neighbours(track)} | {
-            it.id
-            for track in changed
-            for it in rivalry.namesakes(track, changed_labels, CO_VISIBLE_M)
-        }
+        affected = {it.id for track in changed for it in rivalry.neighbours(track)}
+        # A track that a correction has moved far off leaves behind those that gave way to it.
+        for place in (*former_places, *(track.surface.bounds for track in changed)):
+            affected.update(it.id for it in rivalry.labelled(changed_labels, place, CO_VISIBLE_M))
         self._reconsider(self._store.tracks.with_ids(affected - {it.id for it in changed}), rivalry)
 
     def reconsider_all(self) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from functools import cache
 
+from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.memory import association, identity
 from s_agent_ros.memory.track import Track
 from s_agent_ros.memory.tracks import Tracks
@@ -30,9 +31,8 @@ class Rivalry:
     def neighbours(self, track: Track) -> list[Track]:
         return list(filter(self.label_of, association.neighbours(track, self._tracks)))
 
-    def namesakes(self, track: Track, labels: Collection[str], reach_m: float) -> list[Track]:
-        nearby = self._tracks.near(track.surface.bounds, reach_m)
-        return [it for it in nearby if it is not track and self.label_of(it) in labels]
+    def labelled(self, labels: Collection[str], place: Floats, reach_m: float) -> list[Track]:
+        return [it for it in self._tracks.near(place, reach_m) if self.label_of(it) in labels]
 
     def gives_way(self, track: Track) -> bool:
         if stack := self.stack_of(track):
@@ -51,7 +51,7 @@ class Rivalry:
                 track.surface.box.contains(other.center)
                 or association.encloses_in_views(track, other)
             )
-            for other in self.namesakes(track, [label], CO_VISIBLE_M)
+            for other in self._namesakes(track, CO_VISIBLE_M)
         )
 
     def stack_of(self, track: Track) -> list[Track]:
@@ -62,11 +62,15 @@ class Rivalry:
         own = track.surface.box.footprint
         return [
             other
-            for other in self.namesakes(track, [label], _MAX_TIER_GAP_M)
+            for other in self._namesakes(track, _MAX_TIER_GAP_M)
             if not other.edits.is_any
             and own.intersection(other.surface.box.footprint).area > _STACKED_SHARE * own.area
             and abs(other.center[2] - track.center[2]) < _MAX_TIER_GAP_M
         ]
+
+    def _namesakes(self, track: Track, reach_m: float) -> list[Track]:
+        nearby = self.labelled([self.label_of(track)], track.surface.bounds, reach_m)
+        return [it for it in nearby if it is not track]
 
     def _outranks(self, other: Track, track: Track) -> bool:
         if other.edits.deleted_as:

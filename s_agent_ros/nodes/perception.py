@@ -52,8 +52,8 @@ class SharedModels:
     """The models of the cameras in one process."""
 
     def __init__(self, settings: Settings) -> None:
-        self.config = settings.models
-        self.models = load_models(settings.models, settings.vocabulary())
+        self.config, self.first_vocabulary = settings.models, settings.vocabulary()
+        self.models = load_models(self.config, self.first_vocabulary)
         self.turn = threading.Lock()
         """Two models at once would only fight over the same cores."""
 
@@ -71,9 +71,9 @@ class PerceptionNode(ConfiguredNode):
         self._camera = CameraInput(self, settings.input, self._on_capture)
         if shared is None:
             self.get_logger().info("Loading the models.")
-        elif shared.config != settings.models:
+        elif (shared.config, shared.first_vocabulary) != (settings.models, self._vocabulary):
             raise InputError(
-                f"{name} shares its process's models, but has other `models` settings."
+                f"{name} must have the models and vocabulary of its process's first node."
             )
         self.shared = shared = shared or SharedModels(settings)
         models = shared.models

@@ -2,13 +2,18 @@
 
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
-from camera_rig import WALK, Rig, S, write_bag, write_ros1_bag
+from camera_rig import ROOM, WALK, Rig, S, write_bag, write_ros1_bag
 
+from s_agent_ros.replay import replay
 from s_agent_ros.sensors.bags.reader import BagReader
+from s_agent_ros.sensors.config import InputConfig
+from s_agent_ros.sensors.sources import open_recording
 from s_agent_ros.sensors.unpacking import zstd
+from s_agent_ros.settings import Settings
 
 
 @pytest.fixture(scope="module")
@@ -151,3 +156,23 @@ def test_static_tf_holds_wherever_it_was_recorded(offset_ns, records, tmp_path, 
     (topic, at_ns, static), *others = records
     moved = sorted([(topic, at_ns + offset_ns, static), *others], key=lambda it: it[1])
     assert maps_the_room(write_bag(tmp_path / "bag", moved)) == ""
+
+
+def test_a_failed_replay_does_not_read_on_through_a_parked_robot_s_images(tmp_path):
+    def fail(color):
+        raise RuntimeError("The detector broke.")
+
+    bag = write_bag(tmp_path / "parked", Rig(poses=WALK[:1] * 300).messages())
+    recording = open_recording(bag, InputConfig())
+    captures, seen = recording._captures, []
+
+    def slowly():
+        for capture in captures():
+            seen.append(capture)
+            time.sleep(0.05)
+            yield capture
+
+    recording._captures = slowly
+    with pytest.raises(RuntimeError, match="detector broke"):
+        replay(recording, tmp_path / "map.db", Settings(), ROOM.models._replace(detector=fail))
+    assert len(seen) < 300

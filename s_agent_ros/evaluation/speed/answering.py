@@ -57,12 +57,12 @@ def time_known_objects(map_path: Path, settings: Settings, vision: Vision) -> La
 def time_cold_start_s(map_path: Path) -> float:
     one, other, *_ = read_scene(map_path).confirmed_objects
     question = _QUESTIONS[0].format(one=one.object_id, other=other.object_id)
-    command = [sys.executable, "-m", "s_agent_ros", "ask", "--map", str(map_path), question]
+    command = [sys.executable, "-m", "s_agent_ros", "ask", "--map", str(map_path)]
     times_s = []
     for number in range(_COLD_STARTS):
         started_s = time.perf_counter()
         # Spaces make it another question to the Agent Memory.
-        subprocess.run([*command[:-1], question + " " * number], check=True, capture_output=True)
+        subprocess.run([*command, question + " " * number], check=True, stdout=subprocess.DEVNULL)
         times_s.append(time.perf_counter() - started_s)
     return float(np.median(times_s))
 
