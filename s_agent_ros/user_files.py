@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, ValidationError
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from s_agent_ros.errors import InputError
 
@@ -58,6 +56,9 @@ def read_text(path: Path) -> str:
 
 
 def read_yaml(path: Path, model: type[Model]) -> Model:
+    # Slow to import, and most questions read no such file.
+    from ruamel.yaml import YAML, YAMLError
+
     try:
         content = YAML(typ="safe", pure=True).load(read_text(path))
     except YAMLError as error:
@@ -78,7 +79,7 @@ def explained(origin: str) -> Iterator[None]:
         raise InputError(f"{origin}: {'; '.join(faults)}.") from error
 
 
-def _yaml_fault(error: YAMLError) -> str:
+def _yaml_fault(error: Exception) -> str:
     mark = getattr(error, "problem_mark", None)
     problem = getattr(error, "problem", None) or " ".join(str(error).split())
     return f"{problem} (line {mark.line + 1})" if mark else problem

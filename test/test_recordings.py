@@ -36,7 +36,8 @@ def lounge_models(models):
         key = hash(color.tobytes())
         return detections.get(key) or detections.setdefault(key, models.detector(color))
 
-    def classify(crops):
+    def classify(crops, phrases=()):
+        assert not phrases
         keys = [hash(crop.tobytes()) for crop in crops]
         if new := {key: crop for key, crop in zip(keys, crops, strict=True) if key not in opinions}:
             opinions.update(zip(new, models.classifier(list(new.values())), strict=True))

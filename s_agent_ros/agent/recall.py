@@ -1,6 +1,7 @@
 """Reusing an earlier answer, for only as long as what it rests on is unchanged."""
 
 import hashlib
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -28,7 +29,12 @@ class Context(BaseModel):
 def code_digest() -> str:
     """An upgrade may correct an answer, so none is reused across one."""
     package = Path(__file__).parents[1]
-    paths = sorted(it for it in package.rglob("*") if it.suffix in (".py", ".ebnf", ".txt"))
+    paths = sorted(
+        Path(folder, name)
+        for folder, _, names in os.walk(package)
+        for name in names
+        if name.endswith((".py", ".ebnf", ".txt"))
+    )
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 

@@ -9,7 +9,6 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from s_agent_ros.errors import InputError
@@ -61,6 +60,9 @@ def storage_errors(path: Path) -> Iterator[None]:
 
 @contextmanager
 def sole_writer(path: Path) -> Iterator[None]:
+    # Slow to import, and most questions only read.
+    from filelock import FileLock, Timeout
+
     lock = FileLock(f"{path.resolve()}.lock", blocking=False, thread_local=False)
     try:
         lock.acquire()
