@@ -57,7 +57,8 @@ def read_text(path: Path) -> str:
 
 def read_yaml(path: Path, model: type[Model]) -> Model:
     # Slow to import, and most questions read no such file.
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         content = YAML(typ="safe", pure=True).load(read_text(path))

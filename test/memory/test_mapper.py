@@ -12,6 +12,7 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.importing import import_objects
+from s_agent_ros.memory.labels import are_unanimous
 from s_agent_ros.memory.mapper import Mapper
 from s_agent_ros.memory.object_list import ObjectList
 from s_agent_ros.memory.rivalry import Rivalry
@@ -62,7 +63,7 @@ def test_many_views_are_one_object_with_every_field_and_one_label_check(look):
     assert sorted(clue.view for clue in chair.visual_clues) == sorted(
         f"kf_{n}" for n in range(1, 11)
     )
-    assert world.classified_crops == 3
+    assert world.classified_crops == 2
 
 
 @pytest.mark.parametrize(
@@ -290,3 +291,13 @@ def test_a_map_has_one_writer_and_any_number_of_readers(map_path):
             SceneStore(map_path)
         assert read_scene(map_path).objects == ()
     SceneStore(map_path).close()
+
+
+@pytest.mark.parametrize(
+    ("second", "is_enough"),
+    [({"chair": 0.6}, True), ({"chair": 0.1}, False), ({"chair": 0.3, "stool": 0.4}, False)],
+)
+def test_a_third_view_is_checked_unless_two_bear_the_detector_out(second, is_enough):
+    sighting = TrackedSighting(1, 0, (0, 0, 9, 9), False, {"chair": 0.4}, 1, b"")
+    track = Track(1, [sighting], np.eye(3), np.empty((0, 3)))
+    assert are_unanimous(track, [{"chair": 0.6}, second]) == is_enough
