@@ -1,6 +1,5 @@
 """A player of a bag's camera and TF topics, for machines without `ros2 bag`."""
 
-import signal
 import sys
 import time
 from pathlib import Path
@@ -18,6 +17,7 @@ from rclpy.utilities import remove_ros_args
 from s_agent_ros.errors import EXIT_BAD_INPUT, InputError
 from s_agent_ros.nodes.camera_input import MESSAGE_CLASSES
 from s_agent_ros.nodes.interfaces import STATIC_TF_QOS, TF_QOS
+from s_agent_ros.nodes.running import on_first_stop_signal
 from s_agent_ros.sensors.bags.reader import BagReader
 from s_agent_ros.sensors.frame import NS_PER_S
 from s_agent_ros.sensors.topics import COMPRESSED_IMAGE, IMAGE, TF_MESSAGE, is_static_tf
@@ -35,10 +35,9 @@ def play(
     loop: Annotated[bool, typer.Option("--loop", help="Start over at the end.")] = False,
 ) -> None:
     """Publish a bag's images, CameraInfo, TF and paths with their recorded timing."""
-    # Python's own handler turns Ctrl-C into an exception, which also ends the sleeps.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
+        on_first_stop_signal(_break_off)
         _play(Node("play_bag"), BagReader(bag), rate, wait, loop)
     except KeyboardInterrupt:
         pass
@@ -47,6 +46,11 @@ def play(
         raise typer.Exit(EXIT_BAD_INPUT) from error
     finally:
         rclpy.try_shutdown()
+
+
+def _break_off() -> None:
+    """An exception also ends the sleeps."""
+    raise KeyboardInterrupt
 
 
 def _play(node: Node, bag: BagReader, rate: float, wait: bool, loop: bool) -> None:

@@ -34,17 +34,16 @@ def run_nodes(create: Callable[[], Iterable[Any]]) -> None:
     nodes: list[Any] = []
     is_stopping = False
 
-    def stop(*_: object) -> None:
-        """Only start-up is broken off. `ros2 launch` repeats the terminal's Ctrl-C."""
+    def stop() -> None:
+        """Only start-up is broken off."""
         nonlocal is_stopping
-        was_stopping, is_stopping = is_stopping, True
-        if not (nodes or was_stopping):
+        is_stopping = True
+        if not nodes:
             raise KeyboardInterrupt
 
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
-        for stop_signal in _STOP_SIGNALS:
-            signal.signal(stop_signal, stop)
+        on_first_stop_signal(stop)
         executor = SingleThreadedExecutor()
         for node in create():
             nodes.append(node)
@@ -61,6 +60,19 @@ def run_nodes(create: Callable[[], Iterable[Any]]) -> None:
         rclpy.try_shutdown()
         for node in nodes:
             node.close()
+
+
+def on_first_stop_signal(stop: Callable[[], None]) -> None:
+    """Later ones are ignored: `ros2 launch` repeats the terminal's Ctrl-C, and the repeat would
+    break off the clean-up, or kill a process that Python is already shutting down."""
+
+    def handle(*_: object) -> None:
+        for stop_signal in _STOP_SIGNALS:
+            signal.signal(stop_signal, signal.SIG_IGN)
+        stop()
+
+    for stop_signal in _STOP_SIGNALS:
+        signal.signal(stop_signal, handle)
 
 
 def spin_safely(executor: SingleThreadedExecutor, node: Node, timeout_s: float) -> None:

@@ -38,11 +38,12 @@ def wait_for(condition, timeout_s=60):
 
 
 def interrupt(process, timeout_s=60):
-    """Twice, as the terminal and `ros2 launch` do."""
-    for _ in range(2):
+    """`ros2 launch` repeats the terminal's Ctrl-C, at any moment of the shutdown."""
+    deadline_s = time.monotonic() + timeout_s
+    while process.poll() is None and time.monotonic() < deadline_s:
         process.send_signal(signal.SIGINT)
-        time.sleep(0.02)
-    assert process.wait(timeout_s) == 0
+        time.sleep(0.005)
+    assert process.returncode == 0
 
 
 def standing(x, y, yaw_rad=0.0, frame="map"):
