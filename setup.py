@@ -13,5 +13,6 @@ setup(
         "s_agent_ros.evaluation": ["demo_room/*.*", "demo_room/bag/*"],
         "s_agent_ros.evaluation.benchmark": ["*.yaml"],
         "s_agent_ros.memory": ["*.sql"],
+        "s_agent_ros.report": ["page.*"],
     },
 )

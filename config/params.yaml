@@ -29,11 +29,13 @@
       extra_things: ""
       min_score: 0.1
       max_range_m: 5.0
+      fill_holes: true
     models:
       profile: cpu
       detector: google/owlvit-base-patch32
       word_finder: google/owlvit-base-patch32
       classifier: google/siglip-base-patch16-224
+      depth: ""
       compile: false
       # The profile sets these, unless they are given.
       # device: auto
@@ -43,6 +45,7 @@
     memory:
       min_views: 3
       min_score: 0.17
+      check_labels: true
       max_sightings: 40
       max_keyframes: 2000
     planner:

@@ -8,6 +8,7 @@ uint32 height
 float64 floor_z_m                # NaN until the floor has been seen.
 uint8[] color_jpeg
 uint8[] depth_png                # Millimetres; the same field of view in fewer cells.
+string depth_source              # sensor, triangulation or model. Empty: sensor.
 Sighting[] sightings
 string[] searched_labels
 uint8[] features_npz             # What the detector saw, for words asked later. May be empty.

@@ -6,6 +6,7 @@ geometry_msgs/Quaternion rotation   # Of the box.
 geometry_msgs/Vector3 orientation   # The direction that it faces; all zeros when unknown.
 string status                       # tracked, partially_seen, occluded, inferred or missing.
 string source                       # camera or import.
+string depth_source                 # sensor, triangulation or model.
 float64 label_agreement             # From 0 to 1.
 float64 uncertainty_m
 VisualClue[] visual_clues           # The best first.

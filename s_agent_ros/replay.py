@@ -1,7 +1,7 @@
 """Mapping a recording in one process: what the two nodes do together on a robot."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -9,8 +9,10 @@ from itertools import chain
 from pathlib import Path
 
 from s_agent_ros.doctor.examination import view_check
+from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.keyframes import Keyframes
 from s_agent_ros.memory.mapper import Mapper
 from s_agent_ros.memory.poses.origin import OriginCheck
 from s_agent_ros.memory.scene import Scene
@@ -18,12 +20,11 @@ from s_agent_ros.memory.store import SceneStore, check_writable, read_scene
 from s_agent_ros.perception.keyframes import KeyframeSelector
 from s_agent_ros.perception.models import Models, load_models
 from s_agent_ros.perception.observation import Classifier, LabelScores, Observation
-from s_agent_ros.perception.perceiver import Perceiver
 from s_agent_ros.read_ahead import read_ahead
 from s_agent_ros.sensors.capture import Capture
 from s_agent_ros.sensors.frame import NS_PER_S, Frame
 from s_agent_ros.sensors.odometry import Revision
-from s_agent_ros.sensors.recording import Recording
+from s_agent_ros.sensors.recording import Progress, Recording, no_progress
 from s_agent_ros.settings import Settings
 from s_agent_ros.stages import stage
 from s_agent_ros.tools.times import FIRST_DATE_NS, time_text
@@ -32,9 +33,6 @@ _log = logging.getLogger(__name__)
 
 _SAME_OUTING_NS = 3600 * NS_PER_S
 _KEYFRAMES_AHEAD, _CROP_LANES = 6, 3
-
-Progress = Callable[[str, int, int], None]
-"""Takes a stage's name, how much of it is done and how much there is."""
 
 
 @dataclass(frozen=True)
@@ -53,22 +51,25 @@ def replay(
     map_path: Path,
     settings: Settings,
     models: Models | None = None,
-    progress: Progress = lambda stage, done, total: None,
+    progress: Progress = no_progress,
 ) -> ReplaySummary:
     """Add `recording` to the map. The map is not touched until the input and models are good."""
     vocabulary = settings.vocabulary()
+    earlier = read_scene(map_path) if map_path.exists() and map_path.stat().st_size else Scene()
+    _check_origin(recording, earlier, map_path)
     check_writable(map_path, recording.fixed_frame, str(recording.path))
     reader = _KeyframeReader(recording, settings)
-    if map_path.exists() and map_path.stat().st_size:
-        _check_order(reader.first_frame.stamp_ns, recording.path, map_path)
+    _check_order(reader.first_frame.stamp_ns, recording.path, earlier)
     models = models or load_models(settings.models, vocabulary)
-    perceiver = Perceiver(
-        models.detector, vocabulary, settings.detection, models.segmenter, models.to_device
-    )
+    perceiver = models.perceiver(vocabulary, settings.detection)
     batch_size = settings.models.batch_size
 
     with ExitStack() as running:
         store = running.enter_context(closing(SceneStore(map_path)))
+        if recording.provenance.poses != "given":
+            with store.transaction():
+                store.set_frame(recording.fixed_frame)
+                store.set_provenance(recording.provenance)
         mapper, origin = Mapper(store, vocabulary, settings.memory), OriginCheck(store)
         running.enter_context(models.side_by_side())
         # While one batch is in the detector, the next one gathers.
@@ -79,8 +80,7 @@ def replay(
         def add(observations: list[Observation]) -> None:
             for observation in observations:
                 mapper.add(observation)
-                while unchecked := mapper.unchecked_tracks():
-                    mapper.check_label(unchecked[0], classifier)
+                mapper.check_labels(classifier)
 
         begun = (
             (lanes.submit(perceiver.examine, perceiver.lift(frame)), revisions)
@@ -95,7 +95,7 @@ def replay(
             for revision in revisions:
                 mapper.revise(revision)
             progress("Mapping", reader.images_read, recording.image_count)
-        progress("Mapping", reader.images_read, recording.image_count)
+        progress("Mapping", recording.image_count, recording.image_count)
         add(origin.release())
         mapper.move_camera(reader.latest_pose)
         for revision in recording.take_revisions(has_ended=True):
@@ -106,7 +106,9 @@ def replay(
             mapper.check_label(unchecked[0], classifier)
             checked_count += 1
             progress("Checking labels", checked_count, checked_count + len(unchecked) - 1)
-        doubts = (str(it) for it in reader.views.findings() if it.level != "ok")
+        doubts = [str(it) for it in reader.views.findings() if it.level != "ok"]
+        if not reader.first_frame.has_sensor_depth:
+            doubts += _doubts_on_triangulation(store.keyframes, keyframe_count)
         return ReplaySummary(
             reader.frame_count,
             keyframe_count,
@@ -167,9 +169,27 @@ def _crop_by_crop(classifier: Classifier, batch_size: int) -> Iterator[Classifie
         yield timed if batch_size > 1 else classify
 
 
-def _check_order(start_ns: int, source: Path, map_path: Path) -> None:
+def _doubts_on_triangulation(keyframes: Keyframes, count: int) -> Iterator[str]:
+    latest = list(keyframes.views)[-count:]
+    bare_count = sum(not keyframes.shows_enough(it) for it in latest)
+    if bare_count > len(latest) / 2:
+        yield (
+            f"{bare_count} of {len(latest)} keyframes gave next to no depth. Triangulation needs "
+            "texture, exact poses, and a camera that moves sideways and does not only turn."
+        )
+
+
+def _check_origin(recording: Recording, earlier: Scene, map_path: Path) -> None:
+    if recording.provenance.poses != "given" and (earlier.keyframe_count or earlier.objects):
+        raise InputError(
+            f"The poses of {recording.path} are estimated from an origin of their own, so it "
+            f"cannot be added to what {map_path} holds. Use another map file."
+        )
+
+
+def _check_order(start_ns: int, source: Path, earlier: Scene) -> None:
     """Whatever is mapped last is taken to be the present. A simulator's clock tells no date."""
-    latest_ns = read_scene(map_path).latest_ns or 0
+    latest_ns = earlier.latest_ns or 0
     if FIRST_DATE_NS <= start_ns < latest_ns - _SAME_OUTING_NS:
         _log.warning(
             "%s starts at %s, before the map's latest view at %s. It will be taken for the "

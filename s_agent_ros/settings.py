@@ -1,5 +1,6 @@
 """All settings, as the command line's --config file and the nodes' parameters give them."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,11 @@ class Settings(Section):
 
     def vocabulary(self) -> Vocabulary:
         return self.standing_vocabulary().with_things(self.detection.extra_names)
+
+    def with_things(self, names: Iterable[str]) -> "Settings":
+        extra = ",".join([*self.detection.extra_names, *names])
+        detection = self.detection.model_copy(update={"extra_things": extra})
+        return self.model_copy(update={"detection": detection})
 
     def standing_vocabulary(self) -> Vocabulary:
         name = self.detection.vocabulary_file

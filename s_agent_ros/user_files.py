@@ -1,9 +1,9 @@
-"""Reading the files that people type: text, YAML and their validation."""
+"""Reading the files that people type, and writing those that they ask for."""
 
 import ast
 import inspect
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
@@ -53,6 +53,19 @@ def read_text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def check_suffix(path: Path, suffixes: Sequence[str]) -> None:
+    """It also keeps a slip of the hand from writing over a map or a bag."""
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"The name {path} must end in {' or '.join(suffixes)}.")
+
+
+def write_file(path: Path, content: bytes) -> None:
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
 def read_yaml(path: Path, model: type[Model]) -> Model:

@@ -8,7 +8,9 @@ import re
 from collections.abc import Mapping
 
 from s_agent_ros.agent.moves import Proposal
+from s_agent_ros.provenance import Provenance
 from s_agent_ros.tools.result import GapError, Result
+from s_agent_ros.tools.scale import NoScaleError
 from s_agent_ros.tools.tool import Tool
 
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?|\.\d+")
@@ -31,6 +33,12 @@ def check(proposal: Proposal, question: str, calls: Mapping[Result, Tool]) -> No
     _check_views(proposal, question, calls)
     _check_numbers(proposal, question, calls)
     _check_frame_of_reference(proposal)
+
+
+def check_scale(proposal: Proposal, provenance: Provenance) -> None:
+    """A model might read map units out as metres."""
+    if not provenance.has_scale and _LENGTH.search(f"{proposal.text} {proposal.value}".lower()):
+        raise NoScaleError
 
 
 def _check_views(proposal: Proposal, question: str, calls: Mapping[Result, Tool]) -> None:

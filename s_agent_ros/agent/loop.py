@@ -13,8 +13,10 @@ from s_agent_ros.agent.moves import Fault, Planner, Proposal, Question, Request
 from s_agent_ros.errors import InputError
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools import confidence
+from s_agent_ros.tools.basis import basis_of
 from s_agent_ros.tools.detect import VIEWS_CITED
 from s_agent_ros.tools.result import GapError, Result
+from s_agent_ros.tools.scale import in_scale
 from s_agent_ros.tools.tool import Tool
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
@@ -120,7 +122,11 @@ class _Run:
             self._note(*step, failure_note=f"Refused: this call has already failed. {earlier.gap}")
             raise earlier
         try:
-            result = move.call.run(self._workspace)
+            result = in_scale(
+                move.call.run(self._workspace),
+                self._workspace.scene.provenance,
+                needs_metres=move.call.needs_metres,
+            )
         except GapError as failure:
             self._failures[(move.call, *self._workspace.progress)] = failure
             self._note(*step, failure_note=failure.gap)
@@ -137,6 +143,7 @@ class _Run:
         try:
             if self._question:
                 guards.check(proposal, self._question, self._calls)
+                guards.check_scale(proposal, self._workspace.scene.provenance)
         except GapError as refusal:
             call = ToolCall(
                 name="answer", arguments={"value": proposal.value, "text": proposal.text}
@@ -147,6 +154,7 @@ class _Run:
         cited = [*proposal.focus, *(item for result in proposal.basis for item in result.objects)]
         objects = {item.object_id: item for item in cited if item.object_id != OBSERVER}.values()
         notes = [*proposal.assumptions, *(note for it in results for note in it.assumptions)]
+        notes += basis_of(objects, self._workspace.scene)
         notes += filter(None, [self._workspace.scene.disagreement])
         # A yes or a no that was derived from a measurement has neither its unit nor its error.
         is_same_sort = type(proposal.value) is type(deciding.value)

@@ -42,7 +42,7 @@ def digest(consulted: Iterable[str], workspace: Workspace, setup: str) -> str:
     """A name covers every object that does or might bear it, so a newcomer changes it too."""
     scene, names = workspace.scene, workspace.names
     state: list[object] = [setup, scene.keyframes_taken, scene.floor_z_m, scene.regions]
-    state += [scene.correction_count, scene.disagreement]
+    state += [scene.correction_count, scene.disagreement, scene.provenance]
     for name in sorted(consulted):
         if name == CLOCK:
             state.append(scene.latest_ns)

@@ -5,6 +5,8 @@ import json
 from s_agent_ros.agent.answer import Answer, Step
 from s_agent_ros.geometry.arrays import point_text
 
+_MAX_CAPTION_CHARACTERS = 40
+
 
 def format_answer(answer: Answer) -> str:
     return "\n\n".join([*map(_format_step, answer.steps), format_outcome(answer)])
@@ -32,6 +34,18 @@ def format_outcome(answer: Answer) -> str:
         f"Assumptions: {' '.join(answer.assumptions) or 'none'}",
     ]
     return "\n".join(lines)
+
+
+def format_value(answer: Answer) -> str:
+    """As a caption in a drawing."""
+    value = answer.value
+    if isinstance(value, bool):
+        value = "yes" if value else "no"
+    elif isinstance(value, float):
+        value = f"{value:.2f}".rstrip("0").rstrip(".")
+    elif isinstance(value, list):
+        value = ", ".join(map(str, value))
+    return f"{value} {answer.unit or ''}".strip()[:_MAX_CAPTION_CHARACTERS]
 
 
 def _format_step(step: Step) -> str:

@@ -3,6 +3,7 @@
 import json
 import uuid
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -17,7 +18,8 @@ from s_agent_ros.cli.options import AsJson, ConfigPath, MapPath, PlannerOption, 
 from s_agent_ros.errors import InputError
 from s_agent_ros.memory.agent_memory import AgentMemory
 from s_agent_ros.offline import open_agent
-from s_agent_ros.user_files import read_text
+from s_agent_ros.user_files import check_suffix, read_text
+from s_agent_ros.views import PICTURE_SUFFIXES
 
 EXIT_GAP = 3
 
@@ -37,11 +39,18 @@ def ask_command(
     pictures: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save the pictures that the tools return.")
     ] = None,
+    picture: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the answer on the map from above.")
+    ] = None,
     config: ConfigPath = None,
 ) -> None:
     """Answer a question about a map. Exits with 3 when the evidence leaves a gap."""
     if (question is None) == (batch is None):
         raise InputError("Give either a question or --batch FILE.")
+    if picture and batch:
+        raise InputError("--picture draws one answer. `s-agent report` draws them all.")
+    if picture:
+        check_suffix(picture, PICTURE_SUFFIXES)
     if question is not None:
         check_question(question)
     with open_agent(map_path, settings_with(config, planner)) as agent:
@@ -51,6 +60,8 @@ def ask_command(
         answer = agent.ask(question or "", conversation_id=conversation)
         typer.echo(answer.to_json() if as_json else format_answer(answer))
         _save_pictures(answer, pictures)
+    if picture:
+        _draw(question or "", answer, map_path, picture)
     if answer.status == "gap":
         raise typer.Exit(EXIT_GAP)
 
@@ -81,6 +92,15 @@ def _answer_batch(path: Path, agent: Agent, conversation_id: str, pictures: Path
             answer = Answer.of_refusal(error)
         typer.echo(answer.to_json())
         _save_pictures(answer, pictures)
+
+
+def _draw(question: str, answer: Answer, map_path: Path, path: Path) -> None:
+    # matplotlib is slow to import.
+    from s_agent_ros.report.answer_picture import draw_answer
+    from s_agent_ros.views.pictures import save_picture
+
+    save_picture(map_path, partial(draw_answer, question, answer), path)
+    typer.echo(f"Saved {path}.", err=True)
 
 
 def _save_pictures(answer: Answer, folder: Path | None) -> None:

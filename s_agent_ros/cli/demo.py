@@ -9,6 +9,7 @@ from s_agent_ros.agent.transcript import format_answer, format_outcome
 from s_agent_ros.cli.objects import save_pictures
 from s_agent_ros.cli.options import ConfigPath
 from s_agent_ros.cli.replay import replay_command
+from s_agent_ros.cli.report import report_command
 from s_agent_ros.errors import InputError
 from s_agent_ros.offline import open_agent
 from s_agent_ros.resources import DEMO_BAG, DEMO_QUESTIONS
@@ -35,6 +36,7 @@ def demo_command(
             typer.echo(f"\n> {question}\n\n{formatted(agent.ask(question))}")
     save_pictures(map_path, picture, overlay)
     typer.echo(f"\nThe map is {map_path}, and is drawn in {picture} and {overlay}.")
+    report_command(map_path)
 
 
 def _new_folder(parent: Path) -> Path:

@@ -8,7 +8,6 @@ import typer
 
 from s_agent_ros.cli.options import ConfigPath, MapPath
 from s_agent_ros.memory.editing import Edit, Editor
-from s_agent_ros.memory.map_file import open_map
 from s_agent_ros.memory.store import SceneStore
 from s_agent_ros.settings import load_settings
 from s_agent_ros.user_files import explained
@@ -33,9 +32,7 @@ def edit_command(
     settings = load_settings(config)
     with explained("The edit"):
         edit = Edit.model_validate({"action": action, **_arguments(action, words)})
-    # A store would create the map that a mistyped path names.
-    open_map(map_path).close()
-    with closing(SceneStore(map_path)) as store:
+    with closing(SceneStore.existing(map_path)) as store:
         typer.echo(Editor(store, settings.vocabulary(), settings.memory).apply(edit))
 
 

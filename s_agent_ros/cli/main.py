@@ -15,6 +15,8 @@ _MODULES = {
     "objects": "objects",
     "import": "objects",
     "edit": "edit",
+    "scale": "scale",
+    "report": "report",
     "transcripts": "ask",
     "eval": "evaluate",
     "bench": "bench",

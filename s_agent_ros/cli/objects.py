@@ -1,6 +1,7 @@
 """`s-agent objects` and `s-agent import`."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -10,10 +11,13 @@ from rich.table import Table
 
 from s_agent_ros.cli.options import AsJson, ConfigPath, MapPath
 from s_agent_ros.memory.importing import import_objects
+from s_agent_ros.memory.map_file import open_map, storage_errors
 from s_agent_ros.memory.object_list import ObjectList
 from s_agent_ros.memory.scene import SceneObject
-from s_agent_ros.memory.store import read_scene
+from s_agent_ros.memory.store import read_scene, read_surfaces
 from s_agent_ros.settings import load_settings
+from s_agent_ros.user_files import check_suffix, write_file
+from s_agent_ros.views.export import as_csv, as_ply
 
 _UNWRAPPED_COLUMNS = 1000
 
@@ -30,17 +34,30 @@ def objects_command(
     overlay: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also draw the boxes over keyframes.")
     ] = None,
+    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a table.")] = None,
+    ply: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write their points and boxes.")
+    ] = None,
 ) -> None:
     """List the confirmed objects that are present."""
     scene = read_scene(map_path)
     if picture or overlay:
         save_pictures(map_path, picture, overlay)
     objects = scene.objects if with_unconfirmed else scene.confirmed_objects
+    unit = scene.provenance.unit
+    if csv:
+        check_suffix(csv, [".csv"])
+        write_file(csv, as_csv(objects, unit))
+    if ply:
+        check_suffix(ply, [".ply"])
+        with closing(open_map(map_path)) as db, storage_errors(map_path):
+            surfaces = read_surfaces(db, {item.object_id for item in objects})
+        write_file(ply, as_ply(objects, surfaces, unit))
     if as_json:
-        typer.echo(ObjectList.of(scene.frame, objects).to_json())
+        typer.echo(ObjectList.of(scene.frame, objects, unit).to_json())
     else:
         console = Console(markup=False, emoji=False, highlight=False, width=_UNWRAPPED_COLUMNS)
-        console.print(_table(objects))
+        console.print(_table(objects, unit))
         if scene.regions:
             console.print(f"Regions: {', '.join(scene.regions)}.")
 
@@ -67,8 +84,10 @@ def save_pictures(map_path: Path, picture: Path | None, overlay: Path | None) ->
             save_picture(map_path, draw, path)
 
 
-def _table(objects: Sequence[SceneObject]) -> Table:
-    table = Table("id", "class", "centre (m)", "extent (m)", "views", "status", box=None)
+def _table(objects: Sequence[SceneObject], unit: str) -> Table:
+    table = Table(
+        "id", "class", f"centre ({unit})", f"extent ({unit})", "views", "status", box=None
+    )
     for item in objects:
         table.add_row(
             item.object_id,

@@ -1,9 +1,11 @@
 """`s-agent replay`."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
@@ -18,22 +20,34 @@ from s_agent_ros.cli.options import (
     ProfileOption,
     settings_with,
 )
-from s_agent_ros.replay import Progress, ReplaySummary, replay
-from s_agent_ros.sensors.sources import open_recording
+from s_agent_ros.replay import ReplaySummary, replay
+from s_agent_ros.sensors.recording import Progress
+from s_agent_ros.sources import open_source
+from s_agent_ros.tools.scale import NoScaleError
+
+
+class PosesName(str, Enum):
+    RECORDED = "recorded"
+    ESTIMATE = "estimate"
 
 
 def replay_command(
-    source: Annotated[Path, typer.Argument(help="A bag's folder or file, or a TUM folder.")],
+    source: Annotated[
+        Path, typer.Argument(help="A bag, a TUM folder, a video or a folder of photos.")
+    ],
     map_path: MapPath,
     config: ConfigPath = None,
     intrinsics: IntrinsicsOption = None,
     profile: ProfileOption = None,
+    poses: Annotated[
+        PosesName, typer.Option(help="estimate: by visual odometry, for RGB-D with no TF.")
+    ] = PosesName.RECORDED,
 ) -> None:
     """Add a recording to a map, creating the map if need be."""
     started_s = time.monotonic()
     settings = settings_with(config, profile=profile)
-    recording = open_recording(source, settings.input, intrinsics)
     with _progress_bars() as progress:
+        recording = open_source(source, settings, intrinsics, poses.value, progress)
         summary = replay(recording, map_path, settings, progress=progress)
     for reason, count in summary.drops.items():
         typer.echo(
@@ -74,11 +88,18 @@ def _describe(summary: ReplaySummary, map_path: Path, elapsed_s: float) -> str:
     counts = Counter(item.class_name for item in scene.confirmed_objects)
     missing = [it.object_id for it in scene.objects if it.confirmed and not it.is_present]
     inventory = ", ".join(f"{name} {count}" for name, count in counts.items()) or "none"
-    return (
+    depth = f" The median depth is {summary.median_depth_m:.3g} m."
+    lines = [
         f"Frames: {summary.frame_count} used, {sum(summary.drops.values())} dropped, "
-        f"{summary.keyframe_count} keyframes, in {elapsed_s:.0f} s. "
-        f"The median depth is {summary.median_depth_m:.3g} m.\n"
+        f"{summary.keyframe_count} keyframes, in {elapsed_s:.0f} s."
+        + depth
+        * math.isfinite(summary.median_depth_m),
         f"Map: {map_path}, in the frame '{scene.frame}', with {counts.total()} confirmed objects "
-        f"and {sum(not item.confirmed for item in scene.objects)} unconfirmed candidates.\n"
-        f"Objects: {inventory}."
-    ) + f"\nMissing: {', '.join(missing)}." * bool(missing)
+        f"and {sum(not item.confirmed for item in scene.objects)} unconfirmed candidates.",
+        f"Objects: {inventory}.",
+    ]
+    if missing:
+        lines.append(f"Missing: {', '.join(missing)}.")
+    if not scene.provenance.has_scale:
+        lines.append(f"Scale: none, so lengths are unknown. {NoScaleError().mitigation}")
+    return "\n".join(lines)

@@ -13,7 +13,7 @@ from s_agent_ros.sensors.capture import Capture
 from s_agent_ros.sensors.codecs import MILLIMETRES_PER_M
 from s_agent_ros.sensors.frame import NS_PER_S
 from s_agent_ros.sensors.recording import Pinhole
-from s_agent_ros.sensors.sources import is_bag
+from s_agent_ros.sensors.sources import is_bag, is_footage
 from s_agent_ros.sensors.topics import NoCameraError
 from s_agent_ros.sensors.tum import TumRecording
 from s_agent_ros.settings import Settings
@@ -70,6 +70,8 @@ def examine_recording(
     path: Path, settings: Settings, pinhole: Pinhole | None = None, duration_s: float = 60
 ) -> list[Finding]:
     """It reads that long from the first usable frame. A path that is no recording is an error."""
+    if is_footage(path):
+        raise InputError(f"{path} has no streams to examine. A replay says if it cannot be mapped.")
     if not is_bag(path):
         return list(_examine_folder(TumRecording(path, settings.input, pinhole), settings))
     try:

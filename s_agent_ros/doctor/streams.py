@@ -33,7 +33,7 @@ def check_streams(stream: CameraStream, config: InputConfig, now_ns: int = 0) ->
     findings = [_rates(stream, topics, config, now_ns), _intrinsics(stream, topics)]
     if stream.traffic["color"].count:
         findings += [*_tf_path(stream, config), _clock(stream, config)]
-        if stream.traffic["depth"].count:
+        if topics.depth and stream.traffic["depth"].count:
             findings += [_skew(stream, config), _alignment(stream, topics, config)]
     return findings
 
@@ -51,7 +51,8 @@ def check_drops(drops: Mapping[str, int], used_count: int) -> Iterator[Finding]:
 
 
 def _rates(stream: CameraStream, topics: CameraTopics, config: InputConfig, now_ns: int) -> Finding:
-    images = {topics.color: stream.traffic["color"], topics.depth: stream.traffic["depth"]}
+    images = {topics.color: stream.traffic["color"]}
+    images |= {topics.depth: stream.traffic["depth"]} if topics.depth else {}
     silent = [
         topic
         for topic, traffic in images.items()
@@ -63,9 +64,10 @@ def _rates(stream: CameraStream, topics: CameraTopics, config: InputConfig, now_
         return Finding("rates", "error", f"Nothing arrives on {' or '.join(silent)}.", fix.strip())
     if fault := next((it.fault for it in images.values() if it.fault), None):
         return Finding.of_fault("rates", fault)
-    color_hz, depth_hz = (it.rate_hz(now_ns - _RATE_WINDOW_NS) for it in images.values())
-    text = f"Colour comes at {color_hz:.1f} Hz and depth at {depth_hz:.1f} Hz."
-    if 0 < min(color_hz, depth_hz) < _SLOW_HZ:
+    color_hz, *depth_hz = (it.rate_hz(now_ns - _RATE_WINDOW_NS) for it in images.values())
+    of_depth = "".join(f" and depth at {it:.1f} Hz" for it in depth_hz)
+    text = f"Colour comes at {color_hz:.1f} Hz{of_depth}."
+    if 0 < min([color_hz, *depth_hz]) < _SLOW_HZ:
         return Finding("rates", "warning", text, "Raise the frame rate, or move slowly.")
     return Finding("rates", "ok", text)
 

@@ -51,6 +51,8 @@ class ViewCheck:
     def add(self, frame: Frame) -> None:
         if len(self._notes) < _MAX_NOTES:
             self._notes = tuple(dict.fromkeys(self._notes + frame.notes))
+        if not frame.has_sensor_depth:
+            return
         last = self._views[-1].pose if self._views else None
         turn_deg = last.angle_deg(frame.pose) if last else np.inf
         is_recent, self._last_ns = (
@@ -71,12 +73,13 @@ class ViewCheck:
 
     def findings(self) -> list[Finding]:
         views, pairs = self._views.copy(), self._pairs.copy()
+        notes = [Finding.of_fault("assumption", note, "warning") for note in self._notes]
         if not views:
-            return []
+            return notes
         verdict = self._agreement(pairs)
         usual = [self._depth(views), _axes(views)]
         return [
-            *(Finding.of_fault("assumption", note, "warning") for note in self._notes),
+            *notes,
             *(it for it in usual if it.check != verdict.check),
             verdict,
         ]
@@ -156,7 +159,7 @@ def _inverted_above(mount: Pose) -> Callable[[Pose], Pose]:
 
 def _in_unit(unit: float) -> Callable[[Pose], Pose]:
     """To shrink the path is to stretch the depth."""
-    return lambda pose: Pose(pose.position / unit, pose.rotation)
+    return lambda pose: pose.stretched(1 / unit)
 
 
 def _fit(pairs: Sequence[_Pair], mended: Callable[[Pose], Pose]) -> float:

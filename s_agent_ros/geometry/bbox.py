@@ -40,6 +40,12 @@ def grown(bbox: Bbox, share: float, extra_px: float = 0) -> Floats:
     return edges + np.concatenate([-margin, margin])
 
 
+def cells_of(edges_px: Floats, cells_per_px: float) -> tuple[slice, slice]:
+    """The box's rows and columns in a coarser grid."""
+    left, top, right, bottom = np.rint(edges_px * cells_per_px).astype(int).clip(0)
+    return np.s_[top:bottom, left:right]
+
+
 def contains(edges: Floats, pixels: Floats) -> Mask:
     (left, top, right, bottom), (u, v) = edges, pixels.T
     return (u >= left) & (u <= right) & (v >= top) & (v <= bottom)

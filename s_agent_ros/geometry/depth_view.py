@@ -9,6 +9,7 @@ from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.pose import Pose
 
 _TOLERANCE_M, _TOLERANCE_PER_M = 0.04, 0.02
+_ESTIMATE_TOLERANCES = 2
 
 
 def tolerance_m(range_m: Floats) -> Floats:
@@ -36,6 +37,8 @@ class DepthView:
     intrinsics: Intrinsics
     """Of the same field of view, at any resolution."""
     depth_m: Floats
+    is_estimated: bool = False
+    """From colour images, and so rougher than a sensor's."""
 
     @property
     def grid(self) -> Intrinsics:
@@ -78,7 +81,7 @@ class DepthView:
         cells_per_px = [[width / self.intrinsics.width], [height / self.intrinsics.height]]
         columns, rows = np.where(in_image, (pixels.T + 0.5) * cells_per_px, 0).astype(int)
         behind_m = self.depth_m[rows, columns] - local[:, 2]
-        slack_m = tolerance_m(local[:, 2])
+        slack_m = tolerance_m(local[:, 2]) * (_ESTIMATE_TOLERANCES if self.is_estimated else 1)
         return Visibility(
             pixels=pixels,
             cells=(rows, columns),

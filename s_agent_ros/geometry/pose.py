@@ -68,6 +68,10 @@ class Pose:
         """N x 3 points of the parent, in the child. Each coordinate is contiguous, for speed."""
         return (self.rotation.T @ points.T - (self.position @ self.rotation)[:, None]).T
 
+    def stretched(self, factor: float) -> Pose:
+        """In a unit that is `factor` times smaller."""
+        return Pose(self.position * factor, self.rotation)
+
     def inverse(self) -> Pose:
         return Pose(-self.rotation.T @ self.position, self.rotation.T)
 

@@ -23,12 +23,16 @@ def import_objects(
 ) -> list[SceneObject]:
     """All of the list or none of it. Importing a list again changes nothing."""
     listed = ObjectList.read(list_path)
+    if listed.unit != "m":
+        raise InputError(f"{list_path} is not in metres. Give its map a scale, and list it again.")
     objects = [replace(record.to_object(), source="import") for record in listed.objects]
     id_counts = Counter(item.object_id for item in objects if item.object_id)
     if repeated := [object_id for object_id, count in id_counts.items() if count > 1]:
         raise InputError(f"{list_path} gives the id '{repeated[0]}' to more than one object.")
 
     with closing(SceneStore(map_path)) as store, store.transaction():
+        if not store.provenance.has_scale:
+            raise InputError(f"{map_path} has no scale, so boxes in metres would not fit it.")
         frame = listed.frame or store.scene().frame or _DEFAULT_FRAME
         store.check_frame(frame, str(list_path))
         store.set_frame(frame)

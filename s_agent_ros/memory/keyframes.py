@@ -5,7 +5,7 @@ import json
 import math
 import sqlite3
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -20,11 +20,13 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.perception.crops import crop
 from s_agent_ros.perception.features import BoxFeatures
 from s_agent_ros.perception.observation import Observation, View
-from s_agent_ros.sensors.codecs import decode_color_file, decode_depth_file
+from s_agent_ros.provenance import DepthSource
+from s_agent_ros.sensors.codecs import decode_color_file, decode_depth_file, encode_depth_png
 from s_agent_ros.sensors.frame import Odometry
 
 _DEPTH_GRIDS_CACHED = 200
 _IMAGES_REMEMBERED = 20_000
+_MIN_DEPTH_SHARE = 0.05
 
 
 class EvictedError(InputError):
@@ -40,8 +42,8 @@ class Keyframes:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         query = (
-            "SELECT id, stamp_ns, pose_json, intrinsics_json, floor_z_m, odometry_json "
-            "FROM keyframes ORDER BY id"
+            "SELECT id, stamp_ns, pose_json, intrinsics_json, floor_z_m, odometry_json, "
+            "depth_source FROM keyframes ORDER BY id"
         )
         self.views = {keyframe_id: _view_from(*row) for keyframe_id, *row in db.execute(query)}
         """In the order in which they were taken."""
@@ -56,7 +58,7 @@ class Keyframes:
         view, keyframe_id = observation.view, self.latest_id + 1
         odometry = view.odometry and [view.odometry.run_ns, pose_numbers(view.odometry.pose)]
         self._db.execute(
-            "INSERT INTO keyframes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO keyframes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 keyframe_id,
                 view.stamp_ns,
@@ -66,6 +68,7 @@ class Keyframes:
                 observation.color_jpeg,
                 observation.depth_png,
                 json.dumps(odometry),
+                view.depth_source,
             ),
         )
         if features := observation.features:
@@ -92,6 +95,17 @@ class Keyframes:
             "UPDATE keyframes SET pose_json = ?, floor_z_m = ? WHERE id = ?",
             (json.dumps(pose_numbers(pose)), view.floor_z_m, keyframe_id),
         )
+
+    def rescale(self, factor: float) -> None:
+        for keyframe_id, view in self.views.items():
+            pose = view.pose.stretched(factor)
+            floor_z_m = view.floor_z_m and view.floor_z_m * factor
+            self.views[keyframe_id] = replace(view, pose=pose, floor_z_m=floor_z_m)
+            self.move(keyframe_id, pose)
+            depth_png = encode_depth_png(self._read_depth(keyframe_id) * factor)
+            query = "UPDATE keyframes SET depth_png = ? WHERE id = ?"
+            self._db.execute(query, (depth_png, keyframe_id))
+        self._depth_m.cache_clear()
 
     def remove(self, keyframe_id: int) -> None:
         for table, key in (
@@ -120,8 +134,11 @@ class Keyframes:
         ]
 
     def depth(self, keyframe_id: int) -> DepthView:
-        view = self.views[keyframe_id]
-        return DepthView(view.pose, view.intrinsics, self._depth_m(keyframe_id))
+        return self.views[keyframe_id].with_depth(self._depth_m(keyframe_id))
+
+    def shows_enough(self, keyframe_id: int) -> bool:
+        """Whether it has the depth for finding nothing in it to mean anything."""
+        return bool(np.isfinite(self._depth_m(keyframe_id)).mean() >= _MIN_DEPTH_SHARE)
 
     def view(self, keyframe_id: int) -> View:
         return self.views[keyframe_id]
@@ -156,7 +173,12 @@ class Keyframes:
 
 
 def _view_from(
-    stamp_ns: int, pose: str, intrinsics: str, floor_z_m: float | None, odometry: str
+    stamp_ns: int,
+    pose: str,
+    intrinsics: str,
+    floor_z_m: float | None,
+    odometry: str,
+    depth_source: DepthSource,
 ) -> View:
     run = json.loads(odometry)
     return View(
@@ -165,6 +187,7 @@ def _view_from(
         Intrinsics(**json.loads(intrinsics)),
         floor_z_m,
         run and Odometry(run[0], pose_from(run[1])),
+        depth_source,
     )
 
 

@@ -41,6 +41,13 @@ def judge(track: Track, vocabulary: Vocabulary, config: MemoryConfig) -> Verdict
         label: score * plausibility(track, vocabulary.thing(label))
         for label, score in opinion.items()
     }
+    if track.depth_source != "sensor":
+        # A chair's crop shows the table that it stands at, and rough depth does not belie that.
+        belief = {
+            label: score
+            for label, score in belief.items()
+            if label == best_label(votes) or not vocabulary.thing(label).flat_top
+        }
     joint = {
         label: score * (_support(label, votes, vocabulary) + _UNVOTED_SHARE)
         for label, score in belief.items()

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from s_agent_ros.errors import InputError
 
 APPLICATION_ID = int.from_bytes(b"SAGT", "big")
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 _BUSY_TIMEOUT_S = 10.0
 _INDEX_BYTES = 32_768

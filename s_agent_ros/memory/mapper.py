@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 
-import numpy as np
-
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory import labels
 from s_agent_ros.memory.change.presence import Presence
@@ -19,14 +17,13 @@ from s_agent_ros.memory.poses.loop_closure import LoopClosure
 from s_agent_ros.memory.retention import Retention
 from s_agent_ros.memory.store import SceneStore
 from s_agent_ros.memory.track import Track, TrackedSighting
-from s_agent_ros.perception.observation import Classifier, Observation
+from s_agent_ros.perception.observation import Classifier, LabelScores, Observation
 from s_agent_ros.perception.people import PERSON
 from s_agent_ros.perception.vocabulary import Vocabulary
 from s_agent_ros.sensors.frame import NS_PER_S
 from s_agent_ros.sensors.odometry import Revision
 from s_agent_ros.stages import stage
 
-_MIN_SEARCHED_DEPTH_SHARE = 0.05
 _FIRST_CROPS = 2
 _MOVED_ON_KEYFRAMES = 8
 _WELL_SEEN_KEYFRAMES = 20
@@ -46,7 +43,7 @@ class Mapper:
         self.use_vocabulary(vocabulary)
 
     def use_vocabulary(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary = vocabulary
+        self._vocabulary = self._store.usable(vocabulary)
         self._objects = ObjectWriter(self._store, vocabulary, self._config)
         self._store.tracks.changed_ids.update(self._store.tracks)
 
@@ -96,13 +93,13 @@ class Mapper:
         tracks.changed_ids -= {track.id for track in due if track not in unchecked}
         return sorted(unchecked, key=lambda track: -track.evidence)
 
+    def check_labels(self, classifier: Classifier, *, camera_at_rest: bool = False) -> None:
+        while unchecked := self.unchecked_tracks(camera_at_rest=camera_at_rest):
+            self.check_label(unchecked[0], classifier)
+
     def check_label(self, track: Track, classifier: Classifier) -> None:
-        keyframes = self._store.keyframes
         sightings = self._views_to_check(track)
-        crops = [keyframes.crop(it.keyframe_id, it.bbox) for it in sightings]
-        opinions = classifier(crops[:_FIRST_CROPS])
-        if crops[_FIRST_CROPS:] and not labels.are_unanimous(track, opinions):
-            opinions += classifier(crops[_FIRST_CROPS:])
+        opinions = self._opinions(track, sightings, classifier)
         with self._store.transaction():
             for sighting, opinion in zip(sightings, opinions, strict=False):
                 sighting.second_opinion = opinion
@@ -122,6 +119,17 @@ class Mapper:
             self._loops = loops
             raise
 
+    def _opinions(
+        self, track: Track, sightings: list[TrackedSighting], classifier: Classifier
+    ) -> list[LabelScores]:
+        if not self._config.check_labels:
+            return [sighting.scores for sighting in sightings]
+        crops = [self._store.keyframes.crop(it.keyframe_id, it.bbox) for it in sightings]
+        opinions = classifier(crops[:_FIRST_CROPS])
+        if crops[_FIRST_CROPS:] and not labels.are_unanimous(track, opinions):
+            opinions += classifier(crops[_FIRST_CROPS:])
+        return opinions
+
     def _store_keyframe(self, observation: Observation) -> int:
         store, view = self._store, observation.view
         store.set_frame(observation.fixed_frame)
@@ -132,8 +140,7 @@ class Mapper:
         if latest is None or not -_DISORDER_NS < view.stamp_ns - latest.stamp_ns < _NEW_VISIT_NS:
             store.start_visit(view.stamp_ns)
         keyframe_id = store.keyframes.add(observation)
-        depth_m = store.keyframes.depth(keyframe_id).depth_m
-        if np.isfinite(depth_m).mean() >= _MIN_SEARCHED_DEPTH_SHARE:
+        if store.keyframes.shows_enough(keyframe_id):
             store.count_search(observation.searched_labels, observation.glimpsed_labels)
         return keyframe_id
 

@@ -14,6 +14,7 @@ from s_agent_ros.geometry.arrays import Floats, Quaternion, Vector3, vector3
 from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.scene import Event, SceneObject, Source, Status, VisualClue
+from s_agent_ros.provenance import DepthSource, Unit
 from s_agent_ros.user_files import Section, explained, read_text
 
 _DECIMALS = 6
@@ -61,6 +62,7 @@ class ObjectRecord(Section):
     history: tuple[Event, ...] = ()
     former_ids: tuple[Text, ...] = ()
     is_pinned: bool = False
+    depth_source: DepthSource = "sensor"
     visual_clues: tuple[VisualClue, ...] = ()
 
     @classmethod
@@ -84,11 +86,12 @@ class ObjectRecord(Section):
 
 class ObjectList(Section):
     frame: Text | None = None
+    unit: Unit = "m"
     objects: tuple[ObjectRecord, ...]
 
     @classmethod
-    def of(cls, frame: str, objects: Iterable[SceneObject]) -> ObjectList:
-        return cls(frame=frame or None, objects=tuple(map(ObjectRecord.of, objects)))
+    def of(cls, frame: str, objects: Iterable[SceneObject], unit: Unit = "m") -> ObjectList:
+        return cls(frame=frame or None, unit=unit, objects=tuple(map(ObjectRecord.of, objects)))
 
     @model_validator(mode="before")
     @classmethod

@@ -24,7 +24,7 @@ from s_agent_ros.perception.vocabulary import Thing, Vocabulary
 class ObjectWriter:
     def __init__(self, store: SceneStore, vocabulary: Vocabulary, config: MemoryConfig) -> None:
         self._store = store
-        self._vocabulary = vocabulary
+        self._vocabulary = store.usable(vocabulary)
         self._config = config
 
     def update(self, changed: Sequence[Track]) -> None:
@@ -169,6 +169,7 @@ def shaped(
         status="tracked" if shape.is_whole else "partially_seen",
         is_whole=shape.is_whole,
         uncertainty_m=shape.uncertainty_m,
+        depth_source=track.depth_source,
     )
 
 

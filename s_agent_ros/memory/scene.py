@@ -8,6 +8,7 @@ from s_agent_ros.geometry.arrays import Vector3
 from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.catalogue import Catalogue
+from s_agent_ros.provenance import DepthSource, Provenance
 
 Status = Literal["tracked", "partially_seen", "occluded", "inferred", "missing"]
 Source = Literal["camera", "import"]
@@ -68,6 +69,8 @@ class SceneObject:
     former_ids: tuple[str, ...] = ()
     """They still resolve to it."""
     is_pinned: bool = False
+    depth_source: DepthSource = "sensor"
+    """Of most of its views. It means nothing for an import."""
     record_digest: bytes = b""
     """Of the map's record that it was read from."""
 
@@ -123,6 +126,9 @@ class Scene:
     """The stamp of the latest view."""
     visit_start_ns: int = 0
     """That of the first keyframe after the latest long pause."""
+    depth_source: DepthSource = "sensor"
+    """Of the latest view."""
+    provenance: Provenance = field(default_factory=Provenance)
     disagreement: str = ""
     """Why the robot's present poses do not fit the map, if they do not."""
     catalogue: Catalogue = field(default=Catalogue(()), repr=False, compare=False)

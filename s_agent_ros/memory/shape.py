@@ -1,5 +1,6 @@
 """A track's box, facing and completeness, from its points and the views that saw it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +30,7 @@ _LID_LEANS = 0.07, 0.8
 """As sines. An upright lid does not tell its front, and a level one is shut."""
 _MIN_OUTLINES, _OUTLINE_ERROR = 3, 0.1
 _BASE_UNCERTAINTY_M, _UNCERTAINTY_PER_M = 0.02, 0.015
+_ESTIMATE_PENALTY = 2.5
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,10 @@ def shape_of(track: Track, thing: Thing, keyframes: Keyframes) -> Shape:
     )
     range_m = float(np.median(np.linalg.norm(viewpoints - box.center, axis=1)))
     uncertainty_m = _BASE_UNCERTAINTY_M + _UNCERTAINTY_PER_M * range_m
-    uncertainty_m *= 1 if is_whole else _PARTIAL_PENALTY
+    is_estimated = track.depth_source != "sensor"
+    uncertainty_m *= math.hypot(
+        1 if is_whole else _PARTIAL_PENALTY, _ESTIMATE_PENALTY * is_estimated
+    )
     return Shape(box, facing, is_whole, max(uncertainty_m, _UNSEEN_DEPTH_M * is_only_a_facade))
 
 

@@ -15,6 +15,7 @@ from pydantic import TypeAdapter
 
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Floats
+from s_agent_ros.geometry.cloud import Cloud
 from s_agent_ros.geometry.grid_index import GridIndex
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.keyframes import Keyframes, pose_from, pose_numbers
@@ -24,13 +25,15 @@ from s_agent_ros.memory.object_list import ObjectRecord
 from s_agent_ros.memory.scene import Lookup, Outline, Scene, SceneObject
 from s_agent_ros.memory.track import Lessons, Track, TrackedSighting
 from s_agent_ros.memory.tracks import Tracks
+from s_agent_ros.perception.vocabulary import Vocabulary
+from s_agent_ros.provenance import Provenance
 
 _LOOKUPS = TypeAdapter(dict[str, Lookup])
 _REGIONS = TypeAdapter(dict[str, Outline])
 _POINT_TYPE = "<f8"
 _SIGHTING_COLUMNS = (
     "keyframe_id, number, track_id, bbox_json, is_cut_off, scores_json, second_opinion_json, "
-    "quality, mask_png"
+    "quality, mask_png, depth_source"
 )
 
 
@@ -69,6 +72,12 @@ class SceneStore:
             self._load()
             self.close = resources.pop_all().close
 
+    @classmethod
+    def existing(cls, path: Path) -> "SceneStore":
+        """It does not create the map that a mistyped path names."""
+        open_map(path).close()
+        return cls(path)
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All of it reaches the file, or none of it does and the store is as it was."""
@@ -90,6 +99,14 @@ class SceneStore:
     def set_frame(self, frame: str) -> None:
         self._set_property("frame", frame)
 
+    def set_provenance(self, provenance: Provenance) -> None:
+        self._set_property("provenance", asdict(provenance))
+        self.provenance = provenance
+
+    def usable(self, vocabulary: Vocabulary) -> Vocabulary:
+        """A map without scale cannot hold a label against a thing's size."""
+        return vocabulary if self.provenance.has_scale else vocabulary.without_sizes()
+
     def set_camera_pose(self, pose: Pose) -> None:
         self._set_property("camera_pose", pose_numbers(pose))
 
@@ -103,6 +120,27 @@ class SceneStore:
             self.set_camera_pose(shift @ pose_from(_property(self._db, "camera_pose", None)))
         for keyframe_id, pose in poses.items():
             self.keyframes.move(keyframe_id, pose)
+        self._next_number("correction")
+
+    def rescale(self, factor: float) -> None:
+        """The caller describes the tracks anew, which saves them."""
+        scene = self.scene()
+        self.keyframes.rescale(factor)
+        for track in self.tracks.values():
+            track.surface, track.fringe = (
+                Cloud(track.surface.points * factor),
+                track.fringe * factor,
+            )
+        if pose := scene.camera_pose:
+            self.set_camera_pose(pose.stretched(factor))
+        if scene.floor_z_m is not None:
+            self.set_floor(scene.floor_z_m * factor)
+        regions = scene.regions.items()
+        self.set_regions(
+            {it: tuple((x * factor, y * factor) for x, y in own) for it, own in regions}
+        )
+        # What was glimpsed is placed in the old unit, and a search may fare otherwise with sizes.
+        self._set_property("lookups", {})
         self._next_number("correction")
 
     def start_visit(self, stamp_ns: int) -> None:
@@ -165,6 +203,7 @@ class SceneStore:
         self.tracks.pop(track.id, None)
 
     def _load(self) -> None:
+        self.provenance = _provenance(self._db)
         self.keyframes = Keyframes(self._db)
         self.objects: dict[str, SceneObject] = {}
         self.tracks = Tracks()
@@ -190,7 +229,7 @@ class SceneStore:
         self._db.execute("INSERT OR REPLACE INTO tracks VALUES (?, ?, ?, ?, ?, ?)", row)
         self._db.execute("DELETE FROM sightings WHERE track_id = ?", (track.id,))
         self._db.executemany(
-            f"INSERT OR REPLACE INTO sightings ({_SIGHTING_COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?)",
+            f"INSERT OR REPLACE INTO sightings ({_SIGHTING_COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?,?)",
             (_sighting_row(sighting, track.id) for sighting in track.sightings),
         )
 
@@ -228,6 +267,10 @@ def _property(db: sqlite3.Connection, key: str, default: Any) -> Any:
     return json.loads(row[0]) if row else default
 
 
+def _provenance(db: sqlite3.Connection) -> Provenance:
+    return Provenance(**_property(db, "provenance", {}))
+
+
 def _objects(db: sqlite3.Connection) -> dict[str, SceneObject]:
     rows = db.execute("SELECT object_id, record_json FROM objects")
     return {name: _object_from(record_json) for name, record_json in rows}
@@ -240,7 +283,9 @@ def _object_from(record_json: str) -> SceneObject:
 
 def _scene(db: sqlite3.Connection, objects: dict[str, SceneObject]) -> Scene:
     camera_pose = _property(db, "camera_pose", None)
-    latest = db.execute("SELECT id, stamp_ns FROM keyframes ORDER BY id DESC LIMIT 1").fetchone()
+    query = "SELECT id, stamp_ns, depth_source FROM keyframes ORDER BY id DESC LIMIT 1"
+    depth_source: Any
+    latest_id, latest_ns, depth_source = db.execute(query).fetchone() or (0, None, "sensor")
     unlisted = {name for (name,) in db.execute("SELECT object_id FROM objects WHERE NOT is_listed")}
     listed = (item for name, item in objects.items() if name not in unlisted)
     return Scene(
@@ -256,10 +301,12 @@ def _scene(db: sqlite3.Connection, objects: dict[str, SceneObject]) -> Scene:
         floor_z_m=_property(db, "floor_z_m", None),
         lookups=_LOOKUPS.validate_python(_property(db, "lookups", {})),
         regions=_REGIONS.validate_python(_property(db, "regions", {})),
-        keyframes_taken=latest[0] if latest else 0,
+        keyframes_taken=latest_id,
         correction_count=_property(db, "last correction", 0),
-        latest_ns=latest and latest[1],
+        latest_ns=latest_ns,
+        depth_source=depth_source,
         visit_start_ns=_property(db, "visit_start_ns", 0),
+        provenance=_provenance(db),
     )
 
 
@@ -274,6 +321,7 @@ def _sighting_row(sighting: TrackedSighting, track_id: int) -> tuple[object, ...
         json.dumps(sighting.second_opinion),
         sighting.quality,
         sighting.mask_png,
+        sighting.depth_source,
     )
 
 
@@ -294,7 +342,9 @@ def read_tracks(db: sqlite3.Connection, object_id: str | None = None) -> Iterato
         f"SELECT {_SIGHTING_COLUMNS} FROM sightings {wanted} ORDER BY keyframe_id, number",
         {"id": object_id},
     ):
-        keyframe_id, number, track_id, bbox, is_cut_off, scores, opinion, quality, mask_png = row
+        keyframe_id, number, track_id, bbox, is_cut_off, scores, opinion, quality, mask, source = (
+            row
+        )
         sightings[track_id].append(
             TrackedSighting(
                 keyframe_id,
@@ -303,8 +353,9 @@ def read_tracks(db: sqlite3.Connection, object_id: str | None = None) -> Iterato
                 bool(is_cut_off),
                 json.loads(scores),
                 quality,
-                mask_png,
+                mask,
                 json.loads(opinion),
+                source,
             )
         )
     tracks = (

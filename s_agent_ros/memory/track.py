@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import statistics
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.life import Edits, Life
 from s_agent_ros.perception.observation import LabelScores, Sighting, View
+from s_agent_ros.provenance import DepthSource
 from s_agent_ros.sensors.codecs import decode_mask_png, encode_mask_png
 from s_agent_ros.user_files import Section
 
@@ -50,6 +52,7 @@ class TrackedSighting:
     """How good a look at the thing this was."""
     mask_png: bytes
     second_opinion: LabelScores | None = None
+    depth_source: DepthSource = "sensor"
 
     @classmethod
     def of(cls, sighting: Sighting, keyframe_id: int, number: int, view: View) -> TrackedSighting:
@@ -65,6 +68,7 @@ class TrackedSighting:
             sighting.scores,
             quality * (_CUT_OFF_PENALTY if is_cut_off else 1),
             encode_mask_png(sighting.mask),
+            depth_source=sighting.depth_source or view.depth_source,
         )
 
     @property
@@ -152,6 +156,11 @@ class Track:
     @property
     def has_second_opinion(self) -> bool:
         return any(sighting.second_opinion is not None for sighting in self.sightings)
+
+    @property
+    def depth_source(self) -> DepthSource:
+        """That of most of its sightings."""
+        return statistics.mode(sighting.depth_source for sighting in self.sightings)
 
     def sightings_in_time(self) -> list[TrackedSighting]:
         return sorted(self.sightings, key=lambda sighting: sighting.keyframe_id)

@@ -21,6 +21,7 @@ from s_agent_ros.memory.track import Lessons, Track, TrackedSighting
 from s_agent_ros.memory.word_hits import SAME_BOX_IOU, WordHits
 from s_agent_ros.perception.masks import masked_sightings
 from s_agent_ros.perception.observation import Classifier, Detection, LabelScores
+from s_agent_ros.perception.outlines import outlines_by_color
 from s_agent_ros.perception.surfaces import Surfaces
 from s_agent_ros.perception.vocabulary import Vocabulary
 
@@ -63,7 +64,7 @@ class WordSearch:
         self._classifier = classifier
         self._store = store
         self._keyframes = store.keyframes
-        self._vocabulary = vocabulary
+        self._vocabulary = store.usable(vocabulary)
         self._config = config
         self._glimpses: list[tuple[int, Detection]] = []
         """Detections that depth shows too little of."""
@@ -144,8 +145,12 @@ class WordSearch:
             return []
         view = self._keyframes.view(keyframe_id)
         surfaces = Surfaces.of_view(self._keyframes.depth(keyframe_id))
+        outlines = None
+        if view.depth_source != "sensor":
+            color, bboxes = self._keyframes.color(keyframe_id), [it.bbox for it in detections]
+            outlines = outlines_by_color(color, bboxes, surfaces.depth_m.shape)
         sightings = masked_sightings(
-            detections, surfaces, view.intrinsics, view.floor_z_m, self._vocabulary
+            detections, surfaces, view.intrinsics, view.floor_z_m, self._vocabulary, outlines
         )
         return [TrackedSighting.of(it, keyframe_id, -1, view) for it in sightings]
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from s_agent_ros.agent.answer import Answer
+from s_agent_ros.agent.transcript import format_value
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.geometry.pose import Pose
@@ -18,7 +19,6 @@ _HIGHLIGHT, _GOAL = (1.0, 0.95, 0.1), (1.0, 0.3, 0.9)
 _AXES = (("front", (1.0, 0.2, 0.2)), ("left", (0.2, 1.0, 0.2)), ("", (0.3, 0.4, 1.0)))
 _AXIS_M = 0.6
 _MOVED_M = 0.25
-_MAX_CAPTION_CHARACTERS = 40
 
 
 class Drawing(NamedTuple):
@@ -62,13 +62,6 @@ def _observer_markers(observer: Observer) -> Iterator[Message]:
 
 
 def _caption(answer: Answer, place: Floats) -> Message:
-    value = answer.value
-    if isinstance(value, bool):
-        value = "yes" if value else "no"
-    elif isinstance(value, float):
-        value = f"{value:.2f}".rstrip("0").rstrip(".")
-    elif isinstance(value, list):
-        value = ", ".join(map(str, value))
     # RViz's font may have no m².
-    words = unicodedata.normalize("NFKD", f"{value} {answer.unit or ''}".strip())
-    return markers.text("value", words[:_MAX_CAPTION_CHARACTERS], place, _HIGHLIGHT, 0.26)
+    words = unicodedata.normalize("NFKD", format_value(answer))
+    return markers.text("value", words, place, _HIGHLIGHT, 0.26)

@@ -97,6 +97,7 @@ def object_to_message(item: SceneObject) -> Message:
         orientation=vector(item.orientation or (0, 0, 0)),
         status=item.status,
         source=item.source,
+        depth_source=item.depth_source,
         label_agreement=float(item.label_agreement),
         uncertainty_m=float(item.uncertainty_m),
         visual_clues=[

@@ -67,9 +67,12 @@ class CameraInput:
         }
         every(node, _DISCOVERY_PERIOD_S, self._discover)
 
+    @property
+    def is_silent(self) -> bool:
+        return time.monotonic() - self._last_capture_s > _SILENT_AFTER_S
+
     def take_revisions(self) -> list[Revision]:
-        is_silent = time.monotonic() - self._last_capture_s > _SILENT_AFTER_S
-        return self.stream.assembler.trail.take_revisions(camera_is_silent=is_silent)
+        return self.stream.assembler.trail.take_revisions(camera_is_silent=self.is_silent)
 
     def findings(self) -> list[Finding]:
         """On what only a live camera has."""
@@ -116,10 +119,12 @@ class CameraInput:
             config = config.model_copy(update={"color_topic": current.color, **kept})
             if current.color not in types and not self.stream.traffic["color"].count:
                 config = self.config
-        return topics.find_camera_topics(types, config, namespace)
+        choice = topics.find_camera_topics(types, config, namespace)
+        # Depth that falls silent is a fault to report, and no reason to map without it.
+        return current if current and current.depth and not choice.depth else choice
 
     def _read(self, choice: CameraTopics, types: dict[str, str]) -> None:
-        self.stream.topics = choice
+        self.stream.read(choice)
         for role, topic in reversed(choice.by_role().items()):
             self._subscribe(role, topic, types, self.config.reliability)
         self._node.get_logger().info(f"Reading {', '.join(choice.by_role().values())}.")
@@ -177,6 +182,6 @@ def _with_full_names(config: InputConfig, node: Node) -> InputConfig:
         except RuntimeError as error:
             raise InputError(f"input.{key} is '{given}', which is no topic's name.") from error
         is_remapped = name != node.resolve_topic_name(given or default, only_expand=True)
-        if given != "none" and (given or is_remapped):
+        if given != topics.NONE and (given or is_remapped):
             names[key] = name
     return config.model_copy(update=names)

@@ -1,7 +1,5 @@
 """Object clouds, the floor map and images as the messages that RViz draws."""
 
-import colorsys
-import zlib
 from array import array
 from collections.abc import Mapping
 
@@ -14,6 +12,7 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.floor_map import FloorMap
 from s_agent_ros.nodes.geometry_messages import header, pose_to_message
 from s_agent_ros.sensors.frame import Message
+from s_agent_ros.views.colors import color_of
 
 _POINT = np.dtype([("xyz", "<f4", 3), ("bgra", "u1", 4)])
 _MAX_POINTS = 500_000
@@ -24,10 +23,9 @@ def clouds_to_message(surfaces: Mapping[str, Floats], frame: str) -> Message:
     stride = sum(map(len, surfaces.values())) // _MAX_POINTS + 1
     parts = [np.zeros(0, _POINT)]
     for object_id, surface in surfaces.items():
-        hue = zlib.crc32(object_id.encode()) / 2**32
         parts.append(part := np.zeros(len(surface[::stride]), _POINT))
         part["xyz"] = surface[::stride]
-        part["bgra"] = (*colorsys.hsv_to_rgb(hue, 0.6, 255)[::-1], 0)
+        part["bgra"] = (*color_of(object_id)[::-1], 0)
     points = np.concatenate(parts)
     return PointCloud2(
         header=header(frame),

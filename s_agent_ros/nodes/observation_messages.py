@@ -38,11 +38,13 @@ def observation_to_message(observation: Observation) -> Message:
         floor_z_m=math.nan if view.floor_z_m is None else float(view.floor_z_m),
         color_jpeg=array("B", observation.color_jpeg),
         depth_png=array("B", observation.depth_png),
+        depth_source=view.depth_source,
         sightings=[
             SightingMessage(
                 bbox=list(sighting.bbox),
                 scores=scores_to_message(sighting.scores),
                 mask_png=array("B", codecs.encode_mask_png(sighting.mask)),
+                depth_source=sighting.depth_source or "",
             )
             for sighting in observation.sightings
         ],
@@ -70,6 +72,7 @@ def observation_from_message(message: Message) -> Observation:
             Odometry(message.odometry_run_ns, pose_from_message(message.odometry_pose))
             if message.has_odometry
             else None,
+            message.depth_source or "sensor",
         ),
         color_jpeg=bytes(message.color_jpeg),
         depth_png=bytes(message.depth_png),
@@ -78,6 +81,7 @@ def observation_from_message(message: Message) -> Observation:
                 tuple(sighting.bbox.tolist()),
                 scores_from_message(sighting.scores),
                 _mask(bytes(sighting.mask_png)),
+                sighting.depth_source or None,
             )
             for sighting in message.sightings
         ),

@@ -32,10 +32,10 @@ from s_agent_ros.perception.detection import Candidates
 from s_agent_ros.perception.keyframes import KeyframeSelector, repeats
 from s_agent_ros.perception.models import load_models
 from s_agent_ros.perception.observation import Observation
-from s_agent_ros.perception.perceiver import Perceiver
 from s_agent_ros.perception.vocabulary import Vocabulary
 from s_agent_ros.sensors.capture import Capture
 from s_agent_ros.sensors.frame import NS_PER_S, Message
+from s_agent_ros.sensors.neighbours import Neighbourhood
 from s_agent_ros.settings import Settings
 
 DETECTOR_IS_BEHIND = "the detector is behind"
@@ -78,12 +78,12 @@ class PerceptionNode(ConfiguredNode):
         self.shared = shared = shared or SharedModels(settings)
         models = shared.models
         self._selector = KeyframeSelector(settings.keyframes)
-        self._perceiver = Perceiver(
-            shared.detect, self._vocabulary, settings.detection, models.segmenter, models.to_device
-        )
+        in_turn = models._replace(detector=shared.detect)
+        self._perceiver = in_turn.perceiver(self._vocabulary, settings.detection)
         self._lanes = ThreadPoolExecutor(settings.models.batch_size)
         self._free_lanes = threading.Semaphore(settings.models.batch_size)
         self._begun: queue.SimpleQueue[tuple[float, Future[Observation]]] = queue.SimpleQueue()
+        self._neighbourhood = Neighbourhood()
         self._queued: Capture | None = None
         self._captures: queue.Queue[Capture] = queue.Queue(_MAX_WAITING_FRAMES)
         self._latest: Capture | None = None
@@ -103,6 +103,7 @@ class PerceptionNode(ConfiguredNode):
         )
         every(self, _STATUS_PERIOD_S, self._publish_status)
         every(self, _REVISION_PERIOD_S, self._pass_on_revisions)
+        every(self, _REVISION_PERIOD_S, self._release_if_silent)
         Diagnostics(self, self._reports)
         self._workers = [Worker(self, self._select), Worker(self, self._send)]
 
@@ -118,6 +119,14 @@ class PerceptionNode(ConfiguredNode):
             self._passed_over_count += 1
             return
         self._queued = capture
+        for ready in self._neighbourhood.add(capture):
+            self._enqueue(ready)
+
+    def _release_if_silent(self) -> None:
+        for ready in self._neighbourhood.flush() if self._camera.is_silent else ():
+            self._enqueue(ready)
+
+    def _enqueue(self, capture: Capture) -> None:
         if self._captures.full():
             with suppress(queue.Empty):
                 self._captures.get_nowait()
@@ -185,7 +194,8 @@ class PerceptionNode(ConfiguredNode):
         if self._frame_count == 1:
             self._next_view_check_s = time.monotonic() + _FIRST_VIEW_CHECK_S
             depth_m = self._views.median_depth_m
-            text = f"Mapping in '{frame.fixed_frame}'. The median depth is {depth_m:.3g} m."
+            text = f"Mapping in '{frame.fixed_frame}'."
+            text += f" The median depth is {depth_m:.3g} m." * frame.has_sensor_depth
             self.get_logger().info(" ".join([text, *frame.notes]))
         if self._selector.accepts(frame):
             lifted = self._perceiver.lift(frame)

@@ -30,6 +30,8 @@ class ModelsConfig(Section):
     """A SigLIP model, for the second opinion on labels."""
     segmenter: str = ""
     """A SAM 2 model, for the masks. Empty: they come from depth alone."""
+    depth: str = ""
+    """A Depth Anything model, for where no sensor gives depth. Empty: triangulation alone."""
     device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d{1,2})?)$")
     """auto, cpu, cuda or cuda:N. auto takes CUDA when there is one."""
     precision: Literal["float32", "float16", "bfloat16"] = "float32"
@@ -66,6 +68,8 @@ class DetectionConfig(Section):
     """The weakest detection that becomes a sighting."""
     max_range_m: float = Field(default=5.0, gt=0, le=60)
     """Depth beyond this is too noisy to measure with."""
+    fill_holes: bool = True
+    """Whether a thing that the depth sensor cannot see gets its depth from colour."""
 
     @property
     def extra_names(self) -> list[str]:

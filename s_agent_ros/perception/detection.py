@@ -29,6 +29,8 @@ class Candidates:
     labels: Sequence[str]
     features: BoxFeatures | None = None
     """From a detector that can score its boxes again for another word."""
+    searched_labels: Sequence[str] | None = None
+    """From a detector that does not look for the whole vocabulary."""
 
 
 Detector = Callable[[Pixels], Candidates]

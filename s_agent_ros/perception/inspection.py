@@ -1,11 +1,14 @@
 """Refusing an Observation from the network that would spoil the map."""
 
+from typing import get_args
+
 import numpy as np
 
 from s_agent_ros.errors import InputError
 from s_agent_ros.limits import MAX_FRAME_NAME_CHARACTERS
 from s_agent_ros.perception.observation import Observation, Sighting
 from s_agent_ros.perception.vocabulary import MAX_NAME_CHARACTERS
+from s_agent_ros.provenance import DepthSource
 from s_agent_ros.sensors.calibration import check_intrinsics
 from s_agent_ros.sensors.codecs import decode_color_file, decode_depth_file
 
@@ -28,6 +31,7 @@ def inspect(observation: Observation) -> None:
             0 <= left < right <= camera.width
             and 0 <= top < bottom <= camera.height
             and all(0 <= score <= 1 for score in sighting.scores.values())
+            and sighting.depth_source in (None, *get_args(DepthSource))
             and any(sighting.scores.values())
             and sighting.mask.shape == depth_m.shape
             and bool(has_depth[sighting.mask].any())
@@ -40,7 +44,7 @@ def inspect(observation: Observation) -> None:
         "floor": abs(floor_below_m) < _MAX_FLOOR_BELOW_M,
         "image": decode_color_file(observation.color_jpeg).shape[1::-1]
         == (camera.width, camera.height),
-        "depth": depth_m.size <= MAX_GRID_CELLS,
+        "depth": depth_m.size <= MAX_GRID_CELLS and view.depth_source in get_args(DepthSource),
         "labels": len(labels) <= _MAX_LABELS
         and all(it.strip() and len(it) <= MAX_NAME_CHARACTERS for it in labels),
         "sightings": all(map(is_sound, observation.sightings)),

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats, Ints, Mask
-from s_agent_ros.geometry.bbox import Bbox, bbox_area, grown
+from s_agent_ros.geometry.bbox import Bbox, bbox_area, cells_of, grown
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.cloud import clusters
 from s_agent_ros.perception.floor import floor_cells
@@ -69,7 +69,7 @@ class _Masker:
     def mask(
         self, bbox: Bbox, thing: Thing, taken: Mask | None = None, outline: Mask | None = None
     ) -> Mask | None:
-        window = self.cells_of(grown(bbox, _BOX_SLACK_SHARE, _BOX_SLACK_PX))
+        window = cells_of(grown(bbox, _BOX_SLACK_SHARE, _BOX_SLACK_PX), self.cells_per_px)
         taken, outline = (None if it is None else it[window] for it in (taken, outline))
         part = _Window(self, window, bbox).mask(thing, taken, outline)
         if part is None:
@@ -77,10 +77,6 @@ class _Masker:
         mask = np.zeros(self.patches.shape, bool)
         mask[window] = part
         return mask
-
-    def cells_of(self, edges_px: Floats) -> _Cells:
-        left, top, right, bottom = np.rint(edges_px * self.cells_per_px).astype(int).clip(0)
-        return np.s_[top:bottom, left:right]
 
 
 class _Window:
@@ -95,7 +91,7 @@ class _Window:
         self._depth_m = image.surfaces.depth_m[window]
         self._ranges_m = image.ranges_m[window]
         box = np.zeros(image.patches.shape, bool)
-        box[image.cells_of(grown(bbox, 0))] = True
+        box[cells_of(grown(bbox, 0), image.cells_per_px)] = True
         self._box = box[window]
 
     def mask(self, thing: Thing, taken: Mask | None, outline: Mask | None) -> Mask | None:

@@ -1,20 +1,27 @@
 """Loading the vision models."""
 
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from s_agent_ros.errors import ModelError
 from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.perception.batcher import Batcher
-from s_agent_ros.perception.config import ModelsConfig
+from s_agent_ros.perception.config import DetectionConfig, ModelsConfig
+from s_agent_ros.perception.depth.estimation import DepthModel
 from s_agent_ros.perception.detection import Candidates, Detector, Segmenter
 from s_agent_ros.perception.features import Embedding, Encoder
 from s_agent_ros.perception.observation import Classifier, LabelScores
+from s_agent_ros.perception.own_detector import OwnDetector
+from s_agent_ros.perception.perceiver import Perceiver
 from s_agent_ros.perception.tensors import ToDevice
 from s_agent_ros.perception.vocabulary import Vocabulary
+
+Loaded = TypeVar("Loaded")
 
 
 class Models(NamedTuple):
@@ -28,19 +35,40 @@ class Models(NamedTuple):
     to_device: ToDevice = np.asarray
     side_by_side: Callable[[], AbstractContextManager[None]] = nullcontext
     """Within it, each call leaves cores for another."""
+    depth: DepthModel | None = None
+
+    def perceiver(self, vocabulary: Vocabulary, config: DetectionConfig) -> Perceiver:
+        return Perceiver(
+            self.detector, vocabulary, config, self.segmenter, self.to_device, self.depth
+        )
 
 
-def load_models(config: ModelsConfig, vocabulary: Vocabulary) -> Models:
+def load_models(
+    config: ModelsConfig, vocabulary: Vocabulary, own: OwnDetector | None = None
+) -> Models:
     # torch takes seconds to import, and most commands never need it.
     import torch
 
-    from s_agent_ros.perception.grounding_dino import DINO_TYPE, DinoDetector
-    from s_agent_ros.perception.owl import OWL_TYPES, OwlDetector
-    from s_agent_ros.perception.pretrained import choose_device, model_type_of, on_half_the_cores
+    from s_agent_ros.perception.depth.monocular import load_depth_model
+    from s_agent_ros.perception.pretrained import choose_device, on_half_the_cores
     from s_agent_ros.perception.sam import SamSegmenter
-    from s_agent_ros.perception.siglip import SiglipClassifier
 
     device = choose_device(config.device)
+    models = _around_own(own, config, vocabulary) if own else _built_in(config, vocabulary)
+    return models._replace(
+        segmenter=SamSegmenter(config) if config.segmenter else None,
+        to_device=np.asarray if device.type == "cpu" else partial(torch.tensor, device=device),
+        side_by_side=on_half_the_cores,
+        depth=load_depth_model(config) if config.depth else None,
+    )
+
+
+def _built_in(config: ModelsConfig, vocabulary: Vocabulary) -> Models:
+    from s_agent_ros.perception.grounding_dino import DINO_TYPE, DinoDetector
+    from s_agent_ros.perception.owl import OWL_TYPES, OwlDetector
+    from s_agent_ros.perception.pretrained import model_type_of
+    from s_agent_ros.perception.siglip import SiglipClassifier
+
     detector = (
         DinoDetector(config, vocabulary)
         if model_type_of(config.detector, [*OWL_TYPES, DINO_TYPE]) == DINO_TYPE
@@ -60,21 +88,53 @@ def load_models(config: ModelsConfig, vocabulary: Vocabulary) -> Models:
         classifier,
         detector.embed,
         use_vocabulary,
-        SamSegmenter(config) if config.segmenter else None,
-        np.asarray if device.type == "cpu" else partial(torch.tensor, device=device),
-        on_half_the_cores,
     )
 
 
-class ModelsOnDemand:
-    """The models as a question uses them: loaded by the first call that needs one."""
+def _around_own(own: OwnDetector, config: ModelsConfig, vocabulary: Vocabulary) -> Models:
+    from s_agent_ros.perception.siglip import SiglipClassifier
 
-    def __init__(self, config: ModelsConfig, vocabulary: Vocabulary) -> None:
-        needed = config.model_copy(update={"segmenter": "", "compile": False})
-        self._models = cache(lambda: load_models(needed, vocabulary))
+    # It is never needed where memory.check_labels is off.
+    classifier = _once(partial(SiglipClassifier, config, vocabulary))
+
+    def classify(crops: Sequence[Pixels], phrases: Sequence[str] = ()) -> list[LabelScores]:
+        return classifier()(crops, phrases)
+
+    def refuse(phrase: str) -> Embedding:
+        raise ModelError(f"'{phrase}' cannot be looked for: the detector has only its own labels.")
+
+    return Models(own.adapted(vocabulary), classify, refuse)
+
+
+class ModelsOnDemand:
+    """Loaded by the first call that needs one. Unless it `maps`, only those that questions use."""
+
+    def __init__(
+        self,
+        config: ModelsConfig,
+        vocabulary: Vocabulary,
+        own: OwnDetector | None = None,
+        *,
+        maps: bool = False,
+    ) -> None:
+        unneeded = {} if maps else {"segmenter": "", "depth": "", "compile": False}
+        self.loaded = _once(
+            lambda: load_models(config.model_copy(update=unneeded), vocabulary, own)
+        )
 
     def encoder(self, phrase: str) -> Embedding:
-        return self._models().encoder(phrase)
+        return self.loaded().encoder(phrase)
 
     def classifier(self, crops: Sequence[Pixels], phrases: Sequence[str] = ()) -> list[LabelScores]:
-        return self._models().classifier(crops, phrases)
+        return self.loaded().classifier(crops, phrases)
+
+
+def _once(load: Callable[[], Loaded]) -> Callable[[], Loaded]:
+    """However many threads ask at the same time."""
+    lock, cached = threading.Lock(), cache(load)
+
+    def get() -> Loaded:
+        with lock:
+            return cached()
+
+    return get

@@ -9,8 +9,10 @@ import numpy as np
 from s_agent_ros.geometry.arrays import Floats, Mask, Pixels
 from s_agent_ros.geometry.bbox import Bbox
 from s_agent_ros.geometry.camera import Intrinsics
+from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.perception.features import BoxFeatures, Encoder
+from s_agent_ros.provenance import DepthSource
 from s_agent_ros.sensors.frame import Odometry
 
 SAME_VIEW_M, _SAME_VIEW_DEG = 0.03, 2.0
@@ -46,6 +48,7 @@ class View:
     floor_z_m: float | None
     """The floor's height in the fixed frame, once the camera has seen it."""
     odometry: Odometry | None = None
+    depth_source: DepthSource = "sensor"
 
     @property
     def odom_pose(self) -> Pose:
@@ -57,6 +60,9 @@ class View:
         rise_m = float(pose.position[2] - self.pose.position[2])
         floor_z_m = None if self.floor_z_m is None else self.floor_z_m + rise_m
         return replace(self, pose=pose, floor_z_m=floor_z_m)
+
+    def with_depth(self, depth_m: Floats) -> DepthView:
+        return DepthView(self.pose, self.intrinsics, depth_m, self.depth_source != "sensor")
 
     def repeats(self, other: "View") -> bool:
         return is_same_view(self.pose, other.pose)
@@ -81,6 +87,8 @@ class Sighting(Detection):
     mask: Mask
     """Its cells of the keyframe's depth grid. Nothing is kept in the fixed frame, so a corrected
     pose moves the sighting along."""
+    depth_source: DepthSource | None = None
+    """Where it is not the view's own: the sensor had a hole there."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 import logging
 import textwrap
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -22,6 +23,9 @@ _OUT_OF_MEMORY = (
     "models.segmenter empty, or stop what else uses the GPU."
 )
 
+_loading = threading.RLock()
+"""transformers patches torch while it loads, and two loads at once leave weights unset."""
+
 
 def choose_device(name: str) -> torch.device:
     count = torch.cuda.device_count() if torch.cuda.is_available() else 0
@@ -38,7 +42,8 @@ def loading(name: str) -> Iterator[None]:
     transformers.logging.disable_progress_bar()
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
-        yield
+        with _loading:
+            yield
     # The hub, the file formats and the device each fail with errors of their own.
     except Exception as error:
         cause = textwrap.shorten(str(error), _MAX_CAUSE_CHARACTERS) or type(error).__name__

@@ -109,6 +109,11 @@ class Vocabulary:
         new = {name: Thing() for name in map(plain_name, names) if name and name not in taken}
         return replace(self, things=self.things | new)
 
+    def without_sizes(self) -> Vocabulary:
+        sizeless = {"size_m": None, "max_height_m": None}
+        things = {name: thing.model_copy(update=sizeless) for name, thing in self.things.items()}
+        return replace(self, things=things)
+
     def thing(self, label: str) -> Thing:
         return self.things.get(label, Thing())
 
@@ -116,6 +121,11 @@ class Vocabulary:
         """The class that `name` is a synonym of, or else `name` in its plain form."""
         name = plain_name(name)
         return next((label for label, thing in self.things.items() if name in thing.synonyms), name)
+
+    def class_of(self, name: str) -> str:
+        """As `canonical`, and a narrower kind counts as its class."""
+        name = self.canonical(name)
+        return next((label for label, thing in self.things.items() if name in thing.kinds), name)
 
     def phrases(self) -> dict[str, tuple[str, ...]]:
         """What the models are asked for, by the label that it counts toward."""

@@ -21,6 +21,10 @@ NO_CALIBRATION = "no usable CameraInfo"
 STALE_STAMP = "its stamp is no later than the image before"
 NO_POSE = "no pose in TF at its stamp"
 CLOCK_RESET = "the clock jumped back while it waited"
+COLOR_ONLY = (
+    "No depth was found, so it is triangulated from the colour images. Set input.depth_topic to "
+    "none to confirm that, or to the depth's topic."
+)
 
 _MAX_WAITING_IMAGES, _MAX_WAITING_BYTES = 300, 256 * 2**20
 _CLOCK_RESET_NS = NS_PER_S
@@ -45,6 +49,9 @@ class FrameAssembler:
         self.depth_calibration: Calibration | None = None
         self.fixed_frame = frame_name(config.fixed_frame)
         self.axes = CameraAxes(config.camera_axes)
+        self.has_depth = True
+        self.has_poses = True
+        """Otherwise every capture is put at the origin, for its pose to be estimated."""
         self.drops = Drops()
         self._config = config
         self._wait_ns = config.pose_wait_s * NS_PER_S
@@ -120,13 +127,18 @@ class FrameAssembler:
             return True
         return abs(newest_ns - depth.stamp_ns) <= self._wait_ns + self._max_pair_gap_ns
 
-    def _assemble(self, color: EncodedImage[Pixels], is_due: bool) -> Capture | _Lack:
+    def _depth_for(self, color: EncodedImage[Pixels], is_due: bool) -> EncodedImage[Floats] | _Lack:
         if not self._depths or (self._depths[-1].stamp_ns < color.stamp_ns and not is_due):
             return _Lack(NO_DEPTH)
         depth = min(self._depths, key=lambda it: abs(it.stamp_ns - color.stamp_ns))
         if abs(depth.stamp_ns - color.stamp_ns) > self._max_pair_gap_ns:
             is_past = self._depths[-1].stamp_ns - color.stamp_ns < _CLOCK_RESET_NS
             return _Lack(NO_DEPTH, is_past)
+        return depth
+
+    def _assemble(self, color: EncodedImage[Pixels], is_due: bool) -> Capture | _Lack:
+        if isinstance(depth := self._depth_for(color, is_due) if self.has_depth else None, _Lack):
+            return depth
         if (calibration := self.calibration) is None:
             return _Lack(NO_CALIBRATION)
         if not self._config.camera_info_topic and calibration.frame_id not in ("", color.frame_id):
@@ -134,7 +146,14 @@ class FrameAssembler:
                 f"{calibration.origin} is for the frame '{calibration.frame_id}', not "
                 f"'{color.frame_id}'; name the right one in input.camera_info_topic"
             )
-        camera, at_ns = self.camera_frame(color.frame_id), color.stamp_ns
+        notes = () if depth or self._config.depth_topic else (COLOR_ONLY,)
+        unposed = Capture(color, depth, calibration, self.fixed_frame, Pose(), notes=notes)
+        if not self.has_poses:
+            return self._with_depth_sensor(unposed, Pose())
+        return self._posed(unposed, is_due)
+
+    def _posed(self, unposed: Capture, is_due: bool) -> Capture | _Lack:
+        camera, at_ns = self.camera_frame(unposed.color.frame_id), unposed.color.stamp_ns
         if not self.fixed_frame:
             self._choose_fixed_frame(camera, is_due)
         pose = self.transforms.lookup(self.fixed_frame, camera, at_ns)
@@ -142,12 +161,9 @@ class FrameAssembler:
             return _Lack(NO_POSE, self.transforms.has_passed(self.fixed_frame, camera, at_ns))
         if isinstance(mount := self.axes.mount(camera, pose), str):
             return _Lack(mount, is_final=True)
-        capture = self._with_depth_sensor(
-            Capture(
-                color, depth, calibration, self.fixed_frame, pose @ mount, notes=self.axes.notes
-            ),
-            mount,
-        )
+        notes = unposed.notes + self.axes.notes
+        posed = replace(unposed, fixed_frame=self.fixed_frame, pose=pose @ mount, notes=notes)
+        capture = self._with_depth_sensor(posed, mount)
         if isinstance(capture, _Lack):
             return capture
         odometry = self.trail.follow(self.fixed_frame, camera, at_ns, capture.pose)
@@ -156,7 +172,7 @@ class FrameAssembler:
     def _with_depth_sensor(self, capture: Capture, mount: Pose) -> Capture | _Lack:
         """Equal sizes prove no alignment; the frame ids tell."""
         camera, own = capture.color.frame_id, self.depth_calibration
-        sensor = capture.depth.frame_id or camera
+        sensor = (capture.depth and capture.depth.frame_id) or camera
         is_aligned = sensor == camera
         is_named = bool(self._config.depth_info_topic)
         if own and not is_named and own.frame_id not in ("", sensor):

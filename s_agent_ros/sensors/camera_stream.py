@@ -23,6 +23,10 @@ class CameraStream:
         self.traffic: defaultdict[Role, Traffic] = defaultdict(Traffic)
         self._config = config
 
+    def read(self, topics: CameraTopics) -> None:
+        self.topics = topics
+        self.assembler.has_depth = topics.depth is not None
+
     def receive(self, role: Role, message: Message, received_ns: int) -> None:
         """A message that cannot be used is noted in `traffic`, and changes nothing else."""
         traffic = self.traffic[role]
@@ -55,7 +59,7 @@ class CameraStream:
                 assembler.calibration = self._calibration(
                     message, self.topics.color, self.topics.camera_info
                 )
-            case "depth_info" if self.topics:
+            case "depth_info" if self.topics and self.topics.depth:
                 assembler.depth_calibration = self._calibration(
                     message, self.topics.depth, self.topics.depth_info
                 )

@@ -1,6 +1,7 @@
 """A paired and posed frame that is not yet decoded, so that dropping it costs nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -28,7 +29,7 @@ class EncodedImage(Generic[Decoded]):
 @dataclass(frozen=True)
 class Capture:
     color: EncodedImage[Pixels]
-    depth: EncodedImage[Floats]
+    depth: EncodedImage[Floats] | None
     calibration: Calibration
     fixed_frame: str
     pose: Pose
@@ -37,10 +38,11 @@ class Capture:
     depth_pose: Pose | None = None
     """The depth sensor in the colour camera's frame, where the two have different frames."""
     notes: tuple[str, ...] = ()
+    neighbours: Callable[[], Sequence["Capture"]] = tuple
 
     @stage("decode")
     def decode(self) -> Frame:
-        color, depth_m = self.color.decode(), self.depth.decode()
+        color = self.color.decode()
         height, width, _ = color.shape
         camera = self.calibration.scaled_to(width, height)
         notes = list(self.notes)
@@ -49,8 +51,9 @@ class Capture:
                 f"{camera.origin} is for {' x '.join(map(str, self.calibration.size))}, and was "
                 f"scaled to the images' {width} x {height}. That is wrong if they are cropped."
             )
-        depth_m = self._as_seen_by(camera, depth_m)
-        if np.isnan(depth_m).all():
+        if not self.depth:
+            depth_m: Floats = np.full((height, width), np.nan, np.float32)
+        elif np.isnan(depth_m := self._as_seen_by(camera, self.depth.decode())).all():
             raise InputError("The depth image has no readings.")
         return Frame(
             self.color.stamp_ns,
@@ -61,7 +64,16 @@ class Capture:
             depth_m,
             self.odometry,
             tuple(notes),
+            bool(self.depth),
+            self._decode_neighbours,
         )
+
+    def _decode_neighbours(self) -> list[Frame]:
+        frames = []
+        for neighbour in self.neighbours():
+            with suppress(InputError):
+                frames.append(neighbour.decode())
+        return frames
 
     def _as_seen_by(self, camera: Calibration, depth_m: Floats) -> Floats:
         height, width = depth_m.shape

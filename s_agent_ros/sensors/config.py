@@ -15,7 +15,7 @@ class InputConfig(Section):
     color_topic: str = ""
     """Colour images, raw or compressed. Empty: found from the topics on offer."""
     depth_topic: str = ""
-    """Depth images, raw or compressed, aligned to colour or not. Empty: found."""
+    """Depth images, compressed or not, aligned to colour or not. Empty: found. `none`: not read."""
     camera_info_topic: str = ""
     """The colour camera's CameraInfo. Empty: found."""
     depth_info_topic: str = ""

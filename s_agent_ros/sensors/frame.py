@@ -1,5 +1,6 @@
 """What a camera delivers."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,3 +45,7 @@ class Frame:
     odometry: Odometry | None = None
     notes: tuple[str, ...] = ()
     """What had to be assumed about the input, for the user to check."""
+    has_sensor_depth: bool = True
+    """Otherwise `depth_m` is all NaN."""
+    neighbours: Callable[[], Sequence["Frame"]] = tuple
+    """Decodes the colour views from beside this one, the nearest first."""

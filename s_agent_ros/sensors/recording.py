@@ -6,16 +6,25 @@ from pathlib import Path
 
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.camera import Intrinsics
+from s_agent_ros.provenance import Provenance
 from s_agent_ros.sensors.assembler import FrameAssembler
 from s_agent_ros.sensors.calibration import Calibration, check_intrinsics
 from s_agent_ros.sensors.capture import Capture
 from s_agent_ros.sensors.codecs import MILLIMETRES_PER_M
+from s_agent_ros.sensors.drops import Drops
 from s_agent_ros.sensors.frame import Frame
+from s_agent_ros.sensors.neighbours import Neighbourhood
 from s_agent_ros.sensors.odometry import Revision
 
 Pinhole = tuple[float, float, float, float]
 """fx, fy, cx and cy in pixels."""
 Wanted = Callable[[Capture], bool]
+Progress = Callable[[str, int, int], None]
+"""Takes a stage's name, how much of it is done and how much there is."""
+
+
+def no_progress(stage: str, done: int, total: int) -> None:
+    pass
 
 
 def _all(capture: Capture) -> bool:
@@ -27,15 +36,13 @@ class Recording(ABC):
 
     usual_counts_per_m = MILLIMETRES_PER_M
 
-    def __init__(self, path: Path, assembler: FrameAssembler, image_count: int) -> None:
+    def __init__(self, path: Path, fixed_frame: str, image_count: int, drops: Drops) -> None:
         self.path = path
+        self.fixed_frame = fixed_frame
         self.image_count = image_count
-        self.drops = assembler.drops
-        self._assembler = assembler
-
-    @property
-    def fixed_frame(self) -> str:
-        return self._assembler.fixed_frame
+        self.drops = drops
+        self.provenance = Provenance()
+        """Settled by the time of the first frame."""
 
     @property
     def warnings(self) -> list[str]:
@@ -44,7 +51,7 @@ class Recording(ABC):
 
     def usable_frames(self, is_wanted: Wanted = _all) -> Iterator[Frame]:
         """Each once. The unusable are counted in `drops`, and the unwanted are not decoded."""
-        for capture in filter(is_wanted, self._captures()):
+        for capture in filter(is_wanted, Neighbourhood().around(self.captures())):
             try:
                 frame = capture.decode()
             except InputError as error:
@@ -67,9 +74,25 @@ class Recording(ABC):
 
     def take_revisions(self, *, has_ended: bool = False) -> list[Revision]:
         """What SLAM has said about earlier poses, as far as `frames` has read."""
+        return []
+
+    @abstractmethod
+    def captures(self) -> Iterator[Capture]:
+        """In order. A recording is read once."""
+
+
+class AssembledRecording(Recording):
+    """Of colour, depth and poses that were recorded apart."""
+
+    def __init__(self, path: Path, assembler: FrameAssembler, image_count: int) -> None:
+        super().__init__(path, assembler.fixed_frame, image_count, assembler.drops)
+        self.has_depth = assembler.has_depth
+        self._assembler = assembler
+
+    def take_revisions(self, *, has_ended: bool = False) -> list[Revision]:
         return self._assembler.trail.take_revisions(camera_is_silent=has_ended)
 
-    def _captures(self) -> Iterator[Capture]:
+    def captures(self) -> Iterator[Capture]:
         for _ in self._feed_assembler():
             yield from self._assembler.take()
         yield from self._assembler.take(stream_ended=True)
@@ -79,12 +102,14 @@ class Recording(ABC):
         """Hand the recording to the assembler in order, pausing after each item."""
 
 
-def given_calibration(pinhole: Pinhole, width: int, height: int) -> Calibration:
+def given_calibration(
+    pinhole: Pinhole, width: int, height: int, origin: str = "--intrinsics"
+) -> Calibration:
     intrinsics = Intrinsics(*pinhole, width, height)
-    check_intrinsics(intrinsics, "--intrinsics")
+    check_intrinsics(intrinsics, origin)
     if not (0 < intrinsics.cx < width and 0 < intrinsics.cy < height):
         raise InputError(
-            f"--intrinsics puts the optical centre at ({intrinsics.cx}, {intrinsics.cy}), "
+            f"{origin} puts the optical centre at ({intrinsics.cx}, {intrinsics.cy}), "
             f"outside the {width} x {height} image. The order is FX FY CX CY, in pixels."
         )
-    return Calibration(intrinsics, origin="--intrinsics")
+    return Calibration(intrinsics, origin=origin)

@@ -3,10 +3,20 @@
 from pathlib import Path
 
 from s_agent_ros.errors import InputError
+from s_agent_ros.sensors.bags.files import storage_kind
 from s_agent_ros.sensors.bags.recording import BagRecording
 from s_agent_ros.sensors.config import InputConfig
-from s_agent_ros.sensors.recording import Pinhole, Recording
+from s_agent_ros.sensors.footage import is_video, photos_in
+from s_agent_ros.sensors.recording import AssembledRecording, Pinhole
 from s_agent_ros.sensors.tum import COLOR_INDEX, TumRecording
+
+
+def is_footage(path: Path) -> bool:
+    """A video, or a folder that holds photos and no other recording."""
+    if not path.is_dir():
+        return is_video(path)
+    has_bag = any(storage_kind(file) for file in path.glob("*"))
+    return bool(photos_in(path)) and not (has_bag or (path / COLOR_INDEX).exists())
 
 
 def is_bag(path: Path) -> bool:
@@ -15,5 +25,8 @@ def is_bag(path: Path) -> bool:
     return not (path / COLOR_INDEX).exists()
 
 
-def open_recording(path: Path, config: InputConfig, pinhole: Pinhole | None = None) -> Recording:
-    return (BagRecording if is_bag(path) else TumRecording)(path, config, pinhole)
+def open_recording(
+    path: Path, config: InputConfig, pinhole: Pinhole | None = None, *, posed: bool = True
+) -> AssembledRecording:
+    """A bag or a TUM folder."""
+    return (BagRecording if is_bag(path) else TumRecording)(path, config, pinhole, posed=posed)

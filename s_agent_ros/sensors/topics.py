@@ -14,6 +14,8 @@ COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 PATH = "nav_msgs/msg/Path"
 TF_MESSAGE = "tf2_msgs/msg/TFMessage"
+NONE = "none"
+"""As a topic's name in the settings: do without."""
 
 Role = Literal["color", "depth", "camera_info", "depth_info", "tf", "tf_static", "path"]
 
@@ -41,7 +43,7 @@ class CameraTopics(NamedTuple):
     """Its fields are named after their roles."""
 
     color: str
-    depth: str
+    depth: str | None
     camera_info: str | None
     depth_info: str | None = None
 
@@ -58,6 +60,7 @@ def find_camera_topics(
     depths = [topic for topic in images if _DEPTH.search(_base(topic))]
     colors = [topic for topic in images if topic not in depths and not _NOT_COLOR.search(topic)]
     preset = PRESETS[config.camera]
+    beside = namespace if config.depth_topic in ("", NONE) else config.depth_topic
 
     color = _named(config.color_topic, "color_topic", images) or _best(
         "color_topic",
@@ -65,7 +68,7 @@ def find_camera_topics(
         images,
         config,
         lambda topic: (
-            _shared_levels(topic, config.depth_topic or namespace),
+            _shared_levels(topic, beside),
             _preference(topic, preset.color),
             bool(_COLOR.search(topic)) + bool(_COLOR_LEVEL.search(topic)),
             is_rectified(topic),
@@ -73,6 +76,9 @@ def find_camera_topics(
             topic.endswith("compressed"),
         ),
     )
+    # A preset is of a depth camera, so that its depth going missing is an error.
+    if config.depth_topic == NONE or not (depths or config.depth_topic or config.camera):
+        return CameraTopics(color, None, _color_info(color, types, config))
     depth = _named(config.depth_topic, "depth_topic", images) or _best(
         "depth_topic",
         [topic for topic in depths if _preference(topic, preset.depth)],
@@ -93,7 +99,7 @@ def find_camera_topics(
 
 def find_path_topic(types: Mapping[str, str], config: InputConfig) -> str | None:
     """Two that might be SLAM's would pull the map to and fro, so neither is taken."""
-    if config.path_topic == "none":
+    if config.path_topic == NONE:
         return None
     paths = _of_type(types, PATH)
     likely = [topic for topic in paths if not _NOT_FROM_SLAM.search(topic)]
@@ -122,6 +128,15 @@ def is_rectified(image_topic: str) -> bool:
     return bool(_RECTIFIED.search(image_topic))
 
 
+def _color_info(color: str, types: Mapping[str, str], config: InputConfig) -> str | None:
+    infos = sorted(_of_type(types, CAMERA_INFO), key=len)
+    return _named(config.camera_info_topic, "camera_info_topic", infos) or max(
+        infos,
+        key=lambda it: (_shared_levels(it, _folder(_base(color))), bool(_COLOR.search(it))),
+        default=None,
+    )
+
+
 def _find_infos(
     color: str, depth: str, types: Mapping[str, str], config: InputConfig
 ) -> tuple[str | None, str | None]:
@@ -132,11 +147,7 @@ def _find_infos(
         if _folder(topic) in (_folder(_base(depth)), _base(depth))
         and (_DEPTH.search(topic) or _folder(topic) != _folder(_base(color)))
     ]
-    of_color = _named(config.camera_info_topic, "camera_info_topic", infos) or max(
-        infos,
-        key=lambda it: (_shared_levels(it, _folder(_base(color))), bool(_COLOR.search(it))),
-        default=None,
-    )
+    of_color = _color_info(color, types, config)
     of_depth = _named(config.depth_info_topic, "depth_info_topic", infos) or next(
         (topic for topic in beside_depth if topic != of_color), None
     )

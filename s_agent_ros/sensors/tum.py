@@ -14,21 +14,25 @@ from s_agent_ros.sensors.capture import EncodedImage
 from s_agent_ros.sensors.codecs import decode_color_file, decode_depth_file
 from s_agent_ros.sensors.config import InputConfig
 from s_agent_ros.sensors.frame import NS_PER_S
-from s_agent_ros.sensors.recording import Pinhole, Recording, given_calibration
+from s_agent_ros.sensors.recording import AssembledRecording, Pinhole, given_calibration
+from s_agent_ros.sensors.topics import NONE
 from s_agent_ros.sensors.transforms import Transform
 from s_agent_ros.user_files import read_text
 
 COLOR_INDEX = "rgb.txt"
+_DEPTH_INDEX, _POSE_INDEX = "depth.txt", "groundtruth.txt"
 _CAMERA_FRAME = "camera"
 _DEFAULT_FIXED_FRAME = "world"
 
 Item = TypeVar("Item")
 
 
-class TumRecording(Recording):
+class TumRecording(AssembledRecording):
     usual_counts_per_m = 5000.0
 
-    def __init__(self, path: Path, config: InputConfig, pinhole: Pinhole | None) -> None:
+    def __init__(
+        self, path: Path, config: InputConfig, pinhole: Pinhole | None, *, posed: bool = True
+    ) -> None:
         if pinhole is None:
             raise InputError(f"{path} holds no calibration. Pass --intrinsics FX FY CX CY.")
         assembler = FrameAssembler(config)
@@ -41,14 +45,21 @@ class TumRecording(Recording):
         self._colors = _read_index(
             path / COLOR_INDEX, "timestamp filename", partial(_image, path, decode_color_file)
         )
-        self._depths = _read_index(
-            path / "depth.txt", "timestamp filename", partial(_image, path, decode_depth)
-        )
-        self._poses = _read_index(
-            path / "groundtruth.txt",
-            "timestamp tx ty tz qx qy qz qw",
-            partial(_pose, assembler.fixed_frame),
-        )
+        self._depths, self._poses = [], []
+        assembler.has_depth = config.depth_topic != NONE and (path / _DEPTH_INDEX).exists()
+        if assembler.has_depth:
+            self._depths = _read_index(
+                path / _DEPTH_INDEX, "timestamp filename", partial(_image, path, decode_depth)
+            )
+        assembler.has_poses = posed
+        if posed and not (path / _POSE_INDEX).exists():
+            raise InputError(f"{path} has no {_POSE_INDEX}. Add it, or use --poses estimate.")
+        if posed:
+            self._poses = _read_index(
+                path / _POSE_INDEX,
+                "timestamp tx ty tz qx qy qz qw",
+                partial(_pose, assembler.fixed_frame),
+            )
         height, width, _ = self._colors[0][1].decode().shape
         assembler.calibration = given_calibration(pinhole, width, height)
         super().__init__(path, assembler, len(self._colors))

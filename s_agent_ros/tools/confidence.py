@@ -38,9 +38,7 @@ def of_sightings(objects: Iterable[SceneObject]) -> Confidence:
 
 def of_shapes(objects: Iterable[SceneObject]) -> Confidence:
     """For what depends on the whole of each box."""
-    return lowest(
-        *(lowest(_of_object(it), "medium" if it.size_is_lower_bound else "high") for it in objects)
-    )
+    return lowest(*map(_of_shape, objects))
 
 
 def of_place(item: SceneObject) -> Confidence:
@@ -65,6 +63,11 @@ def combined_uncertainty_m(objects: Iterable[SceneObject]) -> float:
 
 def caveats(objects: Iterable[SceneObject]) -> list[str]:
     return [f"{it.object_id} {_CAVEATS[it.status]}." for it in objects if it.status in _CAVEATS]
+
+
+def _of_shape(item: SceneObject) -> Confidence:
+    is_rough = item.size_is_lower_bound or item.depth_source != "sensor"
+    return lowest(_of_object(item), "medium" if is_rough else "high")
 
 
 def _of_object(item: SceneObject) -> Confidence:

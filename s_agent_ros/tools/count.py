@@ -2,13 +2,14 @@
 
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.detect import glimpse_gap, searched_count
-from s_agent_ros.tools.filters import Filtering, Relation, Selection
+from s_agent_ros.tools.filters import METRIC_RELATIONS, Filtering, Relation, Selection
 from s_agent_ros.tools.names import ANY_CLASS
 from s_agent_ros.tools.result import Confidence, Result, ids_of, listed
 from s_agent_ros.tools.tool import Things
 from s_agent_ros.tools.workspace import Workspace
 
 _DOUBTFUL_NAMED = 3
+_MAX_UNPLACED_SHARE = 0.25
 
 
 class Count(Filtering):
@@ -20,6 +21,10 @@ class Count(Filtering):
     things: tuple[Things, ...]
     """Names as they were detected."""
     relation: Relation | None = None
+
+    @property
+    def needs_metres(self) -> bool:
+        return self.relation in METRIC_RELATIONS
 
     def run(self, workspace: Workspace) -> Result:
         scene, names = workspace.scene, workspace.names
@@ -38,7 +43,8 @@ class Count(Filtering):
 
         # No number of views shows that nothing was missed.
         ceiling: Confidence = "medium" if scene.keyframe_count or doubtful else "high"
-        if len(doubtful) >= max(1, len(candidates)):
+        is_patchy = scene.provenance.unplaced_share > _MAX_UNPLACED_SHARE
+        if is_patchy or len(doubtful) >= max(1, len(candidates)):
             ceiling = "low"
         searched = f"Searched the {len(scene.objects)} imported objects."
         if scene.keyframe_count:

@@ -25,6 +25,8 @@ Relation = Literal[
     "level_with", "side", "facing", "facing_away", "faced_by", "on_floor", "in_region", "in_view",
 ]  # fmt: skip
 
+METRIC_RELATIONS = ("within", "near")
+
 _UNANCHORED = ("on_floor", "in_region", "in_view")
 _LOCAL = ("on", "under", "above", "inside", "touching", "next_to", "near", "within")
 _FEW_CANDIDATES = 50

@@ -5,6 +5,7 @@ import numpy as np
 from s_agent_ros.errors import ModelError
 from s_agent_ros.geometry.bbox import Bbox, grown
 from s_agent_ros.memory.scene import view_name
+from s_agent_ros.tools.basis import DEPTH_ORIGINS
 from s_agent_ros.tools.detect import VIEWS_CITED
 from s_agent_ros.tools.result import GapError, Picture, Result
 from s_agent_ros.tools.tool import FoundId, Phrase, Tool, ViewName
@@ -13,6 +14,7 @@ from s_agent_ros.views.keyframe import marked_keyframe
 
 _MIN_HINT_SCORE = 0.03
 _CORE_SHARE = 0.25
+_ESTIMATE_ERROR = 0.05
 
 
 def picture_of(view: str, bbox: Bbox, label: str, workspace: Workspace) -> Picture:
@@ -80,13 +82,18 @@ class Depth(Tool):
         if not readings_m.size:
             raise GapError(f"{self.view} has no depth there.", "Try another view, from closer.")
         near_m, median_m, far_m = np.percentile(readings_m, [10, 50, 90]).tolist()
+        source = (objects[0] if objects else keyframes.view(keyframe_id)).depth_source
+        error_m = (far_m - near_m) / 2 + _ESTIMATE_ERROR * median_m * (source != "sensor")
         return Result(
             f"In {self.view}, {self.object_id or 'the scene'} is {median_m:.2f} m deep along the "
-            f"camera's axis, mostly {near_m:.2f} to {far_m:.2f} m.",
-            details={"share_with_depth": round(readings_m.size / depth_m.size, 2)},
+            f"camera's axis, mostly {near_m:.2f} to {far_m:.2f} m, by {DEPTH_ORIGINS[source]}.",
+            details={
+                "share_with_depth": round(readings_m.size / depth_m.size, 2),
+                "source": source,
+            },
             value=round(median_m, 3),
             unit="m",
-            uncertainty=round((far_m - near_m) / 2, 3),
+            uncertainty=round(error_m, 3),
             confidence="medium",
             objects=tuple(objects),
             only_view=self.view,

@@ -51,6 +51,7 @@ class Metric3d(Tool):
                     "center_3d": np.round(item.box.center, 3).tolist(),
                     "extent": np.round(item.box.extent, 3).tolist(),
                     "uncertainty_m": round(item.uncertainty_m, 3),
+                    "source": "import" if item.source == "import" else item.depth_source,
                 }
                 for item in objects[:MAX_LISTED]
             },
@@ -114,6 +115,7 @@ class CameraPose(Tool):
         return Result(
             f"The observer is at {point_text(observer.stand_at)}, "
             f"facing along {point_text(observer.face_toward)}.",
+            details={"poses": workspace.scene.provenance.poses},
             value=np.round(observer.stand_at, 3).tolist(),
             unit="m",
             uncertainty=round(here.uncertainty_m, 3),

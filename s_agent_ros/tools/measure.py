@@ -47,7 +47,13 @@ class Measure(Tool):
     than: float | PlacedId | None = None
     rank: int = Field(default=1, ge=1, le=99)
 
+    @property
+    def needs_metres(self) -> bool:
+        return self.quantity == "dimensions" or isinstance(self.than, float | int)
+
     def run(self, workspace: Workspace) -> Result:
+        if self.unit != "m" and not workspace.scene.provenance.has_scale:
+            return self.model_copy(update={"unit": "m"}).run(workspace)
         match self.quantity:
             case "room_area":
                 return self._room_area(workspace)

@@ -8,7 +8,7 @@ from pydantic import Field
 from s_agent_ros.geometry.arrays import segment
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools import confidence, relations, sides
-from s_agent_ros.tools.filters import Filtering, Relation, level_margin_m
+from s_agent_ros.tools.filters import METRIC_RELATIONS, Filtering, Relation, level_margin_m
 from s_agent_ros.tools.landmarks import location_of
 from s_agent_ros.tools.ranking import by_distance
 from s_agent_ros.tools.result import GapError, Result, ids_of, listed
@@ -40,6 +40,10 @@ class RelPos(Filtering):
     targets: tuple[Things, ...] = Field(min_length=1)
     rank: int = Field(default=1, ge=1, le=99)
     """2 asks for the second closest or farthest."""
+
+    @property
+    def needs_metres(self) -> bool:
+        return self.relation in (*METRIC_RELATIONS, "proximity")
 
     def run(self, workspace: Workspace) -> Result:
         match self.relation:

@@ -33,6 +33,11 @@ class Tool(Section):
     name: ClassVar[str]
     level: ClassVar[Literal[1, 2, 3]]
 
+    @property
+    def needs_metres(self) -> bool:
+        """Whether it is a Gap in a map without scale. Any result that is one length is anyway."""
+        return False
+
     @abstractmethod
     def run(self, workspace: Workspace) -> Result:
         """Raises GapError where the evidence falls short."""

@@ -1,1 +1,3 @@
-"""What people look at."""
+"""Pictures and exports of a map."""
+
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")

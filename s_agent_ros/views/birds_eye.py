@@ -35,7 +35,8 @@ def draw_birds_eye(scene: Scene, keyframes: Keyframes) -> Figure:
 
 def draw_floor(scene: Scene, floor: FloorMap | None) -> Figure:
     figure = Figure(figsize=(10, 10), dpi=110, layout="constrained")
-    axes = figure.add_subplot(aspect="equal", xlabel="x (m)", ylabel="y (m)")
+    unit = scene.provenance.unit
+    axes = figure.add_subplot(aspect="equal", xlabel=f"x ({unit})", ylabel=f"y ({unit})")
     objects = scene.confirmed_objects
     axes.set_title(f"{len(objects)} objects in the frame '{scene.frame}'", parse_math=False)
     if floor:

@@ -44,7 +44,8 @@ def is_in_view(probe: Floats, view: View | DepthView) -> bool:
 
 def sight_of(probe: Floats, view: DepthView) -> Sight | None:
     """None where the view does not cover the place, or its evidence is mixed."""
-    if not is_in_view(probe, view):
+    # Estimated depth runs smoothly over a plain or thin thing, as if it were not there.
+    if view.is_estimated or not is_in_view(probe, view):
         return None
     foot_m = float(np.percentile(probe[:, 2], 2)) + _FOOT_M
     points = probe[probe[:, 2] > foot_m]
@@ -68,7 +69,7 @@ def sight_of_box(box: Box, view: DepthView) -> Sight | None:
     foot_m = box.bottom_m + _FOOT_M + _POSE_SLACK_M
     points = box.pose.apply(_BOX_SHARES * box.extent)
     points = points[points[:, 2] > foot_m]
-    if not len(points) or not is_in_view(points, view):
+    if view.is_estimated or not len(points) or not is_in_view(points, view):
         return None
     sight = view.visibility(points)
     if sight.seen.mean() > _MAX_SEEN_OF_BOX:

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from s_agent_ros.errors import InputError
-from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.memory.poses.agreement import Agreement, agreement, landmarks
 from s_agent_ros.memory.poses.loop_closure import is_jump
 from s_agent_ros.memory.store import SceneStore
@@ -88,7 +87,7 @@ class OriginCheck:
     def _agreement(self, observation: Observation) -> Agreement:
         """With the stored views that cover most of it, each way round."""
         view, keyframes = observation.view, self._store.keyframes
-        depth = DepthView(view.pose, view.intrinsics, decode_depth_file(observation.depth_png))
+        depth = view.with_depth(decode_depth_file(observation.depth_png))
         points = landmarks(depth, view.floor_z_m)
         stored = [it for it in keyframes.views if it <= self._last_stored_id]
         stored.sort(key=lambda it: keyframes.view(it).pose.distance_m(view.pose))

@@ -1,13 +1,13 @@
 """Sharing a jump in map > odom out among the keyframes before it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import combinations_with_replacement, pairwise, starmap
 
 import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats
-from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.keyframes import Keyframes
 from s_agent_ros.memory.poses.agreement import landmarks
@@ -102,7 +102,7 @@ class _Fit:
         for source, target in self._pairs:
             relative = self._pose(target, poses).inverse() @ self._pose(source, poses)
             points, depth = relative.apply(self._points[source]), self._keyframes.depth(target)
-            sight = DepthView(Pose(), depth.intrinsics, depth.depth_m).visibility(points)
+            sight = replace(depth, pose=Pose()).visibility(points)
             residuals_m = (depth.depth_m[sight.cells] - points[:, 2])[sight.in_image]
             total += float(np.nansum(np.exp(-((residuals_m / _FIT_M) ** 2))))
         return total

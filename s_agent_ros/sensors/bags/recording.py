@@ -10,7 +10,7 @@ from s_agent_ros.sensors.camera_stream import CameraStream
 from s_agent_ros.sensors.codecs import decode_color
 from s_agent_ros.sensors.config import InputConfig
 from s_agent_ros.sensors.frame import frame_name
-from s_agent_ros.sensors.recording import Pinhole, Recording, given_calibration
+from s_agent_ros.sensors.recording import AssembledRecording, Pinhole, given_calibration
 from s_agent_ros.sensors.topics import (
     CameraTopics,
     Role,
@@ -29,7 +29,7 @@ class BagFeed:
         self.topics = find_camera_topics(self.bag.types, config)
         if pinhole:
             self.topics = self.topics._replace(camera_info=None)
-        self.stream.topics = self.topics
+        self.stream.read(self.topics)
         self.tf_topics = find_tf_topics(self.bag.types, self.topics.color)
         self._roles: dict[str, Role] = {topic: it for it, topic in self.topics.by_role().items()}
         self._roles |= self.tf_topics
@@ -82,19 +82,16 @@ class BagFeed:
         return named or tree.fixed_frame_of(camera) or ""
 
 
-class BagRecording(Recording):
-    def __init__(self, path: Path, config: InputConfig, pinhole: Pinhole | None = None) -> None:
+class BagRecording(AssembledRecording):
+    def __init__(
+        self, path: Path, config: InputConfig, pinhole: Pinhole | None = None, *, posed: bool = True
+    ) -> None:
         feed = self._feed = BagFeed(path, config, pinhole)
-        stream, fixed_frame = feed.stream, feed.stream.assembler.fixed_frame
+        stream = feed.stream
+        stream.assembler.has_poses = posed
         super().__init__(path, stream.assembler, feed.bag.topics[feed.topics.color].message_count)
-        if not feed.tf_topics:
-            raise InputError(
-                f"The bag {path} has no TF, so the camera's poses are unknown. "
-                "Record /tf and /tf_static."
-            )
-        if not (fixed_frame and feed.tf_tree.connects(feed.camera_frame, fixed_frame)):
-            lack = feed.tf_tree.describe_break(feed.camera_frame, fixed_frame)
-            raise InputError(f"In {path}, {lack} {' '.join(self.warnings)}".strip())
+        if posed:
+            self._check_tf()
         if not stream.assembler.calibration:
             raise InputError(
                 stream.traffic["camera_info"].fault
@@ -105,6 +102,17 @@ class BagRecording(Recording):
     def warnings(self) -> list[str]:
         faults = (self._feed.stream.traffic[role].fault for role in ("tf", "tf_static"))
         return [*self._feed.bag.warnings, *filter(None, faults)]
+
+    def _check_tf(self) -> None:
+        feed, fixed_frame = self._feed, self.fixed_frame
+        if not feed.tf_topics:
+            raise InputError(
+                f"The bag {self.path} has no TF, so the camera's poses are unknown. "
+                "Record /tf and /tf_static, or replay with --poses estimate."
+            )
+        if not (fixed_frame and feed.tf_tree.connects(feed.camera_frame, fixed_frame)):
+            lack = feed.tf_tree.describe_break(feed.camera_frame, fixed_frame)
+            raise InputError(f"In {self.path}, {lack} {' '.join(self.warnings)}".strip())
 
     def _feed_assembler(self) -> Iterator[object]:
         return self._feed.feed()

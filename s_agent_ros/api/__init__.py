@@ -1,0 +1,21 @@
+"""The Python API: open a map, add to it and ask. docs/python.md is its manual."""
+
+from s_agent_ros.agent.answer import Answer
+from s_agent_ros.api.spatial_memory import SpatialMemory
+from s_agent_ros.errors import InputError
+from s_agent_ros.geometry.observer import Observer
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.perception.own_detector import Found, OwnDetector
+from s_agent_ros.settings import Settings, load_settings
+
+__all__ = [
+    "Answer",
+    "Found",
+    "InputError",
+    "Observer",
+    "OwnDetector",
+    "Pose",
+    "Settings",
+    "SpatialMemory",
+    "load_settings",
+]

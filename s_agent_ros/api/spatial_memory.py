@@ -1,0 +1,135 @@
+"""One map, with the models that add to it and the agent that answers from it."""
+
+import time
+from contextlib import ExitStack, closing
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from s_agent_ros.agent.agent import Agent
+from s_agent_ros.agent.answer import Answer
+from s_agent_ros.api.arrays import capture_of
+from s_agent_ros.api.frame_mapper import FrameMapper
+from s_agent_ros.geometry.observer import Observer
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.scaling import Side, set_scale
+from s_agent_ros.memory.scene import SceneObject
+from s_agent_ros.memory.store import SceneStore, check_writable
+from s_agent_ros.memory.stored_map import StoredMap
+from s_agent_ros.offline import agent_on
+from s_agent_ros.perception.models import ModelsOnDemand
+from s_agent_ros.perception.own_detector import OwnDetector
+from s_agent_ros.replay import ReplaySummary, replay
+from s_agent_ros.sensors.recording import Pinhole
+from s_agent_ros.settings import Settings
+from s_agent_ros.sources import Poses, open_source
+
+
+class SpatialMemory:
+    """Use it from one thread, and close it. Bad input raises InputError.
+
+    The first addition creates the file, and no model is loaded before it is needed.
+    """
+
+    def __init__(
+        self,
+        path: str | PathLike[str],
+        settings: Settings | None = None,
+        *,
+        detector: OwnDetector | None = None,
+    ) -> None:
+        self.path = Path(path).expanduser()
+        self._settings = settings or Settings()
+        if detector:
+            self._settings = self._settings.with_things(detector.labels)
+        self._vocabulary = self._settings.vocabulary()
+        self._models = ModelsOnDemand(self._settings.models, self._vocabulary, detector, maps=True)
+        self._resources = ExitStack()
+        self._frames: FrameMapper | None = None
+
+    def __enter__(self) -> "SpatialMemory":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def replay(
+        self,
+        source: str | PathLike[str],
+        *,
+        intrinsics: Pinhole | None = None,
+        poses: Poses = "recorded",
+    ) -> ReplaySummary:
+        """Add a bag, a TUM folder, a video or a folder of photos."""
+        recording = open_source(Path(source).expanduser(), self._settings, intrinsics, poses)
+        self.close()
+        return replay(recording, self.path, self._settings, self._models.loaded())
+
+    def add_frame(
+        self,
+        color: ArrayLike,
+        depth_m: ArrayLike | None,
+        pose: Pose | ArrayLike,
+        intrinsics: Pinhole,
+        *,
+        stamp_ns: int | None = None,
+        frame: str = "map",
+    ) -> None:
+        """Offer every frame, in order. Only those that show something new reach the detector.
+
+        `pose` is that of the optical frame in `frame`, which has z up.
+        """
+        stamp_ns = time.time_ns() if stamp_ns is None else stamp_ns
+        capture = capture_of(color, depth_m, pose, intrinsics, stamp_ns, frame)
+        if self._frames is None:
+            self.close()
+            check_writable(self.path, frame, "the camera")
+            models = self._models.loaded()
+            store = self._resources.enter_context(closing(SceneStore(self.path)))
+            self._map = StoredMap(self.path, store)
+            self._frames = FrameMapper(store, models, self._vocabulary, self._settings)
+        self._frames.add(capture)
+
+    def ask(
+        self, question: str, *, observer: Observer | None = None, conversation_id: str = ""
+    ) -> Answer:
+        """Questions that share a `conversation_id` may refer back to each other."""
+        self._settle()
+        return self._agent.ask(question, observer, conversation_id)
+
+    def objects(self) -> tuple[SceneObject, ...]:
+        """The confirmed objects that are present."""
+        self._settle()
+        return self._map.scene().confirmed_objects
+
+    def set_scale(self, thing: str, side: Side, length_m: float) -> float:
+        """For a map of a video or photos. Returns the share by which its lengths may be off."""
+        self.close()
+        return set_scale(
+            self.path, thing, side, length_m, self._vocabulary, self._settings.memory
+        ).scale_error
+
+    def close(self) -> None:
+        """Finish mapping and let go of the file. A later call opens it again."""
+        try:
+            self._settle()
+        finally:
+            self._frames = None
+            for name in ("_agent", "_map"):
+                vars(self).pop(name, None)
+            self._resources.close()
+
+    @cached_property
+    def _map(self) -> StoredMap:
+        return self._resources.enter_context(closing(StoredMap(self.path)))
+
+    @cached_property
+    def _agent(self) -> Agent:
+        agent = agent_on(self._map, self._settings, self._models, vocabulary=self._vocabulary)
+        return self._resources.enter_context(closing(agent))
+
+    def _settle(self) -> None:
+        if self._frames and self._frames.settle():
+            self._map.refresh()

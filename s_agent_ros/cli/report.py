@@ -1,0 +1,25 @@
+"""`s-agent report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from s_agent_ros.cli.options import MapPath
+from s_agent_ros.memory.stored_map import viewing
+from s_agent_ros.report.page import render_report
+from s_agent_ros.user_files import check_suffix, write_file
+
+
+def report_command(
+    map_path: MapPath,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Left out: the map's name, with .html.")
+    ] = None,
+) -> None:
+    """Write one HTML page with the map, its objects and every question that was asked."""
+    with viewing(map_path) as (scene, keyframes):
+        check_suffix(out := out or map_path.with_suffix(".html"), (".html", ".htm"))
+        page = render_report(map_path, scene, keyframes)
+    write_file(out, page.encode(errors="replace"))
+    typer.echo(f"The report is {out}.")

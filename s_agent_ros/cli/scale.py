@@ -1,0 +1,47 @@
+"""`s-agent scale`."""
+
+import re
+from enum import Enum
+from typing import Annotated
+
+import typer
+
+from s_agent_ros.cli.options import ConfigPath, MapPath
+from s_agent_ros.errors import InputError
+from s_agent_ros.memory.scaling import set_scale
+from s_agent_ros.settings import load_settings
+from s_agent_ros.tools.measure import METRES_PER_UNIT
+
+
+class SideName(str, Enum):
+    LENGTH = "length"
+    HEIGHT = "height"
+
+
+def scale_command(
+    thing: Annotated[str, typer.Argument(help="An object's id or class, or `camera`.")],
+    side: Annotated[SideName, typer.Argument(help="length is the longest side.")],
+    amount: Annotated[list[str], typer.Argument(help="In metres, or as in 204 cm or 6.7 ft.")],
+    map_path: MapPath,
+    config: ConfigPath = None,
+) -> None:
+    """Give a map of a video or of photos its scale, from one length that you know."""
+    length_m = _metres(" ".join(amount))
+    settings = load_settings(config)
+    vocabulary = settings.vocabulary()
+    provenance = set_scale(map_path, thing, side.value, length_m, vocabulary, settings.memory)
+    typer.echo(
+        f"The map is now in metres, by {provenance.known_length}. "
+        f"Its lengths are good to about {provenance.scale_error:.0%}."
+    )
+
+
+def _metres(text: str) -> float:
+    metres_per_unit: dict[str, float] = {"": 1} | {str(it): n for it, n in METRES_PER_UNIT.items()}
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?([a-z]*)", text.strip().lower())
+    if not match or match[2] not in metres_per_unit:
+        raise InputError(
+            f"'{text}' is not a length. Give a number, with a point for decimals, and at most "
+            f"one of {', '.join(METRES_PER_UNIT)}."
+        )
+    return float(match[1]) * metres_per_unit[match[2]]

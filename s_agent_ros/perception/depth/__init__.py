@@ -1,0 +1,1 @@
+"""Depth where no sensor measures it."""

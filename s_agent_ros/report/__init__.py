@@ -1,0 +1,1 @@
+"""A map and its answers, for people to look at."""

@@ -1,0 +1,149 @@
+"""The report: one HTML file that needs nothing beside it."""
+
+import base64
+import hashlib
+import io
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+import numpy as np
+import shapely
+from PIL import Image
+
+from s_agent_ros.agent.answer import Answer
+from s_agent_ros.agent.recall import Context
+from s_agent_ros.geometry.arrays import Floats, point_text
+from s_agent_ros.memory.agent_memory import AgentMemory
+from s_agent_ros.memory.floor_map import FREE, OCCUPIED, survey
+from s_agent_ros.memory.keyframes import Keyframes
+from s_agent_ros.memory.scene import Scene, SceneObject, keyframe_id_of
+from s_agent_ros.report.evidence import Marks, marks_of
+from s_agent_ros.tools.basis import DEPTH_ORIGINS, basis_of
+from s_agent_ros.tools.times import event_text, time_text
+from s_agent_ros.views.colors import color_of
+
+_FOLDER = Path(__file__).parent
+_CROPS_AN_OBJECT, _MAX_CROPS, _CROP_SIDE_PX = 3, 6000, 200
+_FLOOR_RGBA = {FREE: (255, 255, 255, 255), OCCUPIED: (140, 146, 156, 255)}
+_MARGIN_M = 0.5
+
+
+class _Asked(NamedTuple):
+    question: str
+    asked_at_ns: int
+    answer: Answer
+    marks: Marks
+
+
+class _Floor(NamedTuple):
+    picture: str
+    origin: Floats
+    size: Floats
+
+
+def render_report(map_path: Path, scene: Scene, keyframes: Keyframes) -> str:
+    # The largest first, so that what stands on them can be clicked.
+    objects = [item for item in scene.objects if item.confirmed]
+    drawn = sorted(objects, key=lambda item: -item.box.footprint.area)
+    asked, floor = list(_questions(map_path, scene))[::-1], _floor(scene, keyframes)
+    path = np.reshape([view.pose.position[:2] for view in keyframes.views.values()], (-1, 2))
+    spans = [
+        path,
+        *(item.box.corners[:, :2] for item in objects),
+        *map(np.array, scene.regions.values()),
+    ]
+    spans += [np.array([floor.origin, floor.origin + floor.size])] if floor else []
+    script, style = ((_FOLDER / name).read_text("utf-8") for name in ("page.js", "page.css"))
+    crop_count = min(_CROPS_AN_OBJECT, max(1, _MAX_CROPS // max(1, len(objects))))
+    return (
+        _templates()
+        .get_template("page.html")
+        .render(
+            name=map_path.name,
+            scene=scene,
+            unit=scene.provenance.unit,
+            basis=basis_of(objects, scene),
+            objects=objects,
+            drawn=drawn,
+            crops={item.object_id: _crops(item, keyframes, crop_count) for item in objects},
+            asked=asked,
+            floor=floor,
+            path=path,
+            view_box=_view_box(np.vstack(spans)),
+            script=script,
+            script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            style=style,
+            depth_origins=DEPTH_ORIGINS,
+        )
+    )
+
+
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_FOLDER),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "color": lambda name: "#{:02x}{:02x}{:02x}".format(*color_of(name)),
+        "json": lambda value: json.dumps(value, ensure_ascii=False),
+        "outline": lambda item: _svg_points(shapely.get_coordinates(item.box.footprint)),
+        "place": point_text,
+        "points": _svg_points,
+        "time": time_text,
+    }
+    templates.globals["event_text"] = event_text
+    return templates
+
+
+def _questions(map_path: Path, scene: Scene) -> Iterator[_Asked]:
+    with closing(AgentMemory(map_path)) as memory:
+        for episode in memory.episodes():
+            lines = Context.model_validate_json(episode.context_json).lines
+            answer = Answer.model_validate_json(episode.answer_json)
+            marks = marks_of(answer.model_copy(update={"lines": lines}), scene)
+            yield _Asked(episode.question, episode.asked_at_ns, answer, marks)
+
+
+def _crops(item: SceneObject, keyframes: Keyframes, count: int) -> dict[str, str]:
+    """By view. An import may name views of another map."""
+    crops = {}
+    for clue in item.visual_clues[:count] if item.source == "camera" else ():
+        if (keyframe_id := keyframe_id_of(clue.view)) in keyframes.views:
+            image = Image.fromarray(keyframes.crop(keyframe_id, clue.bbox))
+            image.thumbnail((_CROP_SIDE_PX, _CROP_SIDE_PX))
+            crops[clue.view] = _data_url(image, "jpeg")
+    return crops
+
+
+def _floor(scene: Scene, keyframes: Keyframes) -> _Floor | None:
+    if scene.floor_z_m is None or not keyframes.views:
+        return None
+    floor = survey(keyframes, scene.floor_z_m)
+    pixels = np.zeros((*floor.cells.shape, 4), np.uint8)
+    for state, rgba in _FLOOR_RGBA.items():
+        pixels[floor.cells == state] = rgba
+    size = np.multiply(floor.cells.shape[::-1], floor.cell_m)
+    return _Floor(_data_url(Image.fromarray(pixels[::-1]), "png"), floor.origin, size)
+
+
+def _data_url(image: Image.Image, kind: str) -> str:
+    image.save(file := io.BytesIO(), kind)
+    return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def _svg_points(points: Iterable[Any]) -> str:
+    """SVG's y runs down."""
+    return " ".join(f"{x:.3f},{-y:.3f}" for x, y in points)
+
+
+def _view_box(points: Floats) -> str:
+    points = points if len(points) else np.zeros((1, 2))
+    (left, bottom), (right, top) = points.min(axis=0) - _MARGIN_M, points.max(axis=0) + _MARGIN_M
+    return f"{left:.3f} {-top:.3f} {right - left:.3f} {top - bottom:.3f}"

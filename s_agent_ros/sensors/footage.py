@@ -1,0 +1,108 @@
+"""The images of a video file or of a folder of photos, which come with nothing else."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image, ImageOps
+
+from s_agent_ros.errors import InputError
+from s_agent_ros.geometry.arrays import Pixels
+from s_agent_ros.limits import MAX_FOOTAGE_IMAGES, MAX_PHOTO_PIXELS, MAX_VIDEO_S, check_image_size
+from s_agent_ros.sensors.drops import Drops
+from s_agent_ros.sensors.frame import NS_PER_S
+
+VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".avi", ".webm", ".mpg", ".mpeg", ".3gp", ".wmv")
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".heif")
+
+_LONG_SIDE_PX = 960
+
+
+class Shot(NamedTuple):
+    stamp_ns: int
+    color: Pixels
+    """Upright, and no larger than is of use."""
+    original_width: int
+    lens: str = ""
+    """The same for photos that were taken through the same lens, at the same zoom."""
+
+
+def is_video(path: Path) -> bool:
+    return path.is_file() and path.suffix.lower() in VIDEO_SUFFIXES
+
+
+def photos_in(folder: Path) -> list[Path]:
+    """By name, with IMG_2 before IMG_10."""
+
+    def order(path: Path) -> list[object]:
+        return [int(it) if it.isdecimal() else it for it in re.split(r"(\d+)", path.name.lower())]
+
+    paths = (it for it in folder.glob("*") if it.suffix.lower() in PHOTO_SUFFIXES)
+    return sorted((it for it in paths if not it.name.startswith(".")), key=order)
+
+
+class Photos:
+    """They are stamped a second apart."""
+
+    def __init__(self, folder: Path, drops: Drops) -> None:
+        self._paths, self._drops = photos_in(folder), drops
+        self.count = len(self._paths)
+        if self.count > MAX_FOOTAGE_IMAGES:
+            raise InputError(f"{folder} is over the limit of {MAX_FOOTAGE_IMAGES} photos.")
+
+    def __iter__(self) -> Iterator[Shot]:
+        for number, path in enumerate(self._paths):
+            try:
+                yield _photo(path, number * NS_PER_S)
+            except (OSError, Image.DecompressionBombError):
+                is_heif = path.suffix.lower() in (".heic", ".heif")
+                self._drops.note(
+                    "HEIC cannot be read; export the photos as JPEG"
+                    if is_heif
+                    else f"{path.name} is damaged, no image, or over the size limit"
+                )
+
+
+class Video:
+    def __init__(self, path: Path, drops: Drops) -> None:
+        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+        # Absolute, or FFmpeg would take a name with a colon in it for an address.
+        self._video = video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
+        if not video.isOpened():
+            raise InputError(f"{path} is damaged, or is no video that FFmpeg can decode.")
+        check_image_size(
+            *(int(video.get(it)) for it in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT))
+        )
+        self.count, self._drops = max(0, int(video.get(cv2.CAP_PROP_FRAME_COUNT))), drops
+        if self.count > MAX_VIDEO_S * video.get(cv2.CAP_PROP_FPS):
+            raise InputError(f"{path} is over the limit of {MAX_VIDEO_S // 60} minutes. Cut it.")
+
+    def __iter__(self) -> Iterator[Shot]:
+        stamp_ns, read_count = -1, 0
+        while (read := self._video.read())[0]:
+            stamp_ns = max(stamp_ns + 1, round(self._video.get(cv2.CAP_PROP_POS_MSEC) * 1e6))
+            read_count += 1
+            color = cv2.cvtColor(_reduced(np.asarray(read[1], np.uint8)), cv2.COLOR_BGR2RGB)
+            yield Shot(stamp_ns, np.asarray(color, np.uint8), read[1].shape[1])
+        self._drops.note("the video cannot be decoded there", max(0, self.count - read_count))
+
+
+def _photo(path: Path, stamp_ns: int) -> Shot:
+    with Image.open(path) as image:
+        if image.width * image.height > MAX_PHOTO_PIXELS:
+            raise Image.DecompressionBombError
+        exif = image.getexif()
+        focal_length = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.FocalLength)
+        upright = ImageOps.exif_transpose(image).convert("RGB")
+        lens = f"{exif.get(ExifTags.Base.Model)} {focal_length}"
+    return Shot(stamp_ns, _reduced(np.asarray(upright)), upright.width, lens)
+
+
+def _reduced(image: Pixels) -> Pixels:
+    if (scale := _LONG_SIDE_PX / max(image.shape)) >= 1:
+        return image
+    size = [max(1, round(side * scale)) for side in image.shape[1::-1]]
+    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)

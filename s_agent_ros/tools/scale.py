@@ -1,0 +1,59 @@
+"""Holding every result to the map's scale: metres are as sure as that is, and never invented."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from s_agent_ros.provenance import MAP_UNITS, Provenance
+from s_agent_ros.tools import confidence
+from s_agent_ros.tools.result import GapError, Result
+
+_METRES = re.compile(r"(?<=\d) m([²³]?)(?!\w)")
+_POWERS = {"²": 2, "³": 3}
+_SURE_SCALE_ERROR = 0.1
+
+
+class NoScaleError(GapError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The map was made from images alone, so it has no scale, and lengths are unknown.",
+            "Give one length that you know, as in `s-agent scale --map MAP door height 2.05` or "
+            "`s-agent scale --map MAP camera height 1.5`.",
+        )
+
+
+def in_scale(result: Result, provenance: Provenance, *, needs_metres: bool) -> Result:
+    """`needs_metres` is for a result that depends on them, though its value is no length."""
+    is_spatial = result.unit not in (None, "degrees")
+    if not provenance.has_scale:
+        if needs_metres or (is_spatial and isinstance(result.value, float)):
+            raise NoScaleError
+        return replace(
+            result,
+            conclusion=_in_map_units(result.conclusion),
+            details=_without_units(result.details),
+            unit=MAP_UNITS if is_spatial else result.unit,
+            assumptions=tuple(map(_in_map_units, result.assumptions)),
+        )
+    if not provenance.scale_error:
+        return result
+    if is_spatial and isinstance(result.value, float | list):
+        share = provenance.scale_error * _POWERS.get(str(result.unit)[-1], 1)
+        error = np.hypot(result.uncertainty or 0, share * np.abs(result.value).max())
+        result = replace(result, uncertainty=round(float(error), 3))
+    if (is_spatial or needs_metres) and provenance.scale_error > _SURE_SCALE_ERROR:
+        return replace(result, confidence=confidence.lowest(result.confidence, "medium"))
+    return result
+
+
+def _in_map_units(text: str) -> str:
+    return _METRES.sub(rf" {MAP_UNITS}\1", text)
+
+
+def _without_units(details: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key.removesuffix("_m"): _without_units(value) if isinstance(value, dict) else value
+        for key, value in details.items()
+    }

@@ -1,0 +1,76 @@
+"""Objects as files for other programs."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from urllib.parse import quote
+
+import numpy as np
+
+from s_agent_ros.geometry.arrays import Floats
+from s_agent_ros.geometry.box import EDGES
+from s_agent_ros.memory.scene import SceneObject
+from s_agent_ros.views.colors import color_of
+
+_COLUMNS = (
+    "object_id,class,status,confirmed,source,depth_source,views,unit,"
+    "x,y,z,extent_x,extent_y,extent_z,qx,qy,qz,qw,uncertainty"
+)
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_VERTEX = np.dtype([("xyz", "<f8", 3), ("rgb", "u1", 3), ("object", "<u4"), ("is_edge", "u1")])
+_VERTEX_PROPERTIES = (
+    *(f"double {axis}" for axis in "xyz"),
+    *(f"uchar {part}" for part in ("red", "green", "blue")),
+    "uint object",
+    "uchar is_edge",
+)
+_POINTS_AN_EDGE = 40
+
+
+def as_csv(objects: Sequence[SceneObject], unit: str) -> bytes:
+    writer = csv.writer(file := io.StringIO())
+    writer.writerow(_COLUMNS.split(","))
+    for item in objects:
+        box, is_seen = item.box, item.source == "camera"
+        numbers = *box.center, *box.extent, *box.pose.quaternion_xyzw, item.uncertainty_m
+        writer.writerow(
+            [
+                *map(_as_text, (item.object_id, item.class_name)),
+                item.status,
+                item.confirmed,
+                item.source,
+                item.depth_source * is_seen,
+                len(item.visual_clues) * is_seen,
+                unit,
+                *(f"{it:.4f}" for it in numbers),
+            ]
+        )
+    return file.getvalue().encode()
+
+
+def as_ply(objects: Sequence[SceneObject], surfaces: Mapping[str, Floats], unit: str) -> bytes:
+    """Each object's measured points and its box's edges, in the colour of its class."""
+    parts = [np.zeros(0, _VERTEX)]
+    for number, item in enumerate(objects):
+        starts, ends = item.box.corners[np.transpose(EDGES)]
+        edges = np.linspace(starts, ends, _POINTS_AN_EDGE).reshape(-1, 3)
+        points = np.vstack([edges, surfaces.get(item.object_id, np.empty((0, 3)))])
+        parts.append(part := np.zeros(len(points), _VERTEX))
+        part["xyz"], part["rgb"], part["object"] = points, color_of(item.class_name), number
+        part["is_edge"][: len(edges)] = 1
+    vertices = np.concatenate(parts)
+    header = [
+        "ply",
+        "format binary_little_endian 1.0",
+        f"comment unit {unit}",
+        *(f"comment object {number} {quote(it.object_id)}" for number, it in enumerate(objects)),
+        f"element vertex {len(vertices)}",
+        *(f"property {it}" for it in _VERTEX_PROPERTIES),
+        "end_header\n",
+    ]
+    return "\n".join(header).encode() + vertices.tobytes()
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run it otherwise."""
+    return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell
