@@ -4,8 +4,10 @@ import shutil
 
 import numpy as np
 import pytest
+from excerpts import filtered, write_video
 from support import CABINET_PINHOLE, of_class
 
+from s_agent_ros.api import SpatialMemory
 from s_agent_ros.evaluation.drift import Drift, write_drifted
 from s_agent_ros.evaluation.questions import read_cases
 from s_agent_ros.evaluation.run import evaluate
@@ -17,6 +19,7 @@ from s_agent_ros.offline import open_agent
 from s_agent_ros.replay import replay
 from s_agent_ros.sensors.sources import open_recording
 from s_agent_ros.settings import Settings
+from s_agent_ros.sources import open_source
 from s_agent_ros.tools.result import ids_of
 
 pytestmark = pytest.mark.models
@@ -190,3 +193,54 @@ def test_the_desk_s_boxes_fit_its_images(data, models, tmp_path):
     store.close()
     print(f"Median overlap of {len(overlaps)} boxes: {np.median(overlaps):.2f}")
     assert np.median(overlaps) > 0.5
+
+
+def lounge_excerpt(data, first, last):
+    """The captures of these frames, and a test for the times of their messages."""
+    captures = list(open_recording(data / "lounge/bag", Settings().input).captures())
+    start_ns, end_ns = (captures[it].color.stamp_ns for it in (first, last))
+    return captures[first : last + 1], lambda at_ns: start_ns - 10**8 < at_ns < end_ns + 10**8
+
+
+def test_the_lounge_s_black_chairs_are_filled_in(lounge):
+    chairs = of_class(lounge, "chair")
+    assert sum(item.depth_source == "triangulation" for item in chairs) >= 4
+    assert len(chairs) <= 14
+
+
+def test_the_lounge_without_its_depth(data, lounge_models, tmp_path):
+    bag = filtered(data / "lounge/bag", lambda topic, _: "depth" not in topic, tmp_path / "bag")
+    scene = map_of(bag, lounge_models, tmp_path / "map.db")
+    for real in ObjectList.read(data / "lounge/truth.json").objects[:2]:
+        (found,) = of_class(scene, real.class_name)
+        print(
+            real.class_name,
+            error_m := np.linalg.norm(found.box.center - real.center_3d),
+            found.box.extent,
+        )
+        assert error_m < 0.4
+
+
+def test_a_part_of_the_lounge_without_its_tf(data, models, tmp_path):
+    _, is_within = lounge_excerpt(data, 184, 245)
+    bag = filtered(
+        data / "lounge/bag",
+        lambda topic, ns: "/tf" not in topic and is_within(ns),
+        tmp_path / "bag",
+    )
+    recording = open_source(bag, Settings(), poses="estimate")
+    (sofa,) = of_class(replay(recording, tmp_path / "map.db", Settings(), models).scene, "sofa")
+    print(sofa.box.extent)
+    assert sofa.box.extent.max() == pytest.approx(2.04, rel=0.2)
+
+
+def test_a_video_of_the_lounge(data, models, tmp_path):
+    captures, _ = lounge_excerpt(data, 200, 245)
+    video = write_video(tmp_path / "lounge.mp4", [it.decode().color for it in captures])
+    scene = replay(open_source(video, Settings()), tmp_path / "map.db", Settings(), models).scene
+    assert [len(of_class(scene, name)) for name in ("sofa", "backpack")] == [1, 1]
+    with SpatialMemory(tmp_path / "map.db") as memory:
+        assert memory.ask("How long is the sofa?").status == "gap"
+        memory.set_scale("backpack", "length", 0.42)
+        print(length_m := memory.ask("How long is the sofa?").value)
+        assert length_m == pytest.approx(2.04, rel=0.2)

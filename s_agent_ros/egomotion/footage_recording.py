@@ -42,8 +42,8 @@ class FootageRecording(Recording):
         load_depth_model: Callable[[], DepthModel | None],
         progress: Progress,
     ) -> None:
-        drops = Drops()
-        self._footage = (Video if is_video(path) else Photos)(path, drops)
+        drops, self._is_video = Drops(), is_video(path)
+        self._footage = (Video if self._is_video else Photos)(path, drops)
         super().__init__(path, ESTIMATED_FRAME, self._footage.count, drops)
         self.provenance = Provenance("images", "none")
         self._pinhole, self._load_depth_model, self._progress = pinhole, load_depth_model, progress
@@ -71,8 +71,8 @@ class FootageRecording(Recording):
             yield shot
 
     def _reconstructed(self) -> list[Capture]:
-        stills = sift(self._shots(), self.path, self.drops)
-        placed = reconstruct(stills, self._pinhole, self._progress, is_video=is_video(self.path))
+        stills = sift(self._shots(), self.path, self.drops, is_video=self._is_video)
+        placed = reconstruct(stills, self._pinhole, self._progress, is_video=self._is_video)
         if len(placed) < MIN_STILLS:
             raise self._no_parallax()
         self.drops.note(UNPLACED, len(stills) - len(placed))
@@ -109,7 +109,7 @@ class FootageRecording(Recording):
 
 def _metres_per_unit(frames: Sequence[Frame], model: DepthModel) -> tuple[float, float]:
     """And the share by which that may be off: no less than the views differ on it."""
-    factors = [np.nanmedian(1 / (model.nearness_in(it) * it.depth_m)) for it in frames]
+    factors = [np.nanmedian(1 / (model.nearness(it.color) * it.depth_m)) for it in frames]
     if not np.isfinite(factors).all():
         raise ModelError("The model in models.depth gives no usable depth for these images.")
     factor = float(np.median(factors))

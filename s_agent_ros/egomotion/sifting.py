@@ -23,6 +23,7 @@ _MIN_CORNER_STRENGTH = 2e-4
 """Well above what a camera's noise and compression make of a plain wall."""
 _NEW_VIEW_SHARE = 0.04
 """Of the image's long side, by which its corners have moved."""
+_STILL_PX, _STILL_SHARE = 1.0, 0.25
 _JPEG_QUALITY = 95
 
 
@@ -34,7 +35,8 @@ class Still(NamedTuple):
     lens: str
 
 
-def sift(shots: Iterable[Shot], source: Path, drops: Drops) -> list[Still]:
+def sift(shots: Iterable[Shot], source: Path, drops: Drops, *, is_video: bool) -> list[Still]:
+    new_view_px = _LONG_SIDE_PX * _NEW_VIEW_SHARE if is_video else _STILL_PX
     stills: list[Still] = []
     last: tuple[Pixels, Floats] | None = None
     textured_count = 0
@@ -44,7 +46,7 @@ def sift(shots: Iterable[Shot], source: Path, drops: Drops) -> list[Still]:
             drops.note(BLANK)
             continue
         textured_count += 1
-        if last and not _has_moved(*last, gray):
+        if last and _motion_px(*last, gray) <= new_view_px:
             continue
         last, (height, width, _) = (gray, corners), shot.color.shape
         jpeg = encode_jpeg(shot.color, _JPEG_QUALITY)
@@ -83,10 +85,10 @@ def _corners(gray: Pixels) -> Floats:
     return np.empty((0, 2)) if corners is None else np.asarray(corners, np.float32).reshape(-1, 2)
 
 
-def _has_moved(earlier: Pixels, corners: Floats, gray: Pixels) -> bool:
-    """By the median, so that someone who walks past a fixed camera is no motion of it."""
+def _motion_px(earlier: Pixels, corners: Floats, gray: Pixels) -> float:
+    """The median corner's, or 0 if many stay put, as when someone walks past a fixed camera."""
     if earlier.shape != gray.shape:
-        return True
+        return np.inf
     now, is_found, _ = cv2.calcOpticalFlowPyrLK(earlier, gray, corners, np.empty(0))
     moves_px = np.where(is_found.ravel(), np.linalg.norm(now - corners, axis=1), np.inf)
-    return bool(np.median(moves_px) > _NEW_VIEW_SHARE * _LONG_SIDE_PX)
+    return 0 if np.mean(moves_px < _STILL_PX) > _STILL_SHARE else float(np.median(moves_px))

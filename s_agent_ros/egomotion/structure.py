@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 import pycolmap
 
@@ -25,6 +26,7 @@ _ALL_PAIRS_UP_TO = 100
 _SUCCESSORS_MATCHED = 6
 _MIN_FIRST_ANGLE_DEG, _MIN_FIRST_INLIERS, _MIN_INLIERS = 6.0, 60, 15
 _GROWTH_BETWEEN_ADJUSTMENTS = 1.3
+_MIN_SHARED, _FLAT_SLACK_SHARE, _FLAT_SHARE = 40, 0.005, 0.8
 _PIXEL_CENTER = 0.5
 """COLMAP counts from a pixel's corner, and CameraInfo from its centre."""
 
@@ -67,12 +69,11 @@ def reconstruct(
     if not groups:
         return {}
     largest = max(groups.values(), key=lambda group: group.num_reg_images())
-    images = (largest.image(it) for it in largest.reg_image_ids())
-    return dict(
-        sorted(
-            (int(Path(it.name).stem), _placement(it, largest)) for it in images if it.num_points3D
-        )
-    )
+    images = [it for it in map(largest.image, largest.reg_image_ids()) if it.num_points3D]
+    images.sort(key=lambda image: image.name)
+    if not _shows_parallax(images):
+        return {}
+    return {int(Path(image.name).stem): _placement(image, largest) for image in images}
 
 
 def _extract(
@@ -134,6 +135,23 @@ def _mapping_options(*, is_calibrated: bool) -> Any:
     options.mapper.init_min_num_inliers = _MIN_FIRST_INLIERS
     options.mapper.abs_pose_min_num_inliers = _MIN_INLIERS
     return options
+
+
+def _shows_parallax(images: Sequence[Any]) -> bool:
+    """COLMAP invents depth for a camera that only turns, whose views a homography relates."""
+    pixels = [
+        {it.point3D_id: it.xy for it in image.points2D if it.has_point3D()} for image in images
+    ]
+    explained = []
+    for number, (image, own) in enumerate(zip(images, pixels, strict=True)):
+        later = (it for it in pixels[:number:-1] if len(own.keys() & it.keys()) >= _MIN_SHARED)
+        if furthest := next(later, None):
+            pairs = np.array([(own[it], furthest[it]) for it in own.keys() & furthest.keys()])
+            slack_px = _FLAT_SLACK_SHARE * max(image.camera.width, image.camera.height)
+            explained.append(
+                cv2.findHomography(pairs[:, 0], pairs[:, 1], cv2.RANSAC, slack_px)[1].mean()
+            )
+    return bool(explained) and bool(np.percentile(explained, 25) < _FLAT_SHARE)
 
 
 def _placement(image: Any, group: Any) -> Placement:

@@ -12,7 +12,7 @@ from s_agent_ros.memory.scene import Scene, SceneObject
 
 _MAX_KEYFRAMES_DRAWN = 200
 _CELL_STRIDE = 4
-_ARROW_M = 0.4
+_ARROW_M, _COLUMN_M = 0.4, 0.1
 _SHADES = {"free": (FREE, 1.0), "occupied": (OCCUPIED, 0.45), "unseen": (UNSEEN, 0.85)}
 
 
@@ -70,12 +70,8 @@ def _draw_object(axes: Axes, item: SceneObject, color: tuple[float, ...]) -> Non
         ahead_x, ahead_y, _ = np.multiply(item.orientation, _ARROW_M)
         axes.arrow(x, y, ahead_x, ahead_y, color=color, head_width=0.06)
     # At the edge, since a thing shares its centre with what it stands on.
-    axes.text(
-        x,
-        outline[:, 1].max(),
-        item.object_id,
-        ha="center",
-        va="bottom",
-        fontsize=8,
-        parse_math=False,
+    column = shapely.box(
+        x - _COLUMN_M, y - _COLUMN_M, x + _COLUMN_M, outline[:, 1].max() + _COLUMN_M
     )
+    *_, edge_y = item.box.footprint.intersection(column).bounds
+    axes.text(x, edge_y, item.object_id, ha="center", va="bottom", fontsize=8, parse_math=False)

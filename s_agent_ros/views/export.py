@@ -17,11 +17,11 @@ _COLUMNS = (
     "x,y,z,extent_x,extent_y,extent_z,qx,qy,qz,qw,uncertainty"
 )
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_VERTEX = np.dtype([("xyz", "<f8", 3), ("rgb", "u1", 3), ("object", "<u4"), ("is_edge", "u1")])
+_VERTEX = np.dtype([("xyz", "<f8", 3), ("rgb", "u1", 3), ("object", "<i4"), ("is_edge", "u1")])
 _VERTEX_PROPERTIES = (
     *(f"double {axis}" for axis in "xyz"),
     *(f"uchar {part}" for part in ("red", "green", "blue")),
-    "uint object",
+    "int object",
     "uchar is_edge",
 )
 _POINTS_AN_EDGE = 40

@@ -3,8 +3,7 @@ from contextlib import closing
 
 import pytest
 from block_world import Block, BlockWorld, orbit
-from rosbags.rosbag2 import Reader, Writer
-from rosbags.typesys import Stores, get_typestore
+from excerpts import filtered
 
 from s_agent_ros.evaluation.bag_writer import CAMERA_INFO_TOPIC, DEPTH_TOPIC
 from s_agent_ros.memory.store import read_scene
@@ -41,20 +40,6 @@ def refusal(s_agent, room, tmp_path):
     return run
 
 
-def filtered(bag, keep):
-    """A sqlite3 copy with only the messages that `keep(topic, time_ns)` accepts."""
-    copy, types = bag.with_name("filtered"), get_typestore(Stores.ROS2_JAZZY)
-    with Reader(bag) as reader, Writer(copy, version=9) as writer:
-        links = {
-            link.topic: writer.add_connection(link.topic, link.msgtype, typestore=types)
-            for link in reader.connections
-        }
-        for link, time_ns, message in reader.messages():
-            if keep(link.topic, time_ns):
-                writer.write(links[link.topic], time_ns, message)
-    return copy
-
-
 def test_the_summary_counts_frames_drops_and_objects(s_agent, bag, tmp_path, monkeypatch):
     monkeypatch.setattr("s_agent_ros.replay.load_models", lambda *_: WORLD.models)
     tf_ends_early = filtered(bag, lambda topic, time_ns: topic != "/tf" or time_ns < 1.5e9)
@@ -82,13 +67,18 @@ def test_a_mapped_room_can_be_drawn(s_agent, room, tmp_path):
         (lambda topic, _: not topic.startswith("/tf"), "has no TF"),
         (lambda topic, _: topic != "/tf", "does not link the camera frame"),
         (lambda topic, _: topic != "/tf_static", "does not link the camera frame"),
-        (lambda topic, _: topic != DEPTH_TOPIC, "no depth topic"),
         (lambda topic, _: topic != CAMERA_INFO_TOPIC, "no CameraInfo"),
         (lambda topic, time_ns: topic.startswith("/tf") == (time_ns < 1e9), "no pose in TF"),
     ],
 )
 def test_a_bag_that_lacks_something(refusal, bag, keep, cause):
     assert cause in refusal(filtered(bag, keep))
+
+
+def test_a_depth_camera_s_preset_does_not_do_without_depth(refusal, bag, tmp_path):
+    (config := tmp_path / "config.yaml").write_text("input: {camera: realsense}")
+    without_depth = filtered(bag, lambda topic, _: topic != DEPTH_TOPIC)
+    assert "no realsense depth topic" in refusal(without_depth, "--config", config)
 
 
 def test_a_source_that_is_missing_or_no_recording(refusal, bag, tmp_path):

@@ -56,7 +56,7 @@ def test_a_sound_bag_has_no_fault(doctor, rig):
 @pytest.mark.parametrize(
     ("rig", "start", "words"),
     [
-        (Rig(depth=lambda *_: None), "error topics", "no depth topic"),
+        (Rig(color=lambda *_: None), "error topics", "no colour topic"),
         (Rig(depth_lag_ns=90 * MS), "error stamp skew", "90 ms apart"),
         (Rig(tf_clock_ns=-99 * S), "error clock", "99.0 s behind the latest image"),
         (Rig(tf_clock_ns=10**18), "error clock", "use_sim_time"),

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import textured_room
 from block_perception import WORLD
 from block_world import CAMERA, build, orbit
 from camera_rig import MS, ROOM, WALK, Rig, S, raw, write_ros1_bag
@@ -92,6 +93,21 @@ def test_what_keeps_the_map_empty_is_said_and_mends_by_itself(start, client, lis
     assert heard.values("agent: map")["dropped"] == "1"
     interrupt(perception)
     assert "Mapping in 'map'. The median depth is" in perception.stderr.read()
+
+
+def test_a_colour_camera_with_tf(start, client, listener):
+    start("agent"), start("blocks")
+    rig = Rig(
+        camera=textured_room.CAMERA,
+        depth=lambda *_: None,
+        poses=textured_room.arc(),
+        world=textured_room.WORLD,
+    )
+    listener().play(rig.messages())
+    wait_for(lambda: ids(client.objects()) == BOTH)
+    sofa = client.objects()[1]
+    assert (sofa.center_3d.x, sofa.center_3d.y) == pytest.approx((-0.1, 0), abs=0.2)
+    assert sofa.depth_source == "triangulation"
 
 
 def test_a_looping_ros_1_bag_doubles_nothing(start, client, listener, tmp_path):

@@ -164,7 +164,7 @@ def test_a_failed_replay_does_not_read_on_through_a_parked_robot_s_images(tmp_pa
 
     bag = write_bag(tmp_path / "parked", Rig(poses=WALK[:1] * 300).messages())
     recording = open_recording(bag, InputConfig())
-    captures, seen = recording._captures, []
+    captures, seen = recording.captures, []
 
     def slowly():
         for capture in captures():
@@ -172,7 +172,7 @@ def test_a_failed_replay_does_not_read_on_through_a_parked_robot_s_images(tmp_pa
             time.sleep(0.05)
             yield capture
 
-    recording._captures = slowly
+    recording.captures = slowly
     with pytest.raises(RuntimeError, match="detector broke"):
         replay(recording, tmp_path / "map.db", Settings(), ROOM.models._replace(detector=fail))
     assert len(seen) < 300

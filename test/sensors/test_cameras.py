@@ -291,7 +291,7 @@ def test_a_thing_with_no_valid_depth_is_no_object(bag, replayed):
         return raw(stamp, "32FC1", np.where(is_chair, np.float32("-inf"), depth_m))
 
     _, path = replayed(bag(Rig(depth=blind_to_the_chair)))
-    assert [item.object_id for item in read_scene(path).objects] == ["sofa_1"]
+    assert [item.object_id for item in read_scene(path).confirmed_objects] == ["sofa_1"]
 
 
 def test_late_tf_never_lends_a_frame_the_latest_pose(bag):

@@ -48,7 +48,8 @@ class _Crossing(NamedTuple):
 
 def triangulated_depth(frame: Frame) -> Floats:
     """The size of the image, and NaN wherever no two neighbours agree."""
-    neighbours = frame.neighbours()
+    # A camera that has frozen repeats its image, wherever TF says that it is.
+    neighbours = [it for it in frame.neighbours() if not np.array_equal(it.color, frame.color)]
     own, guess_m, crossings = _Image.of(frame), _FIRST_GUESS_M, []
     for neighbour in neighbours if len(neighbours) >= _MIN_WITNESSES else ():
         into_other = neighbour.pose.inverse() @ frame.pose

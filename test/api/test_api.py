@@ -1,0 +1,87 @@
+"""The Python API with a detector of one's own, which needs no model."""
+
+import numpy as np
+import pytest
+from textured_room import PERIOD_NS, PINHOLE, WORLD, arc
+
+from s_agent_ros.api import Found, InputError, OwnDetector, Settings, SpatialMemory
+
+TRUSTING = Settings(memory={"check_labels": False})
+NAMES = {"sofa": "Couch", "chair": "pallet_jack"}
+VIEWS = [(*WORLD.view(pose), pose) for pose in arc(20)]
+
+
+def detect(color):
+    found = WORLD.detect(color)
+    for box, scores in zip(found.boxes, found.scores, strict=True):
+        yield Found(NAMES[found.labels[scores.argmax()]], 0.9, box)
+
+
+def memory_at(path, detect=detect):
+    return SpatialMemory(path, TRUSTING, detector=OwnDetector(detect, [*NAMES.values(), "bed"]))
+
+
+@pytest.mark.parametrize("has_depth", [True, False])
+def test_frames_in_and_answers_out(tmp_path, has_depth):
+    buffer = np.empty_like(VIEWS[0][0])
+    with memory_at(tmp_path / "map.db") as memory:
+        for number, (color, depth_m, pose) in enumerate(VIEWS):
+            buffer[:] = color
+            depth_m = depth_m if has_depth else None
+            memory.add_frame(buffer, depth_m, pose, PINHOLE, stamp_ns=number * PERIOD_NS)
+            if number == 0:
+                assert memory.ask("Where is the sofa?").status == "gap"
+        assert [it.object_id for it in memory.objects()] == ["pallet_jack_1", "sofa_1"]
+        assert memory.ask("How long is the sofa?").value == pytest.approx(1.6, abs=0.15)
+        assert memory.ask("How many beds are there?").value == 0
+        assert memory.ask("How many pianos are there?").status == "gap"
+    with SpatialMemory(str(tmp_path / "map.db")) as memory:
+        assert memory.ask("How tall is the pallet jack?").value == pytest.approx(0.9, abs=0.1)
+
+
+def test_a_replay_between_questions(tmp_path):
+    bag = WORLD.record(tmp_path / "bag", arc(20))
+    with memory_at(tmp_path / "map.db") as memory:
+        with pytest.raises(InputError, match="There is no map"):
+            memory.ask("How many sofas are there?")
+        assert memory.replay(bag).keyframe_count > 3
+        assert memory.ask("How many sofas are there?").value == 1
+        with pytest.raises(InputError, match="measured in metres"):
+            memory.set_scale("sofa", "length", 2)
+        assert len(memory.objects()) == 2
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"color": VIEWS[0][0] / 255}, "uint8"),
+        ({"depth_m": (1000 * VIEWS[0][1]).astype(np.uint16)}, "Divide millimetres"),
+        ({"depth_m": 1000 * VIEWS[0][1]}, "Divide millimetres"),
+        ({"pose": np.diag([2, 2, 2, 1])}, "rigid transform"),
+        ({"pose": np.eye(3)}, "4 x 4"),
+        ({"intrinsics": np.eye(3)}, "four numbers"),
+        ({"intrinsics": (300, 300, 500, 100)}, "outside the 400 x 300 image"),
+        ({"stamp_ns": 1.5}, "nanoseconds"),
+    ],
+)
+def test_a_bad_frame_makes_no_map(tmp_path, change, cause):
+    frame = dict(zip(("color", "depth_m", "pose"), VIEWS[0], strict=True), intrinsics=PINHOLE)
+    with memory_at(tmp_path / "map.db") as memory, pytest.raises(InputError, match=cause):
+        memory.add_frame(**frame | change)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("found", "cause"),
+    [
+        (("piano", 0.9, (0, 0, 50, 50)), "not in its labels"),
+        (("bed", 90, (0, 0, 50, 50)), "0 to 1"),
+        (("bed", 0.9, (0.1, 0.1, 0.5, 0.5)), "in pixels"),
+    ],
+)
+def test_a_detector_that_breaks_its_terms_is_told_how(tmp_path, found, cause):
+    with (
+        memory_at(tmp_path / "map.db", lambda _: [found]) as memory,
+        pytest.raises(InputError, match=cause),
+    ):
+        memory.add_frame(*VIEWS[0], PINHOLE)
