@@ -51,7 +51,8 @@ def orbit(center, radius_m=2.0, count=10):
 
 
 def rays_of(camera):
-    return camera.back_project(np.ones((camera.height, camera.width)))
+    rows, columns = np.indices((camera.height, camera.width))
+    return camera.unproject(columns, rows, np.ones(rows.shape))
 
 
 class BlockWorld:

@@ -1,10 +1,11 @@
-"""A caller's arrays as a Capture, or the reason why they are none."""
+"""A caller's arrays in the project's own forms, or the reason why they have none."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Floats, Pixels
+from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.limits import check_image_size
 from s_agent_ros.sensors.capture import Capture, EncodedImage
@@ -34,6 +35,16 @@ def capture_of(
     calibration = given_calibration((fx, fy, cx, cy), pixels.shape[1], len(pixels), "intrinsics")
     image = EncodedImage(at_ns, "", pixels.copy, pixels.nbytes)
     return Capture(image, depth, calibration, frame, _pose(pose))
+
+
+def checked(observer: Observer) -> Observer:
+    """With a level unit heading."""
+    vectors = observer.stand_at, observer.face_toward
+    if any(np.shape(it) != (3,) for it in vectors) or not (
+        np.isfinite(vectors).all() and any(observer.face_toward[:2])
+    ):
+        raise InputError("An observer needs two vectors of x, y and z, and a level direction.")
+    return Observer.heading(*np.array(vectors, float))
 
 
 def _color(color: ArrayLike) -> Pixels:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from s_agent_ros.agent.agent import Agent
 from s_agent_ros.agent.answer import Answer
-from s_agent_ros.api.arrays import capture_of
+from s_agent_ros.api.arrays import capture_of, checked
 from s_agent_ros.api.frame_mapper import FrameMapper
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.geometry.pose import Pose
@@ -97,7 +97,7 @@ class SpatialMemory:
     ) -> Answer:
         """Questions that share a `conversation_id` may refer back to each other."""
         self._settle()
-        return self._agent.ask(question, observer, conversation_id)
+        return self._agent.ask(question, observer and checked(observer), conversation_id)
 
     def objects(self) -> tuple[SceneObject, ...]:
         """The confirmed objects that are present."""

@@ -35,12 +35,6 @@ class Intrinsics:
             height,
         )
 
-    def back_project(self, depth_m: Floats) -> Floats:
-        """Optical-frame points, as rows x columns x 3, of a depth image of any resolution."""
-        height, width = depth_m.shape
-        columns, rows = np.meshgrid(np.arange(width), np.arange(height))
-        return self.resized(width, height).unproject(columns, rows, depth_m)
-
     def unproject(self, columns: Ints | Floats, rows: Ints | Floats, depth_m: Floats) -> Floats:
         x, y = (columns - self.cx) / self.fx, (rows - self.cy) / self.fy
         return np.stack([x * depth_m, y * depth_m, depth_m], axis=-1)

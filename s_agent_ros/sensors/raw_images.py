@@ -57,7 +57,7 @@ def raw_color(message: Message) -> Pixels:
     if encoding not in _COLOR_ENCODINGS:
         raise InputError(
             f"The colour encoding '{encoding[:_MAX_QUOTED]}' does not tell the colours. "
-            "Publish rgb8, bgr8 or another that docs/input.md lists."
+            "Publish rgb8, bgr8 or another that docs/cameras.md lists."
         )
     channels, conversion = _COLOR_ENCODINGS[encoding]
     # Half as many rows again follow the brightness, with the colour.

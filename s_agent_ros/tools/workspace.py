@@ -70,7 +70,6 @@ class Workspace:
         """The names, and OBSERVER, on which an answer may depend."""
         self._archive = archive
         self._has_refitted = False
-        self._whole_groups: list[tuple[str, ...]] = []
         self._placed_groups: dict[str, tuple[tuple[str, ...], tuple[SceneObject, ...]]] = {}
 
     @property
@@ -125,17 +124,14 @@ class Workspace:
 
     def place(self, object_ids: Iterable[str], refitted: Mapping[str, SceneObject]) -> None:
         self.placed_ids.update(object_ids)
-        if len(self.placed_ids) == len(self.found):
-            self._whole_groups = list(self.groups.values())
         if refitted:
             self.found |= refitted
             self._has_refitted = True
             self._placed_groups.clear()
 
     def are_placed(self, object_ids: tuple[str, ...]) -> bool:
-        return any(object_ids is it for it in self._whole_groups) or self.placed_ids.issuperset(
-            object_ids
-        )
+        """Of ids that were found."""
+        return len(self.placed_ids) == len(self.found) or self.placed_ids.issuperset(object_ids)
 
     def placed(self, names: Iterable[str]) -> tuple[SceneObject, ...]:
         """What these ids and names stand for, provided that levels 1 and 2 have grounded it."""

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from textured_room import PERIOD_NS, PINHOLE, WORLD, arc
 
-from s_agent_ros.api import Found, InputError, OwnDetector, Settings, SpatialMemory
+from s_agent_ros.api import Found, InputError, Observer, OwnDetector, Settings, SpatialMemory
 
 TRUSTING = Settings(memory={"check_labels": False})
 NAMES = {"sofa": "Couch", "chair": "pallet_jack"}
@@ -36,6 +36,8 @@ def test_frames_in_and_answers_out(tmp_path, has_depth):
         assert memory.ask("How many beds are there?").value == 0
         assert memory.ask("How many pianos are there?").status == "gap"
     with SpatialMemory(str(tmp_path / "map.db")) as memory:
+        north = Observer(stand_at=(0.8, -3, 0), face_toward=(0, 5, -1))
+        assert memory.ask("Is the sofa to my left or right?", observer=north).value == "left"
         assert memory.ask("How tall is the pallet jack?").value == pytest.approx(0.9, abs=0.1)
 
 

@@ -22,6 +22,7 @@ from s_agent_ros.evaluation.render_room import main, render_room
 from s_agent_ros.evaluation.room_layout import RoomLayout, read_layout
 from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.camera import Intrinsics
+from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.geometry.pose import Pose
 
 DEMO_DIR = Path(evaluation.__file__).parent / "demo_room"
@@ -94,7 +95,7 @@ def inside(box, points):
 def assert_depth_agrees_with_truth(recording_dir, room_size_m, stride):
     points = np.vstack(
         [
-            pose.apply(intrinsics.back_project(depth_m)[::stride, ::stride].reshape(-1, 3))
+            DepthView(pose, intrinsics, depth_m).sampled(stride)
             for depth_m, intrinsics, pose in read_frames(recording_dir)
         ]
     )

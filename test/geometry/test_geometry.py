@@ -16,8 +16,8 @@ CAMERA = Intrinsics(500, 500, 319.5, 239.5, 640, 480)
 
 
 def test_projection_undoes_back_projection_on_a_coarser_grid():
-    points = CAMERA.back_project(np.full((240, 320), 2.0))
-    pixels, in_image = CAMERA.project(points[[0, 239], [0, 319]])
+    points = DepthView(Pose(), CAMERA, np.full((240, 320), 2.0)).sampled(1)
+    pixels, in_image = CAMERA.project(points[[0, -1]])
     assert pixels == pytest.approx(np.array([[0.5, 0.5], [638.5, 478.5]]))
     assert in_image.all()
 

@@ -16,6 +16,7 @@ from action_msgs.msg import GoalStatus
 from block_world import build, orbit
 from camera_rig import ROOM
 from geometry_msgs.msg import PoseStamped
+from manual import examples
 from nav_msgs.msg import OccupancyGrid
 from rcl_interfaces.srv import DescribeParameters, ListParameters, SetParameters
 from rclpy.action import ActionClient
@@ -54,6 +55,13 @@ def block_map(tmp_path_factory, vocabulary):
 def mapped(start, block_map, tmp_path):
     shutil.copy(block_map, tmp_path / "s_agent_map.db")
     return start("agent")
+
+
+def test_the_manual_s_example_of_the_client(imported, capsys):
+    imported()
+    exec(*examples("docs/ros.md", "python"), names := {})
+    assert "m between sofa_1 and refrigerator_1" in capsys.readouterr().out
+    assert (len(names["chairs"]), names["height_m"] > 0.5) == (2, True)
 
 
 def test_questions_and_edits(imported, client, listener, s_agent, tmp_path):
