@@ -7,9 +7,9 @@ DepthSource = Literal["sensor", "triangulation", "model"]
 """model: a monocular depth model, fitted to what a sensor or triangulation measured."""
 PoseSource = Literal["given", "odometry", "images"]
 ScaleSource = Literal["measured", "model", "length", "none"]
-Unit = Literal["m", "map units"]
+MapUnit = Literal["m", "map units"]
 
-MAP_UNITS: Unit = "map units"
+MAP_UNITS: MapUnit = "map units"
 """What stands for metres in a map that has no scale."""
 
 
@@ -23,11 +23,13 @@ class Provenance:
     """The one that gave the scale, in words."""
     unplaced_share: float = 0.0
     """Of the images, which got no pose and so are not in the map."""
+    has_times: bool = True
+    """Otherwise the stamps tell only the order of the images."""
 
     @property
     def has_scale(self) -> bool:
         return self.scale != "none"
 
     @property
-    def unit(self) -> Unit:
+    def unit(self) -> MapUnit:
         return "m" if self.has_scale else MAP_UNITS

@@ -180,10 +180,10 @@ def _doubts_on_triangulation(keyframes: Keyframes, count: int) -> Iterator[str]:
 
 
 def _check_origin(recording: Recording, earlier: Scene, map_path: Path) -> None:
-    if recording.provenance.poses != "given" and (earlier.keyframe_count or earlier.objects):
+    if recording.provenance.poses != "given" and earlier.frame:
         raise InputError(
             f"The poses of {recording.path} are estimated from an origin of their own, so it "
-            f"cannot be added to what {map_path} holds. Use another map file."
+            f"cannot be added to {map_path}. Delete that, or use another map file."
         )
 
 

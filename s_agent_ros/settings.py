@@ -1,6 +1,7 @@
 """All settings, as the command line's --config file and the nodes' parameters give them."""
 
 from collections.abc import Iterable
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -54,10 +55,10 @@ class Settings(Section):
         return Vocabulary.load(Path(name).expanduser() if name else None)
 
 
-def load_settings(path: Path | None) -> Settings:
+def load_settings(path: str | PathLike[str] | None) -> Settings:
     if path is None:
         return Settings()
-    settings = read_yaml(path, Settings)
+    settings = read_yaml(path := Path(path), Settings)
     if not (name := settings.detection.vocabulary_file):
         return settings
     beside_config = str(path.parent / Path(name).expanduser())

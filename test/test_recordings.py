@@ -13,13 +13,13 @@ from s_agent_ros.evaluation.questions import read_cases
 from s_agent_ros.evaluation.run import evaluate
 from s_agent_ros.evaluation.scoring import summary
 from s_agent_ros.geometry.bbox import bbox_iou
+from s_agent_ros.inputs import open_source
 from s_agent_ros.memory.object_list import ObjectList
 from s_agent_ros.memory.store import SceneStore, read_scene
 from s_agent_ros.offline import open_agent
 from s_agent_ros.replay import replay
 from s_agent_ros.sensors.sources import open_recording
 from s_agent_ros.settings import Settings
-from s_agent_ros.sources import open_source
 from s_agent_ros.tools.result import ids_of
 
 pytestmark = pytest.mark.models

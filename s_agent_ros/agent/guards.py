@@ -23,6 +23,10 @@ _LENGTH = re.compile(
     r"(?:\b|(?<=met)|(?<=inch))"
 )
 _UNITS = {"centimet": "cm", "millimet": "mm", "met": "m", "feet": "ft", "foot": "ft", "inch": "in"}
+_ANY_MEASURE = re.compile(
+    r"(?<![\w.])\d+(?:\.\d+)?[ -]?(?:square |cubic )?"
+    r"(?:(?:cm|mm|m|ft|yd)[²³23]?(?!\w)|(?:(?:centi|milli)?met(?:re|er)|feet|foot|inch|yard)(?:e?s)?\b)"
+)
 _DIRECTION = re.compile(r"\b(?:left|right|front|behind|ahead|back|rear)\b")
 
 
@@ -37,7 +41,8 @@ def check(proposal: Proposal, question: str, calls: Mapping[Result, Tool]) -> No
 
 def check_scale(proposal: Proposal, provenance: Provenance) -> None:
     """A model might read map units out as metres."""
-    if not provenance.has_scale and _LENGTH.search(f"{proposal.text} {proposal.value}".lower()):
+    said = f"{proposal.text}\n{proposal.value}".lower()
+    if not provenance.has_scale and _ANY_MEASURE.search(said):
         raise NoScaleError
 
 

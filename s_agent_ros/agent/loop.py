@@ -13,9 +13,9 @@ from s_agent_ros.agent.moves import Fault, Planner, Proposal, Question, Request
 from s_agent_ros.errors import InputError
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools import confidence
-from s_agent_ros.tools.basis import basis_of
+from s_agent_ros.tools.basis import basis_of, unrenewed
 from s_agent_ros.tools.detect import VIEWS_CITED
-from s_agent_ros.tools.result import GapError, Result
+from s_agent_ros.tools.result import GapError, Result, ids_of, listed
 from s_agent_ros.tools.scale import in_scale
 from s_agent_ros.tools.tool import Tool
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
@@ -156,6 +156,12 @@ class _Run:
         notes = [*proposal.assumptions, *(note for it in results for note in it.assumptions)]
         notes += basis_of(objects, self._workspace.scene)
         notes += filter(None, [self._workspace.scene.disagreement])
+        ceiling = proposal.ceiling
+        if stale := unrenewed(objects, self._workspace.scene):
+            notes.append(
+                f"Not seen on the latest visit, and perhaps gone: {listed(ids_of(stale))}."
+            )
+            ceiling = "low"
         # A yes or a no that was derived from a measurement has neither its unit nor its error.
         is_same_sort = type(proposal.value) is type(deciding.value)
         return Answer(
@@ -164,7 +170,7 @@ class _Run:
             value=proposal.value,
             unit=deciding.unit if is_same_sort else None,
             uncertainty=deciding.uncertainty if is_same_sort else None,
-            confidence=confidence.lowest(proposal.ceiling, *(it.confidence for it in results)),
+            confidence=confidence.lowest(ceiling, *(it.confidence for it in results)),
             evidence=tuple(map(_evidence, objects)),
             relation=_relation(deciding, self._calls[deciding]),
             observer=next((it.observer for it in (deciding, *results[::-1]) if it.observer), None),

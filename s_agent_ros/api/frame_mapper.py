@@ -1,7 +1,9 @@
 """Mapping frames one by one, on the caller's thread."""
 
+import logging
 from collections.abc import Iterable
 
+from s_agent_ros.doctor.examination import view_check
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.mapper import Mapper
 from s_agent_ros.memory.poses.origin import OriginCheck
@@ -13,6 +15,8 @@ from s_agent_ros.perception.vocabulary import Vocabulary
 from s_agent_ros.sensors.capture import Capture
 from s_agent_ros.sensors.neighbours import Neighbourhood
 from s_agent_ros.settings import Settings
+
+_log = logging.getLogger(__name__)
 
 
 class FrameMapper:
@@ -26,6 +30,7 @@ class FrameMapper:
         self._perceiver = models.perceiver(vocabulary, settings.detection)
         self._origin = OriginCheck(store)
         self._mapper = Mapper(store, vocabulary, settings.memory)
+        self._views, self._warned = view_check(settings), set[str]()
         self._unsettled_pose: Pose | None = None
 
     def add(self, capture: Capture) -> None:
@@ -42,14 +47,19 @@ class FrameMapper:
         self._fuse(self._origin.release())
         self._mapper.move_camera(pose)
         self._mapper.check_labels(self._classifier, camera_at_rest=True)
+        for finding in self._views.findings():
+            if finding.level == "error" and finding.check not in self._warned:
+                self._warned.add(finding.check)
+                _log.warning("%s", finding)
         return True
 
     def _perceive(self, captures: Iterable[Capture]) -> None:
         selector = self._selector
         for capture in captures:
-            is_new = selector.is_worth_decoding(capture.color.stamp_ns, capture.pose)
-            if is_new and selector.accepts(frame := capture.decode()):
-                self._fuse(self._origin.admit(self._perceiver.observe(frame)))
+            if selector.is_worth_decoding(capture.color.stamp_ns, capture.pose):
+                self._views.add(frame := capture.decode())
+                if selector.accepts(frame):
+                    self._fuse(self._origin.admit(self._perceiver.observe(frame)))
 
     def _fuse(self, observations: Iterable[Observation]) -> None:
         for observation in observations:

@@ -6,6 +6,7 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from s_agent_ros.agent.agent import Agent
@@ -14,6 +15,7 @@ from s_agent_ros.api.arrays import capture_of, checked
 from s_agent_ros.api.frame_mapper import FrameMapper
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.inputs import Poses, open_source
 from s_agent_ros.memory.scaling import Side, set_scale
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.memory.store import SceneStore, check_writable
@@ -21,10 +23,10 @@ from s_agent_ros.memory.stored_map import StoredMap
 from s_agent_ros.offline import agent_on
 from s_agent_ros.perception.models import ModelsOnDemand
 from s_agent_ros.perception.own_detector import OwnDetector
+from s_agent_ros.provenance import MapUnit
 from s_agent_ros.replay import ReplaySummary, replay
 from s_agent_ros.sensors.recording import Pinhole
 from s_agent_ros.settings import Settings
-from s_agent_ros.sources import Poses, open_source
 
 
 class SpatialMemory:
@@ -83,6 +85,9 @@ class SpatialMemory:
         """
         stamp_ns = time.time_ns() if stamp_ns is None else stamp_ns
         capture = capture_of(color, depth_m, pose, intrinsics, stamp_ns, frame)
+        # A sensor that is covered for a moment is no fault of the caller's.
+        if capture.depth and np.isnan(capture.depth.decode()).all():
+            return
         if self._frames is None:
             self.close()
             check_writable(self.path, frame, "the camera")
@@ -103,6 +108,11 @@ class SpatialMemory:
         """The confirmed objects that are present."""
         self._settle()
         return self._map.scene().confirmed_objects
+
+    @property
+    def unit(self) -> MapUnit:
+        """Of every length in `objects`: 'm', or 'map units' until a video's map has its scale."""
+        return self._map.scene().provenance.unit
 
     def set_scale(self, thing: str, side: Side, length_m: float) -> float:
         """For a map of a video or photos. Returns the share by which its lengths may be off."""

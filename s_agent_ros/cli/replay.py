@@ -20,10 +20,10 @@ from s_agent_ros.cli.options import (
     ProfileOption,
     settings_with,
 )
+from s_agent_ros.inputs import open_source
 from s_agent_ros.replay import ReplaySummary, replay
 from s_agent_ros.sensors.recording import Progress
-from s_agent_ros.sources import open_source
-from s_agent_ros.tools.scale import NoScaleError
+from s_agent_ros.tools.scale import HOW_TO_SCALE
 
 
 class PosesName(str, Enum):
@@ -101,5 +101,5 @@ def _describe(summary: ReplaySummary, map_path: Path, elapsed_s: float) -> str:
     if missing:
         lines.append(f"Missing: {', '.join(missing)}.")
     if not scene.provenance.has_scale:
-        lines.append(f"Scale: none, so lengths are unknown. {NoScaleError().mitigation}")
+        lines.append(f"Scale: none, so lengths are unknown. {HOW_TO_SCALE}")
     return "\n".join(lines)

@@ -9,6 +9,7 @@ import typer
 from s_agent_ros.cli.options import ConfigPath, MapPath
 from s_agent_ros.errors import InputError
 from s_agent_ros.memory.scaling import set_scale
+from s_agent_ros.memory.store import read_scene
 from s_agent_ros.settings import load_settings
 from s_agent_ros.tools.measure import METRES_PER_UNIT
 
@@ -34,6 +35,9 @@ def scale_command(
         f"The map is now in metres, by {provenance.known_length}. "
         f"Its lengths are good to about {provenance.scale_error:.0%}."
     )
+    if objects := read_scene(map_path).confirmed_objects:
+        largest = max(objects, key=lambda item: item.box.extent.max())
+        typer.echo(f"As a check: {largest.object_id} is {largest.box.extent.max():.2f} m long.")
 
 
 def _metres(text: str) -> float:

@@ -71,7 +71,10 @@ def examine_recording(
 ) -> list[Finding]:
     """It reads that long from the first usable frame. A path that is no recording is an error."""
     if is_footage(path):
-        raise InputError(f"{path} has no streams to examine. A replay says if it cannot be mapped.")
+        raise InputError(
+            "The doctor is for bags and cameras. A replay of a video or of photos says by itself "
+            "why it cannot be mapped."
+        )
     if not is_bag(path):
         return list(_examine_folder(TumRecording(path, settings.input, pinhole), settings))
     try:

@@ -8,14 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from s_agent_ros.egomotion import ESTIMATED_FRAME
-from s_agent_ros.egomotion.levelling import GRID_LONG_SIDE, levelled
+from s_agent_ros.egomotion.levelling import coarse_view, levelled
 from s_agent_ros.egomotion.sifting import MIN_STILLS, sift
 from s_agent_ros.egomotion.structure import reconstruct
 from s_agent_ros.errors import InputError, ModelError
-from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.perception.depth.estimation import DepthModel
 from s_agent_ros.perception.depth.triangulation import triangulated_depth
-from s_agent_ros.perception.surfaces import depth_grid
 from s_agent_ros.provenance import Provenance
 from s_agent_ros.sensors.capture import Capture, EncodedImage
 from s_agent_ros.sensors.codecs import decode_color_file
@@ -45,16 +43,14 @@ class FootageRecording(Recording):
         drops, self._is_video = Drops(), is_video(path)
         self._footage = (Video if self._is_video else Photos)(path, drops)
         super().__init__(path, ESTIMATED_FRAME, self._footage.count, drops)
-        self.provenance = Provenance("images", "none")
+        self.provenance = Provenance("images", "none", has_times=self._is_video)
         self._pinhole, self._load_depth_model, self._progress = pinhole, load_depth_model, progress
 
     def captures(self) -> Iterator[Capture]:
         model = self._load_depth_model()
         captures = self._reconstructed()
         frames = self._sample_with_depth(captures)
-        shift = levelled(
-            [DepthView(it.pose, it.intrinsics, depth_grid(it, GRID_LONG_SIDE)) for it in frames]
-        )
+        shift = levelled(list(map(coarse_view, frames)))
         poses = [shift @ capture.pose for capture in captures]
         if model and model.is_metric:
             factor, error = _metres_per_unit(frames, model)
@@ -75,8 +71,10 @@ class FootageRecording(Recording):
         placed = reconstruct(stills, self._pinhole, self._progress, is_video=self._is_video)
         if len(placed) < MIN_STILLS:
             raise self._no_parallax()
+        usable_share = 1 - self.drops.total() / max(self.image_count, self.drops.total() + 1)
+        unplaced_share = round(1 - usable_share * len(placed) / len(stills), 2)
+        self.provenance = replace(self.provenance, unplaced_share=unplaced_share)
         self.drops.note(UNPLACED, len(stills) - len(placed))
-        self.provenance = replace(self.provenance, unplaced_share=1 - len(placed) / len(stills))
         factor = _USUAL_DEPTH / float(np.median([it.median_depth for it in placed.values()]))
         return [
             Capture(

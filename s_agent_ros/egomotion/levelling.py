@@ -8,11 +8,10 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.perception.surfaces import Surfaces
+from s_agent_ros.perception.surfaces import Surfaces, depth_grid
+from s_agent_ros.sensors.frame import Frame
 
-GRID_LONG_SIDE = 80
-"""Coarse enough for triangulated depth to give steady normals."""
-
+_GRID_LONG_SIDE = 80
 _CANDIDATES, _NORMALS_USED = 400, 20_000
 _LEVEL_COSINE = np.cos(np.radians(10))
 _MAX_PITCH_COSINE = np.cos(np.radians(70))
@@ -21,6 +20,11 @@ _MIN_LEVEL_SHARE, _MIN_FLOOR_SHARE = 0.02, 0.15
 _FLOOR_THICKNESS = 0.08
 """As a share of the camera's height above it."""
 _REFINEMENTS = 5
+
+
+def coarse_view(frame: Frame) -> DepthView:
+    """Coarse enough for triangulated depth to give steady normals."""
+    return DepthView(frame.pose, frame.intrinsics, depth_grid(frame, _GRID_LONG_SIDE))
 
 
 def levelled(views: Sequence[DepthView]) -> Pose:

@@ -5,11 +5,9 @@ from dataclasses import replace
 from itertools import groupby
 
 from s_agent_ros.egomotion import ESTIMATED_FRAME
-from s_agent_ros.egomotion.levelling import GRID_LONG_SIDE, levelled
+from s_agent_ros.egomotion.levelling import coarse_view, levelled
 from s_agent_ros.egomotion.tracking import Stretch, Tracker
 from s_agent_ros.errors import InputError
-from s_agent_ros.geometry.depth_view import DepthView
-from s_agent_ros.perception.surfaces import depth_grid
 from s_agent_ros.provenance import Provenance
 from s_agent_ros.sensors.capture import Capture
 from s_agent_ros.sensors.drops import Drops
@@ -27,7 +25,7 @@ _DRIFT_SHARE = 0.03
 
 
 class OdometryRecording(Recording):
-    """It is read twice, since which way is up is known only at the end."""
+    """It is read more than once, since which way is up is known only at the end."""
 
     def __init__(self, open_unposed: Callable[[], AssembledRecording], progress: Progress) -> None:
         self._open, self._progress = open_unposed, progress
@@ -53,7 +51,7 @@ class OdometryRecording(Recording):
                 yield replace(capture, fixed_frame=self.fixed_frame, pose=poses[number])
 
     def _track(self) -> Stretch:
-        tracker, views, stamps_ns = Tracker(), {}, {}
+        tracker, stamps_ns = Tracker(), {}
         for number, capture in self._at_a_moderate_rate():
             try:
                 frame = capture.decode()
@@ -61,12 +59,9 @@ class OdometryRecording(Recording):
                 self.drops.note(error)
                 continue
             tracker.add(number, frame)
-            views[number] = DepthView(
-                frame.pose, frame.intrinsics, depth_grid(frame, GRID_LONG_SIDE)
-            )
             stamps_ns[number] = frame.stamp_ns
         self.drops.update(self._unposed.drops)
-        if not views:
+        if not stamps_ns:
             return {}
         poses = max(tracker.stretches, key=len)
         if len(poses) < _MIN_FRAMES:
@@ -75,8 +70,11 @@ class OdometryRecording(Recording):
                 "the camera slowly, with textured things in view, and check its intrinsics."
             )
         self._note_losses(poses, stamps_ns)
-        sample = sorted(poses)[:: len(poses) // _VIEWS_LEVELLED + 1]
-        shift = levelled([replace(views[it], pose=poses[it]) for it in sample])
+        sample = set(sorted(poses)[:: len(poses) // _VIEWS_LEVELLED + 1])
+        frames = (
+            (at, it.decode()) for at, it in enumerate(self._open().captures()) if at in sample
+        )
+        shift = levelled([coarse_view(replace(frame, pose=poses[at])) for at, frame in frames])
         return {number: shift @ pose for number, pose in poses.items()}
 
     def _at_a_moderate_rate(self) -> Iterator[tuple[int, Capture]]:

@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass
 
-from s_agent_ros.egomotion.registration import Snapshot, register
+from s_agent_ros.egomotion.relative_pose import Snapshot, register
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.sensors.frame import Frame
 

@@ -153,7 +153,8 @@ class Editor:
             raise InputError(f"'{name}' names a class of objects. Try '{name} area'.")
         regions[name] = _outline(edit.corners)
         self._store.set_regions(regions)
-        return f"The region '{name}' covers {shapely.Polygon(regions[name]).area:.1f} m²."
+        area = shapely.Polygon(regions[name]).area
+        return f"The region '{name}' covers {area:.1f} {self._store.provenance.unit}²."
 
     def _class_named(self, name: str) -> str:
         forms = map(self._vocabulary.canonical, (name, name.removesuffix("s")))

@@ -12,7 +12,7 @@ from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.object_list import ObjectList
 from s_agent_ros.memory.objects import ObjectWriter
 from s_agent_ros.memory.scene import SceneObject
-from s_agent_ros.memory.store import SceneStore
+from s_agent_ros.memory.store import SceneStore, check_has_scale
 from s_agent_ros.perception.vocabulary import Vocabulary
 
 _DEFAULT_FRAME = "map"
@@ -31,8 +31,7 @@ def import_objects(
         raise InputError(f"{list_path} gives the id '{repeated[0]}' to more than one object.")
 
     with closing(SceneStore(map_path)) as store, store.transaction():
-        if not store.provenance.has_scale:
-            raise InputError(f"{map_path} has no scale, so boxes in metres would not fit it.")
+        check_has_scale(map_path, store.provenance)
         frame = listed.frame or store.scene().frame or _DEFAULT_FRAME
         store.check_frame(frame, str(list_path))
         store.set_frame(frame)

@@ -14,7 +14,7 @@ from s_agent_ros.geometry.arrays import Floats, Quaternion, Vector3, vector3
 from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.scene import Event, SceneObject, Source, Status, VisualClue
-from s_agent_ros.provenance import DepthSource, Unit
+from s_agent_ros.provenance import DepthSource, MapUnit
 from s_agent_ros.user_files import Section, explained, read_text
 
 _DECIMALS = 6
@@ -86,11 +86,11 @@ class ObjectRecord(Section):
 
 class ObjectList(Section):
     frame: Text | None = None
-    unit: Unit = "m"
+    unit: MapUnit = "m"
     objects: tuple[ObjectRecord, ...]
 
     @classmethod
-    def of(cls, frame: str, objects: Iterable[SceneObject], unit: Unit = "m") -> ObjectList:
+    def of(cls, frame: str, objects: Iterable[SceneObject], unit: MapUnit = "m") -> ObjectList:
         return cls(frame=frame or None, unit=unit, objects=tuple(map(ObjectRecord.of, objects)))
 
     @model_validator(mode="before")

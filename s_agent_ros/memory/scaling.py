@@ -1,5 +1,6 @@
 """Giving a map that was made from images alone its scale, from one known length."""
 
+import logging
 import math
 from contextlib import closing
 from dataclasses import replace
@@ -16,10 +17,12 @@ from s_agent_ros.memory.store import SceneStore
 from s_agent_ros.perception.vocabulary import Vocabulary
 from s_agent_ros.provenance import Provenance
 
+_log = logging.getLogger(__name__)
+
 Side = Literal["length", "height"]
 CAMERA = "camera"
 
-_LEAST_CAMERA_ERROR = 0.07
+_LEAST_CAMERA_ERROR, _MAX_ERROR = 0.07, 0.75
 _MIN_DEPTH_M, _MAX_DEPTH_M = 0.1, 12.0
 """Of the median. Depth is stored as 16-bit millimetres."""
 
@@ -45,6 +48,7 @@ def set_scale(
         measure = _measure(store, thing, side, vocabulary)
         factor = length_m / measure.size
         _check_plausible(store, factor)
+        before = store.scene().confirmed_objects
         provenance = replace(
             store.provenance,
             scale="length",
@@ -55,6 +59,13 @@ def set_scale(
             store.set_provenance(provenance)
             store.rescale(factor)
             ObjectWriter(store, vocabulary, config).update(list(store.tracks.values()))
+        after = {item.object_id for item in store.scene().confirmed_objects}
+    if lost := [item.object_id for item in before if item.object_id not in after]:
+        _log.warning(
+            "At this scale, these no longer have the size of their class: %s. If they were "
+            "right, check the length and its unit, and give it again.",
+            ", ".join(lost),
+        )
     return provenance
 
 
@@ -87,7 +98,12 @@ def _side_of(item: SceneObject, side: Side) -> _Measure:
             f"an object that `objects` lists as tracked, or the {CAMERA}'s height."
         )
     size = item.box.extent.max() if side == "length" else item.box.extent[2]
-    return _Measure(item.object_id, float(size), math.sqrt(2) * item.uncertainty_m)
+    if (error := math.sqrt(2) * item.uncertainty_m) > _MAX_ERROR * size:
+        raise InputError(
+            f"The {side} of {item.object_id} is too small to measure the rest by. Name something "
+            f"larger, or the {CAMERA}'s height."
+        )
+    return _Measure(item.object_id, float(size), error)
 
 
 def _camera_height(store: SceneStore, side: Side) -> _Measure:

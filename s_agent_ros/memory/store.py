@@ -51,6 +51,12 @@ def check_writable(path: Path, frame: str, origin: str) -> None:
     if path.exists():
         with closing(open_map(path, create=True)) as db, storage_errors(path), sole_writer(path):
             _check_frame(db, path, frame, origin)
+            check_has_scale(path, _provenance(db))
+
+
+def check_has_scale(path: Path, provenance: Provenance) -> None:
+    if not provenance.has_scale:
+        raise InputError(f"{path} has no scale, so metres would not fit it. See `s-agent scale`.")
 
 
 def id_stem(class_name: str) -> str:

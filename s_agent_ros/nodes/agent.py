@@ -10,6 +10,7 @@ from s_agent_ros.agent.planners import planner_for
 from s_agent_ros.doctor.finding import Finding
 from s_agent_ros.memory.events import events_between
 from s_agent_ros.memory.scene import Scene
+from s_agent_ros.memory.store import check_has_scale, read_scene
 from s_agent_ros.msg import ObjectEvent, ObjectList
 from s_agent_ros.nodes import interfaces
 from s_agent_ros.nodes.answer_messages import event_to_message, objects_to_message
@@ -34,6 +35,8 @@ class AgentNode(ConfiguredNode):
         super().__init__("agent", changeable=["detection.extra_things"])
         settings = self.settings
         path, vocabulary = Path(settings.map).expanduser(), settings.vocabulary()
+        if path.is_file() and path.stat().st_size:
+            check_has_scale(path, read_scene(path).provenance)
         # Read once, so that no request leads to the reading of a file.
         self._standing_vocabulary = settings.standing_vocabulary()
         planner = planner_for(settings.planner, settings.models.device)

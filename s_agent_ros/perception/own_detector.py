@@ -10,7 +10,7 @@ import numpy as np
 from s_agent_ros.errors import InputError, ModelError
 from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.perception.detection import Candidates, Detector
-from s_agent_ros.perception.vocabulary import Vocabulary
+from s_agent_ros.perception.vocabulary import MAX_NAME_CHARACTERS, Vocabulary, plain_name
 
 
 class Found(NamedTuple):
@@ -29,8 +29,11 @@ class OwnDetector:
     """All that it can find. Only for these does finding none mean anything."""
 
     def __post_init__(self) -> None:
-        if isinstance(self.labels, str) or not self.labels:
-            raise InputError("A detector's labels must be a list of names.")
+        if isinstance(self.labels, str) or not (self.labels and all(map(_is_name, self.labels))):
+            raise InputError(
+                f"A detector's labels must be a list of names, each of up to {MAX_NAME_CHARACTERS} "
+                "characters and without a comma."
+            )
 
     def adapted(self, vocabulary: Vocabulary) -> Detector:
         """Its labels count as the vocabulary's classes that they name."""
@@ -55,6 +58,11 @@ class OwnDetector:
             return Candidates(boxes, scores, columns, searched_labels=things)
 
         return detect
+
+
+def _is_name(label: object) -> bool:
+    is_text = isinstance(label, str) and "," not in label
+    return is_text and 0 < len(plain_name(str(label))) <= MAX_NAME_CHARACTERS
 
 
 def _is_in_pixels(bbox: Sequence[float]) -> bool:

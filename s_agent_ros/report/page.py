@@ -4,6 +4,7 @@ import base64
 import hashlib
 import io
 import json
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -22,7 +23,7 @@ from s_agent_ros.memory.floor_map import FREE, OCCUPIED, survey
 from s_agent_ros.memory.keyframes import Keyframes
 from s_agent_ros.memory.scene import Scene, SceneObject, keyframe_id_of
 from s_agent_ros.report.evidence import Marks, marks_of
-from s_agent_ros.tools.basis import DEPTH_ORIGINS, basis_of
+from s_agent_ros.tools.basis import DEPTH_ORIGINS, basis_of, is_watched
 from s_agent_ros.tools.times import event_text, time_text
 from s_agent_ros.views.colors import color_of
 
@@ -30,6 +31,7 @@ _FOLDER = Path(__file__).parent
 _CROPS_AN_OBJECT, _MAX_CROPS, _CROP_SIDE_PX = 3, 6000, 200
 _FLOOR_RGBA = {FREE: (255, 255, 255, 255), OCCUPIED: (140, 146, 156, 255)}
 _MARGIN_M = 0.5
+_MAX_QUESTIONS = 2000
 
 
 class _Asked(NamedTuple):
@@ -71,6 +73,7 @@ def render_report(map_path: Path, scene: Scene, keyframes: Keyframes) -> str:
             drawn=drawn,
             crops={item.object_id: _crops(item, keyframes, crop_count) for item in objects},
             asked=asked,
+            max_questions=_MAX_QUESTIONS,
             floor=floor,
             path=path,
             view_box=_view_box(np.vstack(spans)),
@@ -98,13 +101,13 @@ def _templates() -> jinja2.Environment:
         "points": _svg_points,
         "time": time_text,
     }
-    templates.globals["event_text"] = event_text
+    templates.globals |= {"event_text": event_text, "is_watched": is_watched}
     return templates
 
 
 def _questions(map_path: Path, scene: Scene) -> Iterator[_Asked]:
     with closing(AgentMemory(map_path)) as memory:
-        for episode in memory.episodes():
+        for episode in deque(memory.episodes(), _MAX_QUESTIONS):
             lines = Context.model_validate_json(episode.context_json).lines
             answer = Answer.model_validate_json(episode.answer_json)
             marks = marks_of(answer.model_copy(update={"lines": lines}), scene)

@@ -57,7 +57,7 @@ class Photos:
         for number, path in enumerate(self._paths):
             try:
                 yield _photo(path, number * NS_PER_S)
-            except (OSError, Image.DecompressionBombError):
+            except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
                 is_heif = path.suffix.lower() in (".heic", ".heif")
                 self._drops.note(
                     "HEIC cannot be read; export the photos as JPEG"
@@ -73,6 +73,8 @@ class Video:
         self._video = video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
         if not video.isOpened():
             raise InputError(f"{path} is damaged, or is no video that FFmpeg can decode.")
+        # Some versions of OpenCV leave a phone's upright video on its side.
+        video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         check_image_size(
             *(int(video.get(it)) for it in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT))
         )

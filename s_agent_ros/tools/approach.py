@@ -13,7 +13,6 @@ from s_agent_ros.memory.floor_map import FREE, FloorMap
 from s_agent_ros.memory.scene import SceneObject
 from s_agent_ros.tools.floor import floor_map
 from s_agent_ros.tools.result import GapError
-from s_agent_ros.tools.scale import NoScaleError
 from s_agent_ros.tools.workspace import Workspace
 
 MAX_FURTHER_M = 1.0
@@ -44,8 +43,6 @@ def approach(
         raise GapError(
             "The stand-off is less than the robot's radius.", "It counts from the robot's centre."
         )
-    if not workspace.scene.provenance.has_scale:
-        raise NoScaleError
     if workspace.scene.disagreement:
         raise GapError("The robot's pose does not fit the map.", workspace.scene.disagreement)
     if workspace.scene.floor_z_m is None:

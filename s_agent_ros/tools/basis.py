@@ -1,5 +1,6 @@
 """Saying which sources of depth, poses and scale a result rests on."""
 
+import math
 from collections.abc import Iterable
 
 from s_agent_ros.memory.scene import Scene, SceneObject
@@ -15,6 +16,20 @@ POSE_ORIGINS: dict[PoseSource, str] = {
     "odometry": "poses from visual odometry",
     "images": "poses from structure from motion",
 }
+
+
+def unrenewed(objects: Iterable[SceneObject], scene: Scene) -> list[SceneObject]:
+    """Those of an earlier visit, whose going the map could not have noticed."""
+    return [
+        item
+        for item in objects
+        if (item.last_seen_ns or math.inf) < scene.visit_start_ns and not is_watched(item, scene)
+    ]
+
+
+def is_watched(item: SceneObject, scene: Scene) -> bool:
+    """Only a sensor's depth, of the thing and of its place since, shows a change."""
+    return item.depth_source == scene.depth_source == "sensor"
 
 
 def basis_of(objects: Iterable[SceneObject], scene: Scene) -> list[str]:

@@ -42,7 +42,8 @@ def of_shapes(objects: Iterable[SceneObject]) -> Confidence:
 
 
 def of_place(item: SceneObject) -> Confidence:
-    return lowest(_of_object(item), "high" if item.uncertainty_m <= _SURE_PLACE_M else "medium")
+    is_sure = item.uncertainty_m <= _SURE_PLACE_M and item.depth_source == "sensor"
+    return lowest(_of_object(item), "high" if is_sure else "medium")
 
 
 def of_margin(margin: float, uncertainty: float) -> Confidence:

@@ -213,7 +213,7 @@ class Filtering(Tool):
                 reach_m, vagueness_m = _REACHES_M.get(relation, (self.within_m or 0, 0))
                 selection.assumptions[f"The closest points must be within {reach_m:.2f} m."] = None
                 if relation == "next_to" and _are_stacked(item, anchor, workspace):
-                    return -1, 0
+                    return -_stacked_margin_m(item, anchor, workspace), error_m
                 return reach_m - box.gap_m(other), max(error_m, vagueness_m)
         return margin_m, max(error_m, _VAGUENESS_M)
 
@@ -249,11 +249,18 @@ def level_margin_m(item: SceneObject, other: SceneObject) -> float:
 def on_margin_m(item: SceneObject, support: SceneObject, workspace: Workspace) -> float:
     is_table = workspace.vocabulary.thing(workspace.names.listed_as(support)).flat_top
     slack_m = confidence.combined_uncertainty_m([item, support])
+    if {item.depth_source, support.depth_source} != {"sensor"}:
+        # With all of a rough box's slack, a poster over a sofa would be on it.
+        slack_m = min(slack_m, relations.RESTING_M)
     return relations.on(item.box, support.box, only_on_top=is_table, slack_m=slack_m)
 
 
 def _are_stacked(item: SceneObject, other: SceneObject, workspace: Workspace) -> bool:
-    return max(on_margin_m(item, other, workspace), on_margin_m(other, item, workspace)) > 0
+    return _stacked_margin_m(item, other, workspace) > 0
+
+
+def _stacked_margin_m(item: SceneObject, other: SceneObject, workspace: Workspace) -> float:
+    return max(on_margin_m(item, other, workspace), on_margin_m(other, item, workspace))
 
 
 def _stacked(lower: SceneObject, upper: SceneObject, workspace: Workspace) -> tuple[float, float]:

@@ -12,6 +12,7 @@ from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.memory.scene import Event, SceneObject
 from s_agent_ros.sensors.frame import NS_PER_S
 from s_agent_ros.tools import confidence
+from s_agent_ros.tools.basis import is_watched
 from s_agent_ros.tools.landmarks import whereabouts
 from s_agent_ros.tools.names import ANY_CLASS
 from s_agent_ros.tools.regions import margin_inside_m, region_named
@@ -34,6 +35,7 @@ _KINDS: dict[Change, tuple[str, ...]] = {
     "displaced": ("moved", "went_missing"),
 }
 _NOTHING: dict[Change, str] = {"any": "No change", "moved": "No move", "new": "No arrival"}
+_LONG_M = 0.6
 _EVENTS_LISTED = 8
 
 
@@ -81,9 +83,13 @@ class History(Tool):
         item = max(objects, key=lambda it: it.last_seen_ns or -1)
         if item.last_seen_ns is None:
             raise GapError(f"{item.object_id} was imported, not seen.", "Ask where it is.")
+        has_times = workspace.scene.provenance.has_times
+        if self.report == "when" and not has_times:
+            raise GapError("The map is of photos, which carry no times.", "Ask where it is.")
         when = time_text(item.last_seen_ns)
-        text = f"{item.object_id} was last seen {whereabouts(item, workspace)[0]}, at {when}"
-        if now_ns > item.last_seen_ns:
+        text = f"{item.object_id} was last seen {whereabouts(item, workspace)[0]}"
+        text += f", at {when}" * has_times
+        if has_times and now_ns > item.last_seen_ns:
             text += f", {span_text(now_ns - item.last_seen_ns)} before the latest view"
         is_when = self.report == "when"
         return Result(
@@ -120,6 +126,12 @@ class History(Tool):
             if any(event.after_ns < start_ns for _, event in events):
                 level = confidence.lowest(level, "medium")
                 notes.append("A change counts from when it was noticed; it may be older.")
+        elif not any(is_watched(item, workspace.scene) for item in objects):
+            raise GapError(
+                "The depth there is estimated from colour, which cannot show that a thing has "
+                "moved, come or gone.",
+                "Ask when it was last seen.",
+            )
         else:
             text = (
                 f"{_NOTHING.get(change, 'No departure')} was seen of {listed(ids_of(objects), 3)}"
@@ -218,5 +230,8 @@ def _confidence_in_no_change(
         return "low" if len(stale) == len(objects) else "medium"
     if any((it.first_seen_ns or 0) >= workspace.scene.visit_start_ns for it in objects):
         notes.append("What was first seen on the latest visit may have been elsewhere before.")
+        return confidence.lowest(confidence.of_objects(objects), "medium")
+    if any(it.box.extent[:2].max() > _LONG_M or it.depth_source != "sensor" for it in objects):
+        notes.append("A shift of less than its own length may go unnoticed.")
         return confidence.lowest(confidence.of_objects(objects), "medium")
     return confidence.of_objects(objects)

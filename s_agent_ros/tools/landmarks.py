@@ -53,7 +53,10 @@ def _landmarks(item: SceneObject, workspace: Workspace) -> list[SceneObject]:
 
 
 def _preposition(item: SceneObject, landmark: SceneObject, workspace: Workspace) -> str:
-    if on_margin_m(item, landmark, workspace) > 0:
+    is_rough = {item.depth_source, landmark.depth_source} != {"sensor"}
+    doubt_m = confidence.combined_uncertainty_m([item, landmark]) / 2 if is_rough else 0
+    if on_margin_m(item, landmark, workspace) > doubt_m:
         return "on"
-    gap_m = item.box.gap_m(landmark.box)
-    return "touching" if gap_m < relations.TOUCHING_M else f"{gap_m:.2f} m from"
+    if (gap_m := item.box.gap_m(landmark.box)) >= max(relations.TOUCHING_M, doubt_m):
+        return f"{gap_m:.2f} m from"
+    return "by" if is_rough else "touching"

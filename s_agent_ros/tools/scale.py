@@ -8,19 +8,23 @@ import numpy as np
 
 from s_agent_ros.provenance import MAP_UNITS, Provenance
 from s_agent_ros.tools import confidence
-from s_agent_ros.tools.result import GapError, Result
+from s_agent_ros.tools.result import Confidence, GapError, Result
 
 _METRES = re.compile(r"(?<=\d) m([²³]?)(?!\w)")
 _POWERS = {"²": 2, "³": 3}
-_SURE_SCALE_ERROR = 0.1
+_POOR_SCALE_ERROR = 0.25
+
+HOW_TO_SCALE = (
+    "Give one length that you know, as in `s-agent scale --map MAP camera height 1.5` or "
+    "`s-agent scale --map MAP sofa length 2.1`."
+)
 
 
 class NoScaleError(GapError):
     def __init__(self) -> None:
         super().__init__(
             "The map was made from images alone, so it has no scale, and lengths are unknown.",
-            "Give one length that you know, as in `s-agent scale --map MAP door height 2.05` or "
-            "`s-agent scale --map MAP camera height 1.5`.",
+            HOW_TO_SCALE,
         )
 
 
@@ -43,8 +47,9 @@ def in_scale(result: Result, provenance: Provenance, *, needs_metres: bool) -> R
         share = provenance.scale_error * _POWERS.get(str(result.unit)[-1], 1)
         error = np.hypot(result.uncertainty or 0, share * np.abs(result.value).max())
         result = replace(result, uncertainty=round(float(error), 3))
-    if (is_spatial or needs_metres) and provenance.scale_error > _SURE_SCALE_ERROR:
-        return replace(result, confidence=confidence.lowest(result.confidence, "medium"))
+    if (is_spatial or needs_metres) and provenance.scale != "measured":
+        ceiling: Confidence = "low" if provenance.scale_error > _POOR_SCALE_ERROR else "medium"
+        return replace(result, confidence=confidence.lowest(result.confidence, ceiling))
     return result
 
 

@@ -8,6 +8,7 @@ from flat import FLAT, ask, mapped, seen
 from support import placed
 
 from s_agent_ros.agent.moves import Proposal, Request
+from s_agent_ros.provenance import Provenance
 from s_agent_ros.tools.count import Count
 from s_agent_ros.tools.detect import Detect
 from s_agent_ros.tools.lifting import CameraPose, Metric3d
@@ -55,6 +56,24 @@ def test_a_grounded_measurement_passes():
 @pytest.mark.parametrize("before", [[], GROUND[:1]], ids=["undetected", "not lifted"])
 def test_no_level_3_call_on_an_ungrounded_thing(before, call):
     assert "Not yet grounded in 3D" in run([*before, call]).gap
+
+
+@pytest.mark.parametrize(
+    ("text", "is_refused"),
+    [
+        ("It is 2 m long.", True),
+        ("It is a 2-metre sofa.", True),
+        ("It covers 2 m².", True),
+        ("It covers 2 square meters.", True),
+        ("It is 2 yards long.", True),
+        ("There is sofa_1 in the room.", False),
+        ("There is 1 metal sofa.", False),
+    ],
+)
+def test_no_metres_from_a_map_without_scale(text, is_refused):
+    scene = replace(FLAT, provenance=Provenance("images", "none"))
+    answer = run([*GROUND, Count(things=["sofa"])], "Is it 2 m?", scene, text=text)
+    assert ("no scale" in (answer.gap or "")) == is_refused
 
 
 def test_no_answer_from_one_frame_unless_the_question_is_about_it():

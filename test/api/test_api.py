@@ -30,6 +30,7 @@ def test_frames_in_and_answers_out(tmp_path, has_depth):
             depth_m = depth_m if has_depth else None
             memory.add_frame(buffer, depth_m, pose, PINHOLE, stamp_ns=number * PERIOD_NS)
             if number == 0:
+                memory.add_frame(buffer, np.zeros(buffer.shape[:2]), pose, PINHOLE)
                 assert memory.ask("Where is the sofa?").status == "gap"
         assert [it.object_id for it in memory.objects()] == ["pallet_jack_1", "sofa_1"]
         assert memory.ask("How long is the sofa?").value == pytest.approx(1.6, abs=0.15)
@@ -39,6 +40,13 @@ def test_frames_in_and_answers_out(tmp_path, has_depth):
         north = Observer(stand_at=(0.8, -3, 0), face_toward=(0, 5, -1))
         assert memory.ask("Is the sofa to my left or right?", observer=north).value == "left"
         assert memory.ask("How tall is the pallet jack?").value == pytest.approx(0.9, abs=0.1)
+
+
+def test_inverted_poses_are_warned_of(tmp_path, caplog):
+    with memory_at(tmp_path / "map.db") as memory:
+        for color, depth_m, pose in VIEWS:
+            memory.add_frame(color, depth_m, pose.inverse(), PINHOLE)
+    assert "the poses were inverted" in caplog.text
 
 
 def test_a_replay_between_questions(tmp_path):
@@ -87,3 +95,9 @@ def test_a_detector_that_breaks_its_terms_is_told_how(tmp_path, found, cause):
         pytest.raises(InputError, match=cause),
     ):
         memory.add_frame(*VIEWS[0], PINHOLE)
+
+
+@pytest.mark.parametrize("labels", ["sofa", [], {0: "sofa"}, ["couch, day bed"], ["x" * 200]])
+def test_labels_that_are_no_names(labels):
+    with pytest.raises(InputError, match="list of names"):
+        OwnDetector(detect, labels)

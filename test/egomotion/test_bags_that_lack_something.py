@@ -1,20 +1,22 @@
 """Bags without depth or without TF, with stand-in models and the real Open3D."""
 
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from camera_rig import Rig, write_bag
 from excerpts import filtered, path_error_m, tilt_error_deg
 from support import CABINET_PINHOLE
-from textured_room import CAMERA, WORLD, arc, frames, pan
+from textured_room import CAMERA, CHAIR, SOFA, WORLD, TexturedWorld, arc, frames, pan
 
 from s_agent_ros.egomotion.odometry_recording import LOST
-from s_agent_ros.egomotion.registration import Snapshot, register
+from s_agent_ros.egomotion.relative_pose import Snapshot, register
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.inputs import open_source
+from s_agent_ros.replay import replay as replay_into
 from s_agent_ros.sensors.sources import open_recording
 from s_agent_ros.settings import Settings
-from s_agent_ros.sources import open_source
 
 
 @pytest.fixture
@@ -39,6 +41,18 @@ def test_colour_and_tf(replay, ask, s_agent, tmp_path):
     assert basis in answer["assumptions"]
     assert answer["steps"][1]["result"]["sofa_1"]["source"] == "triangulation"
     assert "triangulated" in s_agent("doctor", tmp_path / "bag").out
+
+
+def test_colour_cannot_deny_a_change(ask, tmp_path):
+    for hour, blocks in enumerate([(SOFA, CHAIR), (SOFA,)]):
+        rig = Rig(camera=CAMERA, world=TexturedWorld(*blocks, walls=WORLD.walls), poses=arc(20))
+        records = replace(rig, start_ns=(1 + 3600 * hour) * 10**9, depth=lambda *_: None).messages()
+        recording = open_source(write_bag(tmp_path / str(hour), records), Settings())
+        replay_into(recording, tmp_path / "map.db", Settings(), WORLD.models)
+    assert "cannot show" in ask("Is the chair still there?")["gap"]
+    answer = ask("Where is the chair?")
+    assert (answer["confidence"], "perhaps gone" in answer["assumptions"][-1]) == ("low", True)
+    assert ask("How long is the sofa?")["confidence"] == "medium"
 
 
 def test_colour_from_a_camera_that_only_turns_is_warned_of(replay, ask):
@@ -92,7 +106,7 @@ def test_without_a_floor_up_is_not_guessed(replay):
 def test_odometry_needs_depth_and_its_extra(replay, monkeypatch):
     assert "needs depth" in replay("--poses=estimate", without=["/tf", "depth"]).err
     monkeypatch.setitem(sys.modules, "s_agent_ros.egomotion.odometry_recording", None)
-    assert 'pip install ".[odometry]"' in replay("--poses=estimate", without=[]).err
+    assert 'pip install -e ".[odometry]"' in replay("--poses=estimate", without=[]).err
 
 
 def test_open3d_finds_the_motion_where_the_features_give_none():

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import struct
 
 import cv2
 import numpy as np
@@ -11,12 +12,15 @@ from excerpts import path_error_m, tilt_error_deg, write_video
 from PIL import ExifTags, Image
 from textured_room import PINHOLE, WORLD, arc, pan
 
+from s_agent_ros.api import InputError, SpatialMemory
 from s_agent_ros.egomotion.footage_recording import FootageRecording
+from s_agent_ros.inputs import open_source
 from s_agent_ros.perception.depth.estimation import DepthModel
 from s_agent_ros.replay import replay
+from s_agent_ros.sensors.drops import Drops
+from s_agent_ros.sensors.footage import Video
 from s_agent_ros.sensors.recording import no_progress
 from s_agent_ros.settings import Settings
-from s_agent_ros.sources import open_source
 
 POSES = arc(24)
 IMAGES, DEPTHS_M = zip(*map(WORLD.view, POSES), strict=True)
@@ -123,6 +127,11 @@ def test_map_units_never_pass_for_metres_in_a_list(unscaled, s_agent, tmp_path):
         '{"objects": [{"class": "bed", "center_3d": [0, 0, 0], "extent": [1, 1, 1]}]}'
     )
     assert "has no scale" in s_agent("import", listed, "--map", unscaled).err
+    assert "4.0 map units²" in s_agent("edit", "--map", unscaled, "region", "den", 0, 0, 2, 2).out
+    with SpatialMemory(unscaled) as memory:
+        assert memory.unit == "map units"
+        with pytest.raises(InputError, match="has no scale"):
+            memory.add_frame(IMAGES[0], DEPTHS_M[0], POSES[0], PINHOLE, frame="estimated")
 
 
 def test_a_metric_model_gives_the_scale(tmp_path):
@@ -144,14 +153,26 @@ def test_photos_as_a_phone_saves_them(tmp_path):
         exif[ExifTags.Base.Orientation] = 6 if is_turned else 1
         image = Image.fromarray(np.rot90(color, is_turned))
         image.save(tmp_path / f"IMG_{number}.JPG", exif=exif, quality=95)
-    for name in ("._IMG_5.JPG", "Thumbs.db", "IMG_99.jpg"):
+    png = cv2.imencode(".png", IMAGES[0])[1].tobytes()
+    (tmp_path / "IMG_99.png").write_bytes(png[:20_000].ljust(len(png), b"\0"))
+    for name in ("._IMG_5.JPG", "Thumbs.db"):
         (tmp_path / name).write_bytes(b"junk")
     recording = open_source(tmp_path, Settings())
     pairs = [(it.pose, POSES[2 * (it.color.stamp_ns // 10**9)]) for it in recording.captures()]
     assert len(pairs) == 12
     assert path_error_m(*zip(*pairs, strict=True), free_scale=True) < 0.05
     assert tilt_error_deg(*zip(*pairs, strict=True)) < 3
-    assert list(recording.drops) == ["IMG_99.jpg is damaged, no image, or over the size limit"]
+    assert list(recording.drops) == ["IMG_99.png is damaged, no image, or over the size limit"]
+    assert recording.provenance.unplaced_share == 0.08
+
+
+def test_a_video_that_a_phone_has_tagged_as_turned(tmp_path):
+    data = write_video(tmp_path / "walk.mp4", [np.rot90(IMAGES[0]).copy()]).read_bytes()
+    matrix_at = data.index(b"tkhd") + 44
+    quarter_turn = struct.pack(">5i", 0, 2**16, 0, -(2**16), 0)
+    (tmp_path / "walk.mp4").write_bytes(data[:matrix_at] + quarter_turn + data[matrix_at + 20 :])
+    (shot,) = Video(tmp_path / "walk.mp4", Drops())
+    assert np.abs(shot.color.astype(int) - IMAGES[0]).mean() < 5
 
 
 def noisy(images):

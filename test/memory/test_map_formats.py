@@ -42,12 +42,27 @@ def format_3(tmp_path):
     return shutil.copy(FIXTURES / "format_3.db", tmp_path / "map.db")
 
 
-def test_a_map_of_format_3_opens_whole(s_agent, format_3):
-    listed = json.loads(s_agent("objects", "--map", format_3, "--all", "--json").out)["objects"]
-    expected = json.loads((FIXTURES / "format_3.json").read_text())["objects"]
+def assert_lists_as_it_did(s_agent, path, name):
+    listed = json.loads(s_agent("objects", "--map", path, "--all", "--json").out)["objects"]
+    expected = json.loads((FIXTURES / name).read_text())["objects"]
     assert [
         {key: now[key] for key in then} for now, then in zip(listed, expected, strict=True)
     ] == expected
+
+
+def test_a_map_of_format_4_opens_whole_and_takes_a_scale(s_agent, tmp_path):
+    """A video of a 1.6 m sofa and a chair, from 1.5 m high."""
+    path = shutil.copy(FIXTURES / "format_4.db", tmp_path / "map.db")
+    assert_lists_as_it_did(s_agent, path, "format_4.json")
+    assert s_agent("ask", "--map", path, "How long is the sofa?").status == 3
+    s_agent("scale", "--map", path, "camera", "height", 1.5)
+    answer = json.loads(s_agent("ask", "--map", path, "--json", "How long is the sofa?").out)
+    assert answer["value"] == pytest.approx(1.6, rel=0.1)
+    assert "triangulation" in " ".join(answer["assumptions"])
+
+
+def test_a_map_of_format_3_opens_whole(s_agent, format_3):
+    assert_lists_as_it_did(s_agent, format_3, "format_3.json")
     (episode,) = map(json.loads, s_agent("transcripts", "--map", format_3).out.splitlines())
     assert (episode["question"], episode["answer"]["value"]) == ("Has the backpack moved?", True)
     asked = s_agent("ask", "--map", format_3, "--json", "What is in the kitchen?")

@@ -102,6 +102,9 @@ class Grounder(Finder):
             names = ids_of((yield from self.rank(names, thing.pick, near)).chosen)
         elif thing.pick and thing.pick.rank > 1:
             names = ()
+        elif thing.pick and (anchor := thing.pick.anchor) and anchor != ASKER:
+            # The only table is not 'the table nearest the sink' where no sink is known.
+            yield from self.some(anchor)
         return names
 
     def candidates(self, thing: Thing, *, for_counting: bool = False) -> Steps[Referents]:

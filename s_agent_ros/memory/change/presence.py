@@ -110,6 +110,8 @@ class Presence:
 
     def _check_if_new(self, track: Track) -> None:
         """Having missed a thing does not make it new: earlier depth must show its place empty."""
+        if track.depth_source != "sensor":
+            return
         keyframes, first_id = self._store.keyframes, min(track.keyframe_ids)
         sights = self._earlier_sights(track, first_id)
         empty = [it for it, sight in sights if sight == "empty"]
@@ -189,7 +191,9 @@ class Presence:
 
 
 def _is_watched(track: Track) -> bool:
-    return not (track.life.is_missing or track.edits.pinned_as or track.edits.deleted_as)
+    """Estimated points are rough enough to lie in air that a sensor sees through."""
+    is_settled = track.life.is_missing or track.edits.pinned_as or track.edits.deleted_as
+    return not is_settled and track.depth_source == "sensor"
 
 
 def _departure(life: Life, last_seen_ns: int, place: Vector3) -> Event:

@@ -43,7 +43,10 @@ def storage_files(path: Path, warn: Warn) -> list[Path]:
         raise InputError(f"The recording {path} does not exist.")
     if not folder.is_dir():
         if not storage_kind(path):
-            raise InputError(f"{path} is not a bag: its name ends in none of .mcap, .db3 or .bag.")
+            raise InputError(
+                f"{path} is not a bag (.mcap, .db3 or .bag) or a video, by its name. For photos, "
+                "name their folder."
+            )
         return [path]
     # Of a file that was being compressed when the recorder died, the plain form is the whole one.
     found = {_plain(it.name): it for it in sorted(folder.iterdir())[::-1] if storage_kind(it)}
@@ -75,7 +78,8 @@ def _in_order(paths: list[Path], folder: Path, warn: Warn) -> list[Path]:
     parts = {path: match for path in paths if (match := _NAME.fullmatch(path.name))}
     if not parts:
         raise InputError(
-            f"{folder} holds neither a bag's .mcap, .db3 or .bag files nor a TUM folder's rgb.txt."
+            f"{folder} holds neither a bag's .mcap, .db3 or .bag files, nor a TUM folder's "
+            "rgb.txt, nor photos."
         )
     numbers = {path: int(match["number"] or 0) for path, match in parts.items()}
     series = {(_ROS1_DATE.sub("", it["stem"]), it["kind"]) for it in parts.values()}

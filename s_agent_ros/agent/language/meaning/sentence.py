@@ -137,7 +137,8 @@ class Meaning(Amounts, Places, Choices, Times):
 
     def fragment(self, *parts: object) -> Query | Reading:
         if word := token("DIM", parts):
-            return queries.MeasureQuery((FOCUS,), cast(Any, word.value))
+            subject = ASKER if "asker" in self.flags else FOCUS
+            return queries.MeasureQuery((subject,), cast(Any, word.value))
         if things := each(Thing, parts):
             return self.follow_up(Pivot(things[0]))
         if "sight" in self.flags or "exists" in self.flags:

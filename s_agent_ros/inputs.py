@@ -42,8 +42,8 @@ def _needing_extra(extra: str, purpose: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise InputError(
-            f'{purpose} needs the `{extra}` extra ({error}). Run `pip install ".[{extra}]"` in '
-            "the repository; docs/video.md lists the system libraries that it needs."
+            f'{purpose} needs the `{extra}` extra ({error}). Run `pip install -e ".[{extra}]"` in '
+            "the repository, and see docs/video.md."
         ) from error
 
 
