@@ -205,9 +205,9 @@ def test_a_direction_near_a_boundary_has_low_confidence():
     ["How tall are you?", "How high is the camera?", "How wide am I?", "What is your height?"],
 )
 def test_the_robot_s_own_size_is_not_that_of_the_last_object(question):
-    assert converse("How long is the sofa?", question).status == "gap"
+    assert flat.converse("How long is the sofa?", question).status == "gap"
 
 
 def test_a_landmark_must_exist_even_where_only_one_thing_could_be_meant():
-    assert ask("How long is the sofa nearest the sink?").value == 2
-    assert ask("How long is the sofa nearest the piano?").status == "gap"
+    assert flat.ask("How long is the sofa nearest the sink?").value == 2
+    assert flat.ask("How long is the sofa nearest the piano?").status == "gap"

@@ -67,7 +67,7 @@ class Finder:
         if not names or is_one_of_many:
             raise NotUnderstoodError(
                 f"It is not clear what '{thing.as_worded}' refers to.",
-                "Name the thing, or give both questions the same --conversation or conversation_id.",
+                "Name the thing, or ask within one conversation (--conversation).",
             )
         self.assume(f"'{thing.as_worded}' refers to {listed(names)}.")
         subjects = []
