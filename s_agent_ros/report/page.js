@@ -25,21 +25,27 @@ function markSelection() {
   for (const marks of all("#map [data-question]")) {
     marks.classList.toggle("selected", marks.dataset.question === question);
   }
-  thinNames();
+  placeNames();
 }
 
-// A name gives way to the answer's own words, to the selected objects' and to larger objects'.
-function thinNames() {
+// A name moves a line up or down, or else hides, for the answer's own words, for the selected
+// objects' names and for those of larger objects.
+function placeNames() {
   const names = [...all("#names > .selected"), ...all("#names > :not(.selected)")];
+  for (const name of names) name.removeAttribute("transform");
   const boxes = names.map((name) => name.getBoundingClientRect());
   const taken = all(".evidence.selected text").map((text) => text.getBoundingClientRect());
   const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
-  const frame = map.getBoundingClientRect();
+  const [frame, scale] = [map.getBoundingClientRect(), unitsPerPx()];
   names.forEach((name, index) => {
-    const box = boxes[index];
-    const fits = taken.length < MAX_NAMES && overlap(box, frame) && !taken.some((it) => overlap(box, it));
-    name.classList.toggle("crowded", !fits);
-    if (fits) taken.push(box);
+    const { x, y, width, height } = boxes[index];
+    const box = [0, -1, 1]
+      .map((lines) => new DOMRect(x, y + lines * (height + 1), width, height))
+      .find((it) => taken.length < MAX_NAMES && overlap(it, frame) && !taken.some((other) => overlap(it, other)));
+    name.classList.toggle("crowded", !box);
+    if (!box) return;
+    name.setAttribute("transform", `translate(0 ${(box.y - y) * scale})`);
+    taken.push(box);
   });
 }
 
@@ -51,7 +57,7 @@ function rescale() {
   const ruler = document.getElementById("ruler");
   ruler.style.width = `${length / unitsPerPx()}px`;
   ruler.textContent = `${Number(length.toPrecision(1))} ${ruler.dataset.unit}`;
-  thinNames();
+  placeNames();
 }
 
 function selectObject(id) {
@@ -83,7 +89,7 @@ map.addEventListener("pointermove", (event) => {
 });
 map.addEventListener("click", (event) => {
   const shape = event.target.closest("[data-object]");
-  if (draggedPx > CLICK_SLACK_PX) thinNames();
+  if (draggedPx > CLICK_SLACK_PX) placeNames();
   else if (shape) selectObject(shape.dataset.object);
 });
 
