@@ -5,12 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from s_agent_ros.geometry.arrays import Floats, Mask
-from s_agent_ros.geometry.bbox import cells_of, grown
-from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.perception import upright
 from s_agent_ros.perception.config import DetectionConfig
-from s_agent_ros.perception.depth.estimation import DepthModel, estimated_depth, filled_holes
+from s_agent_ros.perception.depth.estimation import DepthModel, estimated_depth
 from s_agent_ros.perception.detection import Candidates, Detector, Segmenter, distinct_detections
 from s_agent_ros.perception.floor import FloorFinder
 from s_agent_ros.perception.masks import masked_sightings
@@ -19,13 +16,12 @@ from s_agent_ros.perception.outlines import outlines_by_color
 from s_agent_ros.perception.people import PERSON, without_people
 from s_agent_ros.perception.surfaces import Surfaces
 from s_agent_ros.perception.tensors import ToDevice
+from s_agent_ros.perception.unseen import HoleFiller
 from s_agent_ros.perception.vocabulary import Vocabulary
 from s_agent_ros.provenance import DepthSource
 from s_agent_ros.sensors.codecs import encode_depth_png, encode_jpeg
 from s_agent_ros.sensors.frame import Frame
 from s_agent_ros.stages import stage
-
-_MIN_HOLE_SHARE, _MIN_FILLED_SCORE, _MAX_FILLED_SIZE_M = 0.15, 0.15, 2.2
 
 
 class Lifted(NamedTuple):
@@ -51,6 +47,7 @@ class Perceiver:
         self._segmenter = segmenter
         self._to_device = to_device
         self._depth_model = depth_model
+        self._holes = HoleFiller(config.max_range_m, depth_model, to_device)
         self._floor = FloorFinder()
 
     def observe(self, frame: Frame) -> Observation:
@@ -80,7 +77,7 @@ class Perceiver:
         placed = {sighting.bbox for sighting in things}
         unplaced = [it for it in detections if it.bbox not in placed]
         if self._config.fill_holes and frame.has_sensor_depth:
-            filled, depth_m = self._in_holes(unplaced, lifted)
+            filled, depth_m = self._holes.fill(unplaced, frame, depth_m, floor_z_m, vocabulary)
             things, placed = things + filled, placed | {sighting.bbox for sighting in filled}
         sightings, depth_m = without_people(things, depth_m, people)
         view = View(frame.stamp_ns, frame.pose, frame.intrinsics, floor_z_m, frame.odometry, source)
@@ -107,40 +104,6 @@ class Perceiver:
         boxes = upright.boxes_turned_back(found.boxes, turns, *size_px)
         return replace(found, boxes=boxes, features=features)
 
-    def _in_holes(
-        self, unplaced: list[Detection], lifted: Lifted
-    ) -> tuple[tuple[Sighting, ...], Floats]:
-        """The things that the sensor cannot see, and the depth with theirs filled in."""
-        frame, sensed_m = lifted.frame, lifted.surfaces.depth_m
-        holes_by_detection = {
-            it: holes
-            for it in unplaced
-            if self._may_be_filled(it) and (holes := _holes_of(it, lifted)) is not None
-        }
-        if not holes_by_detection:
-            return (), sensed_m
-        outlines = np.array(list(holes_by_detection.values()))
-        found_m, source = filled_holes(frame, np.logical_or.reduce(outlines), self._depth_model)
-        depth_m = np.where(found_m <= self._config.max_range_m, found_m, sensed_m)
-        with stage("mask"):
-            sightings = masked_sightings(
-                list(holes_by_detection),
-                Surfaces.of_view(DepthView(frame.pose, frame.intrinsics, depth_m), self._to_device),
-                frame.intrinsics,
-                lifted.floor_z_m,
-                self.vocabulary,
-                outlines,
-            )
-        is_used = np.any([np.zeros_like(outlines[0]), *(it.mask for it in sightings)], axis=0)
-        filled = tuple(replace(it, depth_source=source) for it in sightings)
-        return filled, np.where(is_used, depth_m, sensed_m)
-
-    def _may_be_filled(self, detection: Detection) -> bool:
-        """An outline says little of a large plain thing, and the holes at a table are chairs."""
-        thing = self.vocabulary.thing(detection.label)
-        is_large = thing.flat_top or (thing.size_m and thing.size_m[1] > _MAX_FILLED_SIZE_M)
-        return detection.score >= _MIN_FILLED_SCORE and not is_large
-
     @stage("mask")
     def _masked(self, detections: list[Detection], lifted: Lifted) -> tuple[Sighting, ...]:
         frame, surfaces, floor_z_m, source = lifted
@@ -152,15 +115,3 @@ class Perceiver:
         return masked_sightings(
             detections, surfaces, frame.intrinsics, floor_z_m, self.vocabulary, outlines
         )
-
-
-def _holes_of(detection: Detection, lifted: Lifted) -> Mask | None:
-    """The cells of its box that have no depth, if they are enough to be the thing itself."""
-    holes = np.zeros_like(lifted.surfaces.valid)
-    box = cells_of(grown(detection.bbox, 0), holes.shape[1] / lifted.frame.intrinsics.width)
-    left, top, right, bottom = detection.bbox
-    # The grid also lacks what was measured, but is out of range.
-    if np.isnan(lifted.frame.depth_m[top:bottom, left:right]).mean() < _MIN_HOLE_SHARE:
-        return None
-    holes[box] = ~lifted.surfaces.valid[box]
-    return holes if holes.sum() > _MIN_HOLE_SHARE * holes[box].size else None
