@@ -79,6 +79,11 @@ class SceneObject:
         return self.confirmed and self.status != "missing"
 
     @property
+    def is_estimated(self) -> bool:
+        """Its depth is from colour, so its box is rough."""
+        return self.depth_source != "sensor"
+
+    @property
     def size_is_lower_bound(self) -> bool:
         return self.status == "partially_seen" or not self.is_whole
 

@@ -42,7 +42,7 @@ def of_shapes(objects: Iterable[SceneObject]) -> Confidence:
 
 
 def of_place(item: SceneObject) -> Confidence:
-    is_sure = item.uncertainty_m <= _SURE_PLACE_M and item.depth_source == "sensor"
+    is_sure = item.uncertainty_m <= _SURE_PLACE_M and not item.is_estimated
     return lowest(_of_object(item), "high" if is_sure else "medium")
 
 
@@ -67,7 +67,7 @@ def caveats(objects: Iterable[SceneObject]) -> list[str]:
 
 
 def _of_shape(item: SceneObject) -> Confidence:
-    is_rough = item.size_is_lower_bound or item.depth_source != "sensor"
+    is_rough = item.size_is_lower_bound or item.is_estimated
     return lowest(_of_object(item), "medium" if is_rough else "high")
 
 

@@ -212,8 +212,8 @@ class Filtering(Tool):
             case _:
                 reach_m, vagueness_m = _REACHES_M.get(relation, (self.within_m or 0, 0))
                 selection.assumptions[f"The closest points must be within {reach_m:.2f} m."] = None
-                if relation == "next_to" and _are_stacked(item, anchor, workspace):
-                    return -_stacked_margin_m(item, anchor, workspace), error_m
+                if relation == "next_to" and (on_m := _stacked_m(item, anchor, workspace)) > 0:
+                    return -on_m, error_m
                 return reach_m - box.gap_m(other), max(error_m, vagueness_m)
         return margin_m, max(error_m, _VAGUENESS_M)
 
@@ -222,7 +222,7 @@ class Filtering(Tool):
     ) -> tuple[float, float]:
         is_object = pivot.object_id != OBSERVER
         if sides.level_distance_m(item, pivot) < sides.MIN_BASELINE_M or (
-            is_object and _are_stacked(item, pivot, workspace)
+            is_object and _stacked_m(item, pivot, workspace) > 0
         ):
             return -1, 0
         bearing = sides.bearing(item, pivot, self.choices, workspace)
@@ -249,17 +249,14 @@ def level_margin_m(item: SceneObject, other: SceneObject) -> float:
 def on_margin_m(item: SceneObject, support: SceneObject, workspace: Workspace) -> float:
     is_table = workspace.vocabulary.thing(workspace.names.listed_as(support)).flat_top
     slack_m = confidence.combined_uncertainty_m([item, support])
-    if {item.depth_source, support.depth_source} != {"sensor"}:
+    if item.is_estimated or support.is_estimated:
         # With all of a rough box's slack, a poster over a sofa would be on it.
         slack_m = min(slack_m, relations.RESTING_M)
     return relations.on(item.box, support.box, only_on_top=is_table, slack_m=slack_m)
 
 
-def _are_stacked(item: SceneObject, other: SceneObject, workspace: Workspace) -> bool:
-    return _stacked_margin_m(item, other, workspace) > 0
-
-
-def _stacked_margin_m(item: SceneObject, other: SceneObject, workspace: Workspace) -> float:
+def _stacked_m(item: SceneObject, other: SceneObject, workspace: Workspace) -> float:
+    """Positive if either is on the other."""
     return max(on_margin_m(item, other, workspace), on_margin_m(other, item, workspace))
 
 

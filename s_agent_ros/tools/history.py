@@ -231,7 +231,7 @@ def _confidence_in_no_change(
     if any((it.first_seen_ns or 0) >= workspace.scene.visit_start_ns for it in objects):
         notes.append("What was first seen on the latest visit may have been elsewhere before.")
         return confidence.lowest(confidence.of_objects(objects), "medium")
-    if any(it.box.extent[:2].max() > _LONG_M or it.depth_source != "sensor" for it in objects):
+    if any(it.box.extent[:2].max() > _LONG_M or it.is_estimated for it in objects):
         notes.append("A shift of less than its own length may go unnoticed.")
         return confidence.lowest(confidence.of_objects(objects), "medium")
     return confidence.of_objects(objects)

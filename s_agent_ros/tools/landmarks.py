@@ -53,7 +53,7 @@ def _landmarks(item: SceneObject, workspace: Workspace) -> list[SceneObject]:
 
 
 def _preposition(item: SceneObject, landmark: SceneObject, workspace: Workspace) -> str:
-    is_rough = {item.depth_source, landmark.depth_source} != {"sensor"}
+    is_rough = item.is_estimated or landmark.is_estimated
     doubt_m = confidence.combined_uncertainty_m([item, landmark]) / 2 if is_rough else 0
     if on_margin_m(item, landmark, workspace) > doubt_m:
         return "on"
