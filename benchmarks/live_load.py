@@ -24,14 +24,14 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import CameraInfo, Image
 from tf2_msgs.msg import TFMessage
 
-from s_agent_ros.agent.recall import REUSED
+from s_agent_ros.agent.answer_reuse import REUSED
 from s_agent_ros.nodes.client import Client
-from s_agent_ros.nodes.geometry_messages import header, pose_to_message, vector
-from s_agent_ros.nodes.map_messages import image_to_message
-from s_agent_ros.resources import DEMO_BAG
+from s_agent_ros.nodes.messages.geometry_messages import header, pose_to_message, vector
+from s_agent_ros.nodes.rviz.map_messages import image_to_message
 from s_agent_ros.sensors.config import InputConfig
+from s_agent_ros.sensors.formats import open_recording
 from s_agent_ros.sensors.frame import NS_PER_S, Frame
-from s_agent_ros.sensors.sources import open_recording
+from s_agent_ros.support.resources import DEMO_BAG
 
 IMAGE_HZ, TF_HZ, QUESTION_HZ = 30, 200, 4
 IMAGES_A_FRAME = 15

@@ -10,12 +10,12 @@ from pydantic import field_validator, model_validator
 from s_agent_ros.agent.config import PlannerConfig
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.perception.config import DetectionConfig, KeyframeConfig, ModelsConfig
-from s_agent_ros.perception.vocabulary import Vocabulary
 from s_agent_ros.sensors.config import InputConfig
-from s_agent_ros.user_files import Section, read_yaml
+from s_agent_ros.support.user_files import StrictModel, read_yaml
+from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 
-class Settings(Section):
+class Settings(StrictModel):
     input: InputConfig = InputConfig()
     keyframes: KeyframeConfig = KeyframeConfig()
     detection: DetectionConfig = DetectionConfig()

@@ -14,11 +14,11 @@ from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.mapper import Mapper
-from s_agent_ros.memory.store import SceneStore
+from s_agent_ros.memory.storage.store import SceneStore
 from s_agent_ros.perception.config import DetectionConfig
-from s_agent_ros.perception.detection import Candidates
-from s_agent_ros.perception.features import BoxFeatures, Embedding
-from s_agent_ros.perception.models import Models
+from s_agent_ros.perception.detection.candidates import Candidates
+from s_agent_ros.perception.detection.features import BoxFeatures, Embedding
+from s_agent_ros.perception.models.loading import Models
 from s_agent_ros.perception.perceiver import Perceiver
 from s_agent_ros.sensors.frame import NS_PER_S, Frame
 

@@ -13,7 +13,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.sensors.axes import OPTICAL_IN_BODY
+from s_agent_ros.sensors.tf.axes import OPTICAL_IN_BODY
 
 ROOM = BlockWorld(
     Block("sofa", (-0.9, -0.7, 0), (0.7, 0.0, 0.8)),

@@ -7,8 +7,8 @@ from support import require
 
 from s_agent_ros.cli.main import main
 from s_agent_ros.perception.config import ModelsConfig
-from s_agent_ros.perception.models import load_models
-from s_agent_ros.perception.vocabulary import Vocabulary
+from s_agent_ros.perception.models.loading import load_models
+from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 
 class Outcome(NamedTuple):

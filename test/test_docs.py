@@ -12,14 +12,14 @@ from manual import PAGES, ROOT, examples
 from ruamel.yaml import YAML
 from textured_room import CAMERA, WORLD, arc
 
+from s_agent_ros.api.offline import open_agent
 from s_agent_ros.evaluation.questions import read_cases
 from s_agent_ros.evaluation.room_layout import RoomLayout
-from s_agent_ros.memory.object_list import ObjectList
-from s_agent_ros.offline import open_agent
-from s_agent_ros.perception.vocabulary import Vocabulary
-from s_agent_ros.resources import DEMO_BAG
+from s_agent_ros.memory.scene.object_list import ObjectList
 from s_agent_ros.settings import Settings, load_settings
+from s_agent_ros.support.resources import DEMO_BAG
 from s_agent_ros.tools.registry import TOOLS
+from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 WITH_BLOCKS = "docs/video.md"
@@ -38,7 +38,7 @@ def run_commands(s_agent, page):
 @pytest.mark.models
 def test_the_examples_on_the_demo_room(s_agent, models, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for module in ("replay", "perception.models"):
+    for module in ("mapping.replay", "perception.models.loading"):
         monkeypatch.setattr(f"s_agent_ros.{module}.load_models", lambda *_: models)
     shutil.copytree(DEMO_BAG, "my_bag")
     out = "".join(run_commands(s_agent, page) for page in PAGES if page != ROOT / WITH_BLOCKS)
@@ -55,7 +55,7 @@ def test_the_examples_on_the_demo_room(s_agent, models, tmp_path, monkeypatch):
 
 def test_the_examples_without_depth_or_tf(s_agent, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("s_agent_ros.replay.load_models", lambda *_: WORLD.models)
+    monkeypatch.setattr("s_agent_ros.mapping.replay.load_models", lambda *_: WORLD.models)
     write_video("walk.mp4", [WORLD.view(pose)[0] for pose in arc(24)])
     records = Rig(camera=CAMERA, world=WORLD, poses=arc(8, 20)).messages()
     write_bag(tmp_path / "bag_without_tf", [it for it in records if "/tf" not in it[0]])

@@ -4,8 +4,8 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from s_agent_ros.cli.options import ProfileName, settings_with
-from s_agent_ros.resources import CONFIG_DIR
 from s_agent_ros.settings import Settings, load_settings
+from s_agent_ros.support.resources import CONFIG_DIR
 
 DEFAULTS = Settings().model_dump()
 

@@ -8,7 +8,7 @@ from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.sensors.calibration import Calibration
 from s_agent_ros.sensors.capture import Capture, EncodedImage
-from s_agent_ros.sensors.neighbours import Neighbourhood
+from s_agent_ros.sensors.neighbours import NeighbourBuffer
 
 CAMERA = Intrinsics(300, 300, 199.5, 149.5, 400, 300)
 PINHOLE = (300, 300, 199.5, 149.5)
@@ -60,4 +60,4 @@ def frames(poses, told=lambda pose: pose, sensed=lambda color, depth_m: None):
         for number, pose in enumerate(poses)
         for color, depth_m in [WORLD.view(pose)]
     ]
-    return [it.decode() for it in Neighbourhood().around(captures)]
+    return [it.decode() for it in NeighbourBuffer().around(captures)]

@@ -2,9 +2,9 @@
 
 from s_agent_ros.chat.local import LocalChat
 from s_agent_ros.perception.config import SAM_TINY, ModelsConfig
-from s_agent_ros.perception.models import load_models
-from s_agent_ros.perception.vocabulary import Thing, Vocabulary
+from s_agent_ros.perception.models.loading import load_models
+from s_agent_ros.vocabulary.vocabulary import ObjectClass, Vocabulary
 
-load_models(ModelsConfig(device="cpu", segmenter=SAM_TINY), Vocabulary({"chair": Thing()}))
+load_models(ModelsConfig(device="cpu", segmenter=SAM_TINY), Vocabulary({"chair": ObjectClass()}))
 # The tests of the model planner run this one.
 LocalChat("HuggingFaceTB/SmolVLM-256M-Instruct", "cpu")

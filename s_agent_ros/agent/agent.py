@@ -5,26 +5,26 @@ import threading
 from functools import partial
 from weakref import WeakSet
 
-from s_agent_ros.agent import errands, recall
+from s_agent_ros.agent import answer_reuse, direct_requests
 from s_agent_ros.agent.answer import Answer
 from s_agent_ros.agent.config import PlannerConfig
-from s_agent_ros.agent.language.queries import Thing
+from s_agent_ros.agent.language.queries import NounPhrase
 from s_agent_ros.agent.loop import StepListener, answer_question, check_question
-from s_agent_ros.agent.moves import Planner, Question, Turn
+from s_agent_ros.agent.planning import Planner, Question, Turn
 from s_agent_ros.agent.rules.grounder import AmbiguityError
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.observer import Observer
-from s_agent_ros.memory.agent_memory import AgentMemory, Episode
-from s_agent_ros.memory.archive import Archive
 from s_agent_ros.memory.config import MemoryConfig
-from s_agent_ros.memory.scene import Scene, SceneObject
-from s_agent_ros.memory.stored_map import MapAccess
-from s_agent_ros.perception.observation import Vision
-from s_agent_ros.perception.vocabulary import Vocabulary
-from s_agent_ros.tools.approach import Approach, approach
-from s_agent_ros.tools.names import Names
+from s_agent_ros.memory.scene.snapshot import Scene, SceneObject
+from s_agent_ros.memory.search.archive import Archive
+from s_agent_ros.memory.storage.agent_memory import AgentMemory, Episode
+from s_agent_ros.memory.storage.stored_map import MapAccess
+from s_agent_ros.perception.observation import SearchModels
 from s_agent_ros.tools.result import GapError
+from s_agent_ros.tools.spatial.approach import Approach, approach
+from s_agent_ros.tools.wording.names import Names
 from s_agent_ros.tools.workspace import Workspace
+from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 TURNS_REMEMBERED = 4
 MAX_CONVERSATION_ID_CHARACTERS = 200
@@ -36,7 +36,7 @@ class Agent:
     def __init__(
         self,
         access: MapAccess,
-        vision: Vision,
+        vision: SearchModels,
         planner: Planner,
         vocabulary: Vocabulary,
         memory_config: MemoryConfig,
@@ -46,7 +46,7 @@ class Agent:
         self._planner = planner
         self._config = config
         self._names: Names | None = None
-        self._code_digest = recall.code_digest()
+        self._code_digest = answer_reuse.code_digest()
         self.archive = Archive(access, vision, vocabulary, memory_config)
         self.use_vocabulary(vocabulary)
         self._memory = AgentMemory(access.path)
@@ -83,7 +83,9 @@ class Agent:
         before = Workspace(scene, self._vocabulary, observer, earlier_names=self._names)
         self._names = before.names
         setup = repr((self._setup, question.earlier))
-        if reuse and (known := recall.recalled(self._memory.latest_asking(text), before, setup)):
+        if reuse and (
+            known := answer_reuse.recalled(self._memory.latest_asking(text), before, setup)
+        ):
             answer, context = known
             for step in answer.steps:
                 on_step(step)
@@ -97,11 +99,13 @@ class Agent:
                 and not answer.pictures
                 and not any(it.failure_note for it in answer.steps)
             )
-            context = recall.Context(
+            context = answer_reuse.Context(
                 focus_ids=answer.focus_ids,
                 lines=answer.lines,
                 consulted=tuple(sorted(workspace.consulted)),
-                digest=recall.digest(workspace.consulted, before, setup) if is_reusable else "",
+                digest=answer_reuse.digest(workspace.consulted, before, setup)
+                if is_reusable
+                else "",
             )
         self._memory.append(
             Episode.now(conversation_id, text, answer.to_json(), context.model_dump_json())
@@ -113,12 +117,12 @@ class Agent:
     ) -> tuple[Answer, list[SceneObject]]:
         """The objects that an id, a class or a phrase fits. It is a gap if there are none."""
         workspace = self._workspace(self._map.scene(), observer)
-        answer = self._run_errand(description, errands.plan_finding, workspace)
+        answer = self._run_errand(description, direct_requests.plan_finding, workspace)
         return answer, [workspace.found[object_id] for object_id in answer.focus_ids]
 
     def call(self, tool: str, arguments_json: str, observer: Observer | None = None) -> Answer:
         workspace = self._workspace(self._map.scene(), observer)
-        planner = partial(errands.plan_call, tool)
+        planner = partial(direct_requests.plan_call, tool)
         return self._run_errand(arguments_json.strip() or "{}", planner, workspace)
 
     def approach(
@@ -130,12 +134,12 @@ class Agent:
     ) -> tuple[Answer, Approach]:
         """How the one object that fits was found, and where to face it from. Raises GapError."""
         workspace = self._workspace(self._map.scene(), observer)
-        answer = self._run_errand(description, errands.plan_finding, workspace)
+        answer = self._run_errand(description, direct_requests.plan_finding, workspace)
         if answer.gap:
             raise GapError(answer.gap, answer.mitigation or "")
         objects = workspace.placed(answer.focus_ids)
         if len(objects) > 1:
-            raise AmbiguityError(Thing(description, as_worded=description), objects)
+            raise AmbiguityError(NounPhrase(description, as_worded=description), objects)
         return answer, approach(objects[0], standoff_m, robot_radius_m, workspace)
 
     def stop(self) -> None:
@@ -157,5 +161,5 @@ class Agent:
 
 
 def _turn(episode: Episode) -> Turn:
-    focus_ids = recall.Context.model_validate_json(episode.context_json).focus_ids
+    focus_ids = answer_reuse.Context.model_validate_json(episode.context_json).focus_ids
     return Turn(episode.question, Answer.model_validate_json(episode.answer_json).text, focus_ids)

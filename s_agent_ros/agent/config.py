@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from s_agent_ros.user_files import Section
+from s_agent_ros.support.user_files import StrictModel
 
 PlannerName = Literal["auto", "rules", "model"]
 
 
-class PlannerConfig(Section):
+class PlannerConfig(StrictModel):
     kind: PlannerName = "auto"
     """auto gives the model, if one is named, what the rules do not understand."""
     model: str = ""

@@ -7,11 +7,11 @@ import json
 import re
 from collections.abc import Mapping
 
-from s_agent_ros.agent.moves import Proposal
+from s_agent_ros.agent.planning import Proposal
 from s_agent_ros.provenance import Provenance
 from s_agent_ros.tools.result import GapError, Result
-from s_agent_ros.tools.scale import NoScaleError
 from s_agent_ros.tools.tool import Tool
+from s_agent_ros.tools.wording.scale import NoScaleError
 
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?|\.\d+")
 _NUMBER_WORD = re.compile(

@@ -9,15 +9,15 @@ from typing import Any
 from s_agent_ros.agent import guards
 from s_agent_ros.agent.answer import Answer, Evidence, Step, ToolCall
 from s_agent_ros.agent.config import PlannerConfig
-from s_agent_ros.agent.moves import Fault, Planner, Proposal, Question, Request
+from s_agent_ros.agent.planning import Fault, Planner, Proposal, Question, Request
 from s_agent_ros.errors import InputError
-from s_agent_ros.memory.scene import SceneObject
+from s_agent_ros.memory.scene.snapshot import SceneObject
 from s_agent_ros.tools import confidence
-from s_agent_ros.tools.basis import basis_of, unrenewed
-from s_agent_ros.tools.detect import VIEWS_CITED
+from s_agent_ros.tools.evidence.detect import VIEWS_CITED
 from s_agent_ros.tools.result import GapError, Result, ids_of, listed
-from s_agent_ros.tools.scale import in_scale
 from s_agent_ros.tools.tool import Tool
+from s_agent_ros.tools.wording.basis import basis_of, unrenewed
+from s_agent_ros.tools.wording.scale import in_scale
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
 MAX_QUESTION_CHARACTERS = 2000

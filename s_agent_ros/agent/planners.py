@@ -5,7 +5,7 @@ from functools import partial
 from s_agent_ros.agent.config import PlannerConfig
 from s_agent_ros.agent.language.queries import NotUnderstoodError
 from s_agent_ros.agent.model.planner import plan_by_model
-from s_agent_ros.agent.moves import Planner, Question, Steps
+from s_agent_ros.agent.planning import Planner, Question, Steps
 from s_agent_ros.agent.rules.planner import plan_by_rules
 from s_agent_ros.chat.chat import connect
 from s_agent_ros.chat.messages import Chat

@@ -5,7 +5,7 @@ from s_agent_ros.api.spatial_memory import SpatialMemory
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.perception.own_detector import Found, OwnDetector
+from s_agent_ros.perception.models.own_detector import Found, OwnDetector
 from s_agent_ros.settings import Settings, load_settings
 
 __all__ = [

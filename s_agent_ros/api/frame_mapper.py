@@ -7,14 +7,14 @@ from s_agent_ros.doctor.examination import view_check
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.mapper import Mapper
 from s_agent_ros.memory.poses.origin import OriginCheck
-from s_agent_ros.memory.store import SceneStore
-from s_agent_ros.perception.keyframes import KeyframeSelector
-from s_agent_ros.perception.models import Models
+from s_agent_ros.memory.storage.store import SceneStore
+from s_agent_ros.perception.keyframe_selection import KeyframeSelector
+from s_agent_ros.perception.models.loading import Models
 from s_agent_ros.perception.observation import Observation
-from s_agent_ros.perception.vocabulary import Vocabulary
 from s_agent_ros.sensors.capture import Capture
-from s_agent_ros.sensors.neighbours import Neighbourhood
+from s_agent_ros.sensors.neighbours import NeighbourBuffer
 from s_agent_ros.settings import Settings
+from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 _log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ class FrameMapper:
     ) -> None:
         self._store = store
         self._classifier = models.classifier
-        self._neighbourhood = Neighbourhood()
+        self._neighbourhood = NeighbourBuffer()
         self._selector = KeyframeSelector(settings.keyframes)
         self._perceiver = models.perceiver(vocabulary, settings.detection)
         self._origin = OriginCheck(store)

@@ -13,18 +13,18 @@ from s_agent_ros.agent.agent import Agent
 from s_agent_ros.agent.answer import Answer
 from s_agent_ros.api.arrays import capture_of, checked
 from s_agent_ros.api.frame_mapper import FrameMapper
+from s_agent_ros.api.offline import agent_on
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.inputs import Poses, open_source
-from s_agent_ros.memory.scaling import Side, set_scale
-from s_agent_ros.memory.scene import SceneObject
-from s_agent_ros.memory.store import SceneStore, check_writable
-from s_agent_ros.memory.stored_map import StoredMap
-from s_agent_ros.offline import agent_on
-from s_agent_ros.perception.models import ModelsOnDemand
-from s_agent_ros.perception.own_detector import OwnDetector
+from s_agent_ros.mapping.replay import ReplaySummary, replay
+from s_agent_ros.mapping.sources import Poses, open_source
+from s_agent_ros.memory.edits.scaling import Side, set_scale
+from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.storage.store import SceneStore, check_writable
+from s_agent_ros.memory.storage.stored_map import StoredMap
+from s_agent_ros.perception.models.loading import LazyModels
+from s_agent_ros.perception.models.own_detector import OwnDetector
 from s_agent_ros.provenance import MapUnit
-from s_agent_ros.replay import ReplaySummary, replay
 from s_agent_ros.sensors.recording import Pinhole
 from s_agent_ros.settings import Settings
 
@@ -47,7 +47,7 @@ class SpatialMemory:
         if detector:
             self._settings = self._settings.with_things(detector.labels)
         self._vocabulary = self._settings.vocabulary()
-        self._models = ModelsOnDemand(self._settings.models, self._vocabulary, detector, maps=True)
+        self._models = LazyModels(self._settings.models, self._vocabulary, detector, maps=True)
         self._resources = ExitStack()
         self._frames: FrameMapper | None = None
 

@@ -11,7 +11,7 @@ import openai
 
 from s_agent_ros.chat.messages import Message
 from s_agent_ros.errors import ModelError
-from s_agent_ros.sensors.codecs import encode_jpeg
+from s_agent_ros.sensors.codecs.images import encode_jpeg
 
 _MAX_CAUSE_CHARACTERS = 200
 

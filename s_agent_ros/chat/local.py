@@ -14,7 +14,7 @@ from PIL import Image
 from s_agent_ros.chat.decoding import MAX_REPLY_TOKENS, Decoder, Guide
 from s_agent_ros.chat.messages import Message
 from s_agent_ros.errors import ModelError
-from s_agent_ros.perception.pretrained import choose_device, loading
+from s_agent_ros.perception.models.pretrained import choose_device, loading
 
 _IMAGE_SIDE_PX = 768
 

@@ -14,11 +14,11 @@ from s_agent_ros.agent.agent import Agent
 from s_agent_ros.agent.answer import Answer
 from s_agent_ros.agent.loop import check_question
 from s_agent_ros.agent.transcript import format_answer
+from s_agent_ros.api.offline import open_agent
 from s_agent_ros.cli.options import AsJson, ConfigPath, MapPath, PlannerOption, settings_with
 from s_agent_ros.errors import InputError
-from s_agent_ros.memory.agent_memory import AgentMemory
-from s_agent_ros.offline import open_agent
-from s_agent_ros.user_files import check_suffix, read_text
+from s_agent_ros.memory.storage.agent_memory import AgentMemory
+from s_agent_ros.support.user_files import check_suffix, read_text
 from s_agent_ros.views import PICTURE_SUFFIXES
 
 EXIT_GAP = 3

@@ -22,9 +22,9 @@ from s_agent_ros.cli.options import (
 from s_agent_ros.evaluation.speed import answering
 from s_agent_ros.evaluation.speed.building import time_buildings
 from s_agent_ros.evaluation.speed.mapping import time_mapping
-from s_agent_ros.perception.models import load_models
-from s_agent_ros.resources import DEMO_BAG
-from s_agent_ros.sensors.sources import open_recording
+from s_agent_ros.perception.models.loading import load_models
+from s_agent_ros.sensors.formats import open_recording
+from s_agent_ros.support.resources import DEMO_BAG
 
 _BUILDING_OBJECTS = 1000, 10_000
 

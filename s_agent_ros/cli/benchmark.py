@@ -13,7 +13,7 @@ from rich.table import Table
 from s_agent_ros.errors import InputError
 from s_agent_ros.evaluation.benchmark.run import Benchmark, RoomScores, Variant
 from s_agent_ros.evaluation.furniture_catalogue import read_catalogue
-from s_agent_ros.perception.models import load_models
+from s_agent_ros.perception.models.loading import load_models
 from s_agent_ros.settings import Settings
 
 _MAX_ROOMS = 1000
@@ -23,12 +23,12 @@ def run_benchmark(
     seeds: list[int], variants: list[Variant], folder: Path | None, settings: Settings
 ) -> dict[str, RoomScores]:
     """By seed."""
-    catalogue = read_catalogue()
+    index = read_catalogue()
     models = load_models(settings.models, settings.vocabulary())
     with TemporaryDirectory() as scratch:
         benchmark = Benchmark(
             folder or Path(scratch),
-            catalogue,
+            index,
             settings,
             models,
             lambda it: typer.echo(it, err=True),

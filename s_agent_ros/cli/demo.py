@@ -6,14 +6,14 @@ from typing import Annotated
 import typer
 
 from s_agent_ros.agent.transcript import format_answer, format_outcome
+from s_agent_ros.api.offline import open_agent
 from s_agent_ros.cli.objects import save_pictures
 from s_agent_ros.cli.options import ConfigPath
 from s_agent_ros.cli.replay import replay_command
 from s_agent_ros.cli.report import report_command
 from s_agent_ros.errors import InputError
-from s_agent_ros.offline import open_agent
-from s_agent_ros.resources import DEMO_BAG, DEMO_QUESTIONS
 from s_agent_ros.settings import load_settings
+from s_agent_ros.support.resources import DEMO_BAG, DEMO_QUESTIONS
 
 
 def demo_command(

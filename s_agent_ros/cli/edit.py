@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from s_agent_ros.cli.options import ConfigPath, MapPath
-from s_agent_ros.memory.editing import Edit, Editor
-from s_agent_ros.memory.store import SceneStore
+from s_agent_ros.memory.edits.editor import Edit, Editor
+from s_agent_ros.memory.storage.store import SceneStore
 from s_agent_ros.settings import load_settings
-from s_agent_ros.user_files import explained
+from s_agent_ros.support.user_files import validation_errors
 
 
 def edit_command(
@@ -30,7 +30,7 @@ def edit_command(
     delete-region NAME
     """
     settings = load_settings(config)
-    with explained("The edit"):
+    with validation_errors("The edit"):
         edit = Edit.model_validate({"action": action, **_arguments(action, words)})
     with closing(SceneStore.existing(map_path)) as store:
         typer.echo(Editor(store, settings.vocabulary(), settings.memory).apply(edit))

@@ -10,13 +10,13 @@ from rich.console import Console
 from rich.table import Table
 
 from s_agent_ros.cli.options import AsJson, ConfigPath, MapPath
-from s_agent_ros.memory.importing import import_objects
-from s_agent_ros.memory.map_file import open_map, storage_errors
-from s_agent_ros.memory.object_list import ObjectList
-from s_agent_ros.memory.scene import SceneObject
-from s_agent_ros.memory.store import read_scene, read_surfaces
+from s_agent_ros.memory.edits.importing import import_objects
+from s_agent_ros.memory.scene.object_list import ObjectList
+from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.storage.map_file import open_map, storage_errors
+from s_agent_ros.memory.storage.store import read_scene, read_surfaces
 from s_agent_ros.settings import load_settings
-from s_agent_ros.user_files import check_suffix, write_file
+from s_agent_ros.support.user_files import check_suffix, write_file
 from s_agent_ros.views.export import as_csv, as_ply
 
 _UNWRAPPED_COLUMNS = 1000

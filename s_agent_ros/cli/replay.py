@@ -20,10 +20,10 @@ from s_agent_ros.cli.options import (
     ProfileOption,
     settings_with,
 )
-from s_agent_ros.inputs import open_source
-from s_agent_ros.replay import ReplaySummary, replay
+from s_agent_ros.mapping.replay import ReplaySummary, replay
+from s_agent_ros.mapping.sources import open_source
 from s_agent_ros.sensors.recording import Progress
-from s_agent_ros.tools.scale import HOW_TO_SCALE
+from s_agent_ros.tools.wording.scale import HOW_TO_SCALE
 
 
 class PosesName(str, Enum):

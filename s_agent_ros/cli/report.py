@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from s_agent_ros.cli.options import MapPath
-from s_agent_ros.memory.stored_map import viewing
+from s_agent_ros.memory.storage.stored_map import viewing
 from s_agent_ros.report.page import render_report
-from s_agent_ros.user_files import check_suffix, write_file
+from s_agent_ros.support.user_files import check_suffix, write_file
 
 
 def report_command(

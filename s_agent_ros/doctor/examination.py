@@ -10,10 +10,10 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.sensors.bags.recording import BagFeed
 from s_agent_ros.sensors.camera_stream import CameraStream
 from s_agent_ros.sensors.capture import Capture
-from s_agent_ros.sensors.codecs import MILLIMETRES_PER_M
+from s_agent_ros.sensors.codecs.images import MILLIMETRES_PER_M
+from s_agent_ros.sensors.formats import is_bag, is_footage
 from s_agent_ros.sensors.frame import NS_PER_S
 from s_agent_ros.sensors.recording import Pinhole
-from s_agent_ros.sensors.sources import is_bag, is_footage
 from s_agent_ros.sensors.topics import NoCameraError
 from s_agent_ros.sensors.tum import TumRecording
 from s_agent_ros.settings import Settings

@@ -9,9 +9,9 @@ import numpy as np
 from s_agent_ros.doctor.finding import Finding
 from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.perception.surfaces import depth_grid
-from s_agent_ros.sensors.axes import OPTICAL_IN_BODY
+from s_agent_ros.perception.planes.surfaces import depth_grid
 from s_agent_ros.sensors.frame import NS_PER_S, Frame
+from s_agent_ros.sensors.tf.axes import OPTICAL_IN_BODY
 
 _GRID_LONG_SIDE, _STRIDE = 120, 4
 _PAIRS_KEPT, _MIN_PAIRS = 40, 3

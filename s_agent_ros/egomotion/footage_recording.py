@@ -16,11 +16,11 @@ from s_agent_ros.perception.depth.estimation import DepthModel
 from s_agent_ros.perception.depth.triangulation import triangulated_depth
 from s_agent_ros.provenance import Provenance
 from s_agent_ros.sensors.capture import Capture, EncodedImage
-from s_agent_ros.sensors.codecs import decode_color_file
-from s_agent_ros.sensors.drops import Drops
+from s_agent_ros.sensors.codecs.images import decode_color_file
+from s_agent_ros.sensors.drops import DropCounts
 from s_agent_ros.sensors.footage import Photos, Shot, Video, is_video
 from s_agent_ros.sensors.frame import Frame
-from s_agent_ros.sensors.neighbours import Neighbourhood
+from s_agent_ros.sensors.neighbours import NeighbourBuffer
 from s_agent_ros.sensors.recording import Pinhole, Progress, Recording
 
 UNPLACED = "they could not be linked to the other images"
@@ -40,7 +40,7 @@ class FootageRecording(Recording):
         load_depth_model: Callable[[], DepthModel | None],
         progress: Progress,
     ) -> None:
-        drops, self._is_video = Drops(), is_video(path)
+        drops, self._is_video = DropCounts(), is_video(path)
         self._footage = (Video if self._is_video else Photos)(path, drops)
         super().__init__(path, ESTIMATED_FRAME, self._footage.count, drops)
         self.provenance = Provenance("images", "none", has_times=self._is_video)
@@ -89,7 +89,7 @@ class FootageRecording(Recording):
         ]
 
     def _sample_with_depth(self, captures: list[Capture]) -> list[Frame]:
-        sample = list(Neighbourhood().around(captures))[:: len(captures) // _VIEWS_SAMPLED + 1]
+        sample = list(NeighbourBuffer().around(captures))[:: len(captures) // _VIEWS_SAMPLED + 1]
         frames = [capture.decode() for capture in sample]
         frames = [replace(frame, depth_m=triangulated_depth(frame)) for frame in frames]
         frames = [it for it in frames if np.isfinite(it.depth_m).mean() > _MIN_DEPTH_SHARE]

@@ -8,7 +8,7 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.perception.surfaces import Surfaces, depth_grid
+from s_agent_ros.perception.planes.surfaces import Surfaces, depth_grid
 from s_agent_ros.sensors.frame import Frame
 
 _GRID_LONG_SIDE = 80

@@ -10,7 +10,7 @@ from s_agent_ros.egomotion.tracking import Stretch, Tracker
 from s_agent_ros.errors import InputError
 from s_agent_ros.provenance import Provenance
 from s_agent_ros.sensors.capture import Capture
-from s_agent_ros.sensors.drops import Drops
+from s_agent_ros.sensors.drops import DropCounts
 from s_agent_ros.sensors.frame import NS_PER_S
 from s_agent_ros.sensors.recording import AssembledRecording, Progress, Recording
 
@@ -35,7 +35,7 @@ class OdometryRecording(Recording):
                 f"--poses estimate needs depth, and {unposed.path} has none. Save its images as "
                 "a video or a folder of photos, and replay that."
             )
-        super().__init__(unposed.path, ESTIMATED_FRAME, unposed.image_count, Drops())
+        super().__init__(unposed.path, ESTIMATED_FRAME, unposed.image_count, DropCounts())
         self.usual_counts_per_m = unposed.usual_counts_per_m
         self.provenance = Provenance("odometry", scale_error=_DRIFT_SHARE)
         self._losses: list[str] = []

@@ -10,7 +10,7 @@ from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.perception.depth.triangulation import local_contrast
-from s_agent_ros.perception.surfaces import depth_grid
+from s_agent_ros.perception.planes.surfaces import depth_grid
 from s_agent_ros.sensors.frame import Frame
 
 _LONG_SIDE_PX = 400

@@ -10,8 +10,8 @@ import numpy as np
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Floats, Pixels
 from s_agent_ros.limits import MAX_FOOTAGE_IMAGES
-from s_agent_ros.sensors.codecs import encode_jpeg
-from s_agent_ros.sensors.drops import Drops
+from s_agent_ros.sensors.codecs.images import encode_jpeg
+from s_agent_ros.sensors.drops import DropCounts
 from s_agent_ros.sensors.footage import Shot
 
 BLANK = "too little texture to place the camera"
@@ -35,7 +35,7 @@ class Still(NamedTuple):
     lens: str
 
 
-def sift(shots: Iterable[Shot], source: Path, drops: Drops, *, is_video: bool) -> list[Still]:
+def sift(shots: Iterable[Shot], source: Path, drops: DropCounts, *, is_video: bool) -> list[Still]:
     new_view_px = _LONG_SIDE_PX * _NEW_VIEW_SHARE if is_video else _STILL_PX
     stills: list[Still] = []
     last: tuple[Pixels, Floats] | None = None
@@ -58,7 +58,7 @@ def sift(shots: Iterable[Shot], source: Path, drops: Drops, *, is_video: bool) -
     return stills
 
 
-def _why_so_few(textured_count: int, drops: Drops) -> str:
+def _why_so_few(textured_count: int, drops: DropCounts) -> str:
     if drops[BLANK] > textured_count:
         return (
             "its images have too little texture, as of a blank wall or a dark room, so the "

@@ -142,16 +142,16 @@ def _shows_parallax(images: Sequence[Any]) -> bool:
     pixels = [
         {it.point3D_id: it.xy for it in image.points2D if it.has_point3D()} for image in images
     ]
-    explained = []
+    validation_errors = []
     for number, (image, own) in enumerate(zip(images, pixels, strict=True)):
         later = (it for it in pixels[:number:-1] if len(own.keys() & it.keys()) >= _MIN_SHARED)
         if furthest := next(later, None):
             pairs = np.array([(own[it], furthest[it]) for it in own.keys() & furthest.keys()])
             slack_px = _FLAT_SLACK_SHARE * max(image.camera.width, image.camera.height)
-            explained.append(
+            validation_errors.append(
                 cv2.findHomography(pairs[:, 0], pairs[:, 1], cv2.RANSAC, slack_px)[1].mean()
             )
-    return bool(explained) and bool(np.percentile(explained, 25) < _FLAT_SHARE)
+    return bool(validation_errors) and bool(np.percentile(validation_errors, 25) < _FLAT_SHARE)
 
 
 def _placement(image: Any, group: Any) -> Placement:

@@ -23,8 +23,8 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Floats, Pixels
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.sensors.axes import OPTICAL_IN_BODY
-from s_agent_ros.sensors.codecs import encode_depth_png, encode_jpeg
+from s_agent_ros.sensors.codecs.images import encode_depth_png, encode_jpeg
+from s_agent_ros.sensors.tf.axes import OPTICAL_IN_BODY
 
 COLOR_TOPIC = "/camera/camera/color/image_raw/compressed"
 DEPTH_TOPIC = "/camera/camera/aligned_depth_to_color/image_raw/compressedDepth"

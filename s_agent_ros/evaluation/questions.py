@@ -9,11 +9,11 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Vector3
 from s_agent_ros.geometry.observer import Observer
+from s_agent_ros.support.user_files import StrictModel, read_text, validation_errors
 from s_agent_ros.tools.result import Value
-from s_agent_ros.user_files import Section, explained, read_text
 
 
-class Standpoint(Section):
+class Standpoint(StrictModel):
     stand_at: Vector3
     face_toward: Vector3
 
@@ -50,7 +50,7 @@ def read_cases(path: Path) -> list[Case]:
     cases = []
     for number, line in enumerate(read_text(path).split("\n"), start=1):
         if line.strip():
-            with explained(f"{path}, line {number}"):
+            with validation_errors(f"{path}, line {number}"):
                 cases.append(Case.model_validate_json(line))
     if not cases:
         raise InputError(f"{path} holds no questions.")

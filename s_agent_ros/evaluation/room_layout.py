@@ -14,10 +14,10 @@ from pydantic import (
     model_validator,
 )
 
-from s_agent_ros.user_files import Section, read_yaml
+from s_agent_ros.support.user_files import StrictModel, read_yaml
 
 
-class Furniture(Section):
+class Furniture(StrictModel):
     model_config = ConfigDict(populate_by_name=True)
 
     object_id: str = Field(alias="id")
@@ -34,14 +34,14 @@ class Furniture(Section):
     scale: PositiveFloat = 1
 
 
-class Waypoint(Section):
+class Waypoint(StrictModel):
     at_m: tuple[float, float]
     heading_deg: float
     """Not wrapped: from 350 to 370 turns left, from 350 to 10 the long way round."""
     tilt_down_deg: Annotated[float, Field(gt=-90, lt=90)] = 15
 
 
-class Camera(Section):
+class Camera(StrictModel):
     size_px: tuple[PositiveInt, PositiveInt] = (640, 480)
     horizontal_view_deg: Annotated[float, Field(gt=0, lt=180)] = 69
     height_m: PositiveFloat = 1.3
@@ -55,7 +55,7 @@ class Camera(Section):
     """Passed at equal intervals of time."""
 
 
-class RoomLayout(Section):
+class RoomLayout(StrictModel):
     size_m: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
     furniture: list[Furniture]
     camera: Camera

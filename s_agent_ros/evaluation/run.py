@@ -9,28 +9,28 @@ from tempfile import TemporaryDirectory
 
 from s_agent_ros.agent.answer import Answer
 from s_agent_ros.agent.planners import planner_for
+from s_agent_ros.api.offline import open_agent
 from s_agent_ros.errors import InputError
 from s_agent_ros.evaluation.questions import Case
 from s_agent_ros.evaluation.scoring import Scored, score
-from s_agent_ros.memory.importing import import_objects
-from s_agent_ros.memory.map_file import open_map, storage_errors
-from s_agent_ros.offline import open_agent
-from s_agent_ros.perception.models import ModelsOnDemand
-from s_agent_ros.perception.observation import Vision
+from s_agent_ros.memory.edits.importing import import_objects
+from s_agent_ros.memory.storage.map_file import open_map, storage_errors
+from s_agent_ros.perception.models.loading import LazyModels
+from s_agent_ros.perception.observation import SearchModels
 from s_agent_ros.settings import Settings
 
 _SUFFIXES = (".db", ".json")
 
 
 def evaluate(
-    cases: Sequence[Case], source: Path, settings: Settings, vision: Vision | None = None
+    cases: Sequence[Case], source: Path, settings: Settings, vision: SearchModels | None = None
 ) -> Iterator[Scored]:
     """`source` is a map, an object list, or a folder with one of either for each scene."""
     by_file = defaultdict(list)
     for case in cases:
         by_file[_file_for(case, source)].append(case)
     vocabulary = settings.vocabulary()
-    vision = vision or ModelsOnDemand(settings.models, vocabulary)
+    vision = vision or LazyModels(settings.models, vocabulary)
     planner = planner_for(settings.planner, settings.models.device)
     for path, group in by_file.items():
         with TemporaryDirectory() as folder:

@@ -10,9 +10,9 @@ import numpy as np
 
 from s_agent_ros.agent.answer import Answer
 from s_agent_ros.evaluation.questions import Case
-from s_agent_ros.perception.vocabulary import Vocabulary, plain_name
-from s_agent_ros.tools.english import singular_forms
 from s_agent_ros.tools.result import Confidence
+from s_agent_ros.tools.wording.english import singular_forms
+from s_agent_ros.vocabulary.vocabulary import Vocabulary, plain_name
 
 _TOLERANCES = np.arange(1, 11) / 20
 _ROUNDING = 1e-9

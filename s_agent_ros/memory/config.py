@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from s_agent_ros.user_files import Section
+from s_agent_ros.support.user_files import StrictModel
 
 
-class MemoryConfig(Section):
+class MemoryConfig(StrictModel):
     min_views: int = Field(default=3, ge=2, le=16)
     """Keyframes that must show a thing before it counts."""
     min_score: float = Field(default=0.17, ge=0, lt=1)

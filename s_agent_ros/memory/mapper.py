@@ -6,23 +6,23 @@ from copy import copy
 from dataclasses import replace
 
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory import labels
-from s_agent_ros.memory.change.presence import Presence
+from s_agent_ros.memory.change.presence import ChangeDetector
 from s_agent_ros.memory.change.relocation import follow_moves
 from s_agent_ros.memory.config import MemoryConfig
-from s_agent_ros.memory.fusion import Fusion
-from s_agent_ros.memory.objects import ObjectWriter
+from s_agent_ros.memory.labelling import judge
+from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
 from s_agent_ros.memory.poses.correction import correct
 from s_agent_ros.memory.poses.loop_closure import LoopClosure
-from s_agent_ros.memory.retention import Retention
-from s_agent_ros.memory.store import SceneStore
-from s_agent_ros.memory.track import Track, TrackedSighting
+from s_agent_ros.memory.storage.retention import Retention
+from s_agent_ros.memory.storage.store import SceneStore
+from s_agent_ros.memory.tracking.fusion import Fusion
+from s_agent_ros.memory.tracking.track import Track, TrackedSighting
+from s_agent_ros.perception.detection.people import PERSON
 from s_agent_ros.perception.observation import Classifier, LabelScores, Observation
-from s_agent_ros.perception.people import PERSON
-from s_agent_ros.perception.vocabulary import Vocabulary
 from s_agent_ros.sensors.frame import NS_PER_S
-from s_agent_ros.sensors.odometry import Revision
-from s_agent_ros.stages import stage
+from s_agent_ros.sensors.tf.odometry import Revision
+from s_agent_ros.support.stages import stage
+from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 _FIRST_CROPS = 2
 _MOVED_ON_KEYFRAMES = 8
@@ -37,14 +37,14 @@ class Mapper:
         self._store = store
         self._config = config
         self._fusion = Fusion(store)
-        self._presence = Presence(store)
+        self._presence = ChangeDetector(store)
         self._loops = LoopClosure()
         self._retention = Retention(store, config)
         self.use_vocabulary(vocabulary)
 
     def use_vocabulary(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = self._store.usable(vocabulary)
-        self._objects = ObjectWriter(self._store, vocabulary, self._config)
+        self._objects = ObjectUpdater(self._store, vocabulary, self._config)
         self._store.tracks.changed_ids.update(self._store.tracks)
 
     @stage("fuse")
@@ -102,7 +102,7 @@ class Mapper:
         opinions = self._opinions(track, sightings, classifier)
         with self._store.transaction():
             for sighting, opinion in zip(sightings, opinions, strict=False):
-                sighting.second_opinion = opinion
+                sighting.classifier_scores = opinion
             self._save([track])
             item = self._store.objects[track.object_id]
             if item.class_name == PERSON and not (item.confirmed or track.edits.is_any):
@@ -126,7 +126,7 @@ class Mapper:
             return [sighting.scores for sighting in sightings]
         crops = [self._store.keyframes.crop(it.keyframe_id, it.bbox) for it in sightings]
         opinions = classifier(crops[:_FIRST_CROPS])
-        if crops[_FIRST_CROPS:] and not labels.are_unanimous(track, opinions):
+        if crops[_FIRST_CROPS:] and not judge.are_unanimous(track, opinions):
             opinions += classifier(crops[_FIRST_CROPS:])
         return opinions
 
@@ -161,4 +161,4 @@ class Mapper:
     def _views_to_check(self, track: Track) -> list[TrackedSighting]:
         if track.edits.is_any or track.life.is_missing:
             return []
-        return labels.views_to_check(track, self._store.keyframes, self._vocabulary, self._config)
+        return judge.views_to_check(track, self._store.keyframes, self._vocabulary, self._config)

@@ -8,24 +8,24 @@ from std_msgs.msg import String
 from s_agent_ros.agent.agent import Agent
 from s_agent_ros.agent.planners import planner_for
 from s_agent_ros.doctor.finding import Finding
-from s_agent_ros.memory.events import events_between
-from s_agent_ros.memory.scene import Scene
-from s_agent_ros.memory.store import check_has_scale, read_scene
+from s_agent_ros.memory.scene.events import events_between
+from s_agent_ros.memory.scene.snapshot import Scene
+from s_agent_ros.memory.storage.store import check_has_scale, read_scene
 from s_agent_ros.msg import ObjectEvent, ObjectList
 from s_agent_ros.nodes import interfaces
-from s_agent_ros.nodes.answer_messages import event_to_message, objects_to_message
-from s_agent_ros.nodes.cameras import Cameras
 from s_agent_ros.nodes.diagnostics import Diagnostics, DropReport, Report
-from s_agent_ros.nodes.front_desk import FrontDesk
-from s_agent_ros.nodes.geometry_messages import header
-from s_agent_ros.nodes.inbox import Inbox
+from s_agent_ros.nodes.link.cameras import Cameras
+from s_agent_ros.nodes.link.inbox import Inbox
+from s_agent_ros.nodes.link.remote_vision import RemoteVision
 from s_agent_ros.nodes.live_map import LiveMap
+from s_agent_ros.nodes.messages.answer_messages import event_to_message, objects_to_message
+from s_agent_ros.nodes.messages.geometry_messages import header
 from s_agent_ros.nodes.parameters import ConfiguredNode
-from s_agent_ros.nodes.remote_vision import RemoteVision
 from s_agent_ros.nodes.running import every, run_node
-from s_agent_ros.nodes.scenery import Scenery
-from s_agent_ros.perception.vocabulary import Vocabulary
+from s_agent_ros.nodes.rviz.publisher import RvizPublisher
+from s_agent_ros.nodes.serving.request_server import RequestServer
 from s_agent_ros.settings import Settings
+from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 _PUBLISH_PERIOD_S = 0.5
 
@@ -47,8 +47,8 @@ class AgentNode(ConfiguredNode):
             self._map, vision, planner, vocabulary, settings.memory, settings.planner
         )
         self._drop_report = DropReport(Inbox(self, self._map).drops, "observations")
-        self._scenery = Scenery(self, self._map, self._agent.archive)
-        self._desk = FrontDesk(self, self._agent, self._map, self._scenery.draw)
+        self._rviz = RvizPublisher(self, self._map, self._agent.archive)
+        self._requests = RequestServer(self, self._agent, self._map, self._rviz.draw)
 
         latched = interfaces.LATCHED
         self._vocabularies = self.create_publisher(String, interfaces.VOCABULARY_TOPIC, latched)
@@ -67,8 +67,8 @@ class AgentNode(ConfiguredNode):
     def close(self) -> None:
         self._agent.stop()
         self._map.close()
-        self._scenery.close()
-        self._desk.close()
+        self._rviz.close()
+        self._requests.close()
         self._agent.close()
 
     def on_change(self, settings: Settings) -> None:
@@ -101,7 +101,7 @@ class AgentNode(ConfiguredNode):
         }
         yield self._drop_report("map", faults, values)
         yield self._cameras.report()
-        yield self._desk.report()
+        yield self._requests.report()
 
 
 def main() -> None:

@@ -14,8 +14,8 @@ from rclpy.node import Node
 from s_agent_ros.msg import ObjectList
 from s_agent_ros.nodes import interfaces
 from s_agent_ros.nodes.client import Client
-from s_agent_ros.resources import CONFIG_DIR, DEMO_BAG, DEMO_QUESTIONS
 from s_agent_ros.sensors.frame import Message
+from s_agent_ros.support.resources import CONFIG_DIR, DEMO_BAG, DEMO_QUESTIONS
 
 _PLAYBACK_RATE = 0.5
 _SETTLED_AFTER_S = 12.0

@@ -10,10 +10,10 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from s_agent_ros.doctor.finding import Finding
-from s_agent_ros.nodes.geometry_messages import header
 from s_agent_ros.nodes.interfaces import DIAGNOSTICS_TOPIC
+from s_agent_ros.nodes.messages.geometry_messages import header
 from s_agent_ros.nodes.running import every
-from s_agent_ros.sensors.drops import Drops
+from s_agent_ros.sensors.drops import DropCounts
 
 _PERIOD_S = 1.0
 _LOG_AFTER_S, _REPEAT_LOG_AFTER_S = 3.0, 30.0
@@ -73,7 +73,7 @@ class Diagnostics:
 class DropReport:
     """The totals by reason, and a warning for each reason that has been recent."""
 
-    def __init__(self, drops: Drops, what: str) -> None:
+    def __init__(self, drops: DropCounts, what: str) -> None:
         self._drops = drops
         self._what = what
         self._counts: Counter[str] = Counter()

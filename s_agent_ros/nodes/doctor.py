@@ -12,7 +12,7 @@ from rclpy.signals import SignalHandlerOptions
 from s_agent_ros.doctor.examination import Examination
 from s_agent_ros.doctor.finding import Finding
 from s_agent_ros.errors import InputError
-from s_agent_ros.nodes.camera_input import CameraInput
+from s_agent_ros.nodes.camera.camera_input import CameraInput
 from s_agent_ros.sensors.capture import Capture
 from s_agent_ros.settings import Settings
 

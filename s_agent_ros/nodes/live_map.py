@@ -14,18 +14,18 @@ from rclpy.node import Node
 from s_agent_ros.errors import InputError, ModelError
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.config import MemoryConfig
-from s_agent_ros.memory.editing import Edit, Editor
+from s_agent_ros.memory.edits.editor import Edit, Editor
 from s_agent_ros.memory.mapper import Mapper
 from s_agent_ros.memory.poses.origin import OriginCheck, OriginError
-from s_agent_ros.memory.scene import Scene
-from s_agent_ros.memory.store import SceneStore
-from s_agent_ros.memory.stored_map import Change
-from s_agent_ros.nodes.cameras import Cameras, Viewpoint
-from s_agent_ros.nodes.remote_vision import RemoteVision
+from s_agent_ros.memory.scene.snapshot import Scene
+from s_agent_ros.memory.storage.store import SceneStore
+from s_agent_ros.memory.storage.stored_map import Change
+from s_agent_ros.nodes.link.cameras import Cameras, Viewpoint
+from s_agent_ros.nodes.link.remote_vision import RemoteVision
 from s_agent_ros.nodes.worker import Worker
 from s_agent_ros.perception.observation import Observation
-from s_agent_ros.perception.vocabulary import Vocabulary
-from s_agent_ros.sensors.odometry import Revision
+from s_agent_ros.sensors.tf.odometry import Revision
+from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 _MAX_WAITING_OBSERVATIONS = 100
 _POLL_S = 0.1

@@ -15,7 +15,7 @@ from rclpy.node import Node
 from s_agent_ros.errors import InputError
 from s_agent_ros.sensors.frame import Message
 from s_agent_ros.settings import Settings
-from s_agent_ros.user_files import explained
+from s_agent_ros.support.user_files import validation_errors
 
 _OWNED_BY_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides")
 
@@ -62,7 +62,7 @@ class ConfiguredNode(Node):  # type: ignore[misc]
             for key, parameter in self.get_parameters_by_prefix("").items()
             if not key.startswith(_OWNED_BY_ROS)
         }
-        with explained(f"The parameters of {self.get_name()}"):
+        with validation_errors(f"The parameters of {self.get_name()}"):
             return NodeSettings.model_validate(_nested(given | changes))
 
 

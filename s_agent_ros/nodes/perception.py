@@ -19,24 +19,27 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.msg import CameraStatus
 from s_agent_ros.nodes import interfaces
-from s_agent_ros.nodes.camera_input import CameraInput
+from s_agent_ros.nodes.camera.camera_input import CameraInput
 from s_agent_ros.nodes.diagnostics import Diagnostics, DropReport, Report
-from s_agent_ros.nodes.geometry_messages import header, pose_to_message
-from s_agent_ros.nodes.model_services import ModelServices
-from s_agent_ros.nodes.observation_messages import observation_to_message, revision_to_message
-from s_agent_ros.nodes.outbox import Outbox
+from s_agent_ros.nodes.link.model_services import ModelServices
+from s_agent_ros.nodes.link.outbox import Outbox
+from s_agent_ros.nodes.messages.geometry_messages import header, pose_to_message
+from s_agent_ros.nodes.messages.observation_messages import (
+    observation_to_message,
+    revision_to_message,
+)
 from s_agent_ros.nodes.parameters import ConfiguredNode
 from s_agent_ros.nodes.running import every, run_nodes
 from s_agent_ros.nodes.worker import Worker
-from s_agent_ros.perception.detection import Candidates
-from s_agent_ros.perception.keyframes import KeyframeSelector, repeats
-from s_agent_ros.perception.models import load_models
+from s_agent_ros.perception.detection.candidates import Candidates
+from s_agent_ros.perception.keyframe_selection import KeyframeSelector, repeats
+from s_agent_ros.perception.models.loading import load_models
 from s_agent_ros.perception.observation import Observation
-from s_agent_ros.perception.vocabulary import Vocabulary
 from s_agent_ros.sensors.capture import Capture
 from s_agent_ros.sensors.frame import NS_PER_S, Message
-from s_agent_ros.sensors.neighbours import Neighbourhood
+from s_agent_ros.sensors.neighbours import NeighbourBuffer
 from s_agent_ros.settings import Settings
+from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 DETECTOR_IS_BEHIND = "the detector is behind"
 
@@ -83,7 +86,7 @@ class PerceptionNode(ConfiguredNode):
         self._lanes = ThreadPoolExecutor(settings.models.batch_size)
         self._free_lanes = threading.Semaphore(settings.models.batch_size)
         self._begun: queue.SimpleQueue[tuple[float, Future[Observation]]] = queue.SimpleQueue()
-        self._neighbourhood = Neighbourhood()
+        self._neighbourhood = NeighbourBuffer()
         self._queued: Capture | None = None
         self._captures: queue.Queue[Capture] = queue.Queue(_MAX_WAITING_FRAMES)
         self._latest: Capture | None = None

@@ -15,7 +15,7 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.utilities import remove_ros_args
 
 from s_agent_ros.errors import EXIT_BAD_INPUT, InputError
-from s_agent_ros.nodes.camera_input import MESSAGE_CLASSES
+from s_agent_ros.nodes.camera.camera_input import MESSAGE_CLASSES
 from s_agent_ros.nodes.interfaces import STATIC_TF_QOS, TF_QOS
 from s_agent_ros.nodes.running import on_first_stop_signal
 from s_agent_ros.sensors.bags.reader import BagReader

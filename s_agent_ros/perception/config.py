@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from s_agent_ros.perception.vocabulary import MAX_NAME_CHARACTERS
-from s_agent_ros.user_files import Section
+from s_agent_ros.support.user_files import StrictModel
+from s_agent_ros.vocabulary.vocabulary import MAX_NAME_CHARACTERS
 
 SAM_TINY = "facebook/sam2.1-hiera-tiny"
 
@@ -19,7 +19,7 @@ _GPU_DEFAULTS = {
 }
 
 
-class ModelsConfig(Section):
+class ModelsConfig(StrictModel):
     profile: Literal["cpu", "gpu"] = "cpu"
     """The defaults of device, precision, batch_size and segmenter."""
     detector: str = _OWL_VIT
@@ -48,7 +48,7 @@ class ModelsConfig(Section):
             vars(self).update((key, it) for key, it in defaults if key not in self.model_fields_set)
 
 
-class KeyframeConfig(Section):
+class KeyframeConfig(StrictModel):
     move_m: float = Field(default=0.45, gt=0, le=10)
     """A frame this far from the last keyframe is a new view."""
     turn_deg: float = Field(default=18.0, gt=0, le=180)
@@ -59,7 +59,7 @@ class KeyframeConfig(Section):
     """A frame blurrier than this share of the recent median waits for a sharper one."""
 
 
-class DetectionConfig(Section):
+class DetectionConfig(StrictModel):
     vocabulary_file: str = ""
     """What to look for. Empty: the package's vocabulary.yaml."""
     extra_things: str = ""

@@ -11,7 +11,7 @@ from s_agent_ros.geometry.bbox import Bbox
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.perception.features import BoxFeatures, Encoder
+from s_agent_ros.perception.detection.features import BoxFeatures, Encoder
 from s_agent_ros.provenance import DepthSource
 from s_agent_ros.sensors.frame import Odometry
 
@@ -28,7 +28,7 @@ class Classifier(Protocol):
         """For each crop, the likeliest labels of the vocabulary, and every one of `phrases`."""
 
 
-class Vision(Protocol):
+class SearchModels(Protocol):
     """What it takes to look for a new word in stored keyframes."""
 
     @property

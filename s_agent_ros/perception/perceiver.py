@@ -5,26 +5,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from s_agent_ros.perception import upright
 from s_agent_ros.perception.config import DetectionConfig
 from s_agent_ros.perception.depth.estimation import DepthModel, estimated_depth
-from s_agent_ros.perception.detection import Candidates, Detector, Segmenter, distinct_detections
-from s_agent_ros.perception.floor import FloorFinder
-from s_agent_ros.perception.masks import masked_sightings
+from s_agent_ros.perception.depth.hole_sightings import HoleFiller
+from s_agent_ros.perception.detection import upright
+from s_agent_ros.perception.detection.candidates import (
+    Candidates,
+    Detector,
+    Segmenter,
+    distinct_detections,
+)
+from s_agent_ros.perception.detection.people import PERSON, without_people
+from s_agent_ros.perception.masks.from_color import outlines_by_color
+from s_agent_ros.perception.masks.from_depth import masked_sightings
 from s_agent_ros.perception.observation import Detection, Observation, Sighting, View
-from s_agent_ros.perception.outlines import outlines_by_color
-from s_agent_ros.perception.people import PERSON, without_people
-from s_agent_ros.perception.surfaces import Surfaces
+from s_agent_ros.perception.planes.floor import FloorFinder
+from s_agent_ros.perception.planes.surfaces import Surfaces
 from s_agent_ros.perception.tensors import ToDevice
-from s_agent_ros.perception.unseen import HoleFiller
-from s_agent_ros.perception.vocabulary import Vocabulary
 from s_agent_ros.provenance import DepthSource
-from s_agent_ros.sensors.codecs import encode_depth_png, encode_jpeg
+from s_agent_ros.sensors.codecs.images import encode_depth_png, encode_jpeg
 from s_agent_ros.sensors.frame import Frame
-from s_agent_ros.stages import stage
+from s_agent_ros.support.stages import stage
+from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 
-class Lifted(NamedTuple):
+class LiftedFrame(NamedTuple):
     frame: Frame
     surfaces: Surfaces
     floor_z_m: float | None
@@ -53,7 +58,7 @@ class Perceiver:
     def observe(self, frame: Frame) -> Observation:
         return self.examine(self.lift(frame))
 
-    def lift(self, frame: Frame) -> Lifted:
+    def lift(self, frame: Frame) -> LiftedFrame:
         """Give it the keyframes in order."""
         source: DepthSource = "sensor"
         if not frame.has_sensor_depth:
@@ -62,9 +67,9 @@ class Perceiver:
         with stage("lift"):
             surfaces = Surfaces.of(frame, self._config.max_range_m, self._to_device)
             floor_z_m = self._floor.update(surfaces, float(frame.pose.position[2]))
-        return Lifted(frame, surfaces, floor_z_m, source)
+        return LiftedFrame(frame, surfaces, floor_z_m, source)
 
-    def examine(self, lifted: Lifted) -> Observation:
+    def examine(self, lifted: LiftedFrame) -> Observation:
         """Several threads may call it at once."""
         (frame, surfaces, floor_z_m, source), vocabulary = lifted, self.vocabulary
         background = set(vocabulary.background)
@@ -105,7 +110,7 @@ class Perceiver:
         return replace(found, boxes=boxes, features=features)
 
     @stage("mask")
-    def _masked(self, detections: list[Detection], lifted: Lifted) -> tuple[Sighting, ...]:
+    def _masked(self, detections: list[Detection], lifted: LiftedFrame) -> tuple[Sighting, ...]:
         frame, surfaces, floor_z_m, source = lifted
         segmenter = self._segmenter or (None if source == "sensor" else outlines_by_color)
         outlines = None

@@ -6,8 +6,8 @@ import shapely
 from matplotlib.figure import Figure
 
 from s_agent_ros.agent.answer import Answer
-from s_agent_ros.memory.keyframes import Keyframes
-from s_agent_ros.memory.scene import Scene
+from s_agent_ros.memory.scene.keyframes import Keyframes
+from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.report.evidence import marks_of
 from s_agent_ros.views.birds_eye import draw_birds_eye
 

@@ -7,8 +7,8 @@ import numpy as np
 from s_agent_ros.agent.answer import Answer
 from s_agent_ros.agent.transcript import format_value
 from s_agent_ros.geometry.arrays import Floats
-from s_agent_ros.memory.life import MIN_MOVE_M
-from s_agent_ros.memory.scene import Scene, SceneObject
+from s_agent_ros.memory.scene.snapshot import Scene, SceneObject
+from s_agent_ros.memory.tracking.history import MIN_MOVE_M
 
 _AXIS_M = 0.7
 

@@ -16,15 +16,15 @@ import shapely
 from PIL import Image
 
 from s_agent_ros.agent.answer import Answer
-from s_agent_ros.agent.recall import Context
+from s_agent_ros.agent.answer_reuse import Context
 from s_agent_ros.geometry.arrays import Floats, point_text
-from s_agent_ros.memory.agent_memory import AgentMemory
-from s_agent_ros.memory.floor_map import FREE, OCCUPIED, survey
-from s_agent_ros.memory.keyframes import Keyframes
-from s_agent_ros.memory.scene import Scene, SceneObject, keyframe_id_of
+from s_agent_ros.memory.scene.floor_map import FREE, OCCUPIED, survey
+from s_agent_ros.memory.scene.keyframes import Keyframes
+from s_agent_ros.memory.scene.snapshot import Scene, SceneObject, keyframe_id_of
+from s_agent_ros.memory.storage.agent_memory import AgentMemory
 from s_agent_ros.report.evidence import Marks, marks_of
-from s_agent_ros.tools.basis import DEPTH_ORIGINS, basis_of, is_watched
-from s_agent_ros.tools.times import event_text, time_text
+from s_agent_ros.tools.wording.basis import DEPTH_ORIGINS, basis_of, is_watched
+from s_agent_ros.tools.wording.times import event_text, time_text
 from s_agent_ros.views.colors import color_of
 
 _FOLDER = Path(__file__).parent

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 from s_agent_ros.geometry.arrays import Floats, Pixels
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.sensors.axes import CameraAxes
 from s_agent_ros.sensors.calibration import Calibration
 from s_agent_ros.sensors.capture import Capture, EncodedImage
 from s_agent_ros.sensors.config import InputConfig
-from s_agent_ros.sensors.drops import Drops
+from s_agent_ros.sensors.drops import DropCounts
 from s_agent_ros.sensors.frame import NS_PER_S, frame_name
-from s_agent_ros.sensors.odometry import Trail
-from s_agent_ros.sensors.transforms import ROBOT_BODY_FRAMES, TransformBuffer
+from s_agent_ros.sensors.tf.axes import CameraAxes
+from s_agent_ros.sensors.tf.odometry import OdometryLog
+from s_agent_ros.sensors.tf.transforms import ROBOT_BODY_FRAMES, TransformBuffer
 
 NO_DEPTH = "no depth image near its stamp"
 NO_CALIBRATION = "no usable CameraInfo"
@@ -44,7 +44,7 @@ class FrameAssembler:
 
     def __init__(self, config: InputConfig) -> None:
         self.transforms = TransformBuffer(config.max_tf_gap_s)
-        self.trail = Trail(self.transforms, config.path_frame)
+        self.odometry_log = OdometryLog(self.transforms, config.path_frame)
         self.calibration: Calibration | None = None
         self.depth_calibration: Calibration | None = None
         self.fixed_frame = frame_name(config.fixed_frame)
@@ -52,7 +52,7 @@ class FrameAssembler:
         self.has_depth = True
         self.has_poses = True
         """Otherwise every capture is put at the origin, for its pose to be estimated."""
-        self.drops = Drops()
+        self.drops = DropCounts()
         self._config = config
         self._wait_ns = config.pose_wait_s * NS_PER_S
         self._max_pair_gap_ns = config.max_pair_gap_s * NS_PER_S
@@ -166,7 +166,7 @@ class FrameAssembler:
         capture = self._with_depth_sensor(posed, mount)
         if isinstance(capture, _Lack):
             return capture
-        odometry = self.trail.follow(self.fixed_frame, camera, at_ns, capture.pose)
+        odometry = self.odometry_log.follow(self.fixed_frame, camera, at_ns, capture.pose)
         return replace(capture, odometry=odometry)
 
     def _with_depth_sensor(self, capture: Capture, mount: Pose) -> Capture | _Lack:

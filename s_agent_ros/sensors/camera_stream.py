@@ -5,22 +5,22 @@ from functools import partial
 
 from s_agent_ros.errors import InputError
 from s_agent_ros.limits import check_payload
-from s_agent_ros.sensors import codecs
 from s_agent_ros.sensors.assembler import FrameAssembler
 from s_agent_ros.sensors.calibration import Calibration
 from s_agent_ros.sensors.capture import EncodedImage
+from s_agent_ros.sensors.codecs import images
 from s_agent_ros.sensors.config import InputConfig
 from s_agent_ros.sensors.frame import Message, frame_name, stamp_ns
+from s_agent_ros.sensors.tf.transforms import Transform
 from s_agent_ros.sensors.topics import CameraTopics, Role, is_rectified
-from s_agent_ros.sensors.traffic import Traffic
-from s_agent_ros.sensors.transforms import Transform
+from s_agent_ros.sensors.traffic import TopicStats
 
 
 class CameraStream:
     def __init__(self, config: InputConfig) -> None:
         self.assembler = FrameAssembler(config)
         self.topics: CameraTopics | None = None
-        self.traffic: defaultdict[Role, Traffic] = defaultdict(Traffic)
+        self.traffic: defaultdict[Role, TopicStats] = defaultdict(TopicStats)
         self._config = config
 
     def read(self, topics: CameraTopics) -> None:
@@ -50,10 +50,10 @@ class CameraStream:
                 check_payload(size := len(message.data))
                 place = stamp_ns(message.header), frame_name(message.header.frame_id)
                 if role == "color":
-                    decode_color = partial(codecs.decode_color, message)
+                    decode_color = partial(images.decode_color, message)
                     assembler.add_color(EncodedImage(*place, decode_color, size))
                 else:
-                    decode = partial(codecs.decode_depth, message, self._config.depth_counts_per_m)
+                    decode = partial(images.decode_depth, message, self._config.depth_counts_per_m)
                     assembler.add_depth(EncodedImage(*place, decode, size))
             case "camera_info" if self.topics:
                 assembler.calibration = self._calibration(
@@ -64,7 +64,7 @@ class CameraStream:
                     message, self.topics.depth, self.topics.depth_info
                 )
             case "path":
-                assembler.trail.on_path(message)
+                assembler.odometry_log.on_path(message)
             case "tf" | "tf_static":
                 transforms = map(Transform.from_message, message.transforms)
                 assembler.transforms.add_all(transforms, static=role == "tf_static")

@@ -13,7 +13,7 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.sensors import registration
 from s_agent_ros.sensors.calibration import Calibration
 from s_agent_ros.sensors.frame import Frame, Odometry
-from s_agent_ros.stages import stage
+from s_agent_ros.support.stages import stage
 
 Decoded = TypeVar("Decoded")
 

@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from s_agent_ros.sensors.axes import Axes
 from s_agent_ros.sensors.presets import CameraName
-from s_agent_ros.user_files import Section
+from s_agent_ros.sensors.tf.axes import Axes
+from s_agent_ros.support.user_files import StrictModel
 
 
-class InputConfig(Section):
+class InputConfig(StrictModel):
     camera: CameraName = ""
     """Only this driver's topics are considered. Empty: any camera's."""
     color_topic: str = ""

@@ -7,7 +7,7 @@ _MAX_REASONS = 30
 _OTHER = "other reasons"
 
 
-class Drops(Counter[str]):
+class DropCounts(Counter[str]):
     """Several threads may count. A reason may quote its input, so only so many are told apart."""
 
     _lock = threading.Lock()

@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageOps
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.limits import MAX_FOOTAGE_IMAGES, MAX_PHOTO_PIXELS, MAX_VIDEO_S, check_image_size
-from s_agent_ros.sensors.drops import Drops
+from s_agent_ros.sensors.drops import DropCounts
 from s_agent_ros.sensors.frame import NS_PER_S
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".avi", ".webm", ".mpg", ".mpeg", ".3gp", ".wmv")
@@ -47,7 +47,7 @@ def photos_in(folder: Path) -> list[Path]:
 class Photos:
     """They are stamped a second apart."""
 
-    def __init__(self, folder: Path, drops: Drops) -> None:
+    def __init__(self, folder: Path, drops: DropCounts) -> None:
         self._paths, self._drops = photos_in(folder), drops
         self.count = len(self._paths)
         if self.count > MAX_FOOTAGE_IMAGES:
@@ -67,7 +67,7 @@ class Photos:
 
 
 class Video:
-    def __init__(self, path: Path, drops: Drops) -> None:
+    def __init__(self, path: Path, drops: DropCounts) -> None:
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
         # Absolute, or FFmpeg would take a name with a colon in it for an address.
         self._video = video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)

@@ -19,7 +19,7 @@ _MIN_LATER = 2
 _VIEWS_KEPT = 40
 
 
-class Neighbourhood:
+class NeighbourBuffer:
     """A capture without depth waits until the camera has moved on, to be seen from both sides.
 
     One with depth does not wait: it takes earlier views only, for the holes in its depth.

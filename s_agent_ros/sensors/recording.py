@@ -10,11 +10,11 @@ from s_agent_ros.provenance import Provenance
 from s_agent_ros.sensors.assembler import FrameAssembler
 from s_agent_ros.sensors.calibration import Calibration, check_intrinsics
 from s_agent_ros.sensors.capture import Capture
-from s_agent_ros.sensors.codecs import MILLIMETRES_PER_M
-from s_agent_ros.sensors.drops import Drops
+from s_agent_ros.sensors.codecs.images import MILLIMETRES_PER_M
+from s_agent_ros.sensors.drops import DropCounts
 from s_agent_ros.sensors.frame import Frame
-from s_agent_ros.sensors.neighbours import Neighbourhood
-from s_agent_ros.sensors.odometry import Revision
+from s_agent_ros.sensors.neighbours import NeighbourBuffer
+from s_agent_ros.sensors.tf.odometry import Revision
 
 Pinhole = tuple[float, float, float, float]
 """fx, fy, cx and cy in pixels."""
@@ -36,7 +36,7 @@ class Recording(ABC):
 
     usual_counts_per_m = MILLIMETRES_PER_M
 
-    def __init__(self, path: Path, fixed_frame: str, image_count: int, drops: Drops) -> None:
+    def __init__(self, path: Path, fixed_frame: str, image_count: int, drops: DropCounts) -> None:
         self.path = path
         self.fixed_frame = fixed_frame
         self.image_count = image_count
@@ -51,7 +51,7 @@ class Recording(ABC):
 
     def usable_frames(self, is_wanted: Wanted = _all) -> Iterator[Frame]:
         """Each once. The unusable are counted in `drops`, and the unwanted are not decoded."""
-        for capture in filter(is_wanted, Neighbourhood().around(self.captures())):
+        for capture in filter(is_wanted, NeighbourBuffer().around(self.captures())):
             try:
                 frame = capture.decode()
             except InputError as error:
@@ -90,7 +90,7 @@ class AssembledRecording(Recording):
         self._assembler = assembler
 
     def take_revisions(self, *, has_ended: bool = False) -> list[Revision]:
-        return self._assembler.trail.take_revisions(camera_is_silent=has_ended)
+        return self._assembler.odometry_log.take_revisions(camera_is_silent=has_ended)
 
     def captures(self) -> Iterator[Capture]:
         for _ in self._feed_assembler():

@@ -9,7 +9,7 @@ from s_agent_ros.sensors.frame import NS_PER_S
 _MESSAGES_KEPT = 300
 
 
-class Traffic:
+class TopicStats:
     def __init__(self) -> None:
         self.count = 0
         self.frame_id = ""

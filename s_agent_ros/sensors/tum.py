@@ -11,13 +11,13 @@ from typing import TypeVar
 from s_agent_ros.errors import InputError
 from s_agent_ros.sensors.assembler import FrameAssembler
 from s_agent_ros.sensors.capture import EncodedImage
-from s_agent_ros.sensors.codecs import decode_color_file, decode_depth_file
+from s_agent_ros.sensors.codecs.images import decode_color_file, decode_depth_file
 from s_agent_ros.sensors.config import InputConfig
 from s_agent_ros.sensors.frame import NS_PER_S
 from s_agent_ros.sensors.recording import AssembledRecording, Pinhole, given_calibration
+from s_agent_ros.sensors.tf.transforms import Transform
 from s_agent_ros.sensors.topics import NONE
-from s_agent_ros.sensors.transforms import Transform
-from s_agent_ros.user_files import read_text
+from s_agent_ros.support.user_files import read_text
 
 COLOR_INDEX = "rgb.txt"
 _DEPTH_INDEX, _POSE_INDEX = "depth.txt", "groundtruth.txt"

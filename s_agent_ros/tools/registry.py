@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping
 
-from s_agent_ros.tools.count import Count
-from s_agent_ros.tools.detect import Detect
-from s_agent_ros.tools.floor import Bev
-from s_agent_ros.tools.frames import Depth, Keyframe
-from s_agent_ros.tools.grounding import VlmGround
-from s_agent_ros.tools.history import History
-from s_agent_ros.tools.lifting import CameraPose, Metric3d
-from s_agent_ros.tools.measure import Measure
-from s_agent_ros.tools.obj_view import ObjView
-from s_agent_ros.tools.relpos import RelPos
+from s_agent_ros.tools.evidence.detect import Detect
+from s_agent_ros.tools.evidence.frames import Depth, Keyframe
+from s_agent_ros.tools.evidence.grounding import VlmGround
+from s_agent_ros.tools.lifting.floor import Bev
+from s_agent_ros.tools.lifting.placement import CameraPose, Metric3d
+from s_agent_ros.tools.spatial.count import Count
+from s_agent_ros.tools.spatial.history import History
+from s_agent_ros.tools.spatial.measure import Measure
+from s_agent_ros.tools.spatial.obj_view import ObjView
+from s_agent_ros.tools.spatial.relpos import RelPos
+from s_agent_ros.tools.spatial.vis_orient import VisOrient
 from s_agent_ros.tools.tool import Tool
-from s_agent_ros.tools.vis_orient import VisOrient
 
 _BY_LEVEL: tuple[tuple[type[Tool], ...], ...] = (
     (Detect, VlmGround, Keyframe, Depth),

@@ -5,9 +5,9 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
+from s_agent_ros.support.user_files import StrictModel
 from s_agent_ros.tools.result import Result
 from s_agent_ros.tools.workspace import Workspace
-from s_agent_ros.user_files import Section
 
 REFERS_TO = "refers_to"
 """The key in an argument's schema that says which of a workspace's names it may hold."""
@@ -27,7 +27,7 @@ RegionName = Annotated[Phrase, Field(json_schema_extra={REFERS_TO: "region"})]
 ViewName = Annotated[str, Field(pattern=r"^kf_[0-9]{1,9}$", json_schema_extra={REFERS_TO: "view"})]
 
 
-class Tool(Section):
+class Tool(StrictModel):
     """A call of a tool. A subclass's fields are its arguments; a model reads its docstrings."""
 
     name: ClassVar[str]

@@ -11,12 +11,12 @@ import numpy as np
 from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.archive import Archive
-from s_agent_ros.memory.keyframes import Keyframes
-from s_agent_ros.memory.scene import Scene, SceneObject, keyframe_id_of
-from s_agent_ros.perception.vocabulary import Vocabulary
-from s_agent_ros.tools.names import ANY_CLASS, Names
+from s_agent_ros.memory.scene.keyframes import Keyframes
+from s_agent_ros.memory.scene.snapshot import Scene, SceneObject, keyframe_id_of
+from s_agent_ros.memory.search.archive import Archive
 from s_agent_ros.tools.result import GapError, listed
+from s_agent_ros.tools.wording.names import ANY_CLASS, Names
+from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 OBSERVER = "observer"
 """Stands for the asker wherever a tool takes an object id."""
@@ -113,12 +113,12 @@ class Workspace:
     def near(self, item: SceneObject, reach_m: float) -> list[SceneObject]:
         """Of the surroundings, at least those within `reach_m` of it from above."""
         self.consulted.add(ANY_CLASS)
-        return self.scene.catalogue.near(item.box, reach_m)
+        return self.scene.index.near(item.box, reach_m)
 
     def note_found(self, names: Iterable[str], objects: dict[str, SceneObject]) -> None:
         """A box that was fitted again stays."""
-        is_everything = objects is self.scene.catalogue.present_by_id
-        group = self.scene.catalogue.present_ids if is_everything else tuple(objects)
+        is_everything = objects is self.scene.index.present_by_id
+        group = self.scene.index.present_ids if is_everything else tuple(objects)
         self.groups |= dict.fromkeys(names, group)
         self.found = objects | self.found if is_everything else self.found | objects | self.found
 
@@ -147,8 +147,8 @@ class Workspace:
     def _placed_group(self, object_ids: tuple[str, ...]) -> tuple[SceneObject, ...]:
         if not self.are_placed(object_ids):
             return self._placed(object_ids)
-        if object_ids is self.scene.catalogue.present_ids and not self._has_refitted:
-            return self.scene.catalogue.present
+        if object_ids is self.scene.index.present_ids and not self._has_refitted:
+            return self.scene.index.present
         return tuple(map(self.found.__getitem__, object_ids))
 
     def _placed(self, names: Iterable[str]) -> tuple[SceneObject, ...]:

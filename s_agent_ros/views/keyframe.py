@@ -6,8 +6,8 @@ import cv2
 
 from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.geometry.bbox import Bbox
-from s_agent_ros.memory.keyframes import Keyframes
-from s_agent_ros.perception import upright
+from s_agent_ros.memory.scene.keyframes import Keyframes
+from s_agent_ros.perception.detection import upright
 
 _MARK_RGB = (255, 220, 0)
 _FONT, _FONT_SCALE = cv2.FONT_HERSHEY_SIMPLEX, 0.6

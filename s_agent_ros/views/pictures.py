@@ -7,11 +7,11 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from s_agent_ros.geometry.arrays import Pixels
-from s_agent_ros.memory.keyframes import Keyframes
-from s_agent_ros.memory.scene import Scene
-from s_agent_ros.memory.stored_map import viewing
-from s_agent_ros.sensors.codecs import decode_color_file
-from s_agent_ros.user_files import check_suffix, write_file
+from s_agent_ros.memory.scene.keyframes import Keyframes
+from s_agent_ros.memory.scene.snapshot import Scene
+from s_agent_ros.memory.storage.stored_map import viewing
+from s_agent_ros.sensors.codecs.images import decode_color_file
+from s_agent_ros.support.user_files import check_suffix, write_file
 from s_agent_ros.views import PICTURE_SUFFIXES
 
 

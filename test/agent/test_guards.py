@@ -7,16 +7,16 @@ import pytest
 from flat import FLAT, ask, mapped, seen
 from support import placed
 
-from s_agent_ros.agent.moves import Proposal, Request
+from s_agent_ros.agent.planning import Proposal, Request
 from s_agent_ros.provenance import Provenance
-from s_agent_ros.tools.count import Count
-from s_agent_ros.tools.detect import Detect
-from s_agent_ros.tools.lifting import CameraPose, Metric3d
-from s_agent_ros.tools.measure import Measure
-from s_agent_ros.tools.obj_view import ObjView
-from s_agent_ros.tools.relpos import RelPos
+from s_agent_ros.tools.evidence.detect import Detect
+from s_agent_ros.tools.lifting.placement import CameraPose, Metric3d
 from s_agent_ros.tools.result import GapError, Result
-from s_agent_ros.tools.vis_orient import VisOrient
+from s_agent_ros.tools.spatial.count import Count
+from s_agent_ros.tools.spatial.measure import Measure
+from s_agent_ros.tools.spatial.obj_view import ObjView
+from s_agent_ros.tools.spatial.relpos import RelPos
+from s_agent_ros.tools.spatial.vis_orient import VisOrient
 
 GROUND = [Detect(query="sofa"), Metric3d()]
 LENGTH = Measure(quantity="length", things=["sofa_1"])

@@ -18,7 +18,7 @@ def test_a_random_qwen_makes_only_valid_calls(seed, monkeypatch):
     import transformers
 
     from s_agent_ros.chat.decoding import Decoder, Guide
-    from s_agent_ros.perception.pretrained import choose_device
+    from s_agent_ros.perception.models.pretrained import choose_device
 
     # A token is a byte here, and noise fills every string to its limit.
     monkeypatch.setattr("s_agent_ros.chat.decoding.MAX_REPLY_TOKENS", 5000)

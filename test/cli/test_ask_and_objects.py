@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from s_agent_ros.memory.agent_memory import AgentMemory
+from s_agent_ros.memory.storage.agent_memory import AgentMemory
 
 SOFA = {"class": "sofa", "center_3d": [3, 0, 0.4], "extent": [2, 1, 0.8]}
 SINK = {"class": "sink", "center_3d": [-1, 0, 0.6], "extent": [1, 0.5, 0.2]}

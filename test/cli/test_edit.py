@@ -9,7 +9,7 @@ from block_world import Block
 from visits import BACKPACK, CHAIR, visit
 
 from s_agent_ros.geometry.depth_view import DepthView
-from s_agent_ros.memory.store import SceneStore, read_scene
+from s_agent_ros.memory.storage.store import SceneStore, read_scene
 
 TWIN = CHAIR.moved(0, -0.7)
 BLOCKS = CHAIR, BACKPACK, TWIN

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from s_agent_ros.agent.recall import REUSED
+from s_agent_ros.agent.answer_reuse import REUSED
 
 
 def box(object_id, x, length=1):

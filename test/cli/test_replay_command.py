@@ -6,7 +6,7 @@ from block_world import Block, BlockWorld, orbit
 from excerpts import filtered
 
 from s_agent_ros.evaluation.bag_writer import CAMERA_INFO_TOPIC, DEPTH_TOPIC
-from s_agent_ros.memory.store import read_scene
+from s_agent_ros.memory.storage.store import read_scene
 
 WORLD = BlockWorld(Block("chair", (-0.25, -0.25, 0), (0.25, 0.25, 0.8)))
 
@@ -19,7 +19,7 @@ def bag(tmp_path):
 @pytest.fixture
 def room(s_agent, bag, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("s_agent_ros.replay.load_models", lambda *_: WORLD.models)
+        patch.setattr("s_agent_ros.mapping.replay.load_models", lambda *_: WORLD.models)
         assert s_agent("replay", bag, "--map", tmp_path / "room.db").status == 0
     return tmp_path / "room.db"
 
@@ -41,7 +41,7 @@ def refusal(s_agent, room, tmp_path):
 
 
 def test_the_summary_counts_frames_drops_and_objects(s_agent, bag, tmp_path, monkeypatch):
-    monkeypatch.setattr("s_agent_ros.replay.load_models", lambda *_: WORLD.models)
+    monkeypatch.setattr("s_agent_ros.mapping.replay.load_models", lambda *_: WORLD.models)
     tf_ends_early = filtered(bag, lambda topic, time_ns: topic != "/tf" or time_ns < 1.5e9)
     status, out, err = s_agent("replay", tf_ends_early, "--map", tmp_path / "room.db")
     assert status == 0

@@ -11,9 +11,9 @@ from support import CABINET_PINHOLE
 
 from s_agent_ros.doctor.examination import view_check
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.sensors.axes import OPTICAL_IN_BODY
 from s_agent_ros.sensors.config import InputConfig
-from s_agent_ros.sensors.sources import open_recording
+from s_agent_ros.sensors.formats import open_recording
+from s_agent_ros.sensors.tf.axes import OPTICAL_IN_BODY
 from s_agent_ros.settings import Settings
 
 STROLL = orbit((0, 0, 0.4), radius_m=2.5, count=36)[:12]

@@ -6,7 +6,7 @@ from textured_room import WORLD
 
 @pytest.fixture(autouse=True)
 def block_models(monkeypatch):
-    monkeypatch.setattr("s_agent_ros.replay.load_models", lambda *_: WORLD.models)
+    monkeypatch.setattr("s_agent_ros.mapping.replay.load_models", lambda *_: WORLD.models)
 
 
 @pytest.fixture

@@ -13,9 +13,9 @@ from textured_room import CAMERA, CHAIR, SOFA, WORLD, TexturedWorld, arc, frames
 from s_agent_ros.egomotion.odometry_recording import LOST
 from s_agent_ros.egomotion.relative_pose import Snapshot, register
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.inputs import open_source
-from s_agent_ros.replay import replay as replay_into
-from s_agent_ros.sensors.sources import open_recording
+from s_agent_ros.mapping.replay import replay as replay_into
+from s_agent_ros.mapping.sources import open_source
+from s_agent_ros.sensors.formats import open_recording
 from s_agent_ros.settings import Settings
 
 

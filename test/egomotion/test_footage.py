@@ -14,10 +14,10 @@ from textured_room import PINHOLE, WORLD, arc, pan
 
 from s_agent_ros.api import InputError, SpatialMemory
 from s_agent_ros.egomotion.footage_recording import FootageRecording
-from s_agent_ros.inputs import open_source
+from s_agent_ros.mapping.replay import replay
+from s_agent_ros.mapping.sources import open_source
 from s_agent_ros.perception.depth.estimation import DepthModel
-from s_agent_ros.replay import replay
-from s_agent_ros.sensors.drops import Drops
+from s_agent_ros.sensors.drops import DropCounts
 from s_agent_ros.sensors.footage import Video
 from s_agent_ros.sensors.recording import no_progress
 from s_agent_ros.settings import Settings
@@ -171,7 +171,7 @@ def test_a_video_that_a_phone_has_tagged_as_turned(tmp_path):
     matrix_at = data.index(b"tkhd") + 44
     quarter_turn = struct.pack(">5i", 0, 2**16, 0, -(2**16), 0)
     (tmp_path / "walk.mp4").write_bytes(data[:matrix_at] + quarter_turn + data[matrix_at + 20 :])
-    (shot,) = Video(tmp_path / "walk.mp4", Drops())
+    (shot,) = Video(tmp_path / "walk.mp4", DropCounts())
     assert np.abs(shot.color.astype(int) - IMAGES[0]).mean() < 5
 
 

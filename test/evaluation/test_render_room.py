@@ -103,11 +103,11 @@ def assert_depth_agrees_with_truth(recording_dir, room_size_m, stride):
     assert wall_distance_m.min() > -TOLERANCE_M
     furniture_points = points[wall_distance_m > TOLERANCE_M]
 
-    explained = np.zeros(len(furniture_points), bool)
+    validation_errors = np.zeros(len(furniture_points), bool)
     for item in read_truth(recording_dir)["objects"]:
         box = box_of(item)
         in_box = inside(box, furniture_points)
-        explained |= in_box
+        validation_errors |= in_box
         own_points = furniture_points[in_box]
         seen_share = np.ptp(box.pose.inverse().apply(own_points), axis=0) / box.extent
         # The side that faces a wall is never seen, so only one horizontal side need be filled.
@@ -115,7 +115,7 @@ def assert_depth_agrees_with_truth(recording_dir, room_size_m, stride):
         if item["class"] in ("chair", "sofa"):
             backrest = own_points[own_points[:, 2] > 0.85 * box.extent[2]].mean(axis=0)
             assert (backrest - box.center) @ item["orientation"] < -0.1, item["object_id"]
-    assert explained.all()
+    assert validation_errors.all()
 
 
 def test_rendered_depth_agrees_with_the_truth_box(tiny_dir):

@@ -11,16 +11,16 @@ from support import of_class
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.config import MemoryConfig
-from s_agent_ros.memory.importing import import_objects
-from s_agent_ros.memory.labels import are_unanimous
+from s_agent_ros.memory.edits.importing import import_objects
+from s_agent_ros.memory.labelling.duplicates import DuplicateResolver
+from s_agent_ros.memory.labelling.judge import are_unanimous
 from s_agent_ros.memory.mapper import Mapper
-from s_agent_ros.memory.object_list import ObjectList
-from s_agent_ros.memory.rivalry import Rivalry
-from s_agent_ros.memory.store import SceneStore, read_scene
-from s_agent_ros.memory.track import Track, TrackedSighting
-from s_agent_ros.memory.tracks import Tracks
+from s_agent_ros.memory.scene.object_list import ObjectList
+from s_agent_ros.memory.storage.store import SceneStore, read_scene
+from s_agent_ros.memory.tracking.track import Track, TrackedSighting
+from s_agent_ros.memory.tracking.track_index import TrackIndex
 from s_agent_ros.perception.config import DetectionConfig
-from s_agent_ros.perception.detection import Candidates
+from s_agent_ros.perception.detection.candidates import Candidates
 from s_agent_ros.perception.perceiver import Perceiver
 
 CHAIR = Block("chair", (-0.25, -0.25, 0), (0.25, 0.25, 0.8))
@@ -217,9 +217,9 @@ def test_a_seat_does_not_take_the_label_of_the_backpack_on_it(vocabulary):
 
     backpack = track(1, {"backpack": 0.4}, range(10), 0.2)
     seat = track(2, {"pillow": 0.2}, range(20, 25), 0.45)
-    (tracks := Tracks()).update({1: backpack, 2: seat})
-    rivalry = Rivalry(tracks, lambda _: "backpack", vocabulary)
-    assert [rivalry.gives_way(it) for it in (backpack, seat)] == [False, True]
+    (tracks := TrackIndex()).update({1: backpack, 2: seat})
+    duplicates = DuplicateResolver(tracks, lambda _: "backpack", vocabulary)
+    assert [duplicates.gives_way(it) for it in (backpack, seat)] == [False, True]
 
 
 def test_a_cup_the_size_of_a_chair_is_not_confirmed(look):

@@ -12,11 +12,11 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.mapper import Mapper
-from s_agent_ros.memory.store import SceneStore, read_scene
-from s_agent_ros.nodes import observation_messages as messages
+from s_agent_ros.memory.storage.store import SceneStore, read_scene
+from s_agent_ros.nodes.messages import observation_messages as messages
 from s_agent_ros.perception.config import DetectionConfig
 from s_agent_ros.perception.perceiver import Perceiver
-from s_agent_ros.sensors.odometry import Revision
+from s_agent_ros.sensors.tf.odometry import Revision
 
 pytestmark = pytest.mark.ros
 

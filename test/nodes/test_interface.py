@@ -31,7 +31,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from s_agent_ros.limits import MAX_WAITING_REQUESTS
 from s_agent_ros.nodes import interfaces
 from s_agent_ros.nodes.client import Client
-from s_agent_ros.resources import DEMO_BAG
+from s_agent_ros.support.resources import DEMO_BAG
 
 pytestmark = pytest.mark.ros
 

@@ -16,13 +16,13 @@ from support import of_class
 
 from s_agent_ros.evaluation.bag_writer import BagWriter
 from s_agent_ros.evaluation.drift import Drift, write_drifted
-from s_agent_ros.memory.keyframes import Keyframes
-from s_agent_ros.memory.map_file import open_map
-from s_agent_ros.memory.object_list import ObjectList as ObjectRecords
-from s_agent_ros.memory.scene import keyframe_id_of
-from s_agent_ros.memory.store import read_scene
-from s_agent_ros.resources import DEMO_BAG
+from s_agent_ros.memory.scene.keyframes import Keyframes
+from s_agent_ros.memory.scene.object_list import ObjectList as ObjectRecords
+from s_agent_ros.memory.scene.snapshot import keyframe_id_of
+from s_agent_ros.memory.storage.map_file import open_map
+from s_agent_ros.memory.storage.store import read_scene
 from s_agent_ros.sensors.bags.reader import BagReader
+from s_agent_ros.support.resources import DEMO_BAG
 
 pytestmark = [pytest.mark.ros, pytest.mark.models]
 

@@ -14,7 +14,7 @@ from ros_support import wait_for
 from support import require
 from two_hosts import TwoHosts
 
-from s_agent_ros.nodes.outbox import OVERFLOW
+from s_agent_ros.nodes.link.outbox import OVERFLOW
 
 pytestmark = pytest.mark.ros
 

@@ -7,7 +7,7 @@ from block_world import Block, BlockWorld
 
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.perception.config import KeyframeConfig
-from s_agent_ros.perception.keyframes import KeyframeSelector
+from s_agent_ros.perception.keyframe_selection import KeyframeSelector
 
 TEXTURE = np.random.default_rng(0).integers(0, 255, (150, 200, 3), np.uint8)
 

@@ -6,9 +6,9 @@ from block_world import COLORS, Block, BlockWorld
 from scipy.spatial.transform import Rotation
 
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.perception import upright
 from s_agent_ros.perception.config import DetectionConfig
-from s_agent_ros.perception.detection import Candidates, distinct_detections
+from s_agent_ros.perception.detection import upright
+from s_agent_ros.perception.detection.candidates import Candidates, distinct_detections
 from s_agent_ros.perception.perceiver import Perceiver
 
 TABLE = Block("table", (1.5, -0.6, 0), (2.3, 0.6, 0.7))

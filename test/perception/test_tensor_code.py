@@ -11,10 +11,10 @@ from camera_rig import ROOM, WALK
 
 from s_agent_ros.errors import ModelError
 from s_agent_ros.geometry.bbox import bbox_iou
-from s_agent_ros.perception.batcher import Batcher
-from s_agent_ros.perception.detection import Candidates, distinct_detections
-from s_agent_ros.perception.pretrained import choose_device, inference, loading
-from s_agent_ros.perception.surfaces import Surfaces
+from s_agent_ros.perception.detection.candidates import Candidates, distinct_detections
+from s_agent_ros.perception.models.batcher import Batcher
+from s_agent_ros.perception.models.pretrained import choose_device, inference, loading
+from s_agent_ros.perception.planes.surfaces import Surfaces
 
 DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
 

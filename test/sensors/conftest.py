@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from camera_rig import ROOM
 
-from s_agent_ros.memory.store import read_scene
+from s_agent_ros.memory.storage.store import read_scene
 
 
 @pytest.fixture
 def replayed(s_agent, tmp_path, monkeypatch):
     """The outcome of `s-agent replay` with the block world's models, and the map's path."""
-    monkeypatch.setattr("s_agent_ros.replay.load_models", lambda *_: ROOM.models)
+    monkeypatch.setattr("s_agent_ros.mapping.replay.load_models", lambda *_: ROOM.models)
     numbers = itertools.count()
 
     def run(source, config=""):

@@ -8,7 +8,7 @@ from s_agent_ros.sensors.assembler import NO_DEPTH, NO_POSE, STALE_STAMP, FrameA
 from s_agent_ros.sensors.calibration import Calibration
 from s_agent_ros.sensors.capture import EncodedImage
 from s_agent_ros.sensors.config import InputConfig
-from s_agent_ros.sensors.transforms import Transform
+from s_agent_ros.sensors.tf.transforms import Transform
 
 MS = 1_000_000
 CAMERA = Calibration(Intrinsics(8, 8, 3.5, 2.5, 8, 6))

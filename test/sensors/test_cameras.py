@@ -26,11 +26,11 @@ from camera_rig import (
 
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.store import read_scene
+from s_agent_ros.memory.storage.store import read_scene
 from s_agent_ros.sensors.calibration import Calibration
+from s_agent_ros.sensors.codecs.zstd import zstd
 from s_agent_ros.sensors.config import InputConfig
-from s_agent_ros.sensors.sources import open_recording
-from s_agent_ros.sensors.unpacking import zstd
+from s_agent_ros.sensors.formats import open_recording
 
 WIDE_DEPTH = Intrinsics(110, 110, 104, 77, 200, 150)
 BESIDE = Pose.from_quaternion((0.05, 0.01, 0), (0, 0.01, 0, 1))

@@ -25,10 +25,10 @@ from fuzzing import INTEGERS, NUMBERS, mutated, survives
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.sensors.calibration import Calibration
 from s_agent_ros.sensors.capture import Capture, EncodedImage
-from s_agent_ros.sensors.codecs import decode_color, decode_depth
+from s_agent_ros.sensors.codecs.images import decode_color, decode_depth
+from s_agent_ros.sensors.codecs.zstd import zstd
 from s_agent_ros.sensors.config import InputConfig
-from s_agent_ros.sensors.sources import open_recording
-from s_agent_ros.sensors.unpacking import zstd
+from s_agent_ros.sensors.formats import open_recording
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:PIL")
 

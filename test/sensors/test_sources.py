@@ -7,7 +7,7 @@ from support import CABINET_PINHOLE
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.sensors.config import InputConfig
-from s_agent_ros.sensors.sources import open_recording
+from s_agent_ros.sensors.formats import open_recording
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import pytest
 from flat import FLAT, ask, mapped, seen
 from support import placed
 
-from s_agent_ros.memory.scene import Scene
+from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.tools.registry import TOOLS
-from s_agent_ros.tools.sectors import sector_of
+from s_agent_ros.tools.relations.sectors import sector_of
 from s_agent_ros.tools.workspace import Workspace
 
 

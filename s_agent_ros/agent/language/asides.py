@@ -8,7 +8,7 @@ from s_agent_ros.agent.language.meaning.parts import involves_asker
 from s_agent_ros.agent.language.queries import PositionQuery, Reading
 from s_agent_ros.agent.language.tokens import Tokens, tokenize
 from s_agent_ros.agent.language.words import Word
-from s_agent_ros.tools.names import Names
+from s_agent_ros.tools.wording.names import Names
 
 _SPEAKERS = {"i", "we", "my", "our", "that", "those"}
 _RESTRICTING = {

@@ -13,7 +13,7 @@ from s_agent_ros.agent.language.meaning.sentence import Meaning
 from s_agent_ros.agent.language.queries import SET_ASIDE, NotUnderstoodError, Reading
 from s_agent_ros.agent.language.tokens import Token, Tokens, tokenize
 from s_agent_ros.agent.language.words import Word, words_of
-from s_agent_ros.tools.names import Names
+from s_agent_ros.tools.wording.names import Names
 
 _MAX_TOKENS, _MAX_WORDS = 32, 120
 _MAX_MEANINGS = 40

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
-from s_agent_ros.tools.filters import Relation
-from s_agent_ros.tools.history import Change, Report, Since
-from s_agent_ros.tools.measure import Quantity, Unit
+from s_agent_ros.tools.relations.filters import Relation
+from s_agent_ros.tools.relations.sectors import Sector
+from s_agent_ros.tools.relations.sizes import Size
 from s_agent_ros.tools.result import GapError
-from s_agent_ros.tools.sectors import Sector
-from s_agent_ros.tools.sizes import Size
-from s_agent_ros.tools.vis_orient import Test
+from s_agent_ros.tools.spatial.history import Change, Report, Since
+from s_agent_ros.tools.spatial.measure import Quantity, Unit
+from s_agent_ros.tools.spatial.vis_orient import Test
 
 SET_ASIDE = "Not taken into account:"
 """Opens a note on a part of the question that was passed over."""
@@ -22,7 +22,7 @@ class NotUnderstoodError(GapError):
 
 
 @dataclass(frozen=True)
-class Thing:
+class NounPhrase:
     """One object or several, as the question describes them."""
 
     words: str
@@ -34,17 +34,17 @@ class Thing:
     number: int | None = None
     """As in 'the two chairs'."""
     is_plural: bool = False
-    excluding: tuple[Thing, ...] = ()
+    excluding: tuple[NounPhrase, ...] = ()
     as_worded: str = field(default="", compare=False)
 
 
-ASKER = Thing("me", "asker", as_worded="me")
+ASKER = NounPhrase("me", "asker", as_worded="me")
 
 
 @dataclass(frozen=True)
 class Condition:
     relation: Relation
-    anchors: tuple[Thing, ...] = ()
+    anchors: tuple[NounPhrase, ...] = ()
     negate: bool = False
     reverse: bool = False
     sector: Sector | None = None
@@ -61,7 +61,7 @@ class Bar:
 
     size: Size
     compare: Literal["more", "less"]
-    than: Thing | float
+    than: NounPhrase | float
     """An amount is in metres."""
     negate: bool = False
     as_worded: str = field(default="", compare=False)
@@ -74,22 +74,22 @@ class Pick:
     by: Size | Literal["distance", "short"]
     """'short' may be said of a height or of a length."""
     compare: Literal["most", "least"]
-    anchor: Thing | None = None
+    anchor: NounPhrase | None = None
     """What a distance is to. None: whatever the question suggests, else the asker."""
     rank: int = 1
 
 
 @dataclass(frozen=True)
 class Stance:
-    stand_at: Thing = ASKER
-    face: Thing | None = None
+    stand_at: NounPhrase = ASKER
+    face: NounPhrase | None = None
     turned_away: bool = False
     is_seated: bool = False
 
 
 @dataclass(frozen=True)
 class Query:
-    things: tuple[Thing, ...]
+    things: tuple[NounPhrase, ...]
     """The subject comes first. A follow-up may replace it."""
 
 

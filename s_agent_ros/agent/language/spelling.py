@@ -3,8 +3,8 @@
 from difflib import get_close_matches
 
 from s_agent_ros.agent.language.lexicon import function_words
-from s_agent_ros.tools.english import dictionary, singular_forms
-from s_agent_ros.tools.names import Names
+from s_agent_ros.tools.wording.english import dictionary, singular_forms
+from s_agent_ros.tools.wording.names import Names
 
 _MIN_LETTERS, _MAX_LETTERS = 3, 24
 _LONG_WORD_LETTERS, _LONG_WORD_LIKENESS = 7, 0.8

@@ -8,8 +8,8 @@ from itertools import dropwhile, pairwise, product
 
 from s_agent_ros.agent.language.lexicon import Symbols, phrases
 from s_agent_ros.agent.language.words import Word
-from s_agent_ros.tools.names import Names
-from s_agent_ros.tools.regions import HERE
+from s_agent_ros.tools.relations.regions import HERE
+from s_agent_ros.tools.wording.names import Names
 
 _LONGEST_PHRASE, _LONGEST_NAME = 10, 5
 _DETERMINERS = {"the", "a", "an", "any", "my", "your", "many"}

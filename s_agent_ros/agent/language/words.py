@@ -7,7 +7,7 @@ from typing import NamedTuple
 from s_agent_ros.agent.language.lexicon import function_words
 from s_agent_ros.agent.language.queries import SET_ASIDE
 from s_agent_ros.agent.language.spelling import corrected
-from s_agent_ros.tools.names import Names
+from s_agent_ros.tools.wording.names import Names
 
 _WORD = re.compile(r"kf[_ ]?\d+|(?<![\w.])-?\d*\.\d+|(?<![\w)])-\d+|\d+(?:\.\d+)?|'s\b|[^\W\d_]+|#")
 _REWRITES = [

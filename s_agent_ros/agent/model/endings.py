@@ -4,15 +4,15 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
+from s_agent_ros.support.user_files import StrictModel
 from s_agent_ros.tools.tool import REFERS_TO
-from s_agent_ros.user_files import Section
 
 StepNumber = Annotated[int, Field(json_schema_extra={REFERS_TO: "step"})]
 AnyStep = Annotated[int, Field(json_schema_extra={REFERS_TO: "any_step"})]
 Sentence = Annotated[str, Field(min_length=1, max_length=240)]
 
 
-class Ending(Section):
+class Ending(StrictModel):
     name: ClassVar[str]
 
 

@@ -12,19 +12,19 @@ from s_agent_ros.agent.model import prompt
 from s_agent_ros.agent.model.endings import ENDINGS, AnswerWith, GiveUp, Judge
 from s_agent_ros.agent.model.relevance import Topic
 from s_agent_ros.agent.model.schema import MOVES, Choices, reply_schema, schema_of
-from s_agent_ros.agent.moves import Fault, Proposal, Question, Request, Steps
+from s_agent_ros.agent.planning import Fault, Proposal, Question, Request, Steps
 from s_agent_ros.chat.chat import cancellable
 from s_agent_ros.chat.messages import Chat, Message
 from s_agent_ros.errors import InputError
+from s_agent_ros.support.user_files import validation_errors
 from s_agent_ros.tools import confidence
-from s_agent_ros.tools.detect import Detect
-from s_agent_ros.tools.lifting import Metric3d
-from s_agent_ros.tools.measure import METRES_PER_UNIT
-from s_agent_ros.tools.names import ANY_CLASS
+from s_agent_ros.tools.evidence.detect import Detect
+from s_agent_ros.tools.lifting.placement import Metric3d
 from s_agent_ros.tools.result import GapError, Result, ids_of, listed
+from s_agent_ros.tools.spatial.measure import METRES_PER_UNIT
 from s_agent_ros.tools.tool import MAX_PHRASE_CHARACTERS, Tool
+from s_agent_ros.tools.wording.names import ANY_CLASS
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
-from s_agent_ros.user_files import explained
 
 _MAX_FAILURES_IN_A_ROW = 3
 _MAX_NAMES, _MAX_NAMED = 200, 8
@@ -120,7 +120,7 @@ class _Session:
         self._messages.append(Message("assistant", text))
         reply = _Reply(tool="none")
         try:
-            with explained("The reply is not a valid call"):
+            with validation_errors("The reply is not a valid call"):
                 # Without a schema, models wrap the object in fences or reason aloud first.
                 body = text.rpartition("</think>")[2]
                 reply = _Reply.model_validate_json(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from s_agent_ros.agent.model.schema import schema_of
-from s_agent_ros.agent.moves import Question
+from s_agent_ros.agent.planning import Question
 from s_agent_ros.tools.result import Result, listed
 from s_agent_ros.tools.workspace import Workspace
 

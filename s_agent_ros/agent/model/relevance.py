@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from s_agent_ros.agent.language.tokens import tokenize
 from s_agent_ros.agent.language.words import words_of
-from s_agent_ros.tools.names import Names
 from s_agent_ros.tools.result import Result, ids_of
 from s_agent_ros.tools.tool import MAX_PHRASE_CHARACTERS, Tool
+from s_agent_ros.tools.wording.names import Names
 
 _SETTLED_BY = {
     "_COUNT": {"count"},

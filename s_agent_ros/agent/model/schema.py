@@ -7,13 +7,13 @@ from itertools import permutations
 from typing import Any, NamedTuple, get_args
 
 from s_agent_ros.agent.model.endings import ENDINGS
-from s_agent_ros.tools.filters import Relation
+from s_agent_ros.support.user_files import StrictModel
 from s_agent_ros.tools.registry import TOOLS
-from s_agent_ros.tools.sizes import Size
+from s_agent_ros.tools.relations.filters import Relation
+from s_agent_ros.tools.relations.sizes import Size
 from s_agent_ros.tools.tool import REFERS_TO
-from s_agent_ros.user_files import Section
 
-MOVES: Mapping[str, type[Section]] = {**TOOLS, **ENDINGS}
+MOVES: Mapping[str, type[StrictModel]] = {**TOOLS, **ENDINGS}
 MAX_THOUGHT_CHARACTERS = 160
 _MAX_ITEMS, _MAX_TUPLES = 6, 60
 

@@ -7,16 +7,16 @@ from s_agent_ros.agent.language.queries import (
     Condition,
     HistoryQuery,
     NotUnderstoodError,
+    NounPhrase,
     Reading,
-    Thing,
 )
-from s_agent_ros.agent.moves import Proposal, Steps
+from s_agent_ros.agent.planning import Proposal, Steps
 from s_agent_ros.agent.rules.finder import Referents
 from s_agent_ros.agent.rules.grounder import Grounder
-from s_agent_ros.tools.history import History, known_objects
-from s_agent_ros.tools.names import ANY_CLASS
-from s_agent_ros.tools.regions import HERE
+from s_agent_ros.tools.relations.regions import HERE
 from s_agent_ros.tools.result import ids_of, listed
+from s_agent_ros.tools.spatial.history import History, known_objects
+from s_agent_ros.tools.wording.names import ANY_CLASS
 
 
 def settle_history(query: HistoryQuery, grounder: Grounder) -> Steps[Proposal]:
@@ -65,14 +65,14 @@ def doubt_the_tense(reading: Reading, grounder: Grounder) -> None:
         grounder.assume(note, "low")
 
 
-def _region_of(thing: Thing) -> str | None:
+def _region_of(thing: NounPhrase) -> str | None:
     match thing.conditions:
         case (Condition(region_name=str(name), negate=False),):
             return name
     return None
 
 
-def _subjects(thing: Thing, grounder: Grounder) -> Steps[Referents]:
+def _subjects(thing: NounPhrase, grounder: Grounder) -> Steps[Referents]:
     """A description fits only what is present, so it cannot pick out what has gone."""
     is_plain = not (thing.conditions or thing.pick or thing.excluding or thing.article == "other")
     if is_plain and thing.refers_to == "focus" and grounder.focus_ids:

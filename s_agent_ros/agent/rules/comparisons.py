@@ -4,15 +4,15 @@ from dataclasses import replace
 from typing import Any, cast
 
 from s_agent_ros.agent.language import queries
-from s_agent_ros.agent.language.queries import ASKER, NotUnderstoodError, Pick, Thing
-from s_agent_ros.agent.moves import Proposal, Steps
+from s_agent_ros.agent.language.queries import ASKER, NotUnderstoodError, NounPhrase, Pick
+from s_agent_ros.agent.planning import Proposal, Steps
 from s_agent_ros.agent.rules.finder import Referents
 from s_agent_ros.agent.rules.grounder import Grounder
 from s_agent_ros.agent.rules.tallies import yes_or_no
-from s_agent_ros.tools.measure import METRES_PER_UNIT, Measure
-from s_agent_ros.tools.names import ANY_CLASS
-from s_agent_ros.tools.relations import RESTING_M
+from s_agent_ros.tools.relations.boxes import RESTING_M
 from s_agent_ros.tools.result import GapError, Result, ids_of, listed
+from s_agent_ros.tools.spatial.measure import METRES_PER_UNIT, Measure
+from s_agent_ros.tools.wording.names import ANY_CLASS
 
 
 def settle_measure(query: queries.MeasureQuery, grounder: Grounder) -> Steps[Proposal]:
@@ -55,9 +55,9 @@ def settle_check(query: queries.CheckQuery, grounder: Grounder) -> Steps[Proposa
     if isinstance(condition, Pick):
         object_id = yield from grounder.one(subject)
         own_class = grounder.workspace.one(object_id).class_name
-        rivals = query.things[1] if query.things[1:] else Thing(ANY_CLASS, article="a")
+        rivals = query.things[1] if query.things[1:] else NounPhrase(ANY_CLASS, article="a")
         if grounder.workspace.names.by_id(rivals.words):
-            rivals = Thing(own_class)
+            rivals = NounPhrase(own_class)
         field = yield from grounder.some(replace(rivals, pick=None))
         if object_id not in ids_of(grounder.workspace.placed(field)):
             raise NotUnderstoodError(

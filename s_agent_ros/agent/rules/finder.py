@@ -2,16 +2,16 @@
 
 from s_agent_ros.agent.language.queries import (
     NotUnderstoodError,
-    Thing,
+    NounPhrase,
 )
-from s_agent_ros.agent.moves import Request, Steps
+from s_agent_ros.agent.planning import Request, Steps
 from s_agent_ros.tools import confidence
-from s_agent_ros.tools.detect import Detect, UnknownWordError
-from s_agent_ros.tools.grounding import VlmGround
-from s_agent_ros.tools.lifting import Metric3d
-from s_agent_ros.tools.names import ANY_CLASS
+from s_agent_ros.tools.evidence.detect import Detect, UnknownWordError
+from s_agent_ros.tools.evidence.grounding import VlmGround
+from s_agent_ros.tools.lifting.placement import Metric3d
 from s_agent_ros.tools.result import MAX_LISTED, Confidence, GapError, Result, listed
 from s_agent_ros.tools.tool import Tool
+from s_agent_ros.tools.wording.names import ANY_CLASS
 from s_agent_ros.tools.workspace import Workspace
 
 _MAX_DETECTED_SINGLY = 8
@@ -30,7 +30,7 @@ class Finder:
         self.topic = topic
         self._results: dict[tuple[object, ...], Result] = {}
 
-    def placed(self, thing: Thing, *, for_counting: bool) -> Steps[Referents]:
+    def placed(self, thing: NounPhrase, *, for_counting: bool) -> Steps[Referents]:
         """All that its noun may mean, whatever else the question says of it."""
         if thing.refers_to == "focus":
             names = yield from self._focus(thing)
@@ -59,7 +59,7 @@ class Finder:
         self.assumptions.append(note)
         self.ceiling = confidence.lowest(self.ceiling, ceiling)
 
-    def _focus(self, thing: Thing) -> Steps[Referents]:
+    def _focus(self, thing: NounPhrase) -> Steps[Referents]:
         names = self.focus_ids
         if self.topic and (not names or (len(names) == 1 and thing.words == "one")):
             names = (self.topic,)

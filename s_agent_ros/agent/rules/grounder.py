@@ -8,29 +8,29 @@ from s_agent_ros.agent.language.queries import (
     Bar,
     Condition,
     NotUnderstoodError,
+    NounPhrase,
     Pick,
     Reading,
-    Thing,
 )
-from s_agent_ros.agent.moves import Request, Steps
+from s_agent_ros.agent.planning import Request, Steps
 from s_agent_ros.agent.rules.finder import Finder, Referents
 from s_agent_ros.geometry.arrays import point_text
-from s_agent_ros.memory.scene import SceneObject
-from s_agent_ros.tools.lifting import CameraPose
-from s_agent_ros.tools.measure import Measure
-from s_agent_ros.tools.names import ANY_CLASS
-from s_agent_ros.tools.obj_view import ObjView
-from s_agent_ros.tools.orientation import facing_of
-from s_agent_ros.tools.regions import HERE
-from s_agent_ros.tools.relpos import RelPos
+from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.tools.lifting.placement import CameraPose
+from s_agent_ros.tools.relations.orientation import facing_of
+from s_agent_ros.tools.relations.regions import HERE
 from s_agent_ros.tools.result import GapError, Result, ids_of, listed
+from s_agent_ros.tools.spatial.measure import Measure
+from s_agent_ros.tools.spatial.obj_view import ObjView
+from s_agent_ros.tools.spatial.relpos import RelPos
+from s_agent_ros.tools.wording.names import ANY_CLASS
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
 _CANDIDATES_LISTED = 8
 
 
 class AmbiguityError(GapError):
-    def __init__(self, thing: Thing, objects: tuple[SceneObject, ...]) -> None:
+    def __init__(self, thing: NounPhrase, objects: tuple[SceneObject, ...]) -> None:
         places = (f"{item.object_id} at {point_text(item.box.center)}" for item in objects)
         fitting = listed(places, _CANDIDATES_LISTED)
         super().__init__(
@@ -45,12 +45,12 @@ class Grounder(Finder):
     def __init__(self, workspace: Workspace, focus_ids: Referents, topic: str | None) -> None:
         super().__init__(workspace, focus_ids, topic)
         self.reading: Reading
-        self.bindings: dict[Thing, str] = {}
+        self.bindings: dict[NounPhrase, str] = {}
         """Which object a name that fits several is taken for, on this pass."""
         self._singled_out: list[str] = []
         self._placed_by: CameraPose | None = None
 
-    def one(self, thing: Thing, near: Thing = ASKER) -> Steps[str]:
+    def one(self, thing: NounPhrase, near: NounPhrase = ASKER) -> Steps[str]:
         """The id of the one object that it means. 'The nearest' is nearest to `near`."""
         if thing == ASKER:
             return (yield from self.position())
@@ -62,7 +62,7 @@ class Grounder(Finder):
         self._singled_out.append(objects[0].object_id)
         return objects[0].object_id
 
-    def pair(self, thing: Thing) -> Steps[Referents]:
+    def pair(self, thing: NounPhrase) -> Steps[Referents]:
         """'The two chairs'."""
         objects = self.workspace.placed((yield from self.some(thing)))
         if len(objects) != 2:
@@ -71,7 +71,7 @@ class Grounder(Finder):
             )
         return ids_of(objects)
 
-    def some(self, thing: Thing, near: Thing = ASKER) -> Steps[Referents]:
+    def some(self, thing: NounPhrase, near: NounPhrase = ASKER) -> Steps[Referents]:
         """As `every`, where finding none is a gap."""
         names = yield from self.every(thing, near)
         if self.workspace.placed(names):
@@ -87,7 +87,7 @@ class Grounder(Finder):
         )
 
     def every(
-        self, thing: Thing, near: Thing = ASKER, *, is_exact: bool = False
+        self, thing: NounPhrase, near: NounPhrase = ASKER, *, is_exact: bool = False
     ) -> Steps[Referents]:
         """All that fit. With `is_exact`, 'on the table' must mean one table."""
         if thing == ASKER:
@@ -107,7 +107,7 @@ class Grounder(Finder):
             yield from self.some(anchor)
         return names
 
-    def candidates(self, thing: Thing, *, for_counting: bool = False) -> Steps[Referents]:
+    def candidates(self, thing: NounPhrase, *, for_counting: bool = False) -> Steps[Referents]:
         """What its noun may mean, less what 'other' or 'except' rules out."""
         names = yield from self.placed(thing, for_counting=for_counting)
         if not (thing.excluding or thing.article in ("other", "that")):
@@ -144,7 +144,7 @@ class Grounder(Finder):
                 quantity=self.size(condition.size, names),
                 things=names,
                 compare=condition.compare,
-                than=(yield from self.one(than)) if isinstance(than, Thing) else than,
+                than=(yield from self.one(than)) if isinstance(than, NounPhrase) else than,
             )
             return (yield from self.ask("Compare their sizes.", call, "Which of them pass."))
         call = RelPos(
@@ -185,7 +185,7 @@ class Grounder(Finder):
             },
         }
 
-    def rank(self, names: Referents, pick: Pick, near: Thing = ASKER) -> Steps[Result]:
+    def rank(self, names: Referents, pick: Pick, near: NounPhrase = ASKER) -> Steps[Result]:
         call: Any
         if pick.by == "distance":
             call = RelPos(
@@ -255,7 +255,7 @@ class Grounder(Finder):
             yield from self.ask("Trace the lines of sight.", call, "Which of them can be seen.")
         )
 
-    def _from_robot(self, stand_at: Thing) -> Steps[str]:
+    def _from_robot(self, stand_at: NounPhrase) -> Steps[str]:
         """In 'standing at the chair nearest to me', 'me' is still the robot."""
         reading = self.reading
         self.reading = replace(reading, stance=replace(reading.stance, stand_at=ASKER))

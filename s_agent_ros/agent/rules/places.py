@@ -4,16 +4,16 @@ from typing import Any
 
 from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.queries import ASKER
-from s_agent_ros.agent.moves import Proposal, Request, Steps
+from s_agent_ros.agent.planning import Proposal, Request, Steps
 from s_agent_ros.agent.rules.grounder import Grounder
 from s_agent_ros.agent.rules.tallies import locate, yes_or_no
 from s_agent_ros.geometry.arrays import point_text
-from s_agent_ros.tools.frames import Depth
-from s_agent_ros.tools.lifting import CameraPose
-from s_agent_ros.tools.obj_view import ObjView
-from s_agent_ros.tools.relpos import RelPos
+from s_agent_ros.tools.evidence.frames import Depth
+from s_agent_ros.tools.lifting.placement import CameraPose
 from s_agent_ros.tools.result import GapError
-from s_agent_ros.tools.vis_orient import VisOrient
+from s_agent_ros.tools.spatial.obj_view import ObjView
+from s_agent_ros.tools.spatial.relpos import RelPos
+from s_agent_ros.tools.spatial.vis_orient import VisOrient
 from s_agent_ros.tools.workspace import OBSERVER
 
 

@@ -8,12 +8,12 @@ from typing import Any
 from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.parser import parse
 from s_agent_ros.agent.language.queries import SET_ASIDE, IdentifyQuery, NotUnderstoodError, Reading
-from s_agent_ros.agent.moves import Proposal, Question, Steps
+from s_agent_ros.agent.planning import Proposal, Question, Steps
 from s_agent_ros.agent.rules import changes, comparisons, places, tallies
 from s_agent_ros.agent.rules.grounder import AmbiguityError, Grounder
 from s_agent_ros.tools import confidence
-from s_agent_ros.tools.names import ANY_CLASS, Names
 from s_agent_ros.tools.result import GapError, ids_of, listed
+from s_agent_ros.tools.wording.names import ANY_CLASS, Names
 from s_agent_ros.tools.workspace import Workspace
 
 _MAX_ALTERNATIVES = 6

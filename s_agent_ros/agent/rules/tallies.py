@@ -5,15 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from s_agent_ros.agent.language import queries
-from s_agent_ros.agent.language.queries import ASKER, Condition, Pick, Thing
-from s_agent_ros.agent.moves import Proposal, Steps
+from s_agent_ros.agent.language.queries import ASKER, Condition, NounPhrase, Pick
+from s_agent_ros.agent.planning import Proposal, Steps
 from s_agent_ros.agent.rules.finder import Referents
 from s_agent_ros.agent.rules.grounder import Grounder
-from s_agent_ros.tools.count import Count
-from s_agent_ros.tools.history import History, known_objects
-from s_agent_ros.tools.names import ANY_CLASS
-from s_agent_ros.tools.relpos import RelPos
 from s_agent_ros.tools.result import GapError, Result, ids_of
+from s_agent_ros.tools.spatial.count import Count
+from s_agent_ros.tools.spatial.history import History, known_objects
+from s_agent_ros.tools.spatial.relpos import RelPos
+from s_agent_ros.tools.wording.names import ANY_CLASS
 
 _OPERATORS = {
     "<": operator.lt,
@@ -108,7 +108,7 @@ def settle_identify(query: queries.IdentifyQuery, grounder: Grounder) -> Steps[P
     )
 
 
-def tally(things: tuple[Thing, ...], grounder: Grounder) -> Steps[Result]:
+def tally(things: tuple[NounPhrase, ...], grounder: Grounder) -> Steps[Result]:
     """The last condition, if they share it, goes into the count itself."""
     lasts = {thing.conditions[-1:] for thing in things}
     last = next(iter(lasts.pop()), None) if len(lasts) == 1 else None

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from s_agent_ros.geometry.arrays import Floats
-from s_agent_ros.memory.scene import Scene, SceneObject
-from s_agent_ros.perception.vocabulary import Vocabulary
+from s_agent_ros.memory.scene.snapshot import Scene, SceneObject
+from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 _SAME_PLACE_M = 0.3
 _SAME_FACING_DEG = 45

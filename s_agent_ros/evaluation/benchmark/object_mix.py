@@ -7,10 +7,10 @@ from pathlib import Path
 
 from pydantic import Field
 
-from s_agent_ros.user_files import Section, read_yaml
+from s_agent_ros.support.user_files import StrictModel, read_yaml
 
 
-class Thing(Section):
+class ObjectTemplate(StrictModel):
     class_name: str | None = Field(default=None, alias="class")
     """Its class in the truth, if that is not its own name."""
     models: tuple[str, ...]
@@ -21,7 +21,7 @@ class Thing(Section):
     """Classes that some of its models include, and that the truth has no box for."""
 
 
-class Group(Section):
+class Group(StrictModel):
     thing: str
     copies: tuple[int, int] = (1, 1)
     """The least and the most that stand side by side, all of one model."""
@@ -33,13 +33,13 @@ class Group(Section):
     on_top_count: tuple[int, int] = (0, 0)
 
 
-class RoomKind(Section):
+class RoomKind(StrictModel):
     groups: tuple[Group, ...]
     extras: tuple[str, ...]
 
 
-class ObjectMix(Section):
-    things: dict[str, Thing]
+class ObjectMix(StrictModel):
+    things: dict[str, ObjectTemplate]
     rooms: dict[str, RoomKind]
     more_groups: tuple[Group, ...]
     """A larger room of any kind has some of these too."""
@@ -48,7 +48,7 @@ class ObjectMix(Section):
     hides: str
     """What is put in front of something between two visits."""
 
-    def thing_of_model(self, model_id: str) -> Thing:
+    def thing_of_model(self, model_id: str) -> ObjectTemplate:
         return next(thing for thing in self.things.values() if model_id in thing.models)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from s_agent_ros.evaluation.benchmark.object_mix import object_mix
 from s_agent_ros.evaluation.questions import Case
-from s_agent_ros.memory.scene import SceneObject
+from s_agent_ros.memory.scene.snapshot import SceneObject
 
 _CASES_A_KIND = 10
 _ABSENT_COUNT = 2

@@ -22,11 +22,11 @@ from s_agent_ros.evaluation.render_room import render_room
 from s_agent_ros.evaluation.room_layout import RoomLayout
 from s_agent_ros.evaluation.run import evaluate
 from s_agent_ros.evaluation.scoring import Scored, summary
-from s_agent_ros.memory.object_list import ObjectList
-from s_agent_ros.memory.scene import Scene
-from s_agent_ros.perception.models import Models
-from s_agent_ros.replay import replay
-from s_agent_ros.sensors.sources import open_recording
+from s_agent_ros.mapping.replay import replay
+from s_agent_ros.memory.scene.object_list import ObjectList
+from s_agent_ros.memory.scene.snapshot import Scene
+from s_agent_ros.perception.models.loading import Models
+from s_agent_ros.sensors.formats import open_recording
 from s_agent_ros.settings import Settings
 
 Variant = Literal["change", "drift"]

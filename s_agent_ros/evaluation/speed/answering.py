@@ -10,10 +10,10 @@ from random import Random
 
 import numpy as np
 
+from s_agent_ros.api.offline import open_agent
 from s_agent_ros.errors import InputError
-from s_agent_ros.memory.store import read_scene
-from s_agent_ros.offline import open_agent
-from s_agent_ros.perception.observation import Vision
+from s_agent_ros.memory.storage.store import read_scene
+from s_agent_ros.perception.observation import SearchModels
 from s_agent_ros.settings import Settings
 
 _QUESTIONS = (
@@ -36,7 +36,7 @@ class Latencies:
     median_ms_by_question: dict[str, float]
 
 
-def time_known_objects(map_path: Path, settings: Settings, vision: Vision) -> Latencies:
+def time_known_objects(map_path: Path, settings: Settings, vision: SearchModels) -> Latencies:
     """No answer is reused from the Agent Memory. The first round only warms up."""
     objects, random = read_scene(map_path).confirmed_objects, Random(0)
     if len(objects) < 2:
@@ -67,7 +67,9 @@ def time_cold_start_s(map_path: Path) -> float:
     return float(np.median(times_s))
 
 
-def time_new_word_s(word: str, map_path: Path, settings: Settings, vision: Vision) -> list[float]:
+def time_new_word_s(
+    word: str, map_path: Path, settings: Settings, vision: SearchModels
+) -> list[float]:
     """The first time, and the second."""
     times_s = []
     vision.encoder("thing")

@@ -15,10 +15,10 @@ from s_agent_ros.evaluation.speed.answering import Latencies, time_known_objects
 from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.mapper import Mapper
-from s_agent_ros.memory.store import SceneStore
-from s_agent_ros.memory.track import Track
-from s_agent_ros.perception.observation import Observation, Sighting, Vision
-from s_agent_ros.sensors.codecs import encode_depth_png, encode_jpeg
+from s_agent_ros.memory.storage.store import SceneStore
+from s_agent_ros.memory.tracking.track import Track
+from s_agent_ros.perception.observation import Observation, SearchModels, Sighting
+from s_agent_ros.sensors.codecs.images import encode_depth_png, encode_jpeg
 from s_agent_ros.settings import Settings
 
 _OBJECTS_A_KEYFRAME = 2
@@ -37,7 +37,7 @@ class BuildingTimes:
 
 
 def time_buildings(
-    room_path: Path, object_counts: Sequence[int], settings: Settings, vision: Vision
+    room_path: Path, object_counts: Sequence[int], settings: Settings, vision: SearchModels
 ) -> list[BuildingTimes]:
     """Each takes in the room's first keyframes, in turn, so that a busy moment slows all alike."""
     paths = [room_path.with_name(f"building_{it}.db") for it in object_counts]

@@ -9,12 +9,12 @@ from itertools import islice
 from pathlib import Path
 
 from s_agent_ros.geometry.arrays import Pixels
-from s_agent_ros.perception.models import Models
+from s_agent_ros.mapping.replay import replay
+from s_agent_ros.perception.models.loading import Models
 from s_agent_ros.perception.observation import Classifier, LabelScores
-from s_agent_ros.replay import replay
 from s_agent_ros.sensors.recording import Recording
 from s_agent_ros.settings import Settings
-from s_agent_ros.stages import StageTime, timing_stages
+from s_agent_ros.support.stages import StageTime, timing_stages
 
 _REFERENCE_IMAGES = 4
 

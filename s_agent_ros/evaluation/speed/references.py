@@ -11,12 +11,12 @@ import transformers
 
 from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.perception.config import SAM_TINY, ModelsConfig
-from s_agent_ros.perception.grounding_dino import DINO_TYPE
-from s_agent_ros.perception.owl import OWL_TYPES, patch_grid
-from s_agent_ros.perception.pretrained import Pretrained, inference, loading, model_type_of
-from s_agent_ros.perception.prompts import caption
-from s_agent_ros.perception.sam import SamSegmenter
-from s_agent_ros.perception.vocabulary import Vocabulary
+from s_agent_ros.perception.models.grounding_dino import DINO_TYPE
+from s_agent_ros.perception.models.owl import OWL_TYPES, patch_grid
+from s_agent_ros.perception.models.pretrained import Pretrained, inference, loading, model_type_of
+from s_agent_ros.perception.models.prompts import caption
+from s_agent_ros.perception.models.sam import SamSegmenter
+from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 _STOCK_MIN_SCORE, _STOCK_MAX_BOXES = 0.1, 6
 

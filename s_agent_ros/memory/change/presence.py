@@ -9,20 +9,20 @@ import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats, Vector3, vector3
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory import association
-from s_agent_ros.memory.change.sight import (
+from s_agent_ros.memory.change.place_check import (
     MAX_RANGE_M,
+    box_place_state,
     is_in_view,
-    probe_of,
-    sight_of,
-    sight_of_box,
-    sights_from,
+    place_state,
+    place_states,
+    sample_points,
 )
-from s_agent_ros.memory.keyframes import pose_from, pose_numbers
-from s_agent_ros.memory.life import MIN_MOVE_M, Life, Look, Sight
-from s_agent_ros.memory.scene import Event, Status, keyframe_id_of, view_name
-from s_agent_ros.memory.store import SceneStore
-from s_agent_ros.memory.track import Track
+from s_agent_ros.memory.scene.keyframes import pose_from, pose_numbers
+from s_agent_ros.memory.scene.snapshot import Event, Status, keyframe_id_of, view_name
+from s_agent_ros.memory.storage.store import SceneStore
+from s_agent_ros.memory.tracking import association
+from s_agent_ros.memory.tracking.history import MIN_MOVE_M, PlaceCheck, PlaceState, TrackHistory
+from s_agent_ros.memory.tracking.track import Track
 from s_agent_ros.perception.observation import is_same_view
 
 WITNESSES = 2
@@ -33,7 +33,7 @@ _NEWCOMER_SIGHTINGS = 6
 _SAME_SIDE_COSINE, _FURTHER_BACK_M = 0.8, 0.7
 
 
-def status_of(life: Life) -> Status | None:
+def status_of(life: TrackHistory) -> Status | None:
     """None while nothing casts doubt on it."""
     if life.is_missing:
         return "missing"
@@ -42,10 +42,10 @@ def status_of(life: Life) -> Status | None:
     return "occluded" if len(life.doubts_of("hidden")) >= WITNESSES else None
 
 
-class Presence:
+class ChangeDetector:
     def __init__(self, store: SceneStore) -> None:
         self._store = store
-        self._imports: dict[str, Life] = defaultdict(Life)
+        self._imports: dict[str, TrackHistory] = defaultdict(TrackHistory)
 
     def watch(self, keyframe_id: int, sighted: Collection[Track]) -> list[Track]:
         """Take in what this keyframe shows. Returns the other tracks that it changed."""
@@ -75,7 +75,9 @@ class Presence:
                 if event.kind != "went_missing":
                     return
                 witnesses = self._since_last_sighting(track)
-            sights = [sight for _, sight in sights_from(witnesses, probe_of(track), keyframes)]
+            sights = [
+                sight for _, sight in place_states(witnesses, sample_points(track), keyframes)
+            ]
             if sights.count("empty") >= max(WITNESSES, sights.count("seen")):
                 return
             del life.history[start:]
@@ -85,7 +87,7 @@ class Presence:
         """After poses were corrected, find a change that the drift had masked."""
         if not (track.life.history or track.edits.is_any) and len(track.sightings) > 1:
             self._check_if_new(track)
-        probe, keyframes = probe_of(track), self._store.keyframes
+        probe, keyframes = sample_points(track), self._store.keyframes
         for keyframe_id in self._since_last_sighting(track):
             if _is_watched(track) and is_in_view(probe, keyframes.view(keyframe_id)):
                 self._look_for(track, keyframe_id, ())
@@ -122,17 +124,17 @@ class Presence:
         stamps_ns = keyframes.view(empty[0]).stamp_ns, keyframes.view(first_id).stamp_ns
         track.life.note(Event("appeared", *stamps_ns, self._place(track), views=views))
 
-    def _earlier_sights(self, track: Track, keyframe_id: int) -> list[tuple[int, Sight]]:
+    def _earlier_sights(self, track: Track, keyframe_id: int) -> list[tuple[int, PlaceState]]:
         """The latest first."""
         keyframes = self._store.keyframes
         earlier = [it for it in keyframes.near(track.center, 2 * MAX_RANGE_M) if it < keyframe_id]
-        sights = sights_from(reversed(earlier), probe_of(track), keyframes)
+        sights = place_states(reversed(earlier), sample_points(track), keyframes)
         return list(islice((it for it in sights if it[1] in ("seen", "empty")), _EARLIER_LOOKS))
 
     def _look_for(self, track: Track, keyframe_id: int, sighted: Collection[Track]) -> bool:
         """Whether that changed anything."""
         life, depth = track.life, self._store.keyframes.depth(keyframe_id)
-        sight = sight_of(probe_of(track), depth)
+        sight = place_state(sample_points(track), depth)
         if sight == "seen" and life.doubts:
             life.doubts = []
             return True
@@ -149,13 +151,13 @@ class Presence:
             life.doubts = []
         return is_news
 
-    def _doubt(self, life: Life, sight: Sight, keyframe_id: int) -> bool:
+    def _doubt(self, life: TrackHistory, sight: PlaceState, keyframe_id: int) -> bool:
         view, earlier = self._store.keyframes.view(keyframe_id), life.doubts_of(sight)
         if len(earlier) >= WITNESSES or any(
             is_same_view(view.pose, pose_from(look.pose_numbers)) for look in earlier
         ):
             return False
-        life.doubts.append(Look(sight, keyframe_id, view.stamp_ns, pose_numbers(view.pose)))
+        life.doubts.append(PlaceCheck(sight, keyframe_id, view.stamp_ns, pose_numbers(view.pose)))
         return True
 
     def _was_seen_so(self, track: Track, camera: Pose) -> bool:
@@ -174,7 +176,7 @@ class Presence:
                 continue
             if item.box.pose.distance_m(depth.pose) > 2 * MAX_RANGE_M:
                 continue
-            sight = sight_of_box(item.box, depth)
+            sight = box_place_state(item.box, depth)
             if sight == "seen":
                 self._imports.pop(item.object_id, None)
             elif sight and self._doubt(life := self._imports[item.object_id], sight, keyframe_id):
@@ -196,7 +198,7 @@ def _is_watched(track: Track) -> bool:
     return not is_settled and track.depth_source == "sensor"
 
 
-def _departure(life: Life, last_seen_ns: int, place: Vector3) -> Event:
+def _departure(life: TrackHistory, last_seen_ns: int, place: Vector3) -> Event:
     looks = life.doubts_of("empty")
     views = tuple(view_name(look.keyframe_id) for look in looks)
     return Event("went_missing", last_seen_ns, looks[0].stamp_ns, place, views=views)

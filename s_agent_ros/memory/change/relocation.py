@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats, vector3
-from s_agent_ros.memory.change.presence import Presence
-from s_agent_ros.memory.keyframes import Keyframes
-from s_agent_ros.memory.life import Edits, Life
-from s_agent_ros.memory.scene import Event
-from s_agent_ros.memory.store import SceneStore
-from s_agent_ros.memory.track import Track
+from s_agent_ros.memory.change.presence import ChangeDetector
+from s_agent_ros.memory.scene.keyframes import Keyframes
+from s_agent_ros.memory.scene.snapshot import Event
+from s_agent_ros.memory.storage.store import SceneStore
+from s_agent_ros.memory.tracking.history import Edits, TrackHistory
+from s_agent_ros.memory.tracking.track import Track
 
 _MAX_SIZE_RATIO = 1.5
 _VIEWS_COMPARED = 3
@@ -20,7 +20,9 @@ _LAB_WEIGHTS = np.array([0.4, 1, 1])
 """Lightness changes from one part of a room to another; hue does less."""
 
 
-def follow_moves(changed: Collection[Track], store: SceneStore, presence: Presence) -> list[Track]:
+def follow_moves(
+    changed: Collection[Track], store: SceneStore, presence: ChangeDetector
+) -> list[Track]:
     """Hand ids on where one missing object and one newcomer match each other alone.
 
     Returns the tracks that this changed.
@@ -93,7 +95,7 @@ def _hand_on(gone: Track, newcomer: Track, store: SceneStore) -> None:
     *earlier, departure = gone.life.history
     place = store.objects[newcomer.object_id].box.center
     arrived_ns = store.keyframes.view(min(newcomer.keyframe_ids)).stamp_ns
-    newcomer.life = Life(
+    newcomer.life = TrackHistory(
         first_seen_ns=gone.life.first_seen_ns,
         former_ids=[*gone.life.former_ids, newcomer.object_id, *newcomer.life.former_ids],
         history=earlier,

@@ -5,17 +5,17 @@ from collections.abc import Mapping
 import numpy as np
 
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.change.presence import Presence
+from s_agent_ros.memory.change.presence import ChangeDetector
 from s_agent_ros.memory.change.relocation import take_back
-from s_agent_ros.memory.fusion import Fusion
-from s_agent_ros.memory.store import SceneStore
-from s_agent_ros.memory.track import Track
+from s_agent_ros.memory.storage.store import SceneStore
+from s_agent_ros.memory.tracking.fusion import Fusion
+from s_agent_ros.memory.tracking.track import Track
 
 _RIGID_M = 0.06
 """A track whose views move it by amounts further apart than this is fused anew."""
 
 
-def correct(poses: Mapping[int, Pose], store: SceneStore, presence: Presence) -> list[Track]:
+def correct(poses: Mapping[int, Pose], store: SceneStore, presence: ChangeDetector) -> list[Track]:
     """Returns the tracks that changed. What drift had made two is merged, and the reverse split."""
     shifts = {it: pose @ store.keyframes.view(it).pose.inverse() for it, pose in poses.items()}
     store.move_keyframes(poses)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.keyframes import Keyframes
 from s_agent_ros.memory.poses.spread import spread
+from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.perception.observation import View
 from s_agent_ros.sensors.frame import NS_PER_S
-from s_agent_ros.sensors.odometry import Revision
+from s_agent_ros.sensors.tf.odometry import Revision
 
 _PROBES = np.array([[0.0, 0, 0], [0, 0, 2]])
 """The camera, and a point before it, by which a turn is measured too."""

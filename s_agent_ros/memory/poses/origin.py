@@ -7,9 +7,9 @@ import numpy as np
 from s_agent_ros.errors import InputError
 from s_agent_ros.memory.poses.agreement import Agreement, agreement, landmarks
 from s_agent_ros.memory.poses.loop_closure import is_jump
-from s_agent_ros.memory.store import SceneStore
+from s_agent_ros.memory.storage.store import SceneStore
 from s_agent_ros.perception.observation import Observation
-from s_agent_ros.sensors.codecs import decode_depth_file
+from s_agent_ros.sensors.codecs.images import decode_depth_file
 
 _MAX_HELD = 12
 _MIN_VIEWS, _MIN_POINTS = 3, 100

@@ -9,8 +9,8 @@ import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.keyframes import Keyframes
 from s_agent_ros.memory.poses.agreement import landmarks
+from s_agent_ros.memory.scene.keyframes import Keyframes
 
 _STEPS = 12
 """A ramp begins and ends at one of this many even steps along the path."""

@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats, Mask, Pixels
-from s_agent_ros.perception import upright
 from s_agent_ros.perception.depth.holes import depth_in_holes
 from s_agent_ros.perception.depth.triangulation import triangulated_depth
+from s_agent_ros.perception.detection import upright
 from s_agent_ros.provenance import DepthSource
 from s_agent_ros.sensors.frame import Frame
-from s_agent_ros.stages import stage
+from s_agent_ros.support.stages import stage
 
 _MIN_ANCHORS, _ANCHORS_USED = 300, 3000
 _REWEIGHTINGS = 10

@@ -9,7 +9,7 @@ from torch.nn import functional
 from s_agent_ros.geometry.arrays import Floats, Pixels
 from s_agent_ros.perception.config import ModelsConfig
 from s_agent_ros.perception.depth.estimation import DepthModel
-from s_agent_ros.perception.pretrained import Pretrained, inference
+from s_agent_ros.perception.models.pretrained import Pretrained, inference
 
 _SHORT_SIDE_PATCHES = 37
 """What Depth Anything was trained on."""

@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import AliasPath, BaseModel, Field
 
 from s_agent_ros.errors import InputError
-from s_agent_ros.sensors.unpacking import zstd
-from s_agent_ros.user_files import read_yaml
+from s_agent_ros.sensors.codecs.zstd import zstd
+from s_agent_ros.support.user_files import read_yaml
 
 METADATA = "metadata.yaml"
 

@@ -13,9 +13,9 @@ from rosbags.typesys.store import Typestore
 from s_agent_ros.errors import InputError
 from s_agent_ros.sensors.bags.files import storage_files, storage_kind, unpacked
 from s_agent_ros.sensors.bags.storage import STORAGES, Record, Topic
+from s_agent_ros.sensors.codecs.zstd import ZSTD_MAGIC, unpack_zstd
 from s_agent_ros.sensors.frame import Message
 from s_agent_ros.sensors.topics import TF_MESSAGE
-from s_agent_ros.sensors.unpacking import ZSTD_MAGIC, unpack_zstd
 
 _RENAMED_TYPES = {"tf/msg/tfMessage": TF_MESSAGE}
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from s_agent_ros.errors import InputError
 from s_agent_ros.sensors.bags.reader import BagReader
 from s_agent_ros.sensors.camera_stream import CameraStream
-from s_agent_ros.sensors.codecs import decode_color
+from s_agent_ros.sensors.codecs.images import decode_color
 from s_agent_ros.sensors.config import InputConfig
 from s_agent_ros.sensors.frame import frame_name
 from s_agent_ros.sensors.recording import AssembledRecording, Pinhole, given_calibration

@@ -6,13 +6,13 @@ from typing import Any, cast
 from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.meaning.parts import FOCUS, each, require, token
 from s_agent_ros.agent.language.meaning.phrases import Phrases
-from s_agent_ros.agent.language.queries import ASKER, Condition, Query, Thing
+from s_agent_ros.agent.language.queries import ASKER, Condition, NounPhrase, Query
 from s_agent_ros.agent.language.tokens import Token
 
 
 class Amounts(Phrases):
     def count(self, *parts: object) -> Query:
-        things = each(Thing, parts) or [self.restricted(replace(FOCUS, words="one"), parts)]
+        things = each(NounPhrase, parts) or [self.restricted(replace(FOCUS, words="one"), parts)]
         require(ASKER not in things and not any(thing.pick or thing.number for thing in things))
         # 'Cups on the desk and the shelf' does not count the shelf.
         require(things[-1].conditions or not any(it.conditions for it in things))
@@ -22,29 +22,31 @@ class Amounts(Phrases):
             tuple(replace(it, conditions=it.conditions or shared) for it in things)
         )
 
-    def narrowed_count(self, thing: Thing, restriction: object) -> Query:
+    def narrowed_count(self, thing: NounPhrase, restriction: object) -> Query:
         return self.count(self.restricted(thing, (restriction,)))
 
-    def how_much(self, thing: Thing) -> Query:
+    def how_much(self, thing: NounPhrase) -> Query:
         require(thing.is_plural and "unit" not in self.flags)
         return self.count(thing)
 
-    def fronted_count(self, condition: Condition, thing: Thing) -> Query:
+    def fronted_count(self, condition: Condition, thing: NounPhrase) -> Query:
         require("supposing" not in self.flags)
         return self.count(self.restricted(thing, (condition,)))
 
-    def how_many_hold(self, limit: Token, number: Token, thing: Thing) -> Query:
+    def how_many_hold(self, limit: Token, number: Token, thing: NounPhrase) -> Query:
         return queries.CountQuery(self.count(thing).things, (limit.value, float(number.value)))
 
     def more_of(self, *parts: object) -> Query:
         is_more = cast(Token, token("MORE", parts)).value == "+"
-        return queries.MoreQuery(self.count(*each(Thing, parts)).things, is_more, "or" in parts)
+        return queries.MoreQuery(
+            self.count(*each(NounPhrase, parts)).things, is_more, "or" in parts
+        )
 
     def either(self) -> str:
         return "or"
 
     def size(self, *parts: object) -> Query:
-        (thing,) = each(Thing, parts)
+        (thing,) = each(NounPhrase, parts)
         if word := token("DIM", parts):
             if (
                 thing.conditions
@@ -71,11 +73,11 @@ class Amounts(Phrases):
         require(word.value == "length")
         return "length"
 
-    def mounting(self, word: Token, thing: Thing) -> Query:
+    def mounting(self, word: Token, thing: NounPhrase) -> Query:
         require(word.value == "height")
         return queries.MeasureQuery((thing,), "height_above_floor")
 
-    def _depth(self, thing: Thing) -> Query:
+    def _depth(self, thing: NounPhrase) -> Query:
         view = cast(Condition, thing.conditions[-1]).view
         return queries.DepthQuery((thing,), str(view))
 
@@ -93,10 +95,10 @@ class Amounts(Phrases):
         size: Any = self.graded(word)[0] if word.kind == "RANK" else word.value
         require(size not in ("dimensions", "high"))
         size = "length" if size == "volume" and word.kind == "RANK" else size
-        return queries.MeasureQuery(tuple(each(Thing, parts)), size, is_difference=True)
+        return queries.MeasureQuery(tuple(each(NounPhrase, parts)), size, is_difference=True)
 
     def distance(self, *parts: object) -> Query:
-        ends = each(Thing, parts)
+        ends = each(NounPhrase, parts)
         # 'And how far from me?'
         ends = [FOCUS] if ends == [ASKER] else ends
         if "how" in parts:
@@ -118,18 +120,18 @@ class Amounts(Phrases):
         require(word.text == "it")
         return "it"
 
-    def span(self, *ends: Thing) -> Query:
+    def span(self, *ends: NounPhrase) -> Query:
         require(self.flags.keys() & {"unit", "measure"})
         return queries.MeasureQuery(ends, "distance")
 
-    def angle(self, first: Thing, second: Thing) -> Query:
+    def angle(self, first: NounPhrase, second: NounPhrase) -> Query:
         return queries.MeasureQuery((first, ASKER, second), "angle")
 
-    def angle_at(self, vertex: Thing, first: Thing, second: Thing) -> Query:
+    def angle_at(self, vertex: NounPhrase, first: NounPhrase, second: NounPhrase) -> Query:
         return queries.MeasureQuery((first, vertex, second), "angle")
 
     def bearing(self, *parts: object) -> Query:
-        word, things = token("BEARING", parts), each(Thing, parts)
+        word, things = token("BEARING", parts), each(NounPhrase, parts)
         require(word or "degrees" in self.flags.get("unit", ()) or self.has("_ANGLE"))
         relation = word.value if word else "azimuth"
         require(relation == "elevation" or things[1:] in ([], [ASKER]))

@@ -19,22 +19,22 @@ from s_agent_ros.agent.language.queries import (
     Bar,
     Condition,
     FacingQuery,
+    NounPhrase,
     Pick,
     Query,
     Reading,
-    Thing,
 )
 from s_agent_ros.agent.language.tokens import Token
-from s_agent_ros.tools.names import ANY_CLASS
+from s_agent_ros.tools.wording.names import ANY_CLASS
 
 _LEVELS = {"above": "above", "under": "below", "level_with": "level-with"}
 
 
 class Choices(Phrases):
     def identify(self, *parts: object) -> Query:
-        (noun,) = each(Thing, parts) or [ANYTHING]
+        (noun,) = each(NounPhrase, parts) or [ANYTHING]
         if (
-            not each(Thing, parts)
+            not each(NounPhrase, parts)
             and "follow" in self.flags
             and each(Token, parts)[0].text == "which"
         ):
@@ -48,7 +48,7 @@ class Choices(Phrases):
 
     def identify_by(self, *parts: object) -> Query:
         """'Which table is the lamp on?', 'What is the sofa facing?', 'What am I closest to?'"""
-        *nouns, anchor = each(Thing, parts) or [ASKER]
+        *nouns, anchor = each(NounPhrase, parts) or [ASKER]
         word = next(it for it in each(Token, parts) if it.kind != "WHICH")
         restriction: object = (
             self.carrying(anchor, word) if word.kind != "NEAREST" else self.nearest(word, anchor)
@@ -68,7 +68,7 @@ class Choices(Phrases):
             require("follow" in self.flags or self.flags.keys().isdisjoint({"polar", "exists"}))
             return self.follow_up(predicate)
         subject = subjects[0] if subjects else ASKER
-        if isinstance(predicate, Thing):
+        if isinstance(predicate, NounPhrase):
             # 'Is the fridge the tallest thing?'
             kind = predicate.words if predicate.refers_to == "name" else subject.words
             return queries.CheckQuery(
@@ -90,7 +90,7 @@ class Choices(Phrases):
                 )
         return queries.CheckQuery((subject,), predicate)
 
-    def choice(self, subject: Thing, *parts: Any) -> Query:
+    def choice(self, subject: NounPhrase, *parts: Any) -> Query:
         if isinstance(parts[0], Token):
             return queries.ChoiceQuery(
                 (subject,), tuple(self.exceeding(it, parts[2]) for it in parts[:2])
@@ -101,7 +101,7 @@ class Choices(Phrases):
                 for it in each(Condition, parts) + each(Bar, parts)
             )
         )
-        if isinstance(parts[1], Thing):
+        if isinstance(parts[1], NounPhrase):
             parts = parts[0], replace(parts[0], anchors=(parts[1],))
         anchors = list(
             dict.fromkeys(a for it in parts for a in it.anchors if a not in (UNSTATED, FOCUS))
@@ -127,7 +127,7 @@ class Choices(Phrases):
         word = token("REL", parts) or token("SITTING", parts)
         anchors = each(Options, parts)[0].things
         conditions = (self.related(word, it) if word else self.facing(it) for it in anchors)
-        return self.choice(each(Thing, parts)[0], *conditions)
+        return self.choice(each(NounPhrase, parts)[0], *conditions)
 
     def among(self, *parts: Any) -> Query:
         (options,), (condition,) = each(Options, parts), each(Condition, parts) + each(Bar, parts)
@@ -140,18 +140,18 @@ class Choices(Phrases):
         (options,) = each(Options, parts)
         pick = next(iter(each(Pick, parts)), None)
         if word := token("NEAREST", parts):
-            pick = self.nearest(word, *each(Thing, parts))
+            pick = self.nearest(word, *each(NounPhrase, parts))
             # In 'closer to the sofa, the sink or the bed', the sofa is no option.
             require(pick.anchor or len(options.things) == 2 or "asker" in self.flags)
         return queries.ContestQuery(options.things, cast(Pick, pick))
 
     def sorted_contest(self, *parts: object) -> Query:
         rank, nearest = token("RANK", parts), token("NEAREST", parts)
-        pick = self.ranked(rank) if rank else self.nearest(nearest, *each(Thing, parts))
+        pick = self.ranked(rank) if rank else self.nearest(nearest, *each(NounPhrase, parts))
         return queries.ContestQuery(each(Options, parts)[0].things, pick)
 
     def closer_than(self, *parts: object) -> Query:
-        word, things = cast(Token, token("NEAREST", parts)), each(Thing, parts)
+        word, things = cast(Token, token("NEAREST", parts)), each(NounPhrase, parts)
         subject, *rest = things if parts[0] is not word else [ASKER, *things]
         # 'Closer to the sink than to the door' compares the places, not the subjects.
         if "to" in parts or subject == ASKER:

@@ -4,11 +4,19 @@ from dataclasses import replace
 
 from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.meaning.parts import FOCUS, UNSTATED, Nonsense, Pivot, require
-from s_agent_ros.agent.language.queries import ASKER, Bar, Condition, Pick, Query, Reading, Thing
-from s_agent_ros.tools.names import Names
+from s_agent_ros.agent.language.queries import (
+    ASKER,
+    Bar,
+    Condition,
+    NounPhrase,
+    Pick,
+    Query,
+    Reading,
+)
+from s_agent_ros.tools.wording.names import Names
 
 
-def clarifies(thing: Thing, previous: Reading, names: Names) -> bool:
+def clarifies(thing: NounPhrase, previous: Reading, names: Names) -> bool:
     """Whether it narrows down something that the previous question named, as 'chair_2' may."""
     is_narrow = names.by_id(thing.words) or thing.refers_to == "focus"
     return bool(is_narrow) and _namesake(thing, previous.query, names) is not None
@@ -17,7 +25,7 @@ def clarifies(thing: Thing, previous: Reading, names: Names) -> bool:
 def amended(previous: Reading, part: object, names: Names) -> Reading:
     query = previous.query
     match part:
-        case Thing():
+        case NounPhrase():
             query = _with_thing(query, part, names)
         case Pivot(thing):
             query = _with_other_end(query, thing)
@@ -30,7 +38,7 @@ def amended(previous: Reading, part: object, names: Names) -> Reading:
     )
 
 
-def _namesake(thing: Thing, query: Query, names: Names) -> int | None:
+def _namesake(thing: NounPhrase, query: Query, names: Names) -> int | None:
     """The place among the query's things of the one that `thing` is an instance of."""
     if thing.refers_to == "focus":
         counts = [len(names.members(names.class_of(it.words) or "")) for it in query.things]
@@ -42,7 +50,7 @@ def _namesake(thing: Thing, query: Query, names: Names) -> int | None:
     return None
 
 
-def _with_thing(query: Query, thing: Thing, names: Names) -> Query:
+def _with_thing(query: Query, thing: NounPhrase, names: Names) -> Query:
     require(query.things)
     index = _namesake(thing, query, names) or 0
     earlier = query.things[index]
@@ -65,15 +73,19 @@ def _with_thing(query: Query, thing: Thing, names: Names) -> Query:
     return replace(query, things=(*query.things[:index], thing, *query.things[index + 1 :]))
 
 
-def _with_other_end(query: Query, thing: Thing) -> Query:
+def _with_other_end(query: Query, thing: NounPhrase) -> Query:
     match query:
         case queries.MeasureQuery(things=(first, _)):
             return replace(query, things=(first, thing))
         case queries.ContestQuery(pick=Pick(by="distance")):
             return replace(query, pick=replace(query.pick, anchor=thing))
-        case queries.IdentifyQuery(things=(Thing(pick=Pick(by="distance") as pick) as subject,)):
+        case queries.IdentifyQuery(
+            things=(NounPhrase(pick=Pick(by="distance") as pick) as subject,)
+        ):
             return replace(query, things=(replace(subject, pick=replace(pick, anchor=thing)),))
-        case queries.IdentifyQuery(things=(Thing(conditions=(Condition(anchors=(_,)) as last,)),)):
+        case queries.IdentifyQuery(
+            things=(NounPhrase(conditions=(Condition(anchors=(_,)) as last,)),)
+        ):
             return _with_condition(query, replace(last, anchors=(thing,)))
     raise Nonsense
 

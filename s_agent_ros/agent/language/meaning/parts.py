@@ -7,20 +7,20 @@ from s_agent_ros.agent.language.queries import (
     ASKER,
     Condition,
     FacingQuery,
+    NounPhrase,
     Pick,
     PositionQuery,
     Reading,
     Stance,
-    Thing,
 )
 from s_agent_ros.agent.language.tokens import Token
-from s_agent_ros.tools.names import ANY_CLASS
+from s_agent_ros.tools.wording.names import ANY_CLASS
 
 Part = TypeVar("Part")
 
-ANYTHING = Thing(ANY_CLASS, article="a", as_worded=ANY_CLASS)
-FOCUS = Thing("it", "focus", as_worded="it")
-UNSTATED = Thing("", as_worded="")
+ANYTHING = NounPhrase(ANY_CLASS, article="a", as_worded=ANY_CLASS)
+FOCUS = NounPhrase("it", "focus", as_worded="it")
+UNSTATED = NounPhrase("", as_worded="")
 """The anchor that 'above' lacks in 'above or below the table'."""
 
 
@@ -30,29 +30,29 @@ class Nonsense(Exception):  # noqa: N818
 
 @dataclass(frozen=True)
 class Options:
-    things: tuple[Thing, ...]
+    things: tuple[NounPhrase, ...]
 
 
 @dataclass(frozen=True)
 class Sides:
     choices: dict[str, str]
-    pivot: Thing | None
+    pivot: NounPhrase | None
 
 
 class Pivot(NamedTuple):
-    thing: Thing
+    thing: NounPhrase
 
 
 @dataclass(frozen=True)
 class Topic:
     """What 'it' means in 'the sofa, how long is it?'."""
 
-    thing: Thing
+    thing: NounPhrase
 
 
 @dataclass(frozen=True)
 class Exclusion:
-    things: tuple[Thing, ...]
+    things: tuple[NounPhrase, ...]
 
 
 def each(kind: type[Part], parts: tuple[object, ...]) -> list[Part]:
@@ -75,7 +75,7 @@ def complexity(part: Any) -> int:
     if not is_dataclass(part):
         return 0
     own = 0
-    if isinstance(part, Thing):
+    if isinstance(part, NounPhrase):
         own = 2 * len(part.conditions) + (part.pick is not None and part.pick.anchor is not None)
         own += 2 * (part.refers_to == "focus") + 2 * (" of " in part.words)
     if isinstance(part, Condition):
@@ -102,7 +102,7 @@ def involves_asker(part: Any) -> bool:
     return is_dataclass(part) and any(involves_asker(getattr(part, it.name)) for it in fields(part))
 
 
-def substituted(part: Any, old: Thing, new: Thing) -> Any:
+def substituted(part: Any, old: NounPhrase, new: NounPhrase) -> Any:
     if part == old:
         return new
     if isinstance(part, tuple):

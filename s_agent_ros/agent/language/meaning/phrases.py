@@ -23,18 +23,18 @@ from s_agent_ros.agent.language.queries import (
     ASKER,
     Bar,
     Condition,
+    NounPhrase,
     Pick,
     Reading,
     Stance,
-    Thing,
 )
 from s_agent_ros.agent.language.tokens import Token, Tokens
-from s_agent_ros.perception.attributes import split_attributes
-from s_agent_ros.tools.filters import Relation
-from s_agent_ros.tools.measure import METRES_PER_UNIT, Unit
-from s_agent_ros.tools.names import ANY_CLASS, Names
-from s_agent_ros.tools.sectors import Sector
+from s_agent_ros.tools.relations.filters import Relation
+from s_agent_ros.tools.relations.sectors import Sector
+from s_agent_ros.tools.spatial.measure import METRES_PER_UNIT, Unit
 from s_agent_ros.tools.tool import MAX_PHRASE_CHARACTERS
+from s_agent_ros.tools.wording.names import ANY_CLASS, Names
+from s_agent_ros.vocabulary.attributes import split_attributes
 
 _MAX_NAME_WORDS = 5
 
@@ -71,36 +71,36 @@ class Phrases:
         require(place.face is None and heading.face and not place.turned_away)
         return replace(place, face=heading.face, turned_away=heading.turned_away)
 
-    def stand(self, thing: Thing) -> Stance:
+    def stand(self, thing: NounPhrase) -> Stance:
         return Stance(thing)
 
-    def own_view(self, thing: Thing) -> Stance:
+    def own_view(self, thing: NounPhrase) -> Stance:
         require(thing == ASKER)
         return Stance()
 
     def seat(self, *parts: object) -> Stance:
         sitting = token("SITTING", parts)
         return Stance(
-            each(Thing, parts)[0], is_seated=not (sitting and sitting.text.startswith("st"))
+            each(NounPhrase, parts)[0], is_seated=not (sitting and sitting.text.startswith("st"))
         )
 
     def turned(self) -> Stance:
         return Stance(turned_away=True)
 
-    def face(self, thing: Thing) -> Stance:
+    def face(self, thing: NounPhrase) -> Stance:
         return Stance(face=thing)
 
-    def back(self, thing: Thing, side: Token | None = None, _: object = None) -> Stance:
+    def back(self, thing: NounPhrase, side: Token | None = None, _: object = None) -> Stance:
         require(side is None or side.value in ("back", "front"))
         return Stance(face=thing, turned_away=side is None or side.value == "back")
 
     # Things
 
-    def thing(self, noun: Thing, *parts: object) -> Thing:
+    def thing(self, noun: NounPhrase, *parts: object) -> NounPhrase:
         require(noun != ASKER or not parts)
         return self.restricted(noun, parts)
 
-    def restricted(self, noun: Thing, parts: tuple[object, ...]) -> Thing:
+    def restricted(self, noun: NounPhrase, parts: tuple[object, ...]) -> NounPhrase:
         picks = [*filter(None, [noun.pick]), *each(Pick, parts)]
         require(len(picks) < 2)
         conditions = [self.anchored(it) for it in parts if isinstance(it, Condition | Bar)]
@@ -118,7 +118,7 @@ class Phrases:
             return replace(condition, anchors=(ASKER,))
         return condition
 
-    def name(self, *parts: Token) -> Thing:
+    def name(self, *parts: Token) -> NounPhrase:
         number, nouns = token("NUMBER", parts), [it for it in parts if it.kind != "NUMBER"]
         head, words = nouns[0], " of ".join(noun.text for noun in nouns)
         require(not number or float(number.value).is_integer())
@@ -127,7 +127,7 @@ class Phrases:
             base = self.last_named(head)
         elif base is None:
             require(len(words.split()) <= _MAX_NAME_WORDS and len(words) <= MAX_PHRASE_CHARACTERS)
-            base = Thing(words, is_plural=self.names.is_plural(words), as_worded=words)
+            base = NounPhrase(words, is_plural=self.names.is_plural(words), as_worded=words)
         if base in (ASKER, FOCUS):
             return replace(
                 base,
@@ -138,35 +138,35 @@ class Phrases:
             base, article=cast(Any, article), number=int(float(number.value)) if number else None
         )
 
-    def last_named(self, before: Token) -> Thing:
+    def last_named(self, before: Token) -> NounPhrase:
         """What 'one' stands for in 'the big table or the small one'."""
         named = [it.text for it in self.tokens[: self._place_of(before)] if it.kind == "NAME"]
         return (
-            Thing(named[-1], as_worded=named[-1])
+            NounPhrase(named[-1], as_worded=named[-1])
             if named
-            else Thing("one", "focus", as_worded="one")
+            else NounPhrase("one", "focus", as_worded="one")
         )
 
-    def picked(self, *parts: object) -> Thing:
+    def picked(self, *parts: object) -> NounPhrase:
         word = each(Token, parts)[-1]
         # Only 'the tallest' stands without a noun; 'the tall' does not.
-        require(each(Thing, parts) or not (word.kind == "SIZED" or self._leads_a_name(word)))
-        noun = next(iter(each(Thing, parts)), None) or self.last_named(word)
+        require(each(NounPhrase, parts) or not (word.kind == "SIZED" or self._leads_a_name(word)))
+        noun = next(iter(each(NounPhrase, parts)), None) or self.last_named(word)
         # In 'which is bigger, the cup or the sofa', there is no bigger cup.
         following = self.tokens[self._place_of(word) + 1 :]
-        require(noun != ASKER and not (each(Thing, parts) and following[0].follows_a_pause))
+        require(noun != ASKER and not (each(NounPhrase, parts) and following[0].follows_a_pause))
         pick = (
-            self.nearest(*parts[:-1] if each(Thing, parts) else parts)
+            self.nearest(*parts[:-1] if each(NounPhrase, parts) else parts)
             if word.kind == "NEAREST"
             else self.ranked(*parts)
         )
         return replace(noun, pick=pick, article="the", as_worded=f"{word.text} {noun.as_worded}")
 
-    def nearest_to(self, *parts: object) -> Thing:
+    def nearest_to(self, *parts: object) -> NounPhrase:
         return replace(self.picked(*parts[:-1]), pick=self.nearest(*each(Token, parts), parts[-1]))
 
     def nearest(self, *parts: object) -> Pick:
-        word, anchor = each(Token, parts)[-1], next(iter(each(Thing, parts)), None)
+        word, anchor = each(Token, parts)[-1], next(iter(each(NounPhrase, parts)), None)
         return Pick(
             "distance", "least" if word.value == "closest" else "most", anchor, _rank(parts)
         )
@@ -210,35 +210,35 @@ class Phrases:
     def at(self) -> Token:
         return Token("REL", "next_to", "at")
 
-    def related(self, word: Token, anchor: Thing = UNSTATED) -> Condition:
+    def related(self, word: Token, anchor: NounPhrase = UNSTATED) -> Condition:
         relation = "on" if word.kind == "SITTING" else word.value
         if relation == "far":
             return Condition("near", (anchor,), negate=True, as_worded="far")
         return Condition(cast(Relation, relation), (anchor,), as_worded=word.text)
 
-    def carrying(self, thing: Thing, word: Token | None = None, _: object = None) -> Condition:
+    def carrying(self, thing: NounPhrase, word: Token | None = None, _: object = None) -> Condition:
         """'With a lamp on it', or 'that the lamp is on'."""
         return replace(self.related(word or Token("REL", "on", "on"), thing), reverse=True)
 
-    def between(self, *ends: Thing) -> Condition:
+    def between(self, *ends: NounPhrase) -> Condition:
         return Condition("between", ends)
 
-    def limited(self, word: Token, metres: float, anchor: Thing = UNSTATED) -> Condition | Bar:
+    def limited(self, word: Token, metres: float, anchor: NounPhrase = UNSTATED) -> Condition | Bar:
         if anchor == UNSTATED and "from_floor" in self.flags:
             return Bar("height_above_floor", "more" if _is_above(word) else "less", metres)
         # 'Is the fridge over 2 m?' is not about its distance.
         require(anchor != UNSTATED or word.text.startswith("within") or "away" in self.flags)
         return Condition("within", (anchor,), negate=_is_above(word), within_m=metres)
 
-    def sided(self, side: Token, anchor: Thing = UNSTATED) -> Condition:
+    def sided(self, side: Token, anchor: NounPhrase = UNSTATED) -> Condition:
         # 'How many chairs are left?'
         require(anchor != UNSTATED or side.text not in ("left", "right", "back"))
         return Condition("side", (anchor,), sector=cast(Sector, side.value))
 
-    def facing(self, anchor: Thing) -> Condition:
+    def facing(self, anchor: NounPhrase) -> Condition:
         return Condition("facing", (anchor,), as_worded="facing")
 
-    def facing_away(self, anchor: Thing) -> Condition:
+    def facing_away(self, anchor: NounPhrase) -> Condition:
         return Condition("facing_away", (anchor,), as_worded="away")
 
     def on_floor(self) -> Condition:
@@ -254,7 +254,7 @@ class Phrases:
         require(word.value in ("inside", "on"))
         return Condition("in_view", view=view.value)
 
-    def exceeding(self, word: Token, than: Thing | float, *rest: Token) -> Bar:
+    def exceeding(self, word: Token, than: NounPhrase | float, *rest: Token) -> Bar:
         if not rest:
             size, is_more = self.graded(word)
             return Bar(size, "more" if is_more else "less", than, as_worded=word.text)
@@ -272,14 +272,14 @@ class Phrases:
 
     # Lists
 
-    def options(self, *things: Thing) -> Options:
+    def options(self, *things: NounPhrase) -> Options:
         require(all(thing.refers_to != "focus" or thing.words == "it" for thing in things))
         require(all(thing.words != ANY_CLASS for thing in things))
         return Options(things)
 
     rivals = options
 
-    def side(self, word: Token, pivot: Thing | None = None) -> Sides:
+    def side(self, word: Token, pivot: NounPhrase | None = None) -> Sides:
         core = re.findall(r"(?:front|ahead|forward|back|behind|rear|left|right)[- ]?", word.text)
         worded = "".join(core).strip("- ") or word.text
         return Sides({word.value: worded}, pivot)
@@ -292,18 +292,18 @@ class Phrases:
         require(len(choices) == len(parts))
         return Sides(choices, next(iter(pivots), None))
 
-    def topic(self, thing: Thing) -> Topic:
+    def topic(self, thing: NounPhrase) -> Topic:
         require(thing.refers_to == "name" and self.names.is_known(split_attributes(thing.words)[1]))
         return Topic(thing)
 
-    def exception(self, *things: Thing) -> Exclusion:
+    def exception(self, *things: NounPhrase) -> Exclusion:
         return Exclusion(things)
 
     def sort(self, word: Token) -> Token:
         """The 'appliance' of 'which appliance is taller, the fridge or the oven?'."""
         return word
 
-    def pivot(self, thing: Thing) -> Pivot:
+    def pivot(self, thing: NounPhrase) -> Pivot:
         return Pivot(thing)
 
 

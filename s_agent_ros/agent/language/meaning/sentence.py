@@ -24,13 +24,13 @@ from s_agent_ros.agent.language.meaning.times import Times
 from s_agent_ros.agent.language.queries import (
     ASKER,
     SET_ASIDE,
+    NounPhrase,
     PositionQuery,
     Query,
     Reading,
     Stance,
-    Thing,
 )
-from s_agent_ros.tools.names import ANY_CLASS
+from s_agent_ros.tools.wording.names import ANY_CLASS
 
 _SEARCHES = (queries.CountQuery, queries.ExistsQuery, queries.IdentifyQuery)
 
@@ -115,7 +115,7 @@ class Meaning(Amounts, Places, Choices, Times):
             quantity = "footprint" if quantity == "length" else quantity
         return replace(query, quantity=quantity, unit=cast(Any, next(iter(units), query.unit)))
 
-    def alone(self, thing: Thing) -> Query | Reading:
+    def alone(self, thing: NounPhrase) -> Query | Reading:
         require(thing != ASKER)
         is_asked = {"exists", "sight"} & self.flags.keys() or (
             thing.article in ("a", "other")
@@ -139,7 +139,7 @@ class Meaning(Amounts, Places, Choices, Times):
         if word := token("DIM", parts):
             subject = ASKER if "asker" in self.flags else FOCUS
             return queries.MeasureQuery((subject,), cast(Any, word.value))
-        if things := each(Thing, parts):
+        if things := each(NounPhrase, parts):
             return self.follow_up(Pivot(things[0]))
         if "sight" in self.flags or "exists" in self.flags:
             require(token("WHICH", parts) and not token("IT", parts))

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple, cast
 
 from s_agent_ros.agent.language.meaning.parts import ANYTHING, each, require, token
 from s_agent_ros.agent.language.meaning.phrases import Phrases
-from s_agent_ros.agent.language.queries import ASKER, Condition, HistoryQuery, Query, Thing
+from s_agent_ros.agent.language.queries import ASKER, Condition, HistoryQuery, NounPhrase, Query
 from s_agent_ros.agent.language.tokens import Token
-from s_agent_ros.tools.history import Report
+from s_agent_ros.tools.spatial.history import Report
 
 _MAX_SPAN_S = 1e10
 
@@ -18,20 +18,20 @@ class Period(NamedTuple):
 
 class Times(Phrases):
     def last_seen(self, *parts: object) -> Query:
-        (thing,) = each(Thing, parts)
+        (thing,) = each(NounPhrase, parts)
         require(thing != ASKER and "today" not in self.flags)
         return HistoryQuery((thing,), None, "when" if self.has("_WHEN") else "where")
 
-    def former_place(self, thing: Thing) -> Query:
+    def former_place(self, thing: NounPhrase) -> Query:
         require(thing != ASKER)
         return HistoryQuery((thing,), "moved", "where")
 
     def changes(self, *parts: object) -> Query:
-        (thing,), word = each(Thing, parts) or [ANYTHING], cast(Token, token("CHANGE", parts))
-        self._check_plain(thing, is_named=bool(each(Thing, parts)))
+        (thing,), word = each(NounPhrase, parts) or [ANYTHING], cast(Token, token("CHANGE", parts))
+        self._check_plain(thing, is_named=bool(each(NounPhrase, parts)))
         # In 'who moved the chair' and 'what changed the room', the thing is not what is asked for.
         if which := token("WHICH", parts):
-            is_object = bool(each(Thing, parts)) and parts.index(word) < parts.index(thing)
+            is_object = bool(each(NounPhrase, parts)) and parts.index(word) < parts.index(thing)
             require(which.text != "who" and (not is_object or self.has("_OF", "_TO")))
         periods = each(Period, parts) + [Period(since="today")] * ("today" in self.flags)
         periods += [Period(since="last_visit")] * ("recently" in self.flags and not periods)
@@ -46,7 +46,7 @@ class Times(Phrases):
         )
         return HistoryQuery((thing,), change, report, *next(iter(periods), ()))
 
-    def move(self, thing: Thing, word: Token) -> Query:
+    def move(self, thing: NounPhrase, word: Token) -> Query:
         self._check_plain(thing, is_named=True)
         require(word.value == "moved" and self.flags.keys().isdisjoint({"today", "unit"}))
         report: Report = "where" if self.tokens[-1].kind == "_FROM" else "where_to"
@@ -61,7 +61,7 @@ class Times(Phrases):
         require(0 < span_s < _MAX_SPAN_S and (number or not parts[-1].text.endswith("s")))
         return Period(span_s)
 
-    def _check_plain(self, thing: Thing, *, is_named: bool) -> None:
+    def _check_plain(self, thing: NounPhrase, *, is_named: bool) -> None:
         """The history says what has happened: not what may, nor whether it has to all, or twice."""
         require(thing != ASKER and thing.number is None and (is_named or "asker" not in self.flags))
         require(self.flags.keys().isdisjoint({"modal", "route", "supposing", "future", "again"}))

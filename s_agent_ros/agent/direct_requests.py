@@ -1,0 +1,92 @@
+"""What programs ask for in place of a question: the objects that fit, or one tool's result."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from s_agent_ros.agent.language.parser import parse
+from s_agent_ros.agent.language.queries import (
+    ASKER,
+    NotUnderstoodError,
+    NounPhrase,
+    PositionQuery,
+    Reading,
+)
+from s_agent_ros.agent.planning import Proposal, Question, Request, Steps
+from s_agent_ros.agent.rules.finder import Finder
+from s_agent_ros.agent.rules.grounder import Grounder
+from s_agent_ros.errors import InputError
+from s_agent_ros.support.user_files import validation_errors
+from s_agent_ros.tools import confidence
+from s_agent_ros.tools.lifting.placement import CameraPose, Metric3d
+from s_agent_ros.tools.registry import TOOLS
+from s_agent_ros.tools.result import GapError, ids_of, listed
+from s_agent_ros.tools.tool import REFERS_TO, Tool
+from s_agent_ros.tools.workspace import OBSERVER, NoObserverError, Workspace
+
+_NEED_GROUNDING = ("found", "placed", "things")
+
+
+def plan_finding(description: Question, workspace: Workspace) -> Steps[None]:
+    """The proposal's focus is every object that fits."""
+    grounder = Grounder(workspace, (), None)
+    grounder.reading = _reading_of(description.text, workspace)
+    objects = workspace.placed((yield from grounder.some(grounder.reading.query.things[0])))
+    call = Metric3d(object_ids=ids_of(objects))
+    result = yield Request("These fit.", call, "Their centres and extents.")
+    yield Proposal(
+        (result,),
+        list(ids_of(objects)),
+        f"Found {listed(ids_of(objects))}.",
+        objects,
+        confidence.lowest(grounder.ceiling, confidence.of_objects(objects)),
+        (*grounder.reading.notes, *grounder.assumptions),
+    )
+
+
+def _tool_call(arguments: str, name: str) -> Tool:
+    if name not in TOOLS:
+        raise InputError(f"There is no tool of that name. The tools are {', '.join(TOOLS)}.")
+    with validation_errors(f"The arguments of {name}"):
+        return TOOLS[name].model_validate_json(arguments)
+
+
+def plan_call(name: str, arguments: Question, workspace: Workspace) -> Steps[None]:
+    """The levels below the tool are climbed for it."""
+    call, finder = _tool_call(arguments.text, name), Finder(workspace, (), None)
+    for words in _things_in(call):
+        yield from finder.placed(NounPhrase(words), for_counting=name == "count")
+    request = Request("The caller asked for it.", call, "Its result.")
+    try:
+        result = yield request
+    except NoObserverError:
+        yield Request("The tool needs an observer.", CameraPose(), "A position and a heading.")
+        result = yield request
+    yield Proposal.of(result, ceiling=finder.ceiling, assumptions=tuple(finder.assumptions))
+
+
+def _reading_of(description: str, workspace: Workspace) -> Reading:
+    if workspace.names.by_id(description) or workspace.names.class_of(description):
+        return Reading(PositionQuery((NounPhrase(description, as_worded=description),), "location"))
+    readings = []
+    with suppress(NotUnderstoodError):
+        readings = parse(f"Where is {description}?", workspace.names)
+    match readings:
+        case [Reading(query=PositionQuery(things=(thing,), relation="location")) as reading] if (
+            thing != ASKER
+        ):
+            return reading
+    raise GapError(
+        f"'{description}' was not understood as one description of things.",
+        "Give an id, a class, or a phrase such as 'the chair nearest the sink'.",
+    )
+
+
+def _things_in(call: Tool) -> Iterator[str]:
+    properties: dict[str, Any] = call.model_json_schema()["properties"]
+    for name, schema in properties.items():
+        if any(f'"{REFERS_TO}": "{kind}"' in json.dumps(schema) for kind in _NEED_GROUNDING):
+            given = getattr(call, name)
+            values = given if isinstance(given, tuple) else (given,)
+            yield from (it for it in values if isinstance(it, str) and it != OBSERVER)

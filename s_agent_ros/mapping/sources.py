@@ -1,0 +1,55 @@
+"""Opening whatever a path holds, with the poses and depth that it can be given."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from s_agent_ros.errors import InputError
+from s_agent_ros.perception.config import ModelsConfig
+from s_agent_ros.perception.depth.estimation import DepthModel
+from s_agent_ros.sensors.formats import is_footage, open_recording
+from s_agent_ros.sensors.recording import Pinhole, Progress, Recording, no_progress
+from s_agent_ros.settings import Settings
+
+Poses = Literal["recorded", "estimate"]
+
+
+def open_source(
+    path: Path,
+    settings: Settings,
+    pinhole: Pinhole | None = None,
+    poses: Poses = "recorded",
+    progress: Progress = no_progress,
+) -> Recording:
+    """A bag's poses are estimated only on request, so that a broken TF tree stays an error."""
+    if is_footage(path):
+        with _needing_extra("video", "Mapping a video or photos"):
+            from s_agent_ros.egomotion.footage_recording import FootageRecording
+        return FootageRecording(path, pinhole, partial(_depth_model, settings.models), progress)
+    if poses == "estimate":
+        with _needing_extra("odometry", "Estimating poses"):
+            from s_agent_ros.egomotion.odometry_recording import OdometryRecording
+        unposed = partial(open_recording, path, settings.input, pinhole, posed=False)
+        return OdometryRecording(unposed, progress)
+    return open_recording(path, settings.input, pinhole)
+
+
+@contextmanager
+def _needing_extra(extra: str, purpose: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise InputError(
+            f'{purpose} needs the `{extra}` extra ({error}). Run `pip install -e ".[{extra}]"` in '
+            "the repository, and see docs/video.md."
+        ) from error
+
+
+def _depth_model(config: ModelsConfig) -> DepthModel | None:
+    if not config.depth:
+        return None
+    from s_agent_ros.perception.depth.monocular import load_depth_model
+
+    return load_depth_model(config)

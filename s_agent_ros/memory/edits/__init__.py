@@ -1,0 +1,1 @@
+"""Changes that users make to a map: corrections, imports and its scale."""

@@ -1,0 +1,61 @@
+"""Taking an object list into a map as known objects."""
+
+from collections import Counter
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from s_agent_ros.errors import InputError
+from s_agent_ros.memory.config import MemoryConfig
+from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
+from s_agent_ros.memory.scene.object_list import ObjectList
+from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.storage.store import SceneStore, check_has_scale
+from s_agent_ros.vocabulary.vocabulary import Vocabulary
+
+_DEFAULT_FRAME = "map"
+
+
+def import_objects(
+    list_path: Path, map_path: Path, vocabulary: Vocabulary, config: MemoryConfig
+) -> list[SceneObject]:
+    """All of the list or none of it. Importing a list again changes nothing."""
+    listed = ObjectList.read(list_path)
+    if listed.unit != "m":
+        raise InputError(f"{list_path} is not in metres. Give its map a scale, and list it again.")
+    objects = [replace(record.to_object(), source="import") for record in listed.objects]
+    id_counts = Counter(item.object_id for item in objects if item.object_id)
+    if repeated := [object_id for object_id, count in id_counts.items() if count > 1]:
+        raise InputError(f"{list_path} gives the id '{repeated[0]}' to more than one object.")
+
+    with closing(SceneStore(map_path)) as store, store.transaction():
+        check_has_scale(map_path, store.provenance)
+        frame = listed.frame or store.scene().frame or _DEFAULT_FRAME
+        store.check_frame(frame, str(list_path))
+        store.set_frame(frame)
+        earlier = [item for item in store.objects.values() if item.source == "import"]
+        earlier_ids = {_identity(item): item.object_id for item in earlier}
+        saved = []
+        # Given ids go in first, so that no generated id takes one of them.
+        for item in sorted(objects, key=lambda item: not item.object_id):
+            _check_id_is_free(item, store, list_path)
+            object_id = item.object_id or earlier_ids.pop(_identity(item), "")
+            saved.append(replace(item, object_id=object_id or store.new_object_id(item.class_name)))
+            store.save_object(saved[-1])
+        ObjectUpdater(store, vocabulary, config).reconsider_all()
+    return saved
+
+
+def _identity(item: SceneObject) -> tuple[object, ...]:
+    return item.class_name, *np.round(item.box.center, 3), *np.round(item.box.extent, 3)
+
+
+def _check_id_is_free(item: SceneObject, store: SceneStore, list_path: Path) -> None:
+    holder = store.objects.get(item.object_id)
+    if holder and holder.source == "camera":
+        raise InputError(
+            f"{list_path} uses the id '{item.object_id}', which an object that the camera saw "
+            f"has in {store.path}. Give it another id, or none."
+        )

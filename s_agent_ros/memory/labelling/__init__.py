@@ -1,0 +1,1 @@
+"""Turning a track into an object: its label, its box, and whether it is confirmed."""

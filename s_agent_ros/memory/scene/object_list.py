@@ -1,0 +1,113 @@
+"""The object list: the JSON that `objects --json` writes and `import` reads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model_validator
+
+from s_agent_ros.geometry.arrays import Floats, Quaternion, Vector3, vector3
+from s_agent_ros.geometry.box import Box
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.scene.snapshot import Event, SceneObject, Source, Status, VisualClue
+from s_agent_ros.provenance import DepthSource, MapUnit
+from s_agent_ros.support.user_files import StrictModel, read_text, validation_errors
+
+_DECIMALS = 6
+_SHARED = [it.name for it in fields(SceneObject) if it.name not in ("box", "record_digest")]
+_MAX_COORDINATE_M = 1e8
+
+
+def _has_a_direction(vector: tuple[float, ...]) -> tuple[float, ...]:
+    if np.linalg.norm(vector) < 1e-6:
+        raise ValueError("must not be all zeros")
+    return vector
+
+
+def _is_a_quaternion(parts: tuple[float, ...]) -> tuple[float, ...]:
+    if max(map(abs, parts)) > 1.01:
+        raise ValueError("must be a quaternion x y z w, not angles")
+    return _has_a_direction(parts)
+
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Coordinate = Annotated[float, Field(ge=-_MAX_COORDINATE_M, le=_MAX_COORDINATE_M)]
+Stamp = Annotated[int, Field(ge=0, lt=2**63)]
+Length = Annotated[float, Field(ge=0, le=_MAX_COORDINATE_M)]
+
+
+class ObjectRecord(StrictModel):
+    model_config = ConfigDict(populate_by_name=True, coerce_numbers_to_str=True)
+
+    object_id: Text | None = None
+    class_name: Text = Field(alias="class")
+    center_3d: tuple[Coordinate, Coordinate, Coordinate]
+    extent: tuple[Length, Length, Length]
+    rotation: Annotated[Quaternion, AfterValidator(_is_a_quaternion)] = (0.0, 0.0, 0.0, 1.0)
+    orientation: Annotated[Vector3, AfterValidator(_has_a_direction)] | None = None
+    status: Status = "tracked"
+    source: Source = "import"
+    confirmed: bool = True
+    label_agreement: float = Field(default=1.0, ge=0, le=1)
+    rival_class: Text | None = None
+    uncertainty_m: Length = 0.0
+    also_called: dict[Text, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
+    is_whole: bool = True
+    first_seen_ns: Stamp | None = None
+    last_seen_ns: Stamp | None = None
+    history: tuple[Event, ...] = ()
+    former_ids: tuple[Text, ...] = ()
+    is_pinned: bool = False
+    depth_source: DepthSource = "sensor"
+    visual_clues: tuple[VisualClue, ...] = ()
+
+    @classmethod
+    def of(cls, found: SceneObject) -> ObjectRecord:
+        rounded = {
+            "center_3d": _rounded(found.box.center),
+            "extent": _rounded(found.box.extent),
+            "rotation": np.round(found.box.pose.quaternion_xyzw, _DECIMALS).tolist(),
+            "orientation": found.orientation and _rounded(np.array(found.orientation)),
+            "label_agreement": round(found.label_agreement, 3),
+            "uncertainty_m": round(found.uncertainty_m, 3),
+        }
+        return cls.model_validate({name: getattr(found, name) for name in _SHARED} | rounded)
+
+    def to_object(self, record_digest: bytes = b"") -> SceneObject:
+        box = Box(Pose.from_quaternion(self.center_3d, self.rotation), np.array(self.extent))
+        shared = {name: getattr(self, name) for name in _SHARED}
+        shared["object_id"] = self.object_id or ""
+        return SceneObject(box=box, record_digest=record_digest, **shared)
+
+
+class ObjectList(StrictModel):
+    frame: Text | None = None
+    unit: MapUnit = "m"
+    objects: tuple[ObjectRecord, ...]
+
+    @classmethod
+    def of(cls, frame: str, objects: Iterable[SceneObject], unit: MapUnit = "m") -> ObjectList:
+        return cls(frame=frame or None, unit=unit, objects=tuple(map(ObjectRecord.of, objects)))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_not_a_bare_list(cls, content: object) -> object:
+        if isinstance(content, list):
+            raise ValueError('wrap the list as {"objects": [...]}')
+        return content
+
+    @classmethod
+    def read(cls, path: Path) -> ObjectList:
+        with validation_errors(str(path)):
+            return cls.model_validate_json(read_text(path))
+
+    def to_json(self) -> str:
+        return self.model_dump_json(by_alias=True)
+
+
+def _rounded(values: Floats) -> Vector3:
+    return vector3(np.round(values, _DECIMALS))

@@ -1,0 +1,1 @@
+"""Searching the stored keyframes for a word that a question brings."""

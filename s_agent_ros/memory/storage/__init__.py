@@ -1,0 +1,1 @@
+"""The map's SQLite file. No other package holds SQL."""

@@ -1,0 +1,1 @@
+"""Deciding which sightings show the same object, and fusing them into tracks."""

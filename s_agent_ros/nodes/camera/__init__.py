@@ -1,0 +1,1 @@
+"""Finding and subscribing to a live camera's topics."""

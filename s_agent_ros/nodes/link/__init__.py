@@ -1,0 +1,1 @@
+"""The link between the perception nodes and the agent node."""

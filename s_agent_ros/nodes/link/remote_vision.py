@@ -1,0 +1,84 @@
+"""The models of a perception node, called as if they were local."""
+
+import threading
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from rclpy.client import Client
+from rclpy.node import Node
+
+from s_agent_ros.errors import ModelError
+from s_agent_ros.geometry.arrays import Pixels
+from s_agent_ros.nodes.interfaces import CLASSIFY_SERVICE, EMBED_SERVICE
+from s_agent_ros.nodes.link.cameras import Cameras
+from s_agent_ros.nodes.messages.observation_messages import crop_to_message, scores_from_message
+from s_agent_ros.nodes.running import every
+from s_agent_ros.perception.detection.features import Embedding
+from s_agent_ros.perception.observation import LabelScores
+from s_agent_ros.sensors.frame import Message
+from s_agent_ros.srv import Classify, Embed
+
+_TIMEOUT_S = 30.0
+_POLL_S = 0.2
+_NAMES = {Classify: CLASSIFY_SERVICE, Embed: EMBED_SERVICE}
+
+
+class RemoteVision:
+    """A call blocks until the executor delivers the reply, so make it from another thread."""
+
+    def __init__(self, node: Node, cameras: Cameras) -> None:
+        self._node = node
+        self._cameras = cameras
+        self._clients: dict[str, dict[Any, Client]] = {}
+        every(node, _POLL_S, self._connect)
+
+    @property
+    def is_available(self) -> bool:
+        return bool(self._servers())
+
+    def classifier(self, crops: Sequence[Pixels], phrases: Sequence[str] = ()) -> list[LabelScores]:
+        request = Classify.Request(crops=list(map(crop_to_message, crops)), phrases=list(phrases))
+        return list(map(scores_from_message, self._call(Classify, request).opinions))
+
+    def encoder(self, phrase: str) -> Embedding:
+        response = self._call(Embed, Embed.Request(phrase=phrase))
+        return Embedding(response.model, np.array(response.vector))
+
+    def _connect(self) -> None:
+        for name in self._cameras.in_reach():
+            if name not in self._clients:
+                self._clients[name] = {
+                    service: self._node.create_client(service, f"{name}/{leaf}")
+                    for service, leaf in _NAMES.items()
+                }
+
+    def _servers(self) -> list[str]:
+        return [
+            name
+            for name in self._cameras.in_reach()
+            if self._node.context.ok()
+            and name in self._clients
+            and all(client.service_is_ready() for client in self._clients[name].values())
+        ]
+
+    def _call(self, service: Any, request: Message) -> Message:
+        fault = "No perception node is in reach."
+        for name in self._servers():
+            response = self._reply_of(name, self._clients[name][service], request)
+            if response and not response.error:
+                return response
+            fault = f"{name} failed: {response.error}" if response else f"{name} did not answer."
+        raise ModelError(fault)
+
+    def _reply_of(self, name: str, client: Client, request: Message) -> Message | None:
+        replied = threading.Event()
+        future = client.call_async(request)
+        future.add_done_callback(lambda _: replied.set())
+        deadline_s = time.monotonic() + _TIMEOUT_S
+        while not replied.wait(_POLL_S):
+            if time.monotonic() > deadline_s or name not in self._servers():
+                client.remove_pending_request(future)
+                return None
+        return future.result()

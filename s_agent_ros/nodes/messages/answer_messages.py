@@ -1,0 +1,123 @@
+"""What the agent node tells its users: answers, objects and events."""
+
+import json
+import math
+from collections.abc import Iterable
+
+from s_agent_ros.agent.answer import Answer, Step
+from s_agent_ros.geometry.observer import Observer
+from s_agent_ros.memory.scene.events import ObjectEvent
+from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.msg import (
+    Answer as AnswerMessage,
+    Event,
+    Evidence,
+    ObjectEvent as ObjectEventMessage,
+    ObjectList,
+    Observer as ObserverMessage,
+    SceneObject as SceneObjectMessage,
+    Step as StepMessage,
+    VisualClue,
+)
+from s_agent_ros.nodes.messages.geometry_messages import point, pose_to_message, time, vector
+from s_agent_ros.sensors.frame import Message
+
+
+def answer_to_message(answer: Answer, header: Message) -> Message:
+    value = answer.value
+    number = value if isinstance(value, int | float) and not isinstance(value, bool) else math.nan
+    return AnswerMessage(
+        header=header,
+        status=answer.status,
+        text=answer.text,
+        value_json=json.dumps(value),
+        number=float(number),
+        unit=answer.unit or "",
+        uncertainty=math.nan if answer.uncertainty is None else float(answer.uncertainty),
+        confidence=answer.confidence,
+        evidence=[
+            Evidence(
+                object_id=item.object_id,
+                class_name=item.class_name,
+                center_3d=point(item.center_3d),
+                source=item.source,
+            )
+            for item in answer.evidence
+        ],
+        relation=answer.relation or "",
+        observer=_observer(answer.observer) if answer.observer else ObserverMessage(),
+        assumptions=list(answer.assumptions),
+        gap=answer.gap or "",
+        mitigation=answer.mitigation or "",
+        steps=list(map(step_to_message, answer.steps)),
+    )
+
+
+def objects_to_message(objects: Iterable[SceneObject], header: Message) -> Message:
+    return ObjectList(header=header, objects=list(map(object_to_message, objects)))
+
+
+def event_to_message(event: ObjectEvent, header: Message) -> Message:
+    return ObjectEventMessage(
+        header=header,
+        kind=event.kind,
+        object=object_to_message(event.item),
+        former_id=event.former_id,
+        former_place=point(event.former_place or event.item.box.center),
+    )
+
+
+def _observer(observer: Observer) -> Message:
+    return ObserverMessage(
+        stand_at=point(observer.stand_at),
+        face_toward=vector(observer.face_toward),
+        up_vector=vector(observer.up_vector),
+    )
+
+
+def step_to_message(step: Step) -> Message:
+    return StepMessage(
+        step=step.step,
+        thought=step.thought,
+        tool_call=step.tool_call.model_dump_json(),
+        expected_evidence=step.expected_evidence,
+        result=json.dumps(step.result),
+        conclusion=step.conclusion or "",
+        failure_note=step.failure_note or "",
+    )
+
+
+def object_to_message(item: SceneObject) -> Message:
+    return SceneObjectMessage(
+        object_id=item.object_id,
+        class_name=item.class_name,
+        center_3d=point(item.box.center),
+        extent=vector(item.box.extent),
+        rotation=pose_to_message(item.box.pose).orientation,
+        orientation=vector(item.orientation or (0, 0, 0)),
+        status=item.status,
+        source=item.source,
+        depth_source=item.depth_source,
+        label_agreement=float(item.label_agreement),
+        uncertainty_m=float(item.uncertainty_m),
+        visual_clues=[
+            VisualClue(view=clue.view, bbox=list(clue.bbox), descriptor=clue.descriptor)
+            for clue in item.visual_clues
+        ],
+        size_is_lower_bound=item.size_is_lower_bound,
+        first_seen=time(item.first_seen_ns or 0),
+        last_seen=time(item.last_seen_ns or 0),
+        history=[
+            Event(
+                kind=event.kind,
+                after=time(event.after_ns),
+                stamp=time(event.stamp_ns),
+                place=point(event.place),
+                former_place=point(event.former_place or event.place),
+            )
+            for event in item.history
+        ],
+        former_ids=list(item.former_ids),
+        is_pinned=item.is_pinned,
+        confirmed=item.confirmed,
+    )

@@ -1,0 +1,1 @@
+"""The agent node's services and action."""

@@ -1,0 +1,183 @@
+"""The services and the action through which programs use the map."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from pydantic import Field
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.node import Node
+
+from s_agent_ros import srv
+from s_agent_ros.action import Ask as AskAction
+from s_agent_ros.agent.agent import Agent
+from s_agent_ros.agent.answer import Answer, Step
+from s_agent_ros.errors import InputError
+from s_agent_ros.geometry.observer import Observer
+from s_agent_ros.memory.edits.editor import Edit
+from s_agent_ros.nodes import interfaces
+from s_agent_ros.nodes.diagnostics import Report
+from s_agent_ros.nodes.live_map import LiveMap
+from s_agent_ros.nodes.messages import answer_messages
+from s_agent_ros.nodes.messages.geometry_messages import header, pose_to_message
+from s_agent_ros.nodes.rviz.answer_markers import AnswerDrawing
+from s_agent_ros.nodes.serving.request_pool import BusyError, RequestPool
+from s_agent_ros.sensors.frame import Message, frame_name
+from s_agent_ros.sensors.tf.transforms import pose_of
+from s_agent_ros.support.user_files import StrictModel, validation_errors
+from s_agent_ros.tools.result import GapError
+
+_REQUESTS_AT_ONCE = 8
+"""Several, so that a search or a model does not hold up questions about known objects."""
+_RESULTS_KEPT_S = 30
+
+
+class _Clearances(StrictModel):
+    standoff_m: float = Field(ge=0, le=10)
+    robot_radius_m: float = Field(gt=0, le=5)
+
+
+class RequestServer:
+    def __init__(
+        self, node: Node, agent: Agent, live_map: LiveMap, draw: Callable[[AnswerDrawing], None]
+    ) -> None:
+        self._node = node
+        self._agent = agent
+        self._map = live_map
+        self._draw = draw
+        self._outcomes: Counter[str] = Counter(answered=0, gap=0)
+        self._cancellations: dict[bytes, threading.Event] = {}
+        pool = self._pool = RequestPool(node, _REQUESTS_AT_ONCE)
+        self.close = pool.close
+        pool.serve(srv.Ask, interfaces.ASK_SERVICE, self._ask, self._refuse)
+        pool.serve(srv.FindObjects, interfaces.FIND_SERVICE, self._find, self._refuse)
+        pool.serve(srv.CallTool, interfaces.TOOL_SERVICE, self._call_tool, self._refuse)
+        pool.serve(srv.Approach, interfaces.APPROACH_SERVICE, self._approach, _say_why)
+        pool.serve(srv.Edit, interfaces.EDIT_SERVICE, self._edit, _say_why)
+        node.create_service(
+            srv.ListObjects, interfaces.LIST_SERVICE, self._list, qos_profile=interfaces.SERVICE_QOS
+        )
+        self._action = ActionServer(
+            node,
+            AskAction,
+            interfaces.ASK_ACTION,
+            self._execute,
+            cancel_callback=self._cancel,
+            callback_group=pool.group,
+            goal_service_qos_profile=interfaces.SERVICE_QOS,
+            result_service_qos_profile=interfaces.SERVICE_QOS,
+            cancel_service_qos_profile=interfaces.SERVICE_QOS,
+            feedback_pub_qos_profile=interfaces.EVENTS_QOS,
+            result_timeout=_RESULTS_KEPT_S,
+        )
+
+    def report(self) -> Report:
+        pool = self._pool
+        values = {
+            "answered": self._outcomes["answered"],
+            "gaps": self._outcomes["gap"],
+            "waiting": pool.pending_count,
+            "refused over the limit": pool.refused_count,
+            "failed": pool.failed_count,
+        }
+        return Report("requests", [], values)
+
+    def _ask(self, request: Message, response: Message, **oversight: Any) -> None:
+        observer = self._observer(request)
+        answer = self._agent.ask(request.question, observer, request.conversation_id, **oversight)
+        self._reply(response, answer)
+
+    async def _execute(self, goal: Any) -> Message:
+        def report(step: Step) -> None:
+            if self._node.context.ok():
+                goal.publish_feedback(
+                    AskAction.Feedback(step=answer_messages.step_to_message(step))
+                )
+
+        result, cancelled = AskAction.Result(), threading.Event()
+        self._cancellations[bytes(goal.goal_id.uuid)] = cancelled
+        if goal.is_cancel_requested:
+            cancelled.set()
+        fault = await self._pool.run(
+            partial(self._ask, goal.request, result, on_step=report, cancelled=cancelled)
+        )
+        del self._cancellations[bytes(goal.goal_id.uuid)]
+        if fault:
+            self._refuse(result, fault)
+        (goal.canceled if goal.is_cancel_requested else goal.abort if fault else goal.succeed)()
+        return result
+
+    def _cancel(self, goal: Any) -> Any:
+        if cancelled := self._cancellations.get(bytes(goal.goal_id.uuid)):
+            cancelled.set()
+        return CancelResponse.ACCEPT
+
+    def _list(self, request: Message, response: Message) -> Message:
+        scene = self._map.snapshot
+        objects = scene.objects if request.include_all else scene.confirmed_objects
+        response.objects = answer_messages.objects_to_message(objects, self._header())
+        return response
+
+    def _find(self, request: Message, response: Message) -> None:
+        answer, objects = self._agent.find(request.description, self._observer(request))
+        response.objects = list(map(answer_messages.object_to_message, objects))
+        self._reply(response, answer)
+
+    def _call_tool(self, request: Message, response: Message) -> None:
+        observer = self._observer(request)
+        self._reply(response, self._agent.call(request.name, request.arguments_json, observer))
+
+    def _approach(self, request: Message, response: Message) -> None:
+        with validation_errors("The request"):
+            given = _Clearances(
+                standoff_m=request.standoff_m, robot_radius_m=request.robot_radius_m
+            )
+        try:
+            answer, goal = self._agent.approach(
+                request.description, given.standoff_m, given.robot_radius_m, self._observer(request)
+            )
+        except GapError as gap:
+            self._draw(AnswerDrawing())
+            raise InputError(f"{gap.gap} {gap.mitigation}") from gap
+        response.success, response.confidence = True, answer.confidence
+        response.pose.header, response.pose.pose = self._header(), pose_to_message(goal.pose)
+        (response.object_id,), response.standoff_m = answer.focus_ids, goal.standoff_m
+        response.message = f"{goal.standoff_m:.2f} m from {response.object_id}, facing it."
+        self._draw(AnswerDrawing(answer, goal.pose))
+
+    def _edit(self, request: Message, response: Message) -> None:
+        with validation_errors("The edit"):
+            edit = Edit.model_validate({it: getattr(request, it) for it in Edit.model_fields})
+        response.message, response.success = self._map.edit(edit), True
+
+    def _reply(self, response: Message, answer: Answer) -> None:
+        response.answer = answer_messages.answer_to_message(answer, self._header())
+        self._outcomes[answer.status] += 1
+        self._draw(AnswerDrawing(answer))
+
+    def _refuse(self, response: Message, fault: InputError) -> None:
+        answer = Answer.of_refusal(fault)
+        if isinstance(fault, BusyError):
+            answer = Answer.of_gap(str(fault), "Ask again when those have been answered.")
+        response.answer = answer_messages.answer_to_message(answer, self._header())
+
+    def _header(self) -> Message:
+        return header(self._map.snapshot.frame, self._node.get_clock().now().nanoseconds)
+
+    def _observer(self, request: Message) -> Observer | None:
+        frame, map_frame = frame_name(request.observer.header.frame_id), self._map.snapshot.frame
+        if not frame:
+            return None
+        if frame != map_frame:
+            raise InputError(
+                f"The observer is in the frame '{frame[:100]}', but the map is in '{map_frame}'."
+            )
+        if not (pose := pose_of(request.observer.pose)):
+            raise InputError("The observer needs a finite position and a unit quaternion.")
+        return Observer.of_body(pose)
+
+
+def _say_why(response: Message, fault: InputError) -> None:
+    response.success, response.message = False, str(fault)

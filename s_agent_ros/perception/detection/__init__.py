@@ -1,0 +1,1 @@
+"""From a detector's candidate boxes to one detection for each object."""

@@ -1,0 +1,1 @@
+"""Deciding which pixels inside a detection's box belong to the object."""

@@ -1,0 +1,1 @@
+"""The vision models, and how they are loaded and called."""

@@ -1,0 +1,140 @@
+"""Loading the vision models."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache, partial
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from s_agent_ros.errors import ModelError
+from s_agent_ros.geometry.arrays import Pixels
+from s_agent_ros.perception.config import DetectionConfig, ModelsConfig
+from s_agent_ros.perception.depth.estimation import DepthModel
+from s_agent_ros.perception.detection.candidates import Candidates, Detector, Segmenter
+from s_agent_ros.perception.detection.features import Embedding, Encoder
+from s_agent_ros.perception.models.batcher import Batcher
+from s_agent_ros.perception.models.own_detector import OwnDetector
+from s_agent_ros.perception.observation import Classifier, LabelScores
+from s_agent_ros.perception.perceiver import Perceiver
+from s_agent_ros.perception.tensors import ToDevice
+from s_agent_ros.vocabulary.vocabulary import Vocabulary
+
+Loaded = TypeVar("Loaded")
+
+
+class Models(NamedTuple):
+    """Several threads may call the detector, the classifier and the segmenter at once."""
+
+    detector: Detector
+    classifier: Classifier
+    encoder: Encoder
+    use_vocabulary: Callable[[Vocabulary], None] = lambda vocabulary: None
+    segmenter: Segmenter | None = None
+    to_device: ToDevice = np.asarray
+    share_cores: Callable[[], AbstractContextManager[None]] = nullcontext
+    """Within it, each call leaves cores for another."""
+    depth: DepthModel | None = None
+
+    def perceiver(self, vocabulary: Vocabulary, config: DetectionConfig) -> Perceiver:
+        return Perceiver(
+            self.detector, vocabulary, config, self.segmenter, self.to_device, self.depth
+        )
+
+
+def load_models(
+    config: ModelsConfig, vocabulary: Vocabulary, own: OwnDetector | None = None
+) -> Models:
+    # torch takes seconds to import, and most commands never need it.
+    import torch
+
+    from s_agent_ros.perception.depth.monocular import load_depth_model
+    from s_agent_ros.perception.models.pretrained import choose_device, on_half_the_cores
+    from s_agent_ros.perception.models.sam import SamSegmenter
+
+    device = choose_device(config.device)
+    models = _around_own(own, config, vocabulary) if own else _built_in(config, vocabulary)
+    return models._replace(
+        segmenter=SamSegmenter(config) if config.segmenter else None,
+        to_device=np.asarray if device.type == "cpu" else partial(torch.tensor, device=device),
+        share_cores=on_half_the_cores,
+        depth=load_depth_model(config) if config.depth else None,
+    )
+
+
+def _built_in(config: ModelsConfig, vocabulary: Vocabulary) -> Models:
+    from s_agent_ros.perception.models.grounding_dino import DINO_TYPE, DinoDetector
+    from s_agent_ros.perception.models.owl import OWL_TYPES, OwlDetector
+    from s_agent_ros.perception.models.pretrained import model_type_of
+    from s_agent_ros.perception.models.siglip import SiglipClassifier
+
+    detector = (
+        DinoDetector(config, vocabulary)
+        if model_type_of(config.detector, [*OWL_TYPES, DINO_TYPE]) == DINO_TYPE
+        else OwlDetector(config.detector, config, vocabulary)
+    )
+    classifier = SiglipClassifier(config, vocabulary)
+
+    def detect_alone(color: Pixels) -> Candidates:
+        return detector.detect([color])[0]
+
+    def use_vocabulary(other: Vocabulary) -> None:
+        detector.use_vocabulary(other)
+        classifier.use_vocabulary(other)
+
+    return Models(
+        Batcher(detector.detect, config.batch_size) if config.batch_size > 1 else detect_alone,
+        classifier,
+        detector.embed,
+        use_vocabulary,
+    )
+
+
+def _around_own(own: OwnDetector, config: ModelsConfig, vocabulary: Vocabulary) -> Models:
+    from s_agent_ros.perception.models.siglip import SiglipClassifier
+
+    # It is never needed where memory.check_labels is off.
+    classifier = _once(partial(SiglipClassifier, config, vocabulary))
+
+    def classify(crops: Sequence[Pixels], phrases: Sequence[str] = ()) -> list[LabelScores]:
+        return classifier()(crops, phrases)
+
+    def refuse(phrase: str) -> Embedding:
+        raise ModelError(f"'{phrase}' cannot be looked for: the detector has only its own labels.")
+
+    return Models(own.adapted(vocabulary), classify, refuse)
+
+
+class LazyModels:
+    """Loaded by the first call that needs one. Unless it `maps`, only those that questions use."""
+
+    def __init__(
+        self,
+        config: ModelsConfig,
+        vocabulary: Vocabulary,
+        own: OwnDetector | None = None,
+        *,
+        maps: bool = False,
+    ) -> None:
+        unneeded = {} if maps else {"segmenter": "", "depth": "", "compile": False}
+        self.loaded = _once(
+            lambda: load_models(config.model_copy(update=unneeded), vocabulary, own)
+        )
+
+    def encoder(self, phrase: str) -> Embedding:
+        return self.loaded().encoder(phrase)
+
+    def classifier(self, crops: Sequence[Pixels], phrases: Sequence[str] = ()) -> list[LabelScores]:
+        return self.loaded().classifier(crops, phrases)
+
+
+def _once(load: Callable[[], Loaded]) -> Callable[[], Loaded]:
+    """However many threads ask at the same time."""
+    lock, cached = threading.Lock(), cache(load)
+
+    def get() -> Loaded:
+        with lock:
+            return cached()
+
+    return get

@@ -1,0 +1,70 @@
+"""A user's detector in place of the built-in one."""
+
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from s_agent_ros.errors import InputError, ModelError
+from s_agent_ros.geometry.arrays import Pixels
+from s_agent_ros.perception.detection.candidates import Candidates, Detector
+from s_agent_ros.vocabulary.vocabulary import MAX_NAME_CHARACTERS, Vocabulary, plain_name
+
+
+class Found(NamedTuple):
+    label: str
+    score: float
+    """From 0 to 1."""
+    bbox: Sequence[float]
+    """Left, top, right and bottom, in pixels."""
+
+
+@dataclass(frozen=True)
+class OwnDetector:
+    detect: Callable[[Pixels], Iterable[Found]]
+    """Takes an upright RGB image. A replay calls it from other threads, one call at a time."""
+    labels: Sequence[str]
+    """All that it can find. Only for these does finding none mean anything."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.labels, str) or not (self.labels and all(map(_is_name, self.labels))):
+            raise InputError(
+                f"A detector's labels must be a list of names, each of up to {MAX_NAME_CHARACTERS} "
+                "characters and without a comma."
+            )
+
+    def adapted(self, vocabulary: Vocabulary) -> Detector:
+        """Its labels count as the vocabulary's classes that they name."""
+        classes = {label: vocabulary.class_of(label) for label in self.labels}
+        columns, one_at_a_time = sorted(set(classes.values())), threading.Lock()
+        things = [label for label in columns if label in vocabulary.things]
+
+        def detect(color: Pixels) -> Candidates:
+            with one_at_a_time:
+                found = [Found(*it) for it in self.detect(color)]
+            boxes, scores = np.zeros((len(found), 4)), np.zeros((len(found), len(columns)))
+            for row, (label, score, bbox) in enumerate(found):
+                if label not in classes:
+                    raise ModelError(f"The detector found '{label}', which is not in its labels.")
+                if not (0 <= score <= 1 and _is_in_pixels(bbox)):
+                    raise ModelError(
+                        f"The detector gave the score {score} and the box {bbox}. It must give 0 "
+                        "to 1, and left, top, right and bottom in pixels."
+                    )
+                boxes[row], scores[row, columns.index(classes[label])] = bbox, score
+            boxes = boxes.clip(0, color.shape[1::-1] * 2)
+            return Candidates(boxes, scores, columns, searched_labels=things)
+
+        return detect
+
+
+def _is_name(label: object) -> bool:
+    is_text = isinstance(label, str) and "," not in label
+    return is_text and 0 < len(plain_name(str(label))) <= MAX_NAME_CHARACTERS
+
+
+def _is_in_pixels(bbox: Sequence[float]) -> bool:
+    edges = np.array(bbox, float)
+    return edges.shape == (4,) and bool((edges[2:] >= edges[:2]).all() and edges.max() > 1)

@@ -1,0 +1,1 @@
+"""The smooth surfaces of one depth image, and the floor and walls among them."""

@@ -1,0 +1,154 @@
+"""Image messages and files to RGB pixels and metres, and back."""
+
+import io
+import struct
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from s_agent_ros.errors import InputError
+from s_agent_ros.geometry.arrays import Floats, Mask, Pixels
+from s_agent_ros.limits import check_image_size, check_payload
+from s_agent_ros.sensors.codecs import raw_images
+from s_agent_ros.sensors.codecs.rvl import decode_rvl
+from s_agent_ros.sensors.frame import Message
+
+MILLIMETRES_PER_M = 1000.0
+
+_COMPRESSED_DEPTH_HEADER = struct.Struct("<iff")
+_RTABMAP_RVL = b"DEPTHRVL"
+_SATURATED_COUNT = 65535
+_NO_ROOM_IS_DEEPER_M = 100.0
+_FILE_FORMATS = ("JPEG", "PNG", "TIFF")
+
+
+def decode_color(message: Message) -> Pixels:
+    message = _unwrapped(message)
+    if not hasattr(message, "format"):
+        return raw_images.raw_color(message)
+    color = decode_color_file(bytes(message.data))
+    source, has_codec, codec = message.format.partition(";")
+    if mosaic := raw_images.BAYER_TO_RGB.get(source.rstrip("168")):
+        return raw_images.converted(color[..., 0], mosaic)
+    # As image_transport reads it: the file has true colours only if it was written from BGR.
+    is_swapped = has_codec and source.startswith(("rgb", "bgr")) and "compressed bgr" not in codec
+    return np.ascontiguousarray(color[..., ::-1]) if is_swapped else color
+
+
+def decode_depth(message: Message, counts_per_m: float = 0.0) -> Floats:
+    """Metres, with NaN for every kind of missing reading. By default a count is a millimetre."""
+    message = _unwrapped(message)
+    if not hasattr(message, "format"):
+        return _metres(raw_images.raw_depth(message), counts_per_m)
+    data = bytes(message.data)
+    if data.startswith(_RTABMAP_RVL):
+        return _metres(decode_rvl(data.removeprefix(_RTABMAP_RVL)), counts_per_m)
+    if "compressedDepth" in message.format:
+        return _metres(_compressed_depth(message.format, data), counts_per_m)
+    return decode_depth_file(data, counts_per_m)
+
+
+def decode_color_file(data: bytes) -> Pixels:
+    image = _decode_file(data)
+    if image.mode.startswith("I;16"):
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def decode_depth_file(data: bytes, counts_per_m: float = 0.0) -> Floats:
+    return _metres(_depth_values(data), counts_per_m)
+
+
+def encode_jpeg(color: Pixels, quality: int = 90) -> bytes:
+    bgr = cv2.cvtColor(color, cv2.COLOR_RGB2BGR)
+    options = [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+    return cv2.imencode(".jpg", bgr, options)[1].tobytes()
+
+
+def encode_png(color: Pixels) -> bytes:
+    return cv2.imencode(".png", cv2.cvtColor(color, cv2.COLOR_RGB2BGR))[1].tobytes()
+
+
+def encode_depth_png(depth_m: Floats) -> bytes:
+    """16-bit millimetres, 0 where there is no reading or it does not fit."""
+    counts = np.rint(depth_m * MILLIMETRES_PER_M)
+    counts = np.where((counts > 0) & (counts < _SATURATED_COUNT), counts, 0).astype(np.uint16)
+    return cv2.imencode(".png", counts, [cv2.IMWRITE_PNG_COMPRESSION, 3])[1].tobytes()
+
+
+def encode_mask_png(mask: Mask) -> bytes:
+    return cv2.imencode(".png", mask.astype(np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])[1].tobytes()
+
+
+def decode_mask_png(data: bytes) -> Mask:
+    return np.asarray(_decode_file(data).convert("L")) > 0
+
+
+def _unwrapped(message: Message) -> Message:
+    check_payload(len(message.data))
+    if getattr(message, "format", "").strip().endswith("zstd"):
+        return raw_images.from_zstd_transport(bytes(message.data))
+    return message
+
+
+def _compressed_depth(image_format: str, data: bytes) -> NDArray[Any]:
+    # Humble names no codec, and means PNG.
+    decode = decode_rvl if "rvl" in image_format else _depth_values
+    counts = decode(data[_COMPRESSED_DEPTH_HEADER.size :])
+    # For 16-bit depth the encoder leaves the header uninitialised, so only the format tells.
+    if not image_format.startswith("32FC1"):
+        return counts
+    _, scale, offset = _COMPRESSED_DEPTH_HEADER.unpack_from(data)
+    with np.errstate(all="ignore"):
+        return np.where(counts > 0, scale / (counts - offset), np.nan)
+
+
+def _depth_values(data: bytes) -> NDArray[Any]:
+    image = _decode_file(data)
+    if not image.mode.startswith(("I;16", "F")):
+        raise InputError(
+            "The depth images are not 16-bit grey, so their distances are lost. "
+            "Record the raw or the compressedDepth topic."
+        )
+    return np.asarray(image)
+
+
+def _decode_file(data: bytes) -> Image.Image:
+    try:
+        image = Image.open(io.BytesIO(data), formats=_FILE_FORMATS)
+        check_image_size(*image.size)
+        image.load()
+    except InputError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise InputError("An image is far over the limit on pixels.") from error
+    # Each of Pillow's parsers fails with errors of its own.
+    except Exception as error:
+        raise InputError("A compressed image is damaged, or is not JPEG, PNG or TIFF.") from error
+    return image
+
+
+def _metres(values: NDArray[Any], counts_per_m: float) -> Floats:
+    if values.dtype.kind == "u":
+        depth_m = np.divide(values, counts_per_m or MILLIMETRES_PER_M, dtype=np.float32)
+        depth_m[(values == 0) | (values >= _SATURATED_COUNT)] = np.nan
+        return depth_m
+    if _is_not_in_metres(values):
+        if not counts_per_m:
+            raise InputError(
+                f"The depth is floating-point, but its readings are over {_NO_ROOM_IS_DEEPER_M:g}, "
+                "so they are not metres. For millimetres, set input.depth_counts_per_m to 1000."
+            )
+        values = values / counts_per_m
+    with np.errstate(all="ignore"):
+        depth_m = values.astype(np.float32)
+        return np.where(np.isfinite(depth_m) & (depth_m > 0), depth_m, np.float32("nan"))
+
+
+def _is_not_in_metres(values: NDArray[Any]) -> bool:
+    """By the nearest readings, since a simulator measures the horizon too."""
+    readings = values[np.isfinite(values) & (values > 0)]
+    return np.count_nonzero(readings > _NO_ROOM_IS_DEEPER_M) > 0.99 * readings.size

@@ -1,0 +1,117 @@
+"""The pixels of a sensor_msgs/Image, and of the zstd transport that wraps one."""
+
+import struct
+import zlib
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from s_agent_ros.errors import InputError
+from s_agent_ros.geometry.arrays import Pixels
+from s_agent_ros.limits import MAX_PAYLOAD_BYTES, check_image_size, check_payload
+from s_agent_ros.sensors.codecs.zstd import ZSTD_MAGIC, unpack_zstd
+from s_agent_ros.sensors.frame import Message
+
+# OpenCV names a mosaic by its second row, and ROS by its first.
+BAYER_TO_RGB = {
+    "bayer_rggb": cv2.COLOR_BayerBG2RGB,
+    "bayer_bggr": cv2.COLOR_BayerRG2RGB,
+    "bayer_gbrg": cv2.COLOR_BayerGR2RGB,
+    "bayer_grbg": cv2.COLOR_BayerGB2RGB,
+}
+_BY_CHANNEL_ORDER: dict[str, tuple[int, int | None]] = {
+    "rgb": (3, None),
+    "bgr": (3, cv2.COLOR_BGR2RGB),
+    "rgba": (4, cv2.COLOR_RGBA2RGB),
+    "bgra": (4, cv2.COLOR_BGRA2RGB),
+    "mono": (1, cv2.COLOR_GRAY2RGB),
+    **{name: (1, conversion) for name, conversion in BAYER_TO_RGB.items()},
+}
+_COLOR_ENCODINGS = {
+    **{f"{name}{bits}": it for name, it in _BY_CHANNEL_ORDER.items() for bits in (8, 16)},
+    "8UC1": (1, cv2.COLOR_GRAY2RGB),
+    **dict.fromkeys(("yuv422", "uyvy"), (2, cv2.COLOR_YUV2RGB_UYVY)),
+    **dict.fromkeys(("yuv422_yuy2", "yuyv"), (2, cv2.COLOR_YUV2RGB_YUY2)),
+    "nv12": (1, cv2.COLOR_YUV2RGB_NV12),
+    "nv21": (1, cv2.COLOR_YUV2RGB_NV21),
+}
+_DEPTH_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4", "64FC1": "f8"}
+_ZSTD_HEADER = struct.Struct("<II?II")
+_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
+_MAX_QUOTED = 40
+
+
+class RawImage(NamedTuple):
+    height: int
+    width: int
+    is_bigendian: bool
+    step: int
+    encoding: str
+    data: bytes
+
+
+def raw_color(message: Message) -> Pixels:
+    encoding = message.encoding
+    if encoding not in _COLOR_ENCODINGS:
+        raise InputError(
+            f"The colour encoding '{encoding[:_MAX_QUOTED]}' does not tell the colours. "
+            "Publish rgb8, bgr8 or another that docs/cameras.md lists."
+        )
+    channels, conversion = _COLOR_ENCODINGS[encoding]
+    # Half as many rows again follow the brightness, with the colour.
+    row_count = message.height * 3 // 2 if encoding.startswith("nv") else message.height
+    if encoding.endswith("16"):
+        pixels = (_rows(message, "u2", channels, row_count) >> 8).astype(np.uint8)
+    else:
+        pixels = _rows(message, "u1", channels, row_count)
+    return converted(pixels, conversion)
+
+
+def raw_depth(message: Message) -> NDArray[Any]:
+    """Counts or floats, as the message has them."""
+    if message.encoding not in _DEPTH_ENCODINGS:
+        raise InputError(
+            f"The depth encoding '{message.encoding[:_MAX_QUOTED]}' is not one of "
+            f"{', '.join(_DEPTH_ENCODINGS)}. Name the metric depth in input.depth_topic."
+        )
+    return _rows(message, _DEPTH_ENCODINGS[message.encoding], 1, message.height)[..., 0]
+
+
+def converted(pixels: Pixels, conversion: int | None) -> Pixels:
+    try:
+        return pixels if conversion is None else np.asarray(cv2.cvtColor(pixels, conversion))
+    except cv2.error as error:
+        raise InputError("An image's size does not suit its encoding.") from error
+
+
+def from_zstd_transport(data: bytes) -> RawImage:
+    try:
+        *layout, name_length = _ZSTD_HEADER.unpack_from(data)
+        start = _ZSTD_HEADER.size + name_length
+        encoding, packed = data[_ZSTD_HEADER.size : start].decode("ascii"), data[start:]
+        # Some versions of the transport write gzip, despite its name.
+        if packed.startswith(ZSTD_MAGIC):
+            pixels = unpack_zstd(packed)
+        else:
+            pixels = zlib.decompressobj(_GZIP_OR_ZLIB).decompress(packed, MAX_PAYLOAD_BYTES + 1)
+    except (struct.error, zlib.error, UnicodeDecodeError) as error:
+        raise InputError("An image of the zstd transport is damaged.") from error
+    return RawImage._make([*layout, encoding, pixels])
+
+
+def _rows(message: Message, item_type: str, channels: int, row_count: int) -> NDArray[Any]:
+    dtype = np.dtype((">" if message.is_bigendian else "<") + item_type)
+    height, width, step = int(message.height), int(message.width), int(message.step)
+    check_image_size(width, height)
+    data = np.frombuffer(message.data, np.uint8)
+    check_payload(data.size)
+    row_bytes = width * channels * dtype.itemsize
+    if row_bytes > step or row_count * step > data.size:
+        raise InputError(
+            f"A {width} x {height} {message.encoding} image with step {step} "
+            f"does not fit its {data.size} bytes."
+        )
+    rows = data[: row_count * step].reshape(row_count, step)[:, :row_bytes]
+    return np.ascontiguousarray(rows).view(dtype).reshape(row_count, width, channels)

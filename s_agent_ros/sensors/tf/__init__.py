@@ -1,0 +1,1 @@
+"""Camera poses from TF, and SLAM's later corrections of them."""

@@ -1,0 +1,107 @@
+"""Reading the files that people type, and writing those that they ask for."""
+
+import ast
+import inspect
+import textwrap
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, ValidationError
+
+from s_agent_ros.errors import InputError
+
+MAX_FILE_BYTES = 64 * 2**20
+_MAX_FAULTS_LISTED = 3
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class StrictModel(BaseModel):
+    """Settings that refuse unknown keys, so that a misspelt one is never silently ignored."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core_schema: Any, handler: GetJsonSchemaHandler) -> Any:
+        """Fields are described by their docstrings. Pydantic's own option for that reads every
+        class's source on import, which took a third of a question's time."""
+        schema = handler(core_schema)
+        fields = handler.resolve_ref_schema(schema)["properties"]
+        for base in cls.__mro__[: cls.__mro__.index(StrictModel)]:
+            for name, text in _field_docstrings(base):
+                fields.get(name, {}).setdefault("description", text)
+        return schema
+
+
+def _field_docstrings(model: type) -> Iterator[tuple[str, str]]:
+    (definition,) = ast.parse(textwrap.dedent(inspect.getsource(model))).body
+    for pair in pairwise(ast.iter_child_nodes(definition)):
+        match pair:
+            case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                yield name, inspect.cleandoc(text)
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB.")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def check_suffix(path: Path, suffixes: Sequence[str]) -> None:
+    """It also keeps a slip of the hand from writing over a map or a bag."""
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"The name {path} must end in {' or '.join(suffixes)}.")
+
+
+def write_file(path: Path, content: bytes) -> None:
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def read_yaml(path: Path, model: type[Model]) -> Model:
+    # Slow to import, and most questions read no such file.
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        content = YAML(typ="safe", pure=True).load(read_text(path))
+    except YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {_yaml_fault(error)}.") from error
+    with validation_errors(str(path)):
+        return model.model_validate({} if content is None else content)
+
+
+@contextmanager
+def validation_errors(origin: str) -> Iterator[None]:
+    """Turn a pydantic failure into one message that names `origin` and the keys at fault."""
+    try:
+        yield
+    except ValidationError as error:
+        faults = [_validation_fault(fault) for fault in error.errors()]
+        if len(faults) > _MAX_FAULTS_LISTED:
+            faults[_MAX_FAULTS_LISTED:] = [f"and {len(faults) - _MAX_FAULTS_LISTED} more"]
+        raise InputError(f"{origin}: {'; '.join(faults)}.") from error
+
+
+def _yaml_fault(error: Exception) -> str:
+    mark = getattr(error, "problem_mark", None)
+    problem = getattr(error, "problem", None) or " ".join(str(error).split())
+    return f"{problem} (line {mark.line + 1})" if mark else problem
+
+
+def _validation_fault(fault: Any) -> str:
+    key = ".".join(str(part) for part in fault["loc"])
+    if fault["type"] == "extra_forbidden":
+        return f"unknown key '{key}'"
+    message = fault["msg"].removeprefix("Value error, ")
+    return f"'{key}': {message}" if key else message

@@ -1,0 +1,1 @@
+"""Level 1 tools: 2D evidence of what the camera saw."""

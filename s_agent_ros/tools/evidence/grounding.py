@@ -1,0 +1,82 @@
+"""Level 1: looking for any phrase in the stored keyframes."""
+
+from dataclasses import replace
+
+from s_agent_ros.errors import ModelError
+from s_agent_ros.tools.evidence.detect import Detect, is_worth_searching, searched_count
+from s_agent_ros.tools.lifting import floor
+from s_agent_ros.tools.result import GapError, Result
+from s_agent_ros.tools.tool import Phrase, Tool
+from s_agent_ros.tools.wording import english
+from s_agent_ros.tools.workspace import Workspace
+from s_agent_ros.vocabulary.attributes import rivals_of, split_attributes
+from s_agent_ros.vocabulary.vocabulary import plain_name
+
+
+class VlmGround(Tool):
+    """Search the stored images for a word that detect lacks, or a phrase such as "red backpack".
+
+    What is found is checked in several views and kept in the map.
+    """
+
+    name = "vlm_ground"
+    level = 1
+
+    phrase: Phrase
+
+    def run(self, workspace: Workspace) -> Result:
+        workspace.archive()
+        phrase = plain_name(self.phrase).removeprefix("the ")
+        if not phrase:
+            raise GapError("The phrase is empty.", "Name a thing.")
+        attributes, noun = split_attributes(phrase)
+        # An orange is a colour and a plastic bag a material only by accident.
+        if phrase in workspace.vocabulary.things:
+            attributes, noun = [], phrase
+        try:
+            subject = (
+                phrase if workspace.names.by_id(phrase) else _search(attributes, noun, workspace)
+            )
+        except ModelError as error:
+            raise GapError(
+                f"The images could not be searched for '{phrase}'. {error}",
+                "Start a perception node, or check the `models` settings, and ask again.",
+            ) from error
+        result = Detect(query=subject).run(workspace)
+        workspace.groups[self.phrase] = workspace.groups[subject]
+        if result.chosen or result.details["doubtful"] or subject not in workspace.scene.lookups:
+            return result
+        if workspace.scene.lookups[subject].lead or not (unseen := floor.where_to_look(workspace)):
+            return result
+        mitigation = f"{result.details['mitigation']} {unseen}"
+        return replace(result, details=result.details | {"mitigation": mitigation})
+
+
+def _search(attributes: list[str], noun: str, workspace: Workspace) -> str:
+    """Find the class, tell its members apart if need be, and return the name for the result."""
+    names = workspace.names
+    kind = None if noun in workspace.vocabulary.things else names.kind_of(noun)
+    class_name = kind[1] if kind else names.class_of(noun) or english.singular(noun)
+    is_new = not searched_count(class_name, names) and not names.members(class_name)
+    if is_new or is_worth_searching(class_name, names):
+        workspace.adopt(workspace.archive().find(class_name, workspace.must_stop))
+    noun = kind[0] if kind else class_name
+    contests = [[f"{word} {noun}" for word in (it, *rivals_of(it))] for it in attributes]
+    if kind:
+        siblings = [it for it in workspace.vocabulary.thing(class_name).kinds if it != noun]
+        contests.append([noun, f"ordinary {class_name}", *siblings])
+    if not contests:
+        return class_name
+    description, archive = " ".join([*attributes, noun]), workspace.archive()
+    members = [item for item in workspace.names.members(class_name) if item.is_present]
+    if imported := [item.object_id for item in members if item.source == "import"]:
+        raise GapError(
+            f"{imported[0]} was imported, so no image shows whether it is a {description}.",
+            "Name the object by its id.",
+        )
+    if not members:
+        return class_name
+    unchecked = [item for item in members if description not in item.also_called]
+    fits = {item.object_id: archive.fit(item, contests) for item in unchecked}
+    workspace.adopt(archive.note_fits(description, fits))
+    return description

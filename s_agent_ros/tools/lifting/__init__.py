@@ -1,0 +1,1 @@
+"""Level 2 tools: lifting that evidence into the fixed frame."""

@@ -1,0 +1,157 @@
+"""Level 2: where things and the observer are in the fixed frame."""
+
+import numpy as np
+
+from s_agent_ros.geometry.arrays import point_text
+from s_agent_ros.geometry.observer import Observer
+from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.tools import confidence
+from s_agent_ros.tools.relations.orientation import facing_of
+from s_agent_ros.tools.relations.sides import baseline_m
+from s_agent_ros.tools.result import MAX_LISTED, GapError, Result, listed
+from s_agent_ros.tools.tool import FoundId, PlacedId, Tool, ViewName
+from s_agent_ros.tools.wording.names import ANY_CLASS
+from s_agent_ros.tools.workspace import OBSERVER, Standpoint, Workspace
+
+_FACING_UNCERTAINTY_DEG = 10.0
+
+
+class Metric3d(Tool):
+    """Place detected objects in 3D. Level 3 tools take only what this has placed."""
+
+    name = "metric_3d"
+    level = 2
+
+    object_ids: tuple[FoundId, ...] = ()
+    """Empty: all that were detected."""
+    set_aside: tuple[ViewName, ...] = ()
+    """Views whose sightings are bad. The boxes are fitted again without them."""
+
+    def run(self, workspace: Workspace) -> Result:
+        if skipped := [name for name in self.object_ids if name not in workspace.found]:
+            raise GapError(f"Not yet detected: {listed(skipped)}.", "Call detect first.")
+        if not (found := {it: workspace.found[it] for it in self.object_ids} or workspace.found):
+            raise GapError("Nothing has been detected yet.", "Call detect first.")
+        refitted = {
+            it: self._fitted(found[it], workspace) for it in (found if self.set_aside else ())
+        }
+        workspace.place(found, refitted)
+        is_everything = (
+            len(found) == len(workspace.groups.get(ANY_CLASS, ())) and not self.object_ids
+        )
+        objects = (
+            workspace.placed([ANY_CLASS]) if is_everything else tuple((refitted or found).values())
+        )
+        uncertainties_m = workspace.scene.index.spheres(objects).uncertainties_m
+        set_aside = [f"The sightings in {listed(self.set_aside)} were set aside."]
+        return Result(
+            f"Placed {listed(found)} in the frame '{workspace.scene.frame}'.",
+            details={
+                item.object_id: {
+                    "center_3d": np.round(item.box.center, 3).tolist(),
+                    "extent": np.round(item.box.extent, 3).tolist(),
+                    "uncertainty_m": round(item.uncertainty_m, 3),
+                    "source": "import" if item.source == "import" else item.depth_source,
+                }
+                for item in objects[:MAX_LISTED]
+            },
+            unit="m",
+            uncertainty=round(float(uncertainties_m.max()), 3),
+            objects=objects,
+            assumptions=tuple(set_aside if self.set_aside else []),
+        )
+
+    def _fitted(self, item: SceneObject, workspace: Workspace) -> SceneObject:
+        if item.source == "import" or not any(
+            it.view in self.set_aside for it in item.visual_clues
+        ):
+            return item
+        if refitted := workspace.archive().without_views(item, self.set_aside):
+            return refitted
+        raise GapError(f"That leaves no view of {item.object_id}.", "Set fewer views aside.")
+
+
+class CameraPose(Tool):
+    """Place the observer, whom every direction needs. With no argument, it is the robot."""
+
+    name = "camera_pose"
+    level = 2
+
+    stand_at: PlacedId | None = None
+    face: PlacedId | None = None
+    """Left out beside stand_at: the way that stand_at itself faces, as when sitting on it."""
+    turned_away: bool = False
+    """Their back is to `face`, or the robot has turned around."""
+    view: ViewName | None = None
+    """Where the camera was for this keyframe."""
+
+    def run(self, workspace: Workspace) -> Result:
+        assumptions: tuple[str, ...] = ()
+        if self.stand_at in (None, OBSERVER):
+            observer, origin = self._robot(workspace)
+            if self.turned_away and not self.face:
+                observer = Observer.heading(
+                    np.array(observer.stand_at), -np.array(observer.face_toward)
+                )
+            standpoint, assumptions = Standpoint(observer), (f"The observer is at {origin}.",)
+            here = standpoint.as_object
+        else:
+            here = workspace.one(str(self.stand_at))
+        if self.face:
+            standpoint = self._facing(here, workspace)
+        elif here.object_id != OBSERVER:
+            if (facing := facing_of(here, workspace)) is None:
+                raise GapError(
+                    f"It is not known which way you face at {here.object_id}.",
+                    "Add what you face, as in 'standing at the sofa and facing the sink'.",
+                )
+            observer = Observer.heading(here.box.center, facing.direction)
+            standpoint = Standpoint(observer, (here,), _FACING_UNCERTAINTY_DEG)
+            assumptions = (
+                f"The observer faces the way that {here.object_id} does. {facing.basis}",
+            )
+        workspace.standpoint = standpoint
+        observer = standpoint.observer
+        return Result(
+            f"The observer is at {point_text(observer.stand_at)}, "
+            f"facing along {point_text(observer.face_toward)}.",
+            details={"poses": workspace.scene.provenance.poses},
+            value=np.round(observer.stand_at, 3).tolist(),
+            unit="m",
+            uncertainty=round(here.uncertainty_m, 3),
+            confidence=confidence.of_objects(standpoint.objects),
+            objects=standpoint.objects,
+            observer=observer,
+            assumptions=assumptions,
+            only_view=self.view,
+        )
+
+    def _robot(self, workspace: Workspace) -> tuple[Observer, str]:
+        if self.view:
+            keyframes, keyframe_id = workspace.keyframe(self.view)
+            return Observer.of_camera(keyframes.view(keyframe_id).pose), f"the pose of {self.view}"
+        workspace.consulted.add(OBSERVER)
+        if workspace.given_observer:
+            return workspace.given_observer, "the pose given with the question"
+        if workspace.scene.disagreement:
+            raise GapError("The robot's pose does not fit the map.", workspace.scene.disagreement)
+        if workspace.scene.camera_pose:
+            return Observer.of_camera(workspace.scene.camera_pose), "the robot's latest pose"
+        raise GapError(
+            "The question names no observer, and the map holds no pose of the robot.",
+            "Say where you are, as in 'Standing at the sofa and facing the sink, ...'.",
+        )
+
+    def _facing(self, here: SceneObject, workspace: Workspace) -> Standpoint:
+        if self.face == OBSERVER:
+            faced = Standpoint(self._robot(workspace)[0]).as_object
+        else:
+            faced = workspace.one(str(self.face))
+        toward = faced.box.center - here.box.center
+        uncertainty_m = confidence.combined_uncertainty_m([here, faced])
+        uncertainty_deg = float(np.degrees(np.arctan2(uncertainty_m, baseline_m(here, faced))))
+        return Standpoint(
+            Observer.heading(here.box.center, -toward if self.turned_away else toward),
+            tuple(item for item in (here, faced) if item.object_id != OBSERVER),
+            uncertainty_deg,
+        )

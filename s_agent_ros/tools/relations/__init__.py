@@ -1,0 +1,1 @@
+"""The geometry of relations between objects, which several tools share."""

@@ -1,0 +1,83 @@
+"""Which way a thing faces: from its shape or, failing that, from what stands around it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from s_agent_ros.geometry.arrays import Floats, point_text
+from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.tools.result import Confidence, GapError
+from s_agent_ros.tools.workspace import Workspace
+
+_AT_A_TABLE_M = 0.4
+_VIEWING_RANGE_M = 5.0
+_PANEL_RATIO = 0.5
+_MIN_LEVEL_PART = 0.1
+
+
+class Facing(NamedTuple):
+    direction: Floats
+    """A level unit vector."""
+    confidence: Confidence
+    basis: str
+
+
+def front_of(item: SceneObject, workspace: Workspace) -> str | None:
+    return workspace.vocabulary.thing(workspace.names.listed_as(item)).front
+
+
+def facing_of(item: SceneObject, workspace: Workspace) -> Facing | None:
+    if item.orientation and np.hypot(*item.orientation[:2]) > _MIN_LEVEL_PART * np.linalg.norm(
+        item.orientation
+    ):
+        source = "its shape" if item.source == "camera" else "the pose given for it"
+        return Facing(_level(np.array(item.orientation)), "high", f"Its front is from {source}.")
+    match front_of(item, workspace):
+        case "seat":
+            return _toward_its_table(item, workspace)
+        case "panel":
+            return _toward_the_seats(item, workspace)
+    return None
+
+
+def unknown_facing(item: SceneObject) -> GapError:
+    return GapError(
+        f"It is not known which way {item.object_id} faces.",
+        f"Look at {point_text(item.box.center)} from other sides, or import its orientation.",
+    )
+
+
+def _toward_its_table(seat: SceneObject, workspace: Workspace) -> Facing | None:
+    tables = [
+        item
+        for item in workspace.near(seat, _AT_A_TABLE_M)
+        if workspace.vocabulary.thing(workspace.names.listed_as(item)).flat_top
+        and item.box.footprint.distance(seat.box.footprint) < _AT_A_TABLE_M
+    ]
+    # Between two tables, or in the middle of one, there is no telling.
+    if len(tables) != 1 or tables[0].box.contains(seat.box.center):
+        return None
+    nearest, _ = tables[0].box.closest_points(seat.box.center_point)
+    if np.hypot(*(toward := nearest - seat.box.center)[:2]) < _MIN_LEVEL_PART:
+        return None
+    return Facing(_level(toward), "low", f"It is taken to face {tables[0].object_id}, beside it.")
+
+
+def _toward_the_seats(panel: SceneObject, workspace: Workspace) -> Facing | None:
+    _, thin, wide = panel.box.axes_by_role
+    if panel.box.extent[thin] > _PANEL_RATIO * panel.box.extent[wide]:
+        return None
+    normal = _level(panel.box.pose.rotation[:, thin])
+    sides = {
+        np.sign((seat.box.center - panel.box.center) @ normal)
+        for seat in workspace.near(panel, _VIEWING_RANGE_M)
+        if front_of(seat, workspace) == "seat"
+        and seat.box.pose.distance_m(panel.box.pose) < _VIEWING_RANGE_M
+    }
+    if sides not in ({1}, {-1}):
+        return None
+    return Facing(sides.pop() * normal, "medium", "It is taken to face the side with the seats.")
+
+
+def _level(vector: Floats) -> Floats:
+    return np.array([vector[0], vector[1], 0]) / np.hypot(vector[0], vector[1])

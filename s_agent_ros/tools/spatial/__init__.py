@@ -1,0 +1,1 @@
+"""Level 3 tools: counts, measurements, directions and history."""

@@ -1,0 +1,237 @@
+"""Level 3: when things were last seen, and what has changed."""
+
+import math
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import shapely
+from pydantic import Field
+
+from s_agent_ros.geometry.arrays import point_text
+from s_agent_ros.memory.scene.snapshot import Event, SceneObject
+from s_agent_ros.sensors.frame import NS_PER_S
+from s_agent_ros.tools import confidence
+from s_agent_ros.tools.relations.regions import margin_inside_m, region_named
+from s_agent_ros.tools.result import Confidence, GapError, Result, Value, ids_of, listed
+from s_agent_ros.tools.tool import RegionName, RememberedName, Tool
+from s_agent_ros.tools.wording.basis import is_watched
+from s_agent_ros.tools.wording.landmarks import whereabouts
+from s_agent_ros.tools.wording.names import ANY_CLASS
+from s_agent_ros.tools.wording.times import event_text, span_text, start_of_day_ns, time_text
+from s_agent_ros.tools.workspace import CLOCK, Workspace
+
+Change = Literal["any", "moved", "went_missing", "new", "gone", "displaced"]
+Since = Literal["today", "yesterday", "last_visit"]
+Report = Literal["which", "whether", "count", "when", "where", "where_to", "how_far"]
+
+_KINDS: dict[Change, tuple[str, ...]] = {
+    "any": ("appeared", "moved", "went_missing", "returned"),
+    # What has gone from its place has been moved, though nobody knows where to.
+    "moved": ("moved", "went_missing", "returned"),
+    "went_missing": ("went_missing",),
+    "new": ("appeared",),
+    "gone": ("went_missing",),
+    "displaced": ("moved", "went_missing"),
+}
+_NOTHING: dict[Change, str] = {"any": "No change", "moved": "No move", "new": "No arrival"}
+_LONG_M = 0.6
+_EVENTS_LISTED = 8
+
+
+class History(Tool):
+    """When and where things were last seen, or with `change`, what happened to them. It takes
+    classes or ids, of missing objects too, and needs no detect.
+    """
+
+    name = "history"
+    level = 3
+
+    things: tuple[RememberedName, ...] = Field(default=(ANY_CLASS,), min_length=1)
+    change: Change | None = None
+    """gone: missing now. displaced: gone, or moved on the latest visit."""
+    report: Report = "which"
+    """Of a change, `where` is the place before it."""
+    within_s: float | None = Field(default=None, gt=0, le=1e10)
+    since: Since | None = None
+    region_name: RegionName | None = None
+
+    def run(self, workspace: Workspace) -> Result:
+        if (now_ns := workspace.scene.latest_ns) is None:
+            raise GapError("No camera has watched this map's objects.", "Map them with a camera.")
+        workspace.consulted |= {CLOCK, *self.things}
+        objects = [item for name in self.things for item in known_objects(name, workspace)]
+        if self.region_name:
+            polygon = region_named(self.region_name, workspace)
+            objects = [_as_within(item, polygon) for item in objects]
+            objects = [
+                it
+                for it in objects
+                if (self.change and it.history) or margin_inside_m(it.box.center, polygon) > 0
+            ]
+        if not objects:
+            where = " there" * bool(self.region_name)
+            raise GapError(
+                f"No {' or '.join(self.things)} has been confirmed{where}.",
+                "Ask about a thing that `objects --all` lists.",
+            )
+        if self.change is None:
+            return self._last_seen(objects, now_ns, workspace)
+        return self._changes(self.change, list(dict.fromkeys(objects)), now_ns, workspace)
+
+    def _last_seen(self, objects: list[SceneObject], now_ns: int, workspace: Workspace) -> Result:
+        item = max(objects, key=lambda it: it.last_seen_ns or -1)
+        if item.last_seen_ns is None:
+            raise GapError(f"{item.object_id} was imported, not seen.", "Ask where it is.")
+        has_times = workspace.scene.provenance.has_times
+        if self.report == "when" and not has_times:
+            raise GapError("The map is of photos, which carry no times.", "Ask where it is.")
+        when = time_text(item.last_seen_ns)
+        text = f"{item.object_id} was last seen {whereabouts(item, workspace)[0]}"
+        text += f", at {when}" * has_times
+        if has_times and now_ns > item.last_seen_ns:
+            text += f", {span_text(now_ns - item.last_seen_ns)} before the latest view"
+        is_when = self.report == "when"
+        return Result(
+            f"{text}.{' It has gone from there since.' * (item.status == 'missing')}",
+            value=when if is_when else np.round(item.box.center, 3).tolist(),
+            unit=None if is_when else "m",
+            uncertainty=None if is_when else round(item.uncertainty_m, 3),
+            confidence=confidence.lowest(
+                confidence.of_place(replace(item, status="tracked")),
+                "medium" if objects[1:] else "high",
+            ),
+            objects=(item,),
+            assumptions=(f"It is the latest seen of {len(objects)}.",) * bool(objects[1:]),
+        )
+
+    def _changes(
+        self, change: Change, objects: list[SceneObject], now_ns: int, workspace: Workspace
+    ) -> Result:
+        start_ns = self._start_ns(now_ns, workspace)
+        events = [
+            (item, event)
+            for item in objects
+            for event in _events(item, change, workspace.scene.visit_start_ns)
+            if event.stamp_ns >= start_ns
+        ]
+        events.sort(key=lambda entry: -entry[1].stamp_ns)
+        changed = tuple(dict.fromkeys(item for item, _ in events))
+        period = f"from {time_text(start_ns)} to" if start_ns else "up to"
+        notes = [f"The period runs {period} the latest view, at {time_text(now_ns)}."]
+        is_one = len(objects) == 1
+        if events:
+            text = listed((event_text(*entry) for entry in events), _EVENTS_LISTED, "; ")
+            level = confidence.of_sightings(changed)
+            if any(event.after_ns < start_ns for _, event in events):
+                level = confidence.lowest(level, "medium")
+                notes.append("A change counts from when it was noticed; it may be older.")
+        elif not any(is_watched(item, workspace.scene) for item in objects):
+            raise GapError(
+                "The depth there is estimated from colour, which cannot show that a thing has "
+                "moved, come or gone.",
+                "Ask when it was last seen.",
+            )
+        else:
+            text = (
+                f"{_NOTHING.get(change, 'No departure')} was seen of {listed(ids_of(objects), 3)}"
+            )
+            level = _confidence_in_no_change(objects, start_ns, workspace, notes)
+        is_complete = is_one or (self.report == "whether" and bool(events))
+        notes += ["What the camera did not see again, or never mapped, is left out."] * (
+            not is_complete
+        )
+        verdict = f"{'Yes' if events else 'No'}. " * (self.report == "whether")
+        return Result(
+            f"{verdict}{text}.",
+            details={
+                "changes": [[it.object_id, event.kind] for it, event in events[:_EVENTS_LISTED]]
+            },
+            value=self._value(events, changed, text),
+            unit="m" if self.report in ("where", "where_to", "how_far") else None,
+            confidence=confidence.lowest(level, "high" if is_complete else "medium"),
+            objects=changed or tuple(objects[:1] * is_one),
+            chosen=changed,
+            assumptions=tuple(notes),
+        )
+
+    def _value(
+        self, events: list[tuple[SceneObject, Event]], changed: tuple[SceneObject, ...], text: str
+    ) -> Value:
+        match self.report:
+            case "whether":
+                return bool(changed)
+            case "count":
+                return len(changed)
+            case "which":
+                classes = [item.class_name for item in changed]
+                return classes[0] if len(classes) == 1 else classes
+        if len(changed) != 1:
+            raise GapError(f"{text}.", "Name one object that has changed.")
+        _, event = events[0]
+        if self.report == "when":
+            return time_text(event.stamp_ns)
+        if self.report == "where":
+            return list(event.former_place or event.place)
+        if event.former_place is None:
+            raise GapError(f"{text}.", "Look for it elsewhere.")
+        distance_m = round(math.dist(event.former_place, event.place), 2)
+        return distance_m if self.report == "how_far" else list(event.place)
+
+    def _start_ns(self, now_ns: int, workspace: Workspace) -> int:
+        if self.within_s:
+            return max(0, now_ns - round(self.within_s * NS_PER_S))
+        if self.since == "last_visit":
+            return workspace.scene.visit_start_ns
+        return max(0, start_of_day_ns(now_ns, self.since == "yesterday")) if self.since else 0
+
+
+def known_objects(name: str, workspace: Workspace) -> list[SceneObject]:
+    """What an id or a class stands for, present or missing."""
+    names = workspace.names
+    fitting = [item] if (item := names.by_id(name)) else names.members(names.class_of(name) or "")
+    return [item for item in fitting if item.confirmed]
+
+
+def _events(item: SceneObject, change: Change, visit_start_ns: int) -> list[Event]:
+    events = item.history
+    if change in ("gone", "displaced"):
+        # Only what still holds.
+        events = tuple(
+            it
+            for it in events[-1:]
+            if not item.is_present or (it.former_place and it.stamp_ns >= visit_start_ns)
+        )
+    return [event for event in events if event.kind in _KINDS[change]]
+
+
+def _as_within(item: SceneObject, polygon: shapely.Polygon) -> SceneObject:
+    """With only the events that began or ended there."""
+    history = (
+        event
+        for event in item.history
+        if any(
+            it and margin_inside_m(np.array(it), polygon) > 0
+            for it in (event.place, event.former_place)
+        )
+    )
+    return replace(item, history=tuple(history))
+
+
+def _confidence_in_no_change(
+    objects: list[SceneObject], start_ns: int, workspace: Workspace, notes: list[str]
+) -> Confidence:
+    """Only a thing that has been seen again can be said to have stayed."""
+    since_ns = max(start_ns, workspace.scene.visit_start_ns)
+    stale = [it for it in objects if it.last_seen_ns is None or it.last_seen_ns < since_ns]
+    if stale:
+        places = (f"{it.object_id} at {point_text(it.box.center)}" for it in stale)
+        notes.append(f"Not seen since {time_text(since_ns)}: {listed(places, 3)}.")
+        return "low" if len(stale) == len(objects) else "medium"
+    if any((it.first_seen_ns or 0) >= workspace.scene.visit_start_ns for it in objects):
+        notes.append("What was first seen on the latest visit may have been elsewhere before.")
+        return confidence.lowest(confidence.of_objects(objects), "medium")
+    if any(it.box.extent[:2].max() > _LONG_M or it.is_estimated for it in objects):
+        notes.append("A shift of less than its own length may go unnoticed.")
+        return confidence.lowest(confidence.of_objects(objects), "medium")
+    return confidence.of_objects(objects)

@@ -1,0 +1,166 @@
+"""Level 3: from where, and when, things are seen."""
+
+from itertools import product
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from s_agent_ros.geometry.arrays import Floats, point_text
+from s_agent_ros.memory.scene.snapshot import SceneObject, view_name
+from s_agent_ros.tools import confidence
+from s_agent_ros.tools.evidence.frames import picture_of
+from s_agent_ros.tools.lifting.floor import floor_height
+from s_agent_ros.tools.relations.orientation import front_of
+from s_agent_ros.tools.result import Confidence, GapError, Result, ids_of, listed
+from s_agent_ros.tools.tool import PlacedId, Things, Tool
+from s_agent_ros.tools.workspace import OBSERVER, Workspace
+
+_SAMPLE_SHARES = np.array(list(product((-0.4, 0, 0.45), repeat=3)))
+_SEATED_EYE_M, _STANDING_EYE_M, _LOWEST_CAMERA_M = 1.2, 1.6, 0.3
+_VISIBLE_SHARE, _SHARE_VAGUENESS = 0.2, 0.09
+_OWN_SPACE_M = 0.2
+_RAY_STEP_M = 0.04
+_CLEARLY_EARLIER_KEYFRAMES = 3
+
+
+class ObjView(Tool):
+    """best_view: the keyframe that shows a thing best, with its picture. visible: whether things
+    can be seen from a place. first_seen: the order in which things first appeared.
+    """
+
+    name = "obj_view"
+    level = 3
+
+    things: tuple[Things, ...] = Field(min_length=1)
+    aspect: Literal["best_view", "visible", "first_seen"] = "best_view"
+    seen_from: PlacedId = OBSERVER
+
+    def run(self, workspace: Workspace) -> Result:
+        if self.aspect == "first_seen":
+            return self._first_seen(workspace)
+        if self.aspect == "visible":
+            return self._visible(workspace)
+        if len(self.things) > 1:
+            raise GapError("'best_view' takes one thing.", "Call once for each.")
+        item = workspace.one(self.things[0])
+        if item.source != "camera":
+            raise GapError(f"No camera has seen {item.object_id}.", _look_at(item))
+        clue = item.visual_clues[0]
+        keyframes, keyframe_id = workspace.keyframe(clue.view)
+        position = keyframes.view(keyframe_id).pose.position
+        return Result(
+            f"Of {len(item.visual_clues)} views, {clue.view} shows {item.object_id} best, "
+            f"from {point_text(position)}.",
+            details={"bbox": clue.bbox, "camera_position": np.round(position, 3).tolist()},
+            value=clue.view,
+            confidence=confidence.of_objects([item]),
+            objects=(item,),
+            assumptions=("The best view is large, whole and strongly detected.",),
+            pictures=(picture_of(clue.view, clue.bbox, item.object_id, workspace),),
+        )
+
+    def _first_seen(self, workspace: Workspace) -> Result:
+        groups = {name: workspace.placed([name]) for name in self.things}
+        if len(groups) == 1:
+            groups = {item.object_id: (item,) for item in workspace.placed(self.things)}
+        firsts = {}
+        for name, objects in groups.items():
+            sightings = [(number, it) for it in objects for number in _keyframe_ids(it)]
+            if not sightings:
+                raise GapError(f"No keyframe is on record for '{name}'.", "Map it with a camera.")
+            firsts[name] = min(sightings, key=lambda sighting: sighting[0])
+        if not firsts:
+            raise GapError("There is nothing to put in order.", "Name things that were seen.")
+        order = sorted(firsts, key=lambda name: firsts[name][0])
+        margin = min(np.diff([firsts[name][0] for name in order]), default=np.inf)
+        objects = tuple(firsts[name][1] for name in order)
+        return Result(
+            f"First seen: {listed(f'{it} in {view_name(firsts[it][0])}' for it in order)}.",
+            value=order,
+            confidence=confidence.lowest(
+                confidence.of_objects(objects),
+                confidence.of_margin(margin, _CLEARLY_EARLIER_KEYFRAMES / 2),
+            ),
+            objects=objects,
+            chosen=objects,
+            assumptions=("A thing appears in the first keyframe in which it was detected.",),
+        )
+
+    def _visible(self, workspace: Workspace) -> Result:
+        place = workspace.one(self.seen_from)
+        targets = [it for it in workspace.placed(self.things) if it.object_id != place.object_id]
+        if not targets:
+            raise GapError("There is nothing to look at.", "Name another object.")
+        eye = _eye(place, workspace)
+        sights = {item: _sight(eye, place, item, workspace) for item in targets}
+        chosen = tuple(item for item in targets if sights[item][0] > _VISIBLE_SHARE)
+        shown = chosen or (max(targets, key=lambda item: sights[item][0]),)
+        share, obstacles, _ = sights[shown[0]]
+        in_the_way = f"; in the way: {listed(obstacles)}" if obstacles else ""
+        walls = "Walls are unknown" if not workspace.has_images else "Unseen space counts as empty"
+        return Result(
+            f"{'Yes' if chosen else 'No'}: {listed(ids_of(shown))} can{'not' * (not chosen)} be "
+            f"seen from {place.object_id} ({share:.0%} of {shown[0].object_id} is in sight"
+            f"{in_the_way}).",
+            details={"visible_shares": {it.object_id: round(sights[it][0], 2) for it in shown}},
+            value=bool(chosen),
+            confidence=confidence.lowest(
+                confidence.of_shapes([place, *shown]), *(sight[2] for sight in sights.values())
+            ),
+            objects=(*shown, place),
+            chosen=chosen,
+            assumptions=(f"The eye is at {point_text(eye)}, and may turn. {walls}.",),
+        )
+
+
+def _look_at(item: SceneObject) -> str:
+    return f"Point the camera at {point_text(item.box.center)}."
+
+
+def _keyframe_ids(item: SceneObject) -> list[int]:
+    """An imported clue may name its view in any way."""
+    numbers = (clue.view.removeprefix("kf_") for clue in item.visual_clues)
+    return [int(number) for number in numbers if number.isdecimal()]
+
+
+def _eye(place: SceneObject, workspace: Workspace) -> Floats:
+    x, y, z = place.box.center
+    floor_z_m, _ = floor_height(workspace)
+    if place.object_id == OBSERVER:
+        return np.array([x, y, max(z, floor_z_m + _LOWEST_CAMERA_M)])
+    is_seat = front_of(place, workspace) == "seat"
+    return np.array([x, y, floor_z_m + (_SEATED_EYE_M if is_seat else _STANDING_EYE_M)])
+
+
+def _sight(
+    eye: Floats, place: SceneObject, target: SceneObject, workspace: Workspace
+) -> tuple[float, list[str], Confidence]:
+    """The share of the target that is in sight, what hides the rest, and how sure that is."""
+    points = target.box.pose.apply(_SAMPLE_SHARES * target.box.extent)
+    blocked, obstacles, is_charted = np.zeros(len(points), bool), [], False
+    for item in workspace.surroundings():
+        # The box of a sofa holds the backpack on it, and does not hide it.
+        is_own = item.object_id in (place.object_id, target.object_id)
+        if is_own or item.box.contains(target.box.center) or item.box.contains(eye):
+            continue
+        if (crossing := item.box.crossed_by(eye, points)).any():
+            blocked |= crossing
+            obstacles.append(item.object_id)
+    if workspace.has_images:
+        floor = workspace.archive().floor_map(floor_height(workspace)[0])
+        steps = min(int(np.linalg.norm(target.box.center - eye) / _RAY_STEP_M) + 2, 2000)
+        samples = np.linspace(eye, points, steps).reshape(-1, 3)
+        is_open = ~(
+            place.box.holds(samples, _OWN_SPACE_M) | target.box.holds(samples, _OWN_SPACE_M)
+        )
+        in_surface, is_unseen = floor.lookup(samples)
+        walled = (in_surface & is_open).reshape(steps, -1).any(axis=0)
+        obstacles += ["an unnamed surface"] * bool((walled & ~blocked).any())
+        blocked |= walled
+        is_charted = not (is_unseen & is_open).any()
+    share = float(1 - blocked.mean())
+    clearness = confidence.of_margin(abs(share - _VISIBLE_SHARE), _SHARE_VAGUENESS)
+    # Boxes are fuller than the things in them, and uncharted space may hold a wall.
+    is_sure = is_charted and share > _VISIBLE_SHARE
+    return share, obstacles, confidence.lowest(clearness, "high" if is_sure else "medium")

@@ -1,0 +1,1 @@
+"""Matching a question's words to objects, and putting results into words."""

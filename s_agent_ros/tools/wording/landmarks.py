@@ -1,0 +1,63 @@
+"""Saying where a thing is by what stands around it."""
+
+import numpy as np
+
+from s_agent_ros.geometry.arrays import point_text
+from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.tools import confidence
+from s_agent_ros.tools.relations import boxes
+from s_agent_ros.tools.relations.filters import on_margin_m
+from s_agent_ros.tools.relations.ranking import nearest_to
+from s_agent_ros.tools.relations.regions import regions_at
+from s_agent_ros.tools.result import Result
+from s_agent_ros.tools.workspace import Workspace
+
+_LANDMARKS = 2
+_CANDIDATES = 30
+
+
+def whereabouts(item: SceneObject, workspace: Workspace) -> tuple[str, list[SceneObject]]:
+    """Its place in words, and the landmarks that they name."""
+    landmarks = _landmarks(item, workspace)
+    bearings = [
+        f"{_preposition(item, it, workspace)} the {it.class_name} ({it.object_id})"
+        for it in landmarks
+    ]
+    regions = [f"in the {name}" for name in regions_at(item.box.center, workspace)[:1]]
+    parts = [*regions, " and ".join(bearings), f"at {point_text(item.box.center)}"]
+    return ", ".join(filter(None, parts)), landmarks
+
+
+def location_of(item: SceneObject, workspace: Workspace) -> Result:
+    place, landmarks = whereabouts(item, workspace)
+    regions = regions_at(item.box.center, workspace)
+    return Result(
+        f"{item.object_id} is {place}.",
+        details={"regions": regions} if regions else {},
+        value=np.round(item.box.center, 3).tolist(),
+        unit="m",
+        uncertainty=round(item.uncertainty_m, 3),
+        confidence=confidence.of_place(item),
+        objects=(item, *landmarks),
+        assumptions=(f"Coordinates are its centre in the frame '{workspace.scene.frame}'.",),
+    )
+
+
+def _landmarks(item: SceneObject, workspace: Workspace) -> list[SceneObject]:
+    """The nearest objects. Large ones lead: nobody finds a sofa by a pen."""
+    objects = workspace.surroundings()
+    _, distances_m = workspace.scene.index.spheres(objects).gap_bounds_m(item.box)
+    nearest = (objects[it] for it in np.argsort(distances_m)[: _CANDIDATES + 1].tolist())
+    nearby = [other for other in nearest if other.object_id != item.object_id][:_CANDIDATES]
+    large = [other for other in nearby if other.box.extent.max() >= item.box.extent.max() / 2]
+    return nearest_to(item, large or nearby, _LANDMARKS, workspace.scene.index)
+
+
+def _preposition(item: SceneObject, landmark: SceneObject, workspace: Workspace) -> str:
+    is_rough = item.is_estimated or landmark.is_estimated
+    doubt_m = confidence.combined_uncertainty_m([item, landmark]) / 2 if is_rough else 0
+    if on_margin_m(item, landmark, workspace) > doubt_m:
+        return "on"
+    if (gap_m := item.box.gap_m(landmark.box)) >= max(boxes.TOUCHING_M, doubt_m):
+        return f"{gap_m:.2f} m from"
+    return "by" if is_rough else "touching"

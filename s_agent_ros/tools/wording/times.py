@@ -1,0 +1,50 @@
+"""Camera stamps and events, in words."""
+
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from s_agent_ros.geometry.arrays import point_text
+from s_agent_ros.memory.scene.snapshot import Event, SceneObject
+from s_agent_ros.sensors.frame import NS_PER_S
+
+FIRST_DATE_NS = 946_684_800 * NS_PER_S
+"""An earlier stamp than the year 2000 is from a simulator's clock, which starts at zero."""
+_SPANS_S = {"days": 86_400, "hours": 3_600, "minutes": 60}
+
+
+def time_text(stamp_ns: int) -> str:
+    if stamp_ns < FIRST_DATE_NS:
+        return f"{stamp_ns / NS_PER_S:.1f} s"
+    return _local(stamp_ns).isoformat(" ", "seconds")
+
+
+def span_text(span_ns: int) -> str:
+    span_s = span_ns / NS_PER_S
+    units = ((unit, size_s) for unit, size_s in _SPANS_S.items() if span_s >= 2 * size_s)
+    unit, size_s = next(units, ("s", 1))
+    return f"{span_s / size_s:.0f} {unit}"
+
+
+def start_of_day_ns(stamp_ns: int, days_back: int) -> int:
+    midnight = _local(stamp_ns).replace(hour=0, minute=0, second=0, microsecond=0)
+    return int((midnight - timedelta(days=days_back)).timestamp()) * NS_PER_S
+
+
+def event_text(item: SceneObject, event: Event) -> str:
+    place = point_text(event.place)
+    what = {
+        "appeared": f"appeared at {place}",
+        "went_missing": f"went missing from {place}",
+        "returned": f"returned to {place}",
+        "moved": f"moved to {place}",
+    }[event.kind]
+    if event.former_place:
+        distance_m = np.linalg.norm(np.subtract(event.place, event.former_place))
+        what = f"moved {distance_m:.2f} m, from {point_text(event.former_place)} to {place},"
+    start = f"between {time_text(event.after_ns)} and" if event.after_ns else "before"
+    return f"{item.object_id} {what} {start} {time_text(event.stamp_ns)}"
+
+
+def _local(stamp_ns: int) -> datetime:
+    return datetime.fromtimestamp(stamp_ns // NS_PER_S).astimezone()

@@ -1,0 +1,53 @@
+from contextlib import closing
+
+import numpy as np
+import pytest
+from block_world import Block, BlockWorld, build
+
+from s_agent_ros.api.offline import open_agent
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.scene.floor_map import FREE, OCCUPIED, UNSEEN, survey
+from s_agent_ros.memory.storage.store import SceneStore
+from s_agent_ros.settings import Settings
+
+WALLS = [
+    Block("wall", (-2.1, -1.6, 0), (-2, 1.6, 2.5)),
+    Block("wall", (2, -1.6, 0), (2.1, 1.6, 2.5)),
+    Block("wall", (-2.1, -1.6, 0), (2.1, -1.5, 2.5)),
+    Block("wall", (-2.1, 1.5, 0), (2.1, 1.6, 2.5)),
+]
+SUITCASE = Block("suitcase", (1, -0.3, 0), (1.4, 0.3, 0.7))
+
+
+def turning_around(angles_deg):
+    angles = np.radians(angles_deg)
+    return [Pose.looking_at((0, 0, 1.3), (np.cos(it), np.sin(it), 0.8)) for it in angles]
+
+
+def state_at(floor, x, y):
+    rows, columns, _, on_grid = floor.indices(np.array([[x, y, 0]]))
+    return floor.cells[rows, columns].item() if on_grid else UNSEEN
+
+
+def test_a_half_seen_room_has_free_occupied_and_unseen_floor(tmp_path, vocabulary):
+    world = BlockWorld(SUITCASE, *WALLS)
+    path = build(tmp_path / "map.db", world, turning_around([-40, -20, 0, 20, 40]), vocabulary)
+    with closing(SceneStore(path)) as store:
+        floor = survey(store.keyframes, store.scene().floor_z_m)
+    assert [state_at(floor, *spot) for spot in [(0.6, 0), (1.2, 0), (-1, 0)]] == [
+        FREE,
+        OCCUPIED,
+        UNSEEN,
+    ]
+    with open_agent(path, Settings(), world.models, None, vocabulary) as agent:
+        answer = agent.ask("How big is the room?")
+    assert ("at least" in answer.text, answer.confidence) == (True, "low")
+
+
+def test_the_area_of_a_room_seen_all_round(tmp_path, vocabulary):
+    world = BlockWorld(SUITCASE, *WALLS)
+    path = build(tmp_path / "map.db", world, turning_around(range(0, 360, 20)), vocabulary)
+    with open_agent(path, Settings(), world.models, None, vocabulary) as agent:
+        answer = agent.ask("What is the area of the room?")
+    assert (answer.value, answer.unit) == (pytest.approx(12, rel=0.06), "m²")
+    assert answer.confidence == "medium"

@@ -1,0 +1,137 @@
+"""The GPU profile's models, on whichever device there is.
+
+OWLv2 and Grounding DINO are tiny, with random weights: that tests the code and not their accuracy.
+"""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from s_agent_ros.perception.config import DetectionConfig, ModelsConfig
+from s_agent_ros.perception.models.grounding_dino import DinoDetector
+from s_agent_ros.perception.models.loading import load_models
+from s_agent_ros.perception.models.owl import OwlDetector
+from s_agent_ros.perception.perceiver import Perceiver
+from s_agent_ros.perception.tensors import to_host
+from s_agent_ros.sensors.config import InputConfig
+from s_agent_ros.sensors.formats import open_recording
+from s_agent_ros.support.resources import DEMO_BAG
+from s_agent_ros.vocabulary.vocabulary import ObjectClass, Vocabulary
+
+pytestmark = pytest.mark.models
+
+TINY = {
+    "hidden_size": 32,
+    "intermediate_size": 32,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 2,
+}
+FEW_THINGS = Vocabulary(
+    {name: ObjectClass() for name in ("sofa", "coffee table", "lamp", "trash can")}
+)
+ON_CPU = ModelsConfig(device="cpu")
+
+
+@pytest.fixture(scope="module")
+def frames():
+    return list(islice(open_recording(DEMO_BAG, InputConfig()).frames(), 0, 20, 10))
+
+
+def saved(folder, model, tokenizer):
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    statistics = {"image_mean": [0.5] * 3, "image_std": [0.5] * 3}
+    (folder / "preprocessor_config.json").write_text(json.dumps(statistics))
+    return str(folder)
+
+
+def normalised(image):
+    return torch.tensor(image).permute(2, 0, 1)[None] / 127.5 - 1
+
+
+@pytest.fixture(scope="module")
+def owlv2(tmp_path_factory):
+    torch.manual_seed(0)
+    vision = TINY | {"image_size": 240, "patch_size": 8}
+    config = transformers.Owlv2Config(text_config=TINY, vision_config=vision, projection_dim=32)
+    model = transformers.Owlv2ForObjectDetection(config).eval()
+    for head in (model.class_head, model.box_head, model.objectness_head):
+        for weights in head.parameters():
+            torch.nn.init.normal_(weights, std=0.1)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(ON_CPU.detector)
+    return saved(tmp_path_factory.mktemp("owlv2"), model, tokenizer), model, tokenizer
+
+
+def test_owlv2_gives_the_likeliest_boxes_of_transformers_own_pass(owlv2, frames):
+    folder, model, tokenizer = owlv2
+    image = frames[0].color[::2, 80:560:2]
+    (ours,) = OwlDetector(folder, ON_CPU, FEW_THINGS).detect([image])
+    tokens = tokenizer(["a photo of a sofa"], return_tensors="pt")
+    with torch.inference_mode():
+        stock = model(**tokens, pixel_values=normalised(image))
+    likeliest = stock.objectness_logits[0].topk(576).indices
+    scores = stock.logits[0, likeliest, 0].sigmoid().numpy()
+    assert np.sort(ours.scores[:, 0]) == pytest.approx(np.sort(scores), abs=1e-3)
+    assert len(ours.features.boxes) == 576
+
+
+def test_grounding_dino_reads_a_long_vocabulary_in_parts(owlv2, frames, tmp_path):
+    torch.manual_seed(0)
+    words = ["sofa", "coffee", "table", "lamp", "trash", "can"]
+    # The model knows these by BERT's numbers.
+    special = {0: "[PAD]", 100: "[UNK]", 101: "[CLS]", 102: "[SEP]", 103: "[MASK]", 1012: "."}
+    pieces = [*(special.get(it, f"[unused{it}]") for it in range(1030)), *words]
+    tokenizer = transformers.BertTokenizer(vocab={it: number for number, it in enumerate(pieces)})
+    swin = transformers.SwinConfig(
+        embed_dim=8, depths=[1] * 4, num_heads=[1] * 4, out_indices=[3, 4]
+    )
+    config = transformers.GroundingDinoConfig(
+        backbone_config=swin,
+        text_config=transformers.BertConfig(**TINY, vocab_size=len(pieces)),
+        **{"d_model": 32, "encoder_ffn_dim": 32, "decoder_ffn_dim": 32, "num_feature_levels": 2},
+        **{"encoder_layers": 1, "decoder_layers": 2, "num_queries": 20, "max_text_len": 8},
+    )
+    model = transformers.GroundingDinoForObjectDetection(config).eval()
+    names = {"detector": saved(tmp_path, model, tokenizer), "word_finder": owlv2[0]}
+    detector = DinoDetector(ON_CPU.model_copy(update=names), FEW_THINGS)
+    image = np.pad(frames[0].color, ((0, 320), (0, 160), (0, 0)), "reflect")
+    (ours,) = detector.detect([image])
+    with torch.inference_mode():
+        tokens = tokenizer("lamp . trash can .", return_tensors="pt")
+        stock = model(**tokens, pixel_values=normalised(image)).logits[0].sigmoid()
+    expected = torch.stack([stock[:, 1], stock[:, 3:5].mean(dim=1)], dim=1).numpy()
+    assert np.sort(ours.scores[20:, 2:], axis=0) == pytest.approx(np.sort(expected, 0), abs=1e-3)
+    assert not ours.scores[:20, 2:].any()
+    assert ours.features.model == detector.embed("pallet").model == owlv2[0]
+
+
+def test_half_precision_and_batches_change_little(owlv2, frames):
+    images = [frame.color for frame in frames]
+    half = OwlDetector(owlv2[0], ModelsConfig(precision="float16"), FEW_THINGS).detect(images)
+    for image, ours in zip(images, half, strict=True):
+        (usual,) = OwlDetector(owlv2[0], ON_CPU, FEW_THINGS).detect([image])
+        assert np.sort(to_host(ours.scores), 0) == pytest.approx(np.sort(usual.scores, 0), abs=0.02)
+        assert not np.array_equal(to_host(ours.scores), usual.scores)
+
+
+def test_the_gpu_profile_sees_the_sofa_that_the_cpu_profile_does(models, frames, vocabulary):
+    without_gpu = {} if torch.cuda.is_available() else {"device": "cpu", "precision": "float32"}
+    gpu = load_models(ModelsConfig(profile="gpu", **without_gpu), vocabulary)
+    with ThreadPoolExecutor() as threads:
+        batched = list(threads.map(gpu.detector, [frame.color for frame in frames * 2]))
+    alone = to_host(models.detector(frames[1].color).scores)
+    assert to_host(batched[3].scores) == pytest.approx(alone, abs=0.02)
+
+    ours, usual = (
+        next(seen.mask for seen in perceiver.observe(frames[0]).sightings if seen.label == "sofa")
+        for it in (gpu, models)
+        for perceiver in [
+            Perceiver(it.detector, vocabulary, DetectionConfig(), it.segmenter, it.to_device)
+        ]
+    )
+    assert 0.75 < (ours & usual).sum() / (ours | usual).sum() < 1

@@ -1,0 +1,178 @@
+"""Whatever state a bag is in, it gives the same map or says what was lost."""
+
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+from camera_rig import ROOM, WALK, Rig, S, write_bag, write_ros1_bag
+
+from s_agent_ros.mapping.replay import replay
+from s_agent_ros.sensors.bags.reader import BagReader
+from s_agent_ros.sensors.codecs.zstd import zstd
+from s_agent_ros.sensors.config import InputConfig
+from s_agent_ros.sensors.formats import open_recording
+from s_agent_ros.settings import Settings
+
+
+@pytest.fixture(scope="module")
+def records():
+    return Rig().messages()
+
+
+@pytest.fixture(scope="module")
+def three_laps():
+    return Rig(poses=WALK * 3).messages()
+
+
+def storage_of(bag):
+    (path,) = (it for it in bag.iterdir() if it.name != "metadata.yaml")
+    return path
+
+
+def split(folder, records, storage="MCAP"):
+    """In twelve files, so that their order by number is not that by name."""
+    folder.mkdir()
+    size = -(-len(records) // 12)
+    for number in range(12):
+        chunk = records[number * size :][:size]
+        part = storage_of(write_bag(folder.with_name(f"part{number}"), chunk, storage))
+        part.rename(folder / f"walk_{number}{part.suffix}")
+    return folder
+
+
+def cut(path, share=0.7):
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+
+
+@pytest.mark.parametrize("compression", [None, "FILE", "MESSAGE"])
+@pytest.mark.parametrize("storage", ["MCAP", "SQLITE3"])
+def test_a_bag_reads_the_same_without_its_metadata(
+    storage, compression, records, tmp_path, maps_the_room
+):
+    bag = write_bag(tmp_path / "bag", records, storage, compression).rename(tmp_path / "my bag #1?")
+    assert maps_the_room(bag) == ""
+    whole = list((reader := BagReader(bag)).serialized(reader.topics))
+    assert len(whole) == len(records)
+    for damage in ("storage_identifier: ''", "rosbag2_bagfile_information: [", None):
+        metadata = bag / "metadata.yaml"
+        metadata.write_text(damage) if damage else metadata.unlink()
+        for path in (bag, storage_of(bag)):
+            assert list(BagReader(path).serialized(reader.topics)) == whole
+
+
+def test_mcap_with_compressed_chunks(records, tmp_path, maps_the_room):
+    assert maps_the_room(write_bag(tmp_path / "bag", records, "MCAP", "STORAGE")) == ""
+
+
+@pytest.mark.parametrize(
+    ("compression", "tf_type"),
+    [(None, "tf2_msgs/msg/TFMessage"), ("BZ2", "tf/msg/tfMessage"), ("LZ4", "tf/msg/tfMessage")],
+)
+def test_a_ros_1_bag(compression, tf_type, records, tmp_path, maps_the_room):
+    assert maps_the_room(write_ros1_bag(tmp_path / "walk.bag", records, compression, tf_type)) == ""
+
+
+@pytest.mark.parametrize("storage", ["MCAP", "SQLITE3"])
+def test_split_files_are_read_by_number(storage, records, tmp_path, maps_the_room):
+    bag = split(tmp_path / "bag", records, storage)
+    (bag / "._walk_0.mcap").write_text("A Mac's note on the file.")
+    assert maps_the_room(bag) == ""
+
+
+def test_a_split_bag_that_lacks_a_file(records, tmp_path, maps_the_room):
+    bag = split(tmp_path / "bag", records)
+    (bag / "walk_5.mcap").unlink()
+    assert "the recording has a gap" in maps_the_room(bag)
+    names = [f"bag/walk_{number}.mcap" for number in range(12)]
+    listing = f"rosbag2_bagfile_information: {{relative_file_paths: {names}}}"
+    (bag / "metadata.yaml").write_text(listing)
+    assert "lacks walk_5.mcap" in maps_the_room(bag / "metadata.yaml")
+
+
+def test_a_folder_of_several_bags_is_ambiguous(records, tmp_path, refused):
+    bag = write_bag(tmp_path / "bag", records)
+    (bag / "metadata.yaml").unlink()
+    shutil.copy(storage_of(bag), bag / "other.mcap")
+    assert "several bags: bag.mcap, other.mcap" in refused(bag)
+
+
+@pytest.mark.parametrize(
+    ("storage", "compression"),
+    [
+        ("MCAP", None),
+        ("MCAP", "FILE"),
+        ("SQLITE3", None),
+        ("SQLITE3", "FILE"),
+        ("SQLITE3", "MESSAGE"),
+    ],
+)
+def test_a_bag_cut_short_keeps_what_came_before(
+    storage, compression, three_laps, tmp_path, maps_the_room
+):
+    bag = write_bag(tmp_path / "bag", three_laps, storage, compression)
+    cut(storage_of(bag))
+    before = storage_of(bag).read_bytes()
+    assert "is cut short or damaged" in maps_the_room(bag)
+    assert storage_of(bag).read_bytes() == before
+
+
+@pytest.mark.parametrize("compression", [None, "LZ4"])
+def test_a_ros_1_bag_that_was_never_closed(compression, three_laps, tmp_path, maps_the_room):
+    cut(bag := write_ros1_bag(tmp_path / "walk.bag", three_laps, compression))
+    assert "rosbag reindex" in maps_the_room(bag.rename(tmp_path / "walk.bag.active"))
+
+
+def test_a_bag_cut_before_its_first_message(records, tmp_path, refused):
+    cut(storage_of(bag := write_bag(tmp_path / "bag", records)), 0.001)
+    assert "mcap recover" in refused(bag)
+
+
+def test_messages_still_in_sqlite_s_log_are_read(records, tmp_path):
+    bag = write_bag(tmp_path / "bag", records, "SQLITE3")
+    with closing(sqlite3.connect(storage_of(bag))) as db:
+        db.execute("PRAGMA journal_mode = WAL")
+        db.execute("INSERT INTO messages SELECT NULL, topic_id, timestamp, data FROM messages")
+        db.commit()
+        crashed = shutil.copytree(bag, tmp_path / "crashed")
+    assert BagReader(crashed).topics["/tf"].message_count == 2 * len(WALK)
+
+
+def test_humble_s_schema_and_a_damaged_message(records, tmp_path, maps_the_room):
+    bag = write_bag(tmp_path / "bag", records, "SQLITE3")
+    bomb = zstd.compress(bytes(2**28))
+    with closing(sqlite3.connect(storage_of(bag))) as db, db:
+        db.execute("DROP TABLE message_definitions")
+        db.execute("ALTER TABLE topics DROP COLUMN type_description_hash")
+        db.execute("UPDATE schema SET schema_version = 3")
+        db.execute("UPDATE messages SET data = substr(data, 1, 40) WHERE id = 20")
+        db.execute("UPDATE messages SET data = ? WHERE id = 40", (bomb,))
+    assert "are damaged or over the size limit, and are skipped" in maps_the_room(bag)
+
+
+@pytest.mark.parametrize("offset_ns", [-5 * S, 5 * S])
+def test_static_tf_holds_wherever_it_was_recorded(offset_ns, records, tmp_path, maps_the_room):
+    (topic, at_ns, static), *others = records
+    moved = sorted([(topic, at_ns + offset_ns, static), *others], key=lambda it: it[1])
+    assert maps_the_room(write_bag(tmp_path / "bag", moved)) == ""
+
+
+def test_a_failed_replay_does_not_read_on_through_a_parked_robot_s_images(tmp_path):
+    def fail(color):
+        raise RuntimeError("The detector broke.")
+
+    bag = write_bag(tmp_path / "parked", Rig(poses=WALK[:1] * 300).messages())
+    recording = open_recording(bag, InputConfig())
+    captures, seen = recording.captures, []
+
+    def slowly():
+        for capture in captures():
+            seen.append(capture)
+            time.sleep(0.05)
+            yield capture
+
+    recording.captures = slowly
+    with pytest.raises(RuntimeError, match="detector broke"):
+        replay(recording, tmp_path / "map.db", Settings(), ROOM.models._replace(detector=fail))
+    assert len(seen) < 300
