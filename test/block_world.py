@@ -3,7 +3,6 @@
 It tests the logic of masks, fusion and replay quickly. test_recordings.py has the real thing.
 """
 
-from contextlib import closing
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,9 +11,9 @@ import numpy as np
 from s_agent_ros.evaluation.bag_writer import BagWriter
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.mapping.backend import Backend
 from s_agent_ros.memory.config import MemoryConfig
-from s_agent_ros.memory.mapper import Mapper
-from s_agent_ros.memory.storage.store import SceneStore
+from s_agent_ros.memory.storage.writer import open_map
 from s_agent_ros.perception.config import DetectionConfig
 from s_agent_ros.perception.detection.candidates import Candidates
 from s_agent_ros.perception.detection.features import BoxFeatures, Embedding
@@ -138,12 +137,12 @@ class BlockWorld:
 def build(path, world, poses, vocabulary, start_ns=0, config=None, **changes):
     """Map these views of the world into the file, a second apart. `changes` alter each frame."""
     perceiver = Perceiver(world.detect, vocabulary, DetectionConfig())
-    with closing(SceneStore(path)) as store:
-        mapper = Mapper(store, vocabulary, config or MemoryConfig())
+    with open_map(path, create=True) as scene_map:
+        backend = Backend(scene_map, world.classify, vocabulary, config or MemoryConfig())
         for number, pose in enumerate(poses):
             frame = world.frame(pose, start_ns + number * NS_PER_S)
             frame = replace(frame, **{key: alter(frame) for key, alter in changes.items()})
-            mapper.add(perceiver.observe(frame))
-        while unchecked := mapper.unchecked_tracks(camera_at_rest=True):
-            mapper.check_label(unchecked[0], world.classify)
+            backend.add(perceiver.observe(frame))
+        backend.flush(None)
+        backend.finish()
     return path

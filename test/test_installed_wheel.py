@@ -33,7 +33,7 @@ def test_the_demo_runs_from_a_wheel(site, tmp_path):
         command = [sys.executable, *arguments]
         return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
 
-    where = python("-c", "from s_agent_ros.resources import *; print(CONFIG_DIR, DEMO_BAG)")
+    where = python("-c", "from s_agent_ros.support.resources import *; print(CONFIG_DIR, DEMO_BAG)")
     assert where.count(str(site)) == 2
 
     out = python("-m", "s_agent_ros", "demo")

@@ -2,7 +2,7 @@
 
 from block_world import Block, BlockWorld, build, orbit
 
-from s_agent_ros.memory.storage.store import read_scene
+from s_agent_ros.memory.storage.reader import read_scene
 from s_agent_ros.sensors.frame import NS_PER_S
 
 HOUR_NS = 3600 * NS_PER_S

@@ -16,7 +16,7 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.scene.snapshot import Scene, SceneObject
-from s_agent_ros.memory.search.archive import Archive
+from s_agent_ros.memory.search.keyframe_archive import KeyframeArchive
 from s_agent_ros.memory.storage.agent_memory import AgentMemory, Episode
 from s_agent_ros.memory.storage.stored_map import MapAccess
 from s_agent_ros.perception.observation import SearchModels
@@ -47,7 +47,7 @@ class Agent:
         self._config = config
         self._names: Names | None = None
         self._code_digest = answer_reuse.code_digest()
-        self.archive = Archive(access, vision, vocabulary, memory_config)
+        self.archive = KeyframeArchive(access, vision, vocabulary, memory_config)
         self.use_vocabulary(vocabulary)
         self._memory = AgentMemory(access.path)
         self._at_work: WeakSet[Workspace] = WeakSet()

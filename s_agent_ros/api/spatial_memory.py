@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from s_agent_ros.agent.agent import Agent
 from s_agent_ros.agent.answer import Answer
 from s_agent_ros.api.arrays import capture_of, checked
-from s_agent_ros.api.frame_mapper import FrameMapper
+from s_agent_ros.api.frame_feed import FrameFeed
 from s_agent_ros.api.offline import agent_on
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.geometry.pose import Pose
@@ -20,8 +20,8 @@ from s_agent_ros.mapping.replay import ReplaySummary, replay
 from s_agent_ros.mapping.sources import Poses, open_source
 from s_agent_ros.memory.edits.scaling import Side, set_scale
 from s_agent_ros.memory.scene.snapshot import SceneObject
-from s_agent_ros.memory.storage.store import SceneStore, check_writable
 from s_agent_ros.memory.storage.stored_map import StoredMap
+from s_agent_ros.memory.storage.writer import check_extendable, open_map
 from s_agent_ros.perception.models.loading import LazyModels
 from s_agent_ros.perception.models.own_detector import OwnDetector
 from s_agent_ros.provenance import MapUnit
@@ -49,7 +49,7 @@ class SpatialMemory:
         self._vocabulary = self._settings.vocabulary()
         self._models = LazyModels(self._settings.models, self._vocabulary, detector, maps=True)
         self._resources = ExitStack()
-        self._frames: FrameMapper | None = None
+        self._feed: FrameFeed | None = None
 
     def __enter__(self) -> "SpatialMemory":
         return self
@@ -88,25 +88,25 @@ class SpatialMemory:
         # A sensor that is covered for a moment is no fault of the caller's.
         if capture.depth and np.isnan(capture.depth.decode()).all():
             return
-        if self._frames is None:
+        if self._feed is None:
             self.close()
-            check_writable(self.path, frame, "the camera")
+            check_extendable(self.path, frame, "the camera")
             models = self._models.loaded()
-            store = self._resources.enter_context(closing(SceneStore(self.path)))
-            self._map = StoredMap(self.path, store)
-            self._frames = FrameMapper(store, models, self._vocabulary, self._settings)
-        self._frames.add(capture)
+            scene_map = self._resources.enter_context(open_map(self.path, create=True))
+            self._map = StoredMap(self.path, scene_map)
+            self._feed = FrameFeed(scene_map, models, self._vocabulary, self._settings)
+        self._feed.add(capture)
 
     def ask(
         self, question: str, *, observer: Observer | None = None, conversation_id: str = ""
     ) -> Answer:
         """Questions that share a `conversation_id` may refer back to each other."""
-        self._settle()
+        self._catch_up()
         return self._agent.ask(question, observer and checked(observer), conversation_id)
 
     def objects(self) -> tuple[SceneObject, ...]:
         """The confirmed objects that are present."""
-        self._settle()
+        self._catch_up()
         return self._map.scene().confirmed_objects
 
     @property
@@ -124,9 +124,10 @@ class SpatialMemory:
     def close(self) -> None:
         """Finish mapping and let go of the file. A later call opens it again."""
         try:
-            self._settle()
+            if self._feed:
+                self._feed.finish()
         finally:
-            self._frames = None
+            self._feed = None
             for name in ("_agent", "_map"):
                 vars(self).pop(name, None)
             self._resources.close()
@@ -140,6 +141,6 @@ class SpatialMemory:
         agent = agent_on(self._map, self._settings, self._models, vocabulary=self._vocabulary)
         return self._resources.enter_context(closing(agent))
 
-    def _settle(self) -> None:
-        if self._frames and self._frames.settle():
-            self._map.refresh()
+    def _catch_up(self) -> None:
+        if self._feed:
+            self._feed.pause()

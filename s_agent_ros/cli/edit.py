@@ -1,6 +1,5 @@
 """`s-agent edit`."""
 
-from contextlib import closing
 from itertools import takewhile
 from typing import Annotated
 
@@ -8,7 +7,7 @@ import typer
 
 from s_agent_ros.cli.options import ConfigPath, MapPath
 from s_agent_ros.memory.edits.editor import Edit, Editor
-from s_agent_ros.memory.storage.store import SceneStore
+from s_agent_ros.memory.storage.writer import open_map
 from s_agent_ros.settings import load_settings
 from s_agent_ros.support.user_files import validation_errors
 
@@ -32,8 +31,8 @@ def edit_command(
     settings = load_settings(config)
     with validation_errors("The edit"):
         edit = Edit.model_validate({"action": action, **_arguments(action, words)})
-    with closing(SceneStore.existing(map_path)) as store:
-        typer.echo(Editor(store, settings.vocabulary(), settings.memory).apply(edit))
+    with open_map(map_path) as scene_map:
+        typer.echo(Editor(scene_map, settings.vocabulary(), settings.memory).apply(edit))
 
 
 def _arguments(action: str, words: list[str]) -> dict[str, object]:

@@ -13,8 +13,7 @@ from s_agent_ros.cli.options import AsJson, ConfigPath, MapPath
 from s_agent_ros.memory.edits.importing import import_objects
 from s_agent_ros.memory.scene.object_list import ObjectList
 from s_agent_ros.memory.scene.snapshot import SceneObject
-from s_agent_ros.memory.storage.map_file import open_map, storage_errors
-from s_agent_ros.memory.storage.store import read_scene, read_surfaces
+from s_agent_ros.memory.storage.reader import MapReader, read_scene
 from s_agent_ros.settings import load_settings
 from s_agent_ros.support.user_files import check_suffix, write_file
 from s_agent_ros.views.export import as_csv, as_ply
@@ -50,8 +49,8 @@ def objects_command(
         write_file(csv, as_csv(objects, unit))
     if ply:
         check_suffix(ply, [".ply"])
-        with closing(open_map(map_path)) as db, storage_errors(map_path):
-            surfaces = read_surfaces(db, {item.object_id for item in objects})
+        with closing(MapReader(map_path)) as reader:
+            surfaces = reader.surfaces({item.object_id for item in objects})
         write_file(ply, as_ply(objects, surfaces, unit))
     if as_json:
         typer.echo(ObjectList.of(scene.frame, objects, unit).to_json())

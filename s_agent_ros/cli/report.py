@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from s_agent_ros.cli.options import MapPath
-from s_agent_ros.memory.storage.stored_map import viewing
+from s_agent_ros.memory.storage.reader import read_scene_and_keyframes
 from s_agent_ros.report.page import render_report
 from s_agent_ros.support.user_files import check_suffix, write_file
 
@@ -18,7 +18,7 @@ def report_command(
     ] = None,
 ) -> None:
     """Write one HTML page with the map, its objects and every question that was asked."""
-    with viewing(map_path) as (scene, keyframes):
+    with read_scene_and_keyframes(map_path) as (scene, keyframes):
         check_suffix(out := out or map_path.with_suffix(".html"), (".html", ".htm"))
         page = render_report(map_path, scene, keyframes)
     write_file(out, page.encode(errors="replace"))

@@ -9,7 +9,7 @@ import typer
 from s_agent_ros.cli.options import ConfigPath, MapPath
 from s_agent_ros.errors import InputError
 from s_agent_ros.memory.edits.scaling import set_scale
-from s_agent_ros.memory.storage.store import read_scene
+from s_agent_ros.memory.storage.reader import read_scene
 from s_agent_ros.settings import load_settings
 from s_agent_ros.tools.spatial.measure import METRES_PER_UNIT
 

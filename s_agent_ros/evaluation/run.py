@@ -1,9 +1,7 @@
 """Asking a question file of maps or object lists, which stay as they are."""
 
-import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,7 +12,7 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.evaluation.questions import Case
 from s_agent_ros.evaluation.scoring import Scored, score
 from s_agent_ros.memory.edits.importing import import_objects
-from s_agent_ros.memory.storage.map_file import open_map, storage_errors
+from s_agent_ros.memory.storage.map_file import copy_map
 from s_agent_ros.perception.models.loading import LazyModels
 from s_agent_ros.perception.observation import SearchModels
 from s_agent_ros.settings import Settings
@@ -38,7 +36,7 @@ def evaluate(
             if path.suffix.lower() == ".json":
                 import_objects(path, copy, vocabulary, settings.memory)
             else:
-                _copy_map(path, copy)
+                copy_map(path, copy)
             # The copy's Agent Memory may hold these questions, and these conversations.
             with open_agent(copy, settings, vision, planner, vocabulary) as agent:
                 for case in group:
@@ -61,12 +59,3 @@ def _file_for(case: Case, source: Path) -> Path:
     if not any(path.is_file() for path in paths):
         raise InputError(f"{source} holds no {' or '.join(path.name for path in paths)}.")
     return next(path for path in paths if path.is_file())
-
-
-def _copy_map(path: Path, copy: Path) -> None:
-    with (
-        closing(open_map(path)) as db,
-        closing(sqlite3.connect(copy)) as target,
-        storage_errors(path),
-    ):
-        db.backup(target)

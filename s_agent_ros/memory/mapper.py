@@ -1,4 +1,4 @@
-"""Fusing Observations into Scene Memory."""
+"""Fusing observations, pose corrections and label checks into the map."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -9,156 +9,130 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.change.presence import ChangeDetector
 from s_agent_ros.memory.change.relocation import follow_moves
 from s_agent_ros.memory.config import MemoryConfig
-from s_agent_ros.memory.labelling import judge
+from s_agent_ros.memory.labelling.label_checker import LabelCheck
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
 from s_agent_ros.memory.poses.correction import correct
 from s_agent_ros.memory.poses.loop_closure import LoopClosure
+from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.storage.retention import Retention
-from s_agent_ros.memory.storage.store import SceneStore
 from s_agent_ros.memory.tracking.fusion import Fusion
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 from s_agent_ros.perception.detection.people import PERSON
-from s_agent_ros.perception.observation import Classifier, LabelScores, Observation
+from s_agent_ros.perception.observation import Observation
 from s_agent_ros.sensors.frame import NS_PER_S
 from s_agent_ros.sensors.tf.odometry import Revision
 from s_agent_ros.support.stages import stage
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
-_FIRST_CROPS = 2
-_MOVED_ON_KEYFRAMES = 8
-_WELL_SEEN_KEYFRAMES = 20
-_NEW_VISIT_NS, _DISORDER_NS = 600 * NS_PER_S, 10 * NS_PER_S
+# A new visit begins after this long without a keyframe.
+_VISIT_GAP_NS = 600 * NS_PER_S
+# Several cameras deliver a little out of order, but a larger step back in time is a new visit.
+_MAX_DISORDER_NS = 10 * NS_PER_S
 
 
 class Mapper:
-    """Each public method that writes is one transaction."""
+    """Each public method that changes the map is one transaction."""
 
-    def __init__(self, store: SceneStore, vocabulary: Vocabulary, config: MemoryConfig) -> None:
-        self._store = store
+    def __init__(self, scene_map: SceneMap, vocabulary: Vocabulary, config: MemoryConfig) -> None:
+        self._map = scene_map
         self._config = config
-        self._fusion = Fusion(store)
-        self._presence = ChangeDetector(store)
-        self._loops = LoopClosure()
-        self._retention = Retention(store, config)
+        self._loop_closure = LoopClosure()
+        self._fusion = Fusion(scene_map)
+        self._change_detector = ChangeDetector(scene_map)
+        self._retention = Retention(scene_map, config)
         self.use_vocabulary(vocabulary)
 
     def use_vocabulary(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary = self._store.usable(vocabulary)
-        self._objects = ObjectUpdater(self._store, vocabulary, self._config)
-        self._store.tracks.changed_ids.update(self._store.tracks)
+        self._objects = ObjectUpdater(self._map, vocabulary, self._config)
 
     @stage("fuse")
     def add(self, observation: Observation) -> None:
-        """Store the keyframe and fuse its sightings. An image that was mapped before is no news."""
-        store = self._store
-        store.check_frame(observation.fixed_frame, "the camera")
-        if store.keyframes.has_mapped(observation):
+        """Fuse one observation, unless its image was mapped before."""
+        keyframes = self._map.keyframes
+        if keyframes.has_mapped(observation):
             return
         with self._transaction():
-            view = self._loops.corrected(observation.view, store.keyframes)
-            keyframe_id = self._store_keyframe(replace(observation, view=view))
-            self._correct(self._loops.after_view(observation.view, store.keyframes))
+            # Store the keyframe, at its pose after any loop closure that has overtaken it.
+            view = self._loop_closure.corrected(observation.view, keyframes)
+            keyframe_id = self._add_keyframe(replace(observation, view=view))
+
+            # If this pose reveals a loop closure, move the earlier keyframes and their tracks.
+            self._move_keyframes(self._loop_closure.after_view(observation.view, keyframes))
+
+            # Match each sighting to a track, or start a new track with it.
             sightings = [
-                TrackedSighting.of(seen, keyframe_id, number, view)
-                for number, seen in enumerate(observation.sightings)
+                TrackedSighting.of(sighting, keyframe_id, number, view)
+                for number, sighting in enumerate(observation.sightings)
             ]
             sighted = self._fusion.add(keyframe_id, sightings)
-            self._save([*sighted, *self._presence.watch(keyframe_id, sighted)])
-            self._save(self._retention.evict())
+
+            # Compare the depth with the other tracks in view, to find those that have gone.
+            doubted = self._change_detector.watch(keyframe_id, sighted)
+
+            # Give each changed track's object its label, box and id.
+            self._update_objects([*sighted, *doubted])
+
+            # Evict redundant keyframes, and update the objects that lose a sighting with them.
+            self._update_objects(self._retention.evict())
 
     def revise(self, revision: Revision) -> None:
-        """Take in a corrected path, or a jump that no image has reported."""
+        """Apply a corrected path, or a jump in TF that no observation has reported."""
         with self._transaction():
-            self._correct(self._loops.after_revision(revision, self._store.keyframes))
+            self._move_keyframes(self._loop_closure.after_revision(revision, self._map.keyframes))
 
-    def move_camera(self, pose: Pose) -> None:
-        with self._store.transaction():
-            self._store.set_camera_pose(pose)
+    def apply_label_check(self, check: LabelCheck) -> None:
+        track = check.track
+        with self._map.transaction():
+            for sighting, scores in zip(track.sightings, check.scores, strict=True):
+                if sighting.classifier_scores is None or sighting.has_provisional_scores:
+                    sighting.classifier_scores = scores
+                    sighting.has_provisional_scores = check.is_provisional and scores is not None
+            self._update_objects([track])
+            item = self._map.objects[track.object_id]
+            if item.class_name == PERSON and not (item.confirmed or check.is_provisional):
+                self._map.remove_track(track)
 
-    def unchecked_tracks(self, *, camera_at_rest: bool = False) -> list[Track]:
-        """The tracks that are due a second opinion, the best known first.
+    def set_camera_pose(self, pose: Pose) -> None:
+        with self._map.transaction():
+            self._map.set_properties(camera_pose=pose)
 
-        Waiting until the camera has moved on spends the classifier on a thing's best views.
-        """
-        moved_on_from = self._store.keyframes.latest_id - _MOVED_ON_KEYFRAMES
-        tracks = self._store.tracks
-        due = [
-            track
-            for track in tracks.with_ids(tracks.changed_ids)
-            if camera_at_rest
-            or max(track.keyframe_ids) <= moved_on_from
-            or len(track.keyframe_ids) >= _WELL_SEEN_KEYFRAMES
-        ]
-        unchecked = [track for track in due if self._views_to_check(track)]
-        tracks.changed_ids -= {track.id for track in due if track not in unchecked}
-        return sorted(unchecked, key=lambda track: -track.evidence)
-
-    def check_labels(self, classifier: Classifier, *, camera_at_rest: bool = False) -> None:
-        while unchecked := self.unchecked_tracks(camera_at_rest=camera_at_rest):
-            self.check_label(unchecked[0], classifier)
-
-    def check_label(self, track: Track, classifier: Classifier) -> None:
-        sightings = self._views_to_check(track)
-        opinions = self._opinions(track, sightings, classifier)
-        with self._store.transaction():
-            for sighting, opinion in zip(sightings, opinions, strict=False):
-                sighting.classifier_scores = opinion
-            self._save([track])
-            item = self._store.objects[track.object_id]
-            if item.class_name == PERSON and not (item.confirmed or track.edits.is_any):
-                self._store.remove_track(track)
-
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        """A jump whose correction could not be stored is still news the next time."""
-        loops = copy(self._loops)
-        try:
-            with self._store.transaction():
-                yield
-        except BaseException:
-            self._loops = loops
-            raise
-
-    def _opinions(
-        self, track: Track, sightings: list[TrackedSighting], classifier: Classifier
-    ) -> list[LabelScores]:
-        if not self._config.check_labels:
-            return [sighting.scores for sighting in sightings]
-        crops = [self._store.keyframes.crop(it.keyframe_id, it.bbox) for it in sightings]
-        opinions = classifier(crops[:_FIRST_CROPS])
-        if crops[_FIRST_CROPS:] and not judge.are_unanimous(track, opinions):
-            opinions += classifier(crops[_FIRST_CROPS:])
-        return opinions
-
-    def _store_keyframe(self, observation: Observation) -> int:
-        store, view = self._store, observation.view
-        store.set_frame(observation.fixed_frame)
-        store.set_camera_pose(view.pose)
+    def _add_keyframe(self, observation: Observation) -> int:
+        scene_map, view = self._map, observation.view
+        scene_map.set_properties(frame=observation.fixed_frame, camera_pose=view.pose)
         if view.floor_z_m is not None:
-            store.set_floor(view.floor_z_m)
-        latest = store.keyframes.views.get(store.keyframes.latest_id)
-        if latest is None or not -_DISORDER_NS < view.stamp_ns - latest.stamp_ns < _NEW_VISIT_NS:
-            store.start_visit(view.stamp_ns)
-        keyframe_id = store.keyframes.add(observation)
-        if store.keyframes.shows_enough(keyframe_id):
-            store.count_search(observation.searched_labels, observation.glimpsed_labels)
+            scene_map.set_properties(floor_z_m=view.floor_z_m)
+        latest = scene_map.keyframes.views.get(scene_map.keyframes.latest_id)
+        if not (latest and -_MAX_DISORDER_NS < view.stamp_ns - latest.stamp_ns < _VISIT_GAP_NS):
+            scene_map.set_properties(visit_start_ns=view.stamp_ns)
+        keyframe_id = scene_map.keyframes.add(observation)
+        if scene_map.keyframes.has_enough_depth(keyframe_id):
+            scene_map.count_searched_keyframe(
+                observation.searched_labels, observation.glimpsed_labels
+            )
         return keyframe_id
 
-    def _correct(self, poses: Mapping[int, Pose]) -> None:
+    def _move_keyframes(self, poses: Mapping[int, Pose]) -> None:
         if poses:
-            self._save(correct(poses, self._store, self._presence))
+            self._update_objects(correct(poses, self._map, self._change_detector))
 
-    def _save(self, changed: Iterable[Track]) -> None:
+    def _update_objects(self, changed: Iterable[Track]) -> None:
         tracks = list(changed)
         if not tracks:
             return
         for track in tracks:
             self._retention.trim(track)
         self._objects.update(tracks)
-        self._objects.update(follow_moves(tracks, self._store, self._presence))
-        self._retention.forget_ghosts(self._store.tracks.missing())
+        # A missing object and a new one that match each other are one object that has moved.
+        self._objects.update(follow_moves(tracks, self._map, self._change_detector))
+        self._retention.forget_ghosts(self._map.tracks.missing())
 
-    def _views_to_check(self, track: Track) -> list[TrackedSighting]:
-        if track.edits.is_any or track.life.is_missing:
-            return []
-        return judge.views_to_check(track, self._store.keyframes, self._vocabulary, self._config)
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        """Undo the loop closure's state too, so that a correction that failed is tried again."""
+        loop_closure = copy(self._loop_closure)
+        try:
+            with self._map.transaction():
+                yield
+        except BaseException:
+            self._loop_closure = loop_closure
+            raise

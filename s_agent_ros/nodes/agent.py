@@ -10,7 +10,6 @@ from s_agent_ros.agent.planners import planner_for
 from s_agent_ros.doctor.finding import Finding
 from s_agent_ros.memory.scene.events import events_between
 from s_agent_ros.memory.scene.snapshot import Scene
-from s_agent_ros.memory.storage.store import check_has_scale, read_scene
 from s_agent_ros.msg import ObjectEvent, ObjectList
 from s_agent_ros.nodes import interfaces
 from s_agent_ros.nodes.diagnostics import Diagnostics, DropReport, Report
@@ -31,20 +30,20 @@ _PUBLISH_PERIOD_S = 0.5
 
 
 class AgentNode(ConfiguredNode):
+    """Wires the inbox to the live map, and the live map to the agent, its services and RViz."""
+
     def __init__(self) -> None:
         super().__init__("agent", changeable=["detection.extra_things"])
         settings = self.settings
         path, vocabulary = Path(settings.map).expanduser(), settings.vocabulary()
-        if path.is_file() and path.stat().st_size:
-            check_has_scale(path, read_scene(path).provenance)
-        # Read once, so that no request leads to the reading of a file.
+        # The file is read once, here, so that no request can cause a file to be read.
         self._standing_vocabulary = settings.standing_vocabulary()
         planner = planner_for(settings.planner, settings.models.device)
         self._cameras = Cameras(self)
-        vision = RemoteVision(self, self._cameras)
-        self._map = LiveMap(self, path, vision, self._cameras, vocabulary, settings.memory)
+        models = RemoteVision(self, self._cameras)
+        self._map = LiveMap(self, path, models, self._cameras, vocabulary, settings.memory)
         self._agent = Agent(
-            self._map, vision, planner, vocabulary, settings.memory, settings.planner
+            self._map, models, planner, vocabulary, settings.memory, settings.planner
         )
         self._drop_report = DropReport(Inbox(self, self._map).drops, "observations")
         self._rviz = RvizPublisher(self, self._map, self._agent.archive)
@@ -81,16 +80,18 @@ class AgentNode(ConfiguredNode):
 
     def _publish_changes(self) -> None:
         before, scene = self._published, self._map.snapshot
-        if scene is not before:
-            self._published = scene
-            now = header(scene.frame, self.get_clock().now().nanoseconds)
-            self._objects.publish(objects_to_message(scene.confirmed_objects, now))
-            for event in events_between(before, scene) if before else ():
+        if scene is before:
+            return
+        self._published = scene
+        now = header(scene.frame, self.get_clock().now().nanoseconds)
+        self._objects.publish(objects_to_message(scene.confirmed_objects, now))
+        if before:
+            for event in events_between(before, scene):
                 self._events.publish(event_to_message(event, now))
 
     def _reports(self) -> Iterator[Report]:
         scene = self._map.scene()
-        faults = [Finding("origin", "error", scene.disagreement)] if scene.disagreement else []
+        errors = [Finding("origin", "error", scene.disagreement)] if scene.disagreement else []
         values = {
             "frame": scene.frame,
             "objects": len(scene.confirmed_objects),
@@ -99,7 +100,7 @@ class AgentNode(ConfiguredNode):
             "loop closures": scene.correction_count,
             "waiting": self._map.waiting_count,
         }
-        yield self._drop_report("map", faults, values)
+        yield self._drop_report("map", errors, values)
         yield self._cameras.report()
         yield self._requests.report()
 

@@ -1,188 +1,205 @@
-"""Mapping on a worker thread, with a snapshot that questions can read at any time."""
+"""Feeding the back end on a thread of its own, with a snapshot that any thread can read."""
 
 import queue
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 from rclpy.node import Node
 
 from s_agent_ros.errors import InputError, ModelError
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.mapping.backend import Backend
+from s_agent_ros.memory.changes import MapListener
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.edits.editor import Edit, Editor
-from s_agent_ros.memory.mapper import Mapper
-from s_agent_ros.memory.poses.origin import OriginCheck, OriginError
 from s_agent_ros.memory.scene.snapshot import Scene
-from s_agent_ros.memory.storage.store import SceneStore
-from s_agent_ros.memory.storage.stored_map import Change
+from s_agent_ros.memory.scene_map import SceneMap
+from s_agent_ros.memory.snapshots import Snapshots
+from s_agent_ros.memory.storage.stored_map import Outcome, frozen_copy
+from s_agent_ros.memory.storage.writer import open_map
 from s_agent_ros.nodes.link.cameras import Cameras, Viewpoint
 from s_agent_ros.nodes.link.remote_vision import RemoteVision
+from s_agent_ros.nodes.running import log_fault
 from s_agent_ros.nodes.worker import Worker
 from s_agent_ros.perception.observation import Observation
 from s_agent_ros.sensors.tf.odometry import Revision
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
-_MAX_WAITING_OBSERVATIONS = 100
+_MAX_WAITING_MESSAGES = 100
 _POLL_S = 0.1
-_AT_REST_AFTER_S = 4.0
+# After this long without an observation, the camera is taken to have paused.
+_PAUSE_AFTER_S = 4.0
+# A parked robot's pose jitters by less than this, which is no reason to keep writing to its disk.
+_POSE_JITTER_M = 0.01
+_POSE_JITTER_DEG = 1.0
 
 
 class LiveMap:
+    """The agent node's `MapAccess`. Only its mapping thread touches the map itself."""
+
     def __init__(
         self,
         node: Node,
         path: Path,
-        vision: RemoteVision,
+        models: RemoteVision,
         cameras: Cameras,
         vocabulary: Vocabulary,
         config: MemoryConfig,
     ) -> None:
-        self._log = node.get_logger()
-        self._store = SceneStore(path)
-        self._mapper = Mapper(self._store, vocabulary, config)
         self.path = path
-        self._vision = vision
+        self._node = node
+        self._models = models
         self._cameras = cameras
         self._vocabulary = vocabulary
         self._config = config
-        self._changes: queue.SimpleQueue[tuple[Change, Future[None]]] = queue.SimpleQueue()
-        self._is_closed = False
-        self._origin = OriginCheck(self._store)
-        self._disagreement = ""
-        self._observations: queue.Queue[Callable[[], None]] = queue.Queue(_MAX_WAITING_OBSERVATIONS)
-        """With the revisions, in their order of arrival."""
+
+        with ExitStack() as resources:
+            self._map = resources.enter_context(open_map(path, create=True))
+            self._map.properties.check_has_scale(path)
+            self._resources = resources.pop_all()
+        self._snapshots = Snapshots()
+        self._map.subscribe(self._snapshots.update)
+        self._backend = Backend(
+            self._map, models.classifier, vocabulary, config, self._on_failed_check
+        )
+
+        self._messages: queue.Queue[Callable[[], None]] = queue.Queue(_MAX_WAITING_MESSAGES)
+        """The handling of each observation and revision, in their order of arrival."""
+        self._requests: queue.SimpleQueue[tuple[Callable[[SceneMap], Any], Future[Any]]] = (
+            queue.SimpleQueue()
+        )
+        """Edits and search results, which go ahead of the messages."""
         self._last_observation_s = time.monotonic()
-        self._failed_checks = 0
-        self._corrected_at_ns: int | None = None
-        """The viewpoint of this stamp is from before a loop closure."""
-        self._saved_camera_pose: Pose | None = None
-        self.snapshot = self._store.scene()
-        """Replaced whenever the objects change."""
+        self._outdated_viewpoint_ns: int | None = None
+        """The stamp of a camera pose that was reported before the last loop closure."""
+        self._is_closed = False
         self._worker = Worker(node, self._step)
+
+    # Any thread may use these.
+
+    @property
+    def snapshot(self) -> Scene:
+        """The map as of its last transaction."""
+        return self._snapshots.latest
 
     @property
     def waiting_count(self) -> int:
-        return self._observations.qsize()
+        return self._messages.qsize()
 
     def scene(self) -> Scene:
-        scene = replace(self.snapshot, disagreement=self._disagreement)
-        if not (viewpoint := self._viewpoint()):
+        """Return the snapshot with the camera's present pose, for a question."""
+        scene = replace(self.snapshot, disagreement=self._backend.origin_error)
+        viewpoint = self._viewpoint()
+        if viewpoint is None:
             return scene
-        latest_ns = scene.latest_ns and viewpoint.stamp_ns
+        latest_ns = viewpoint.stamp_ns if scene.latest_ns else scene.latest_ns
         return replace(scene, camera_pose=viewpoint.pose, latest_ns=latest_ns)
+
+    def private_copy(self) -> AbstractContextManager[SceneMap]:
+        return frozen_copy(self.path)
+
+    def apply(self, change: Callable[[SceneMap], Outcome]) -> Outcome:
+        """Have the mapping thread run `change` between two observations, and wait for it."""
+        outcome: Future[Outcome] = Future()
+        self._requests.put((change, outcome))
+        while not wait([outcome], _POLL_S).done:
+            if self._is_closed:
+                raise ModelError("The agent node is stopping.")
+        return outcome.result()
+
+    def edit(self, edit: Edit) -> str:
+        """Apply the edit, and return a sentence that says what was done."""
+        return self.apply(
+            lambda scene_map: Editor(scene_map, self._vocabulary, self._config).apply(edit)
+        )
+
+    def subscribe(self, listener: MapListener) -> None:
+        self.apply(lambda scene_map: scene_map.subscribe(listener))
 
     def use_vocabulary(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
-        self._changes.put((lambda _: self._mapper.use_vocabulary(vocabulary), Future()))
+        self._requests.put((lambda _: self._backend.use_vocabulary(vocabulary), Future()))
 
-    def edit(self, edit: Edit) -> str:
-        """What was done."""
-        said: list[str] = []
-        self.apply(lambda it: said.append(Editor(it, self._vocabulary, self._config).apply(edit)))
-        return said[0]
-
-    def apply(self, change: Change) -> None:
-        """The worker makes it, between two observations."""
-        made: Future[None] = Future()
-        self._changes.put((change, made))
-        while not wait([made], _POLL_S).done:
-            if self._is_closed:
-                raise ModelError("The agent node is stopping.")
-        made.result()
-
-    def enqueue(self, work: Callable[[], None]) -> bool:
-        """For `observe` and `revise`, which only the worker may call. False if it is behind."""
+    def enqueue(self, handle_message: Callable[[], None]) -> bool:
+        """Queue a function that calls `observe` or `revise`. Return False if the queue is full."""
         with suppress(queue.Full):
-            self._observations.put_nowait(work)
+            self._messages.put_nowait(handle_message)
             return True
         return False
-
-    def observe(self, observation: Observation) -> None:
-        self._store.check_frame(observation.fixed_frame, "the camera")
-        self._add(partial(self._origin.admit, observation))
-
-    def revise(self, revision: Revision) -> None:
-        self._mapper.revise(revision)
-        if (scene := self._store.scene()).correction_count != self.snapshot.correction_count:
-            viewpoint = self._cameras.viewpoint(scene.frame)
-            self.snapshot, self._corrected_at_ns = scene, viewpoint and viewpoint.stamp_ns
 
     def close(self) -> None:
         self._worker.stop()
         self._is_closed = True
+        with self._resources:
+            try:
+                while not self._messages.empty():
+                    with suppress(InputError):
+                        self._messages.get()()
+                self._backend.flush(self._moved_camera_pose())
+                self._backend.finish()
+            except InputError as error:
+                self._node.get_logger().error(f"Could not save the last observations. {error}")
+
+    # Only the mapping thread may use these.
+
+    def observe(self, observation: Observation) -> None:
         try:
-            while not self._observations.empty():
-                with suppress(InputError):
-                    self._observations.get()()
-            self._add(self._origin.release)
-            self._save_camera_pose()
-        except InputError as error:
-            self._log.error(f"Could not save the last observations. {error}")
-        self._store.close()
+            self._backend.add(observation)
+        finally:
+            self._last_observation_s = time.monotonic()
+
+    def revise(self, revision: Revision) -> None:
+        correction_count = self.snapshot.correction_count
+        self._backend.revise(revision)
+        viewpoint = self._viewpoint()
+        if viewpoint and self.snapshot.correction_count != correction_count:
+            self._outdated_viewpoint_ns = viewpoint.stamp_ns
 
     def _step(self) -> None:
-        if not self._changes.empty():
-            self._make_change(*self._changes.get())
+        while not self._requests.empty():
+            change, outcome = self._requests.get()
+            try:
+                outcome.set_result(change(self._map))
+            except Exception as error:
+                outcome.set_exception(error)
         try:
-            work = self._observations.get(timeout=_POLL_S)
+            handle_message = self._messages.get(timeout=_POLL_S)
         except queue.Empty:
-            self._use_idle_time()
+            if time.monotonic() - self._last_observation_s > _PAUSE_AFTER_S:
+                self._pause()
         else:
-            work()
+            handle_message()
+
+    def _pause(self) -> None:
+        # After a refusal, only views that fit the map may release what is held.
+        if not self._backend.origin_error:
+            self._backend.flush(self._moved_camera_pose())
+        if self._models.is_available:
+            self._backend.pause(lambda: not (self._messages.empty() and self._requests.empty()))
+
+    def _on_failed_check(self, error: InputError) -> None:
+        # The diagnostics already tell when no perception node is in reach.
+        if self._models.is_available:
+            log_fault(self._node, error)
 
     def _viewpoint(self) -> Viewpoint | None:
         viewpoint = self._cameras.viewpoint(self.snapshot.frame)
-        return None if viewpoint and viewpoint.stamp_ns == self._corrected_at_ns else viewpoint
+        if viewpoint and viewpoint.stamp_ns == self._outdated_viewpoint_ns:
+            return None
+        return viewpoint
 
-    def _add(self, admit: Callable[[], list[Observation]]) -> None:
-        self._last_observation_s = time.monotonic()
-        try:
-            observations = admit()
-        except OriginError as error:
-            self._disagreement = str(error)
-            raise
-        for observation in observations:
-            self._disagreement = ""
-            self._mapper.add(observation)
-            self.snapshot = self._store.scene()
-            self._saved_camera_pose = self.snapshot.camera_pose
-
-    def _make_change(self, change: Change, made: Future[None]) -> None:
-        try:
-            change(self._store)
-            self.snapshot = self._store.scene()
-        except Exception as error:
-            made.set_exception(error)
-        else:
-            made.set_result(None)
-
-    def _use_idle_time(self) -> None:
-        is_at_rest = time.monotonic() - self._last_observation_s > _AT_REST_AFTER_S
-        if is_at_rest and self._origin.is_holding and not self._disagreement:
-            self._add(self._origin.release)
-        elif self._vision.is_available and (
-            unchecked := self._mapper.unchecked_tracks(camera_at_rest=is_at_rest)
-        ):
-            # After a failure another track has its turn, so that one cannot block the rest.
-            track = unchecked[self._failed_checks % len(unchecked)]
-            self._failed_checks += 1
-            self._mapper.check_label(track, self._vision.classifier)
-            self._failed_checks = 0
-            self.snapshot = self._store.scene()
-        elif is_at_rest:
-            self._save_camera_pose()
-
-    def _save_camera_pose(self) -> None:
-        if self._origin.is_holding:
-            return
-        viewpoint, saved = self._viewpoint(), self._saved_camera_pose
-        pose = viewpoint and viewpoint.pose
-        # A parked robot's pose jitters, which is no reason to keep writing to its disk.
-        if pose and (not saved or pose.distance_m(saved) > 0.01 or pose.angle_deg(saved) > 1):
-            self._mapper.move_camera(pose)
-            self._saved_camera_pose = pose
+    def _moved_camera_pose(self) -> Pose | None:
+        """Return the camera's pose, unless the map has it already."""
+        viewpoint, stored = self._viewpoint(), self.snapshot.camera_pose
+        if viewpoint is None:
+            return None
+        pose = viewpoint.pose
+        is_still = stored and (
+            pose.distance_m(stored) <= _POSE_JITTER_M and pose.angle_deg(stored) <= _POSE_JITTER_DEG
+        )
+        return None if is_still else pose

@@ -18,10 +18,11 @@ from PIL import Image
 from s_agent_ros.agent.answer import Answer
 from s_agent_ros.agent.answer_reuse import Context
 from s_agent_ros.geometry.arrays import Floats, point_text
-from s_agent_ros.memory.scene.floor_map import FREE, OCCUPIED, survey
+from s_agent_ros.memory.scene.floor_map import FREE, OCCUPIED
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.snapshot import Scene, SceneObject, keyframe_id_of
 from s_agent_ros.memory.storage.agent_memory import AgentMemory
+from s_agent_ros.memory.structure.floor_survey import survey
 from s_agent_ros.report.evidence import Marks, marks_of
 from s_agent_ros.tools.wording.basis import DEPTH_ORIGINS, basis_of, is_watched
 from s_agent_ros.tools.wording.times import event_text, time_text

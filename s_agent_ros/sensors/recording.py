@@ -18,17 +18,12 @@ from s_agent_ros.sensors.tf.odometry import Revision
 
 Pinhole = tuple[float, float, float, float]
 """fx, fy, cx and cy in pixels."""
-Wanted = Callable[[Capture], bool]
 Progress = Callable[[str, int, int], None]
 """Takes a stage's name, how much of it is done and how much there is."""
 
 
 def no_progress(stage: str, done: int, total: int) -> None:
     pass
-
-
-def _all(capture: Capture) -> bool:
-    return True
 
 
 class Recording(ABC):
@@ -42,47 +37,54 @@ class Recording(ABC):
         self.image_count = image_count
         self.drops = drops
         self.provenance = Provenance()
-        """Settled by the time of the first frame."""
+        """Where poses and scale come from. It is final once the first capture has been read."""
 
     @property
     def warnings(self) -> list[str]:
-        """What could not be read, as far as `frames` has come."""
+        """What could not be read so far."""
         return []
 
-    def usable_frames(self, is_wanted: Wanted = _all) -> Iterator[Frame]:
-        """Each once. The unusable are counted in `drops`, and the unwanted are not decoded."""
-        for capture in filter(is_wanted, NeighbourBuffer().around(self.captures())):
-            try:
-                frame = capture.decode()
-            except InputError as error:
-                self.drops.note(error)
-            else:
-                yield frame
+    def usable_frames(self) -> Iterator[Frame]:
+        """Decode every capture. Those that cannot be decoded are counted in `drops`."""
+        frames = map(self._decoded, NeighbourBuffer().around(self.captures()))
+        return filter(None, frames)
 
-    def frames(self, is_wanted: Wanted = _all) -> Iterator[Frame]:
-        """The usable frames, where none at all is an error."""
-        any_usable = False
-        for frame in self.usable_frames(is_wanted):
-            any_usable = True
-            yield frame
-        if not any_usable:
-            causes = "; ".join(f"{reason} ({count})" for reason, count in self.drops.most_common())
-            raise InputError(
-                f"No frame of {self.path} is usable: {causes or 'it has no images'}. "
-                "`s-agent doctor` tells more."
-            )
+    def frames(self) -> Iterator[Frame]:
+        """Yield the usable frames, or raise InputError if there are none."""
+        return filter(None, map(self._decoded, self.from_first_usable_capture()))
+
+    def from_first_usable_capture(self) -> Iterator[Capture]:
+        """Yield the captures with their neighbours, or raise InputError if none can be decoded."""
+        captures = NeighbourBuffer().around(self.captures())
+        for capture in captures:
+            if self._decoded(capture):
+                yield capture
+                yield from captures
+                return
+        causes = "; ".join(f"{reason} ({count})" for reason, count in self.drops.most_common())
+        raise InputError(
+            f"No frame of {self.path} is usable: {causes or 'it has no images'}. "
+            "`s-agent doctor` tells more."
+        )
 
     def take_revisions(self, *, has_ended: bool = False) -> list[Revision]:
-        """What SLAM has said about earlier poses, as far as `frames` has read."""
+        """Return SLAM's corrections to earlier poses that were read since the last call."""
         return []
 
     @abstractmethod
     def captures(self) -> Iterator[Capture]:
-        """In order. A recording is read once."""
+        """Yield the captures in order. A recording can be read only once."""
+
+    def _decoded(self, capture: Capture) -> Frame | None:
+        try:
+            return capture.decode()
+        except InputError as error:
+            self.drops.note(error)
+            return None
 
 
 class AssembledRecording(Recording):
-    """Of colour, depth and poses that were recorded apart."""
+    """A recording whose colour, depth and poses are separate streams that must be paired."""
 
     def __init__(self, path: Path, assembler: FrameAssembler, image_count: int) -> None:
         super().__init__(path, assembler.fixed_frame, image_count, assembler.drops)

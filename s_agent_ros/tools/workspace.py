@@ -11,9 +11,9 @@ import numpy as np
 from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.scene.archive import Archive
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.snapshot import Scene, SceneObject, keyframe_id_of
-from s_agent_ros.memory.search.archive import Archive
 from s_agent_ros.tools.result import GapError, listed
 from s_agent_ros.tools.wording.names import ANY_CLASS, Names
 from s_agent_ros.vocabulary.vocabulary import Vocabulary

@@ -6,9 +6,10 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from s_agent_ros.memory.scene.floor_map import FREE, OCCUPIED, UNSEEN, FloorMap, survey
+from s_agent_ros.memory.scene.floor_map import FREE, OCCUPIED, UNSEEN, FloorMap
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.snapshot import Scene, SceneObject
+from s_agent_ros.memory.structure.floor_survey import survey
 
 _MAX_KEYFRAMES_DRAWN = 200
 _CELL_STRIDE = 4

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.snapshot import Scene
-from s_agent_ros.memory.storage.stored_map import viewing
+from s_agent_ros.memory.storage.reader import read_scene_and_keyframes
 from s_agent_ros.sensors.codecs.images import decode_color_file
 from s_agent_ros.support.user_files import check_suffix, write_file
 from s_agent_ros.views import PICTURE_SUFFIXES
@@ -17,7 +17,7 @@ from s_agent_ros.views import PICTURE_SUFFIXES
 
 def save_picture(map_path: Path, draw: Callable[[Scene, Keyframes], Figure], path: Path) -> None:
     check_suffix(path, PICTURE_SUFFIXES)
-    with viewing(map_path) as (scene, keyframes):
+    with read_scene_and_keyframes(map_path) as (scene, keyframes):
         figure = draw(scene, keyframes)
     figure.savefig(file := io.BytesIO(), format=path.suffix[1:].lower(), bbox_inches="tight")
     write_file(path, file.getvalue())

@@ -12,7 +12,7 @@ from block_world import Block, BlockWorld, build, orbit
 from s_agent_ros.api.offline import open_agent
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.storage.store import read_scene
+from s_agent_ros.memory.storage.reader import read_scene
 from s_agent_ros.settings import Settings
 from s_agent_ros.tools.result import GapError, ids_of
 

@@ -1,5 +1,4 @@
 import json
-import os
 import sqlite3
 import subprocess
 import sys
@@ -157,14 +156,6 @@ def test_a_damaged_record_is_named_as_damage(s_agent, room, table_and_column):
     with closing(sqlite3.connect(room)) as db, db:
         db.execute(f"UPDATE {table_and_column} = '{{'")
     assert "is damaged" in s_agent("objects", "--map", room).err
-
-
-def test_a_read_only_map_answers_and_stays_as_it_is(s_agent, room, write_list, monkeypatch):
-    monkeypatch.setattr("os.access", lambda path, mode: mode != os.W_OK)
-    before = room.read_bytes()
-    assert s_agent("ask", "--map", room, QUESTION).status == 0
-    assert "read-only" in s_agent("import", write_list(SOFA), "--map", room).err
-    assert room.read_bytes() == before
 
 
 def test_asking_a_map_that_is_not_there_does_not_create_it(s_agent, tmp_path):

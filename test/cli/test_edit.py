@@ -1,6 +1,5 @@
 import json
 import shutil
-from contextlib import closing
 from functools import partial
 
 import numpy as np
@@ -9,7 +8,8 @@ from block_world import Block
 from visits import BACKPACK, CHAIR, visit
 
 from s_agent_ros.geometry.depth_view import DepthView
-from s_agent_ros.memory.storage.store import SceneStore, read_scene
+from s_agent_ros.memory.storage.reader import read_scene
+from s_agent_ros.memory.storage.writer import open_map
 
 TWIN = CHAIR.moved(0, -0.7)
 BLOCKS = CHAIR, BACKPACK, TWIN
@@ -173,5 +173,5 @@ def test_a_bad_edit_names_its_fault_and_changes_nothing(s_agent, path, arguments
 def test_an_edit_creates_no_map_and_waits_for_no_mapper(s_agent, path, tmp_path):
     assert "There is no map" in s_agent("edit", "--map", tmp_path / "typo.db", "pin", "a").err
     assert not list(tmp_path.glob("typo*"))
-    with closing(SceneStore(path)):
+    with open_map(path, create=True):
         assert "Another process" in s_agent("edit", "--map", path, "pin", "chair_1").err

@@ -6,7 +6,7 @@ from block_world import Block, BlockWorld, orbit
 from excerpts import filtered
 
 from s_agent_ros.evaluation.bag_writer import CAMERA_INFO_TOPIC, DEPTH_TOPIC
-from s_agent_ros.memory.storage.store import read_scene
+from s_agent_ros.memory.storage.reader import read_scene
 
 WORLD = BlockWorld(Block("chair", (-0.25, -0.25, 0), (0.25, 0.25, 0.8)))
 

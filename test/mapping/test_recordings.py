@@ -17,7 +17,7 @@ from s_agent_ros.geometry.bbox import bbox_iou
 from s_agent_ros.mapping.replay import replay
 from s_agent_ros.mapping.sources import open_source
 from s_agent_ros.memory.scene.object_list import ObjectList
-from s_agent_ros.memory.storage.store import SceneStore, read_scene
+from s_agent_ros.memory.storage.reader import read_scene, read_scene_and_keyframes
 from s_agent_ros.sensors.formats import open_recording
 from s_agent_ros.settings import Settings
 from s_agent_ros.tools.result import ids_of
@@ -181,16 +181,16 @@ def test_the_cabinet_is_one_cabinet_of_the_right_size(data, models, tmp_path):
 def test_the_desk_s_boxes_fit_its_images(data, models, tmp_path):
     scene = map_of(data / "desk/bag", models, tmp_path / "map.db")
     assert {"keyboard", "monitor", "chair"} <= {it.class_name for it in scene.confirmed_objects}
-    store = SceneStore(tmp_path / "map.db")
+    with read_scene_and_keyframes(tmp_path / "map.db") as (_, keyframes):
+        views = keyframes.views
     overlaps = []
     for item in scene.confirmed_objects:
         clue = item.visual_clues[0]
-        view = store.keyframes.view(int(clue.view.removeprefix("kf_")))
+        view = views[int(clue.view.removeprefix("kf_"))]
         pixels, _ = view.intrinsics.project(view.pose.inverse().apply(item.box.corners))
         pixels = pixels.clip(0, (view.intrinsics.width, view.intrinsics.height))
         outline = np.concatenate([pixels.min(axis=0), pixels.max(axis=0)])
         overlaps.append(bbox_iou(outline[None], np.array([clue.bbox])).item())
-    store.close()
     print(f"Median overlap of {len(overlaps)} boxes: {np.median(overlaps):.2f}")
     assert np.median(overlaps) > 0.5
 

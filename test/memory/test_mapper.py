@@ -1,5 +1,4 @@
 import json
-from contextlib import closing
 from dataclasses import replace
 from itertools import product
 
@@ -10,13 +9,15 @@ from support import of_class
 
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.mapping.backend import Backend
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.edits.importing import import_objects
 from s_agent_ros.memory.labelling.duplicates import DuplicateResolver
-from s_agent_ros.memory.labelling.judge import are_unanimous
+from s_agent_ros.memory.labelling.view_choice import are_unanimous
 from s_agent_ros.memory.mapper import Mapper
 from s_agent_ros.memory.scene.object_list import ObjectList
-from s_agent_ros.memory.storage.store import SceneStore, read_scene
+from s_agent_ros.memory.storage.reader import read_scene
+from s_agent_ros.memory.storage.writer import open_map
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 from s_agent_ros.memory.tracking.track_index import TrackIndex
 from s_agent_ros.perception.config import DetectionConfig
@@ -39,16 +40,15 @@ def map_path(tmp_path):
 
 @pytest.fixture
 def look(map_path, vocabulary):
-    """Maps a world in a store that is then closed, and reads the scene back from the file."""
+    """Maps a world into a file that is then closed, and reads the scene back from the file."""
 
     def run(world, poses, classifier=None, pose_error=lambda pose: pose):
         perceiver = Perceiver(world.detect, vocabulary, DetectionConfig())
-        with closing(SceneStore(map_path)) as store:
-            mapper = Mapper(store, vocabulary, MemoryConfig())
+        with open_map(map_path, create=True) as scene_map:
+            mapper = Mapper(scene_map, vocabulary, MemoryConfig())
             for pose in poses:
                 mapper.add(perceiver.observe(replace(world.frame(pose), pose=pose_error(pose))))
-            while unchecked := mapper.unchecked_tracks(camera_at_rest=True):
-                mapper.check_label(unchecked[0], classifier or world.classify)
+            Backend(scene_map, classifier or world.classify, vocabulary, MemoryConfig()).finish()
         return read_scene(map_path)
 
     return run
@@ -153,8 +153,8 @@ def test_a_person_leaves_no_object_no_clothes_and_no_depth(look, map_path):
 
     world.detect = with_a_jacket
     assert look(world, AROUND).objects == ()
-    with closing(SceneStore(map_path)) as store:
-        assert store.keyframes.depth(1).sampled(1)[:, 2].max() < 0.15
+    with open_map(map_path, create=True) as scene_map:
+        assert scene_map.keyframes.depth(1).sampled(1)[:, 2].max() < 0.15
 
 
 def test_two_chairs_that_were_one_box_from_afar_are_split_from_nearby(look):
@@ -270,27 +270,28 @@ def test_an_observation_that_fails_half_way_leaves_no_trace(map_path, vocabulary
     def contents(scene):
         return scene.keyframe_count, ObjectList.of(scene.frame, scene.objects)
 
-    with closing(SceneStore(map_path)) as store:
-        mapper = Mapper(store, vocabulary, MemoryConfig())
-        mapper.add(first)
-        before = contents(store.scene())
+    with open_map(map_path, create=True) as scene_map:
+        backend = Backend(scene_map, world.classify, vocabulary, MemoryConfig())
+        backend.add(first)
+        before = contents(scene_map.snapshot())
         with pytest.raises(InputError, match="frame 'map', but the camera is in 'odom'"):
-            mapper.add(replace(second, fixed_frame="odom"))
+            backend.add(replace(second, fixed_frame="odom"))
         with monkeypatch.context() as patch:
-            patch.setattr(store, "save_object", lambda *_: 1 / 0)
+            patch.setattr(scene_map, "save_object", lambda *_: 1 / 0)
             with pytest.raises(ZeroDivisionError):
-                mapper.add(second)
-        assert contents(store.scene()) == contents(read_scene(map_path)) == before
-        mapper.add(second)
-        assert [len(item.visual_clues) for item in store.scene().objects] == [2]
+                backend.add(second)
+        assert contents(scene_map.snapshot()) == contents(read_scene(map_path)) == before
+        backend.add(second)
+        assert [len(item.visual_clues) for item in scene_map.snapshot().objects] == [2]
 
 
 def test_a_map_has_one_writer_and_any_number_of_readers(map_path):
-    with closing(SceneStore(map_path)):
-        with pytest.raises(InputError, match="Another process is writing"):
-            SceneStore(map_path)
+    with open_map(map_path, create=True):
+        with pytest.raises(InputError, match="Another process is writing"), open_map(map_path):
+            pass
         assert read_scene(map_path).objects == ()
-    SceneStore(map_path).close()
+    with open_map(map_path) as scene_map:
+        assert not scene_map.objects
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """What comes over the network is mapped or refused, and never spoils the map."""
 
 from array import array
-from contextlib import closing
 
 import pytest
 from camera_rig import ROOM, WALK
@@ -10,9 +9,10 @@ from rclpy.serialization import deserialize_message, serialize_message
 
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.mapping.backend import Backend
 from s_agent_ros.memory.config import MemoryConfig
-from s_agent_ros.memory.mapper import Mapper
-from s_agent_ros.memory.storage.store import SceneStore, read_scene
+from s_agent_ros.memory.storage.reader import read_scene
+from s_agent_ros.memory.storage.writer import open_map
 from s_agent_ros.nodes.messages import observation_messages as messages
 from s_agent_ros.perception.config import DetectionConfig
 from s_agent_ros.perception.perceiver import Perceiver
@@ -47,18 +47,18 @@ def spoil(message, random):
 def test_observations(tmp_path, vocabulary):
     perceiver = Perceiver(ROOM.detect, vocabulary, DetectionConfig())
     sent = [messages.observation_to_message(perceiver.observe(ROOM.frame(it))) for it in WALK]
-    with closing(SceneStore(tmp_path / "map.db")) as store:
-        mapper = Mapper(store, vocabulary, MemoryConfig())
+    with open_map(tmp_path / "map.db", create=True) as scene_map:
+        backend = Backend(scene_map, ROOM.classify, vocabulary, MemoryConfig())
 
         def attempt(random):
             original = random.choice(sent)
             spoil(
                 message := deserialize_message(serialize_message(original), type(original)), random
             )
-            mapper.add(messages.observation_from_message(message))
+            backend.add(messages.observation_from_message(message))
 
         survives(attempt, 600)
-        assert all(len(it.boxes) for _, it in store.keyframes.features("blocks"))
+        assert all(len(it.boxes) for _, it in scene_map.keyframes.features("blocks"))
     assert read_scene(tmp_path / "map.db").objects
 
 

@@ -19,8 +19,8 @@ from s_agent_ros.evaluation.drift import Drift, write_drifted
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.object_list import ObjectList as ObjectRecords
 from s_agent_ros.memory.scene.snapshot import keyframe_id_of
-from s_agent_ros.memory.storage.map_file import open_map
-from s_agent_ros.memory.storage.store import read_scene
+from s_agent_ros.memory.storage.map_file import connect
+from s_agent_ros.memory.storage.reader import read_scene
 from s_agent_ros.sensors.bags.reader import BagReader
 from s_agent_ros.support.resources import DEMO_BAG
 
@@ -126,7 +126,7 @@ def test_two_nodes_with_half_of_the_lounge_each_find_one_sofa(
     print({name: dict(heard.values(name)) for name in heard.statuses if "camera" not in name})
     (sofa,) = of_class(scene := read_scene(tmp_path / "s_agent_map.db"), "sofa")
     print([item.object_id for item in scene.confirmed_objects], sofa.box.center, sofa.box.extent)
-    with closing(open_map(tmp_path / "s_agent_map.db")) as db:
+    with closing(connect(tmp_path / "s_agent_map.db")) as db:
         views = [Keyframes(db).view(keyframe_id_of(it.view)) for it in sofa.visual_clues]
     assert len({view.odometry.run_ns for view in views}) == 2
     assert sofa.box.center == pytest.approx((1.68, 0.91, 0.43), abs=0.3)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from camera_rig import ROOM
 
-from s_agent_ros.memory.storage.store import read_scene
+from s_agent_ros.memory.storage.reader import read_scene
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ from camera_rig import (
 
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.storage.store import read_scene
+from s_agent_ros.memory.storage.reader import read_scene
 from s_agent_ros.sensors.calibration import Calibration
 from s_agent_ros.sensors.codecs.zstd import zstd
 from s_agent_ros.sensors.config import InputConfig

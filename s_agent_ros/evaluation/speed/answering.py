@@ -12,7 +12,7 @@ import numpy as np
 
 from s_agent_ros.api.offline import open_agent
 from s_agent_ros.errors import InputError
-from s_agent_ros.memory.storage.store import read_scene
+from s_agent_ros.memory.storage.reader import read_scene
 from s_agent_ros.perception.observation import SearchModels
 from s_agent_ros.settings import Settings
 

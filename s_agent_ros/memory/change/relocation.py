@@ -9,7 +9,7 @@ from s_agent_ros.geometry.arrays import Floats, vector3
 from s_agent_ros.memory.change.presence import ChangeDetector
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.snapshot import Event
-from s_agent_ros.memory.storage.store import SceneStore
+from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.tracking.history import Edits, TrackHistory
 from s_agent_ros.memory.tracking.track import Track
 
@@ -21,7 +21,7 @@ _LAB_WEIGHTS = np.array([0.4, 1, 1])
 
 
 def follow_moves(
-    changed: Collection[Track], store: SceneStore, presence: ChangeDetector
+    changed: Collection[Track], scene_map: SceneMap, presence: ChangeDetector
 ) -> list[Track]:
     """Hand ids on where one missing object and one newcomer match each other alone.
 
@@ -29,35 +29,35 @@ def follow_moves(
     """
 
     def class_of(track: Track) -> str:
-        item = store.objects[track.object_id]
+        item = scene_map.objects[track.object_id]
         return item.class_name if item.confirmed else ""
 
-    labels = {class_of(it) for it in changed if it.id in store.tracks} - {""}
+    labels = {class_of(it) for it in changed if it.id in scene_map.tracks} - {""}
     pairs = [
         (gone, newcomer)
-        for gone in store.tracks.missing()
+        for gone in scene_map.tracks.missing()
         if class_of(gone) in labels
-        for newcomer in store.tracks.counted_as(class_of(gone))
-        if _may_be(gone, newcomer, store) and not presence.was_there_beside(newcomer, gone)
+        for newcomer in scene_map.tracks.confirmed_as(class_of(gone))
+        if _may_be(gone, newcomer, scene_map) and not presence.was_there_beside(newcomer, gone)
     ]
     ends = [track for pair in pairs for track in pair]
     moves = [pair for pair in pairs if all(ends.count(track) == 1 for track in pair)]
     for gone, newcomer in moves:
-        _hand_on(gone, newcomer, store)
+        _hand_on(gone, newcomer, scene_map)
     return [track for move in moves for track in move]
 
 
-def take_back(gone: Track, departure: Event, store: SceneStore) -> None:
+def take_back(gone: Track, departure: Event, scene_map: SceneMap) -> None:
     """It never left, so what was taken for it elsewhere is another object after all."""
-    for track in store.tracks.values():
-        life = track.life
-        moves = (at for at, event in enumerate(life.history) if _is_move_after(departure, event))
+    for track in scene_map.tracks.values():
+        history = track.history
+        moves = (at for at, event in enumerate(history.events) if _is_move_after(departure, event))
         if (index := next(moves, None)) is None:
             continue
-        life.history, life.first_seen_ns = life.history[index + 1 :], None
-        life.former_ids = [it for it in life.former_ids if it not in gone.life.former_ids]
-        if not life.is_superseded:
-            store.forget_object_of(track)
+        history.events, history.first_seen_ns = history.events[index + 1 :], None
+        history.former_ids = [it for it in history.former_ids if it not in gone.history.former_ids]
+        if not history.is_superseded:
+            scene_map.remove_object_of(track)
             gone.object_id, track.object_id = track.object_id, ""
 
 
@@ -66,9 +66,9 @@ def _is_move_after(departure: Event, event: Event) -> bool:
     return is_same_absence and event.former_place == departure.place
 
 
-def _may_be(gone: Track, newcomer: Track, store: SceneStore) -> bool:
-    old, new = store.objects[gone.object_id], store.objects[newcomer.object_id]
-    is_fresh = all(event.kind == "appeared" for event in newcomer.life.history)
+def _may_be(gone: Track, newcomer: Track, scene_map: SceneMap) -> bool:
+    old, new = scene_map.objects[gone.object_id], scene_map.objects[newcomer.object_id]
+    is_fresh = all(event.kind == "appeared" for event in newcomer.history.events)
     if not is_fresh or old.class_name != new.class_name or newcomer.edits.is_any:
         return False
     if min(newcomer.keyframe_ids) <= max(gone.keyframe_ids):
@@ -76,7 +76,7 @@ def _may_be(gone: Track, newcomer: Track, store: SceneStore) -> bool:
     smaller_m, larger_m = sorted(item.box.extent.max() for item in (old, new))
     if larger_m > _MAX_SIZE_RATIO * smaller_m:
         return False
-    difference = _color(gone, store.keyframes) - _color(newcomer, store.keyframes)
+    difference = _color(gone, scene_map.keyframes) - _color(newcomer, scene_map.keyframes)
     return bool(np.linalg.norm(difference * _LAB_WEIGHTS) <= _MAX_COLOR_DIFFERENCE)
 
 
@@ -91,22 +91,22 @@ def _color(track: Track, keyframes: Keyframes) -> Floats:
     return np.median(colors, axis=0)
 
 
-def _hand_on(gone: Track, newcomer: Track, store: SceneStore) -> None:
-    *earlier, departure = gone.life.history
-    place = store.objects[newcomer.object_id].box.center
-    arrived_ns = store.keyframes.view(min(newcomer.keyframe_ids)).stamp_ns
-    newcomer.life = TrackHistory(
-        first_seen_ns=gone.life.first_seen_ns,
-        former_ids=[*gone.life.former_ids, newcomer.object_id, *newcomer.life.former_ids],
+def _hand_on(gone: Track, newcomer: Track, scene_map: SceneMap) -> None:
+    *earlier, departure = gone.history.events
+    place = scene_map.objects[newcomer.object_id].box.center
+    arrived_ns = scene_map.keyframes.view(min(newcomer.keyframe_ids)).stamp_ns
+    newcomer.history = TrackHistory(
+        first_seen_ns=gone.history.first_seen_ns,
+        former_ids=[*gone.history.former_ids, newcomer.object_id, *newcomer.history.former_ids],
         history=earlier,
     )
     stamp_ns = min(arrived_ns, departure.stamp_ns)
-    newcomer.life.note(
+    newcomer.history.note(
         Event(
             "moved", departure.after_ns, stamp_ns, vector3(place), departure.place, departure.views
         )
     )
     newcomer.edits = Edits(label=gone.edits.label)
     newcomer.object_id, gone.object_id = gone.object_id, ""
-    gone.life.is_superseded, gone.edits = True, Edits()
-    store.forget_object_of(gone)
+    gone.history.is_superseded, gone.edits = True, Edits()
+    scene_map.remove_object_of(gone)

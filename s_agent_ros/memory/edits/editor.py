@@ -13,7 +13,7 @@ from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
 from s_agent_ros.memory.scene.object_list import Coordinate, Text
 from s_agent_ros.memory.scene.snapshot import Outline, SceneObject
-from s_agent_ros.memory.storage.store import SceneStore
+from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.tracking.fusion import Fusion
 from s_agent_ros.memory.tracking.track import Track
 from s_agent_ros.support.user_files import StrictModel
@@ -57,14 +57,14 @@ class Edit(StrictModel):
 
 
 class Editor:
-    def __init__(self, store: SceneStore, vocabulary: Vocabulary, config: MemoryConfig) -> None:
-        self._store = store
+    def __init__(self, scene_map: SceneMap, vocabulary: Vocabulary, config: MemoryConfig) -> None:
+        self._map = scene_map
         self._vocabulary = vocabulary
-        self._objects = ObjectUpdater(store, vocabulary, config)
+        self._objects = ObjectUpdater(scene_map, vocabulary, config)
 
     def apply(self, edit: Edit) -> str:
         """All of it or none. Returns a sentence that says what was done."""
-        with self._store.transaction():
+        with self._map.transaction():
             if edit.action.endswith("region"):
                 return self._edit_region(edit)
             find = self._deleted if edit.action == "restore" else self._listed
@@ -80,10 +80,10 @@ class Editor:
                 "pin": (self._pin, "Pinned"),
                 "unpin": (self._unpin, "Unpinned"),
             }[edit.action]
-            return f"{done} {', '.join(change(self._store.objects[it]) for it in object_ids)}."
+            return f"{done} {', '.join(change(self._map.objects[it]) for it in object_ids)}."
 
     def _rename(self, object_id: str, class_name: str) -> str:
-        item = self._store.objects[object_id]
+        item = self._map.objects[object_id]
         if track := self._track_of(item):
             track.edits.label = class_name
         else:
@@ -94,17 +94,17 @@ class Editor:
     def _merge(self, kept_id: str, *other_ids: str) -> str:
         if not other_ids:
             raise InputError(f"Those ids all mean {kept_id} already.")
-        kept = self._store.objects[kept_id]
+        kept = self._map.objects[kept_id]
         track = self._track_of(kept)
-        for other in [self._store.objects[it] for it in other_ids]:
+        for other in [self._map.objects[it] for it in other_ids]:
             if track and (part := self._track_of(other)):
-                _join(track, part, kept.class_name, self._store)
+                _join(track, part, kept.class_name, self._map)
             else:
                 self._delete(other, sparing=track)
             former_ids = *kept.former_ids, other.object_id, *other.former_ids
             kept = replace(kept, former_ids=tuple(dict.fromkeys(former_ids)))
         if track:
-            track.life.former_ids, track.edits.label = list(kept.former_ids), kept.class_name
+            track.history.former_ids, track.edits.label = list(kept.former_ids), kept.class_name
         return f"Merged {', '.join(other_ids)} into {self._save(kept)}."
 
     def _delete(self, item: SceneObject, sparing: Track | None = None) -> str:
@@ -112,14 +112,14 @@ class Editor:
             track.edits.deleted_as = item.class_name
             return self._save(item)
         self._hide_shadows(item, sparing)
-        self._store.remove_object(item.object_id)
+        self._map.remove_object(item.object_id)
         return item.object_id
 
     def _hide_shadows(self, imported: SceneObject, sparing: Track | None = None) -> None:
         """What the camera saw of it would otherwise take its place."""
         for shadow in self._objects.shadowed_by(imported):
             if shadow is not sparing:
-                self._delete(self._store.objects[shadow.object_id])
+                self._delete(self._map.objects[shadow.object_id])
 
     def _restore(self, item: SceneObject) -> str:
         if track := self._track_of(item):
@@ -129,9 +129,9 @@ class Editor:
     def _pin(self, item: SceneObject) -> str:
         """It is there, whatever depth has said."""
         if track := self._track_of(item):
-            track.edits.pinned_as, track.life.doubts = item.class_name, []
-            if track.life.is_missing:
-                track.life.history.pop()
+            track.edits.pinned_as, track.history.doubts = item.class_name, []
+            if track.history.is_missing:
+                track.history.events.pop()
         if item.status == "missing":
             item = replace(item, status="tracked", history=item.history[:-1])
         return self._save(replace(item, is_pinned=True, confirmed=True))
@@ -142,19 +142,19 @@ class Editor:
         return self._save(replace(item, is_pinned=False))
 
     def _edit_region(self, edit: Edit) -> str:
-        regions, name = dict(self._store.scene().regions), edit.name.removeprefix("the ")
+        regions, name = dict(self._map.properties.regions), edit.name.removeprefix("the ")
         if edit.action == "delete-region":
             if regions.pop(name, None) is None:
                 known = ", ".join(regions) or "none"
                 raise InputError(f"The map has no region '{name}'. Its regions: {known}.")
-            self._store.set_regions(regions)
+            self._map.set_properties(regions=regions)
             return f"Deleted the region '{name}'."
         if self._class_named(name) in self._vocabulary.things:
             raise InputError(f"'{name}' names a class of objects. Try '{name} area'.")
         regions[name] = _outline(edit.corners)
-        self._store.set_regions(regions)
+        self._map.set_properties(regions=regions)
         area = shapely.Polygon(regions[name]).area
-        return f"The region '{name}' covers {area:.1f} {self._store.provenance.unit}²."
+        return f"The region '{name}' covers {area:.1f} {self._map.properties.provenance.unit}²."
 
     def _class_named(self, name: str) -> str:
         forms = map(self._vocabulary.canonical, (name, name.removesuffix("s")))
@@ -165,38 +165,38 @@ class Editor:
         if track := self._track_of(item):
             self._objects.update([track])
             return track.object_id
-        self._store.save_object(item)
+        self._map.save_object(item)
         self._objects.reconsider_all()
         return item.object_id
 
     def _track_of(self, item: SceneObject) -> Track | None:
-        tracks = self._store.tracks.values()
+        tracks = self._map.tracks.values()
         return next((track for track in tracks if track.object_id == item.object_id), None)
 
     def _listed(self, object_id: str) -> SceneObject:
-        if item := self._store.scene().find(object_id):
+        if item := self._map.snapshot().find(object_id):
             return item
         raise InputError(f"The map has no object '{object_id}'. `objects --all` lists the ids.")
 
     def _deleted(self, object_id: str) -> SceneObject:
-        item = self._store.objects.get(object_id)
+        item = self._map.objects.get(object_id)
         if item and (track := self._track_of(item)) and track.edits.deleted_as:
             return item
         raise InputError(f"'{object_id}' is not a deleted object that the camera saw.")
 
 
-def _join(kept: Track, part: Track, class_name: str, store: SceneStore) -> None:
+def _join(kept: Track, part: Track, class_name: str, scene_map: SceneMap) -> None:
     """The two surfaces together, and `kept`'s id whichever is the elder."""
     object_id, edits = kept.object_id, kept.edits
     surface = Cloud(
         np.vstack(
-            [it.surface.points for it in (kept, part) if not it.life.is_missing]
+            [it.surface.points for it in (kept, part) if not it.history.is_missing]
             or [kept.surface.points]
         )
     )
-    life = next((it.life for it in (kept, part) if not it.life.is_missing), kept.life)
-    Fusion(store).merge(kept, part)
-    kept.object_id, kept.edits, kept.life, kept.surface = object_id, edits, life, surface
+    history = next((it.history for it in (kept, part) if not it.history.is_missing), kept.history)
+    Fusion(scene_map).merge(kept, part)
+    kept.object_id, kept.edits, kept.history, kept.surface = object_id, edits, history, surface
     edits.label, edits.is_merged = class_name, True
 
 

@@ -1,7 +1,6 @@
 """Taking an object list into a map as known objects."""
 
 from collections import Counter
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +11,8 @@ from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
 from s_agent_ros.memory.scene.object_list import ObjectList
 from s_agent_ros.memory.scene.snapshot import SceneObject
-from s_agent_ros.memory.storage.store import SceneStore, check_has_scale
+from s_agent_ros.memory.scene_map import SceneMap
+from s_agent_ros.memory.storage.writer import open_map
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 _DEFAULT_FRAME = "map"
@@ -30,21 +30,23 @@ def import_objects(
     if repeated := [object_id for object_id, count in id_counts.items() if count > 1]:
         raise InputError(f"{list_path} gives the id '{repeated[0]}' to more than one object.")
 
-    with closing(SceneStore(map_path)) as store, store.transaction():
-        check_has_scale(map_path, store.provenance)
-        frame = listed.frame or store.scene().frame or _DEFAULT_FRAME
-        store.check_frame(frame, str(list_path))
-        store.set_frame(frame)
-        earlier = [item for item in store.objects.values() if item.source == "import"]
+    with open_map(map_path, create=True) as scene_map, scene_map.transaction():
+        scene_map.properties.check_has_scale(map_path)
+        frame = listed.frame or scene_map.properties.frame or _DEFAULT_FRAME
+        scene_map.check_frame(frame, str(list_path))
+        scene_map.set_properties(frame=frame)
+        earlier = [item for item in scene_map.objects.values() if item.source == "import"]
         earlier_ids = {_identity(item): item.object_id for item in earlier}
         saved = []
         # Given ids go in first, so that no generated id takes one of them.
         for item in sorted(objects, key=lambda item: not item.object_id):
-            _check_id_is_free(item, store, list_path)
+            _check_id_is_free(item, scene_map, list_path)
             object_id = item.object_id or earlier_ids.pop(_identity(item), "")
-            saved.append(replace(item, object_id=object_id or store.new_object_id(item.class_name)))
-            store.save_object(saved[-1])
-        ObjectUpdater(store, vocabulary, config).reconsider_all()
+            saved.append(
+                replace(item, object_id=object_id or scene_map.new_object_id(item.class_name))
+            )
+            scene_map.save_object(saved[-1])
+        ObjectUpdater(scene_map, vocabulary, config).reconsider_all()
     return saved
 
 
@@ -52,10 +54,10 @@ def _identity(item: SceneObject) -> tuple[object, ...]:
     return item.class_name, *np.round(item.box.center, 3), *np.round(item.box.extent, 3)
 
 
-def _check_id_is_free(item: SceneObject, store: SceneStore, list_path: Path) -> None:
-    holder = store.objects.get(item.object_id)
+def _check_id_is_free(item: SceneObject, scene_map: SceneMap, list_path: Path) -> None:
+    holder = scene_map.objects.get(item.object_id)
     if holder and holder.source == "camera":
         raise InputError(
             f"{list_path} uses the id '{item.object_id}', which an object that the camera saw "
-            f"has in {store.path}. Give it another id, or none."
+            f"has in {scene_map.path}. Give it another id, or none."
         )

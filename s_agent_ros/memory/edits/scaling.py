@@ -2,7 +2,6 @@
 
 import logging
 import math
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
@@ -10,10 +9,13 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from s_agent_ros.errors import InputError
+from s_agent_ros.geometry.cloud import Cloud
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
+from s_agent_ros.memory.properties import CORRECTION_COUNTER
 from s_agent_ros.memory.scene.snapshot import Scene, SceneObject
-from s_agent_ros.memory.storage.store import SceneStore
+from s_agent_ros.memory.scene_map import SceneMap
+from s_agent_ros.memory.storage.writer import open_map
 from s_agent_ros.provenance import Provenance
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
@@ -44,22 +46,22 @@ def set_scale(
     """`thing` is an id, a class with one object, or the camera. All of it is stored, or none."""
     if side not in get_args(Side) or not 0 < length_m < math.inf:
         raise InputError("A scale takes a length or a height, of more than zero.")
-    with closing(SceneStore.existing(path)) as store:
-        measure = _measure(store, thing, side, vocabulary)
+    with open_map(path) as scene_map:
+        measure = _measure(scene_map, thing, side, vocabulary)
         factor = length_m / measure.size
-        _check_plausible(store, factor)
-        before = store.scene().confirmed_objects
+        _check_plausible(scene_map, factor)
+        before = scene_map.snapshot().confirmed_objects
         provenance = replace(
-            store.provenance,
+            scene_map.properties.provenance,
             scale="length",
             scale_error=round(measure.error / measure.size, 3),
             known_length=f"the {side} of {measure.name} as {length_m:g} m",
         )
-        with store.transaction():
-            store.set_provenance(provenance)
-            store.rescale(factor)
-            ObjectUpdater(store, vocabulary, config).update(list(store.tracks.values()))
-        after = {item.object_id for item in store.scene().confirmed_objects}
+        with scene_map.transaction():
+            scene_map.set_properties(provenance=provenance)
+            _rescale(scene_map, factor)
+            ObjectUpdater(scene_map, vocabulary, config).update(list(scene_map.tracks.values()))
+        after = {item.object_id for item in scene_map.snapshot().confirmed_objects}
     if lost := [item.object_id for item in before if item.object_id not in after]:
         _log.warning(
             "At this scale, these no longer have the size of their class: %s. If they were "
@@ -69,14 +71,34 @@ def set_scale(
     return provenance
 
 
-def _measure(store: SceneStore, thing: str, side: Side, vocabulary: Vocabulary) -> _Measure:
-    scene = store.scene()
+def _rescale(scene_map: SceneMap, factor: float) -> None:
+    """Multiply every length by `factor`. The caller then updates the tracks' objects."""
+    scene_map.keyframes.rescale(factor)
+    scene_map.next_number(CORRECTION_COUNTER)
+    for track in scene_map.tracks.values():
+        track.surface = Cloud(track.surface.points * factor)
+        track.fringe = track.fringe * factor
+    before = scene_map.properties
+    scene_map.set_properties(
+        camera_pose=before.camera_pose.stretched(factor) if before.camera_pose else None,
+        floor_z_m=None if before.floor_z_m is None else before.floor_z_m * factor,
+        regions={
+            name: tuple((x * factor, y * factor) for x, y in outline)
+            for name, outline in before.regions.items()
+        },
+        # Earlier searches hold positions in the old unit, and took no account of sizes.
+        lookups={},
+    )
+
+
+def _measure(scene_map: SceneMap, thing: str, side: Side, vocabulary: Vocabulary) -> _Measure:
+    scene = scene_map.snapshot()
     if scene.provenance.scale == "measured":
-        raise InputError(f"{store.path} was measured in metres, so it takes no other scale.")
+        raise InputError(f"{scene_map.path} was measured in metres, so it takes no other scale.")
     if any(item.source == "import" for item in scene.objects):
-        raise InputError(f"{store.path} holds imported objects, which would no longer fit.")
+        raise InputError(f"{scene_map.path} holds imported objects, which would no longer fit.")
     if thing.lower() == CAMERA:
-        return _camera_height(store, side)
+        return _camera_height(scene_map, side)
     return _side_of(_named(thing, scene, vocabulary), side)
 
 
@@ -106,10 +128,10 @@ def _side_of(item: SceneObject, side: Side) -> _Measure:
     return _Measure(item.object_id, float(size), error)
 
 
-def _camera_height(store: SceneStore, side: Side) -> _Measure:
+def _camera_height(scene_map: SceneMap, side: Side) -> _Measure:
     if side != "height":
         raise InputError(f"Of the {CAMERA}, only its height above the floor gives a scale.")
-    views = store.keyframes.views.values()
+    views = scene_map.keyframes.views.values()
     heights = [it.pose.position[2] - it.floor_z_m for it in views if it.floor_z_m is not None]
     if not heights:
         raise InputError("The floor has not been seen. Give the size of an object.")
@@ -119,8 +141,8 @@ def _camera_height(store: SceneStore, side: Side) -> _Measure:
     )
 
 
-def _check_plausible(store: SceneStore, factor: float) -> None:
-    depths = [store.keyframes.depth(it).depth_m.ravel() for it in store.keyframes.views]
+def _check_plausible(scene_map: SceneMap, factor: float) -> None:
+    depths = [scene_map.keyframes.depth(it).depth_m.ravel() for it in scene_map.keyframes.views]
     median_m = factor * float(np.nanmedian(np.concatenate(depths)))
     if not _MIN_DEPTH_M < median_m < _MAX_DEPTH_M:
         raise InputError(

@@ -19,7 +19,7 @@ from s_agent_ros.memory.labelling.duplicates import (
 )
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.snapshot import Event, SceneObject, VisualClue, view_name
-from s_agent_ros.memory.storage.store import SceneStore
+from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.tracking import identity
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting, Verdict
 from s_agent_ros.perception.observation import best_label
@@ -27,9 +27,9 @@ from s_agent_ros.vocabulary.vocabulary import ObjectClass, Vocabulary
 
 
 class ObjectUpdater:
-    def __init__(self, store: SceneStore, vocabulary: Vocabulary, config: MemoryConfig) -> None:
-        self._store = store
-        self._vocabulary = store.usable(vocabulary)
+    def __init__(self, scene_map: SceneMap, vocabulary: Vocabulary, config: MemoryConfig) -> None:
+        self._map = scene_map
+        self._vocabulary = scene_map.usable_vocabulary(vocabulary)
         self._config = config
 
     def update(self, changed: Sequence[Track]) -> None:
@@ -39,7 +39,7 @@ class ObjectUpdater:
         former_labels = {track.verdict.label for track in changed if track.verdict}
         for track in changed:
             track.verdict = None
-        former = filter(None, (self._store.objects.get(track.object_id) for track in changed))
+        former = filter(None, (self._map.objects.get(track.object_id) for track in changed))
         former_places = [item.box.bounds for item in former]
         duplicates = self._rivalry()
         stacked = (tier for track in changed for tier in duplicates.stack_of(track))
@@ -57,18 +57,16 @@ class ObjectUpdater:
                 it.id for it in duplicates.labelled(changed_labels, place, CO_VISIBLE_M)
             )
         self._reconsider(
-            self._store.tracks.with_ids(affected - {it.id for it in changed}), duplicates
+            self._map.tracks.with_ids(affected - {it.id for it in changed}), duplicates
         )
 
     def reconsider_all(self) -> None:
         """Decide again which tracks count, as an import requires."""
-        self._reconsider(list(self._store.tracks.values()), self._rivalry())
+        self._reconsider(list(self._map.tracks.values()), self._rivalry())
 
     def shadowed_by(self, imported: SceneObject) -> list[Track]:
         """The tracks that do not count because this imported box stands for them."""
-        seen = {
-            track: self._store.objects[track.object_id] for track in self._store.tracks.values()
-        }
+        seen = {track: self._map.objects[track.object_id] for track in self._map.tracks.values()}
         return [
             track
             for track, item in seen.items()
@@ -77,7 +75,7 @@ class ObjectUpdater:
 
     def _reconsider(self, tracks: Sequence[Track], duplicates: DuplicateResolver) -> None:
         for track in tracks:
-            item = self._store.objects[track.object_id]
+            item = self._map.objects[track.object_id]
             if self._counts(track, item, duplicates) != item.confirmed:
                 self._save(track, replace(item, confirmed=not item.confirmed))
 
@@ -86,9 +84,9 @@ class ObjectUpdater:
         return track.verdict
 
     def _describe(self, track: Track, stack: list[Track]) -> SceneObject:
-        verdict, life, keyframes = self._verdict(track), track.life, self._store.keyframes
+        verdict, history, keyframes = self._verdict(track), track.history, self._map.keyframes
         first, last = (keyframes.view(it(track.keyframe_ids)).stamp_ns for it in (min, max))
-        life.first_seen_ns = first if life.first_seen_ns is None else life.first_seen_ns
+        history.first_seen_ns = first if history.first_seen_ns is None else history.first_seen_ns
         item = SceneObject(
             object_id=track.object_id,
             class_name=verdict.label,
@@ -98,7 +96,7 @@ class ObjectUpdater:
             label_agreement=verdict.agreement,
             rival_class=verdict.rival,
             also_called=track.query_labels.names,
-            first_seen_ns=life.first_seen_ns,
+            first_seen_ns=history.first_seen_ns,
             last_seen_ns=last,
             is_pinned=bool(track.edits.pinned_as),
         )
@@ -106,22 +104,22 @@ class ObjectUpdater:
         if stack:
             whole.surface = Cloud(np.vstack([it.surface.points for it in (track, *stack)]))
         item = shaped(item, whole, self._vocabulary, keyframes)
-        life.settle_at(vector3(item.box.center.round(3)))
+        history.settle_at(vector3(item.box.center.round(3)))
         is_occluded = track.query_labels.is_occluded and not verdict.holds
-        status = "occluded" if is_occluded else status_of(life) or item.status
-        return replace(item, status=status, history=tuple(life.history))
+        status = "occluded" if is_occluded else status_of(history) or item.status
+        return replace(item, status=status, history=tuple(history.events))
 
     def _save(self, track: Track, item: SceneObject) -> None:
-        identity.name(track, item.class_name if item.confirmed else None, self._store)
-        named = replace(item, object_id=track.object_id, former_ids=tuple(track.life.former_ids))
-        self._store.save_object(named, track)
+        identity.name(track, item.class_name if item.confirmed else None, self._map)
+        named = replace(item, object_id=track.object_id, former_ids=tuple(track.history.former_ids))
+        self._map.save_object(named, track)
 
     def _rivalry(self) -> DuplicateResolver:
-        return DuplicateResolver(self._store.tracks, self._credible_label, self._vocabulary)
+        return DuplicateResolver(self._map.tracks, self._credible_label, self._vocabulary)
 
     def _credible_label(self, track: Track) -> str:
         is_judged = track.has_classifier_scores or track.query_labels.label or track.edits.is_any
-        if not is_judged or track.life.is_missing or not (verdict := self._verdict(track)).holds:
+        if not is_judged or track.history.is_missing or not (verdict := self._verdict(track)).holds:
             return ""
         is_thing = track.edits.is_any or verdict.label not in self._vocabulary.background
         return verdict.label if is_thing else ""
@@ -129,8 +127,8 @@ class ObjectUpdater:
     def _counts(self, track: Track, item: SceneObject, duplicates: DuplicateResolver) -> bool:
         if track.edits.is_any:
             return not track.edits.deleted_as
-        if track.life.is_missing:
-            earlier = self._store.objects.get(track.object_id)
+        if track.history.is_missing:
+            earlier = self._map.objects.get(track.object_id)
             return earlier is not None and earlier.confirmed
         # Leaves before a table pass for its top, which only their height above the floor belies.
         thing = self._vocabulary.thing(item.class_name)
@@ -147,13 +145,13 @@ class ObjectUpdater:
             gone_ns, seen_ns = item.history[-1].stamp_ns, seen.last_seen_ns or 0
             if seen_ns > gone_ns and self._stands_for(item, seen):
                 history = *item.history, Event("returned", gone_ns, seen_ns, item.history[-1].place)
-                self._store.save_object(replace(item, status="tracked", history=history))
+                self._map.save_object(replace(item, status="tracked", history=history))
 
     def _is_imported(self, seen: SceneObject) -> bool:
         return any(it.is_present and self._stands_for(it, seen) for it in self._imports_at(seen))
 
     def _imports_at(self, seen: SceneObject) -> list[SceneObject]:
-        return self._store.imports_near(seen.box.center, 2 * SAME_PLACE_SLACK_M)
+        return self._map.imports_near(seen.box.center, 2 * SAME_PLACE_SLACK_M)
 
     def _stands_for(self, imported: SceneObject, seen: SceneObject) -> bool:
         names = (seen.class_name, *self._vocabulary.thing(seen.class_name).kinds)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.keyframe_set import KeyframeSet
 from s_agent_ros.memory.poses.spread import spread
-from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.perception.observation import View
 from s_agent_ros.sensors.frame import NS_PER_S
 from s_agent_ros.sensors.tf.odometry import Revision
@@ -50,7 +50,7 @@ class LoopClosure:
         twin._runs = {run_ns: copy(run) for run_ns, run in self._runs.items()}
         return twin
 
-    def corrected(self, view: View, keyframes: Keyframes) -> View:
+    def corrected(self, view: View, keyframes: KeyframeSet) -> View:
         """A view may have been posed before a correction that has overtaken it."""
         if view.odometry is None or (run := self._runs.get(view.odometry.run_ns)) is None:
             return view
@@ -66,14 +66,14 @@ class LoopClosure:
             view.at(by_latest_tf) if view.stamp_ns < run.stamp_ns and offset_m > _JUMP_M else view
         )
 
-    def after_view(self, view: View, keyframes: Keyframes) -> dict[int, Pose]:
+    def after_view(self, view: View, keyframes: KeyframeSet) -> dict[int, Pose]:
         """`view` is the latest keyframe's, as TF posed it."""
         if view.odometry is None:
             return {}
         jump = Revision(view.odometry.run_ns, (view.stamp_ns,), (view.odom_pose,), is_path=False)
         return self.after_revision(jump, keyframes)
 
-    def after_revision(self, revision: Revision, keyframes: Keyframes) -> dict[int, Pose]:
+    def after_revision(self, revision: Revision, keyframes: KeyframeSet) -> dict[int, Pose]:
         if revision.is_path:
             poses = _along_path(revision, keyframes)
             if run := self._runs.get(revision.run_ns):
@@ -103,7 +103,7 @@ class LoopClosure:
         return spread(shift, drifted, keyframes) if drifted and is_jump(shift, last.pose) else {}
 
 
-def _along_path(revision: Revision, keyframes: Keyframes) -> dict[int, Pose]:
+def _along_path(revision: Revision, keyframes: KeyframeSet) -> dict[int, Pose]:
     """A path may cover only the latest stretch. Earlier keyframes then stay put."""
     views = {it: keyframes.view(it) for it in keyframes.of_run(revision.run_ns)}
     start_ns = 2 * revision.stamps_ns[0] - revision.stamps_ns[1]

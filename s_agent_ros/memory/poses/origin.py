@@ -7,7 +7,7 @@ import numpy as np
 from s_agent_ros.errors import InputError
 from s_agent_ros.memory.poses.agreement import Agreement, agreement, landmarks
 from s_agent_ros.memory.poses.loop_closure import is_jump
-from s_agent_ros.memory.storage.store import SceneStore
+from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.perception.observation import Observation
 from s_agent_ros.sensors.codecs.images import decode_depth_file
 
@@ -25,17 +25,14 @@ class OriginError(InputError):
 class OriginCheck:
     """Holds a process's first observations back, until they are seen to fit the map."""
 
-    def __init__(self, store: SceneStore) -> None:
-        self._store = store
-        self._last_stored_id = store.keyframes.latest_id
+    def __init__(self, scene_map: SceneMap) -> None:
+        self._map = scene_map
+        self._last_stored_id = scene_map.keyframes.latest_id
         self._held: list[tuple[Observation, Agreement]] = []
         self._has_released = False
-        self._refusal = ""
+        self.refusal = ""
+        """Why the camera's poses do not fit the stored map. Empty while they do."""
         self._is_settled = not self._last_stored_id
-
-    @property
-    def is_holding(self) -> bool:
-        return bool(self._held or self._refusal)
 
     def admit(self, observation: Observation) -> list[Observation]:
         """What may be mapped now. After an OriginError, later observations may still fit."""
@@ -45,7 +42,7 @@ class OriginCheck:
         self._held.append((observation, self._agreement(observation)))
         shares = self._contradicted_shares()
         is_clear = len(shares) >= _MIN_VIEWS and np.mean(shares) <= _FITS
-        is_unmapped = self._has_released and not (shares or self._refusal)
+        is_unmapped = self._has_released and not (shares or self.refusal)
         return self.release() if is_clear or is_unmapped or len(self._held) == _MAX_HELD else []
 
     def release(self) -> list[Observation]:
@@ -57,15 +54,15 @@ class OriginCheck:
         released = [observation for observation, _ in self._held]
         self._held.clear()
         if shares and (share := float(np.median(shares))) >= _CONTRADICTS:
-            self._refusal = (
-                f"The camera does not see what {self._store.path} holds: {share:.0%} of the "
+            self.refusal = (
+                f"The camera does not see what {self._map.path} holds: {share:.0%} of the "
                 f"surfaces compared in {len(shares)} views are elsewhere, so nothing more is "
                 "written. Localise the robot in the frame of that map, or use another map file."
             )
         elif len(shares) >= _MIN_VIEWS:
-            self._refusal = ""
-        if self._refusal and released:
-            raise OriginError(self._refusal)
+            self.refusal = ""
+        if self.refusal and released:
+            raise OriginError(self.refusal)
         self._has_released |= bool(released)
         self._is_settled |= len(shares) >= _MIN_VIEWS
         return released
@@ -86,7 +83,7 @@ class OriginCheck:
 
     def _agreement(self, observation: Observation) -> Agreement:
         """With the stored views that cover most of it, each way round."""
-        view, keyframes = observation.view, self._store.keyframes
+        view, keyframes = observation.view, self._map.keyframes
         depth = view.with_depth(decode_depth_file(observation.depth_png))
         points = landmarks(depth, view.floor_z_m)
         stored = [it for it in keyframes.views if it <= self._last_stored_id]

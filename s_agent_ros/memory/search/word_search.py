@@ -1,4 +1,4 @@
-"""Evidence on demand: finding a word in the stored keyframes, and keeping what was found."""
+"""Evidence on demand: finding a word in the stored keyframes."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,14 +12,20 @@ from s_agent_ros.memory.change.place_check import place_states, sample_points
 from s_agent_ros.memory.change.presence import WITNESSES
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling import judge
-from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
 from s_agent_ros.memory.labelling.other_views import other_views
 from s_agent_ros.memory.scene.snapshot import SearchRecord, UnplacedSighting, view_name
-from s_agent_ros.memory.search.word_hits import SAME_BOX_IOU, WordHits
-from s_agent_ros.memory.storage.store import SceneStore
+from s_agent_ros.memory.scene.word_hits import SAME_BOX_IOU, WordHits
+from s_agent_ros.memory.scene_map import SceneMap
+from s_agent_ros.memory.search.search_result import (
+    UNSAVED_SIGHTING_NUMBER,
+    UNSAVED_TRACK_ID,
+    Match,
+    SearchResult,
+    confirmed_class_of,
+)
 from s_agent_ros.memory.tracking import association
 from s_agent_ros.memory.tracking.fusion import continue_tracks
-from s_agent_ros.memory.tracking.track import QueryLabels, Track, TrackedSighting
+from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 from s_agent_ros.perception.masks.from_color import outlines_by_color
 from s_agent_ros.perception.masks.from_depth import masked_sightings
 from s_agent_ros.perception.observation import Classifier, Detection, LabelScores
@@ -35,7 +41,6 @@ _MIN_AGREEMENT = 0.6
 _RENAMING_ODDS, _CORRECTING_ODDS = 3, 5
 """By how much a word must beat a confirmed class to become a second name, and to replace it."""
 _MAX_OTHER_VIEWS = 6
-_UNSAVED = 0
 
 
 @dataclass(eq=False)
@@ -56,22 +61,22 @@ class WordSearch:
         word: str,
         hits: WordHits,
         classifier: Classifier,
-        store: SceneStore,
+        scene_map: SceneMap,
         vocabulary: Vocabulary,
         config: MemoryConfig,
     ) -> None:
         self._word = word
         self._hits = hits
         self._classifier = classifier
-        self._store = store
-        self._keyframes = store.keyframes
-        self._vocabulary = store.usable(vocabulary)
+        self._map = scene_map
+        self._keyframes = scene_map.keyframes
+        self._vocabulary = scene_map.usable_vocabulary(vocabulary)
         self._config = config
         self._glimpses: list[tuple[int, Detection]] = []
         """Detections that depth shows too little of."""
 
-    def run(self, must_stop: Callable[[], bool]) -> None:
-        """Stores everything or, on a TimeoutError once `must_stop`, nothing."""
+    def run(self, must_stop: Callable[[], bool]) -> SearchResult:
+        """Search without changing the map. Raise TimeoutError once `must_stop` is true."""
         if not self._hits.searched_count:
             raise ModelError("No keyframe holds features of the configured detector.")
         accepted: list[_Suspect] = []
@@ -92,28 +97,24 @@ class WordSearch:
             if (refusals := refusals + 1) == _MAX_REFUSALS or is_faint:
                 break
         lead = None if accepted else self._lead()
-        with self._store.transaction():
-            for track in occluded:
-                names = track.query_labels.names | {self._word: 0.5}
-                track.query_labels = QueryLabels(
-                    label=track.query_labels.label, names=names, is_occluded=True
-                )
-            changed = [*map(self._teach, accepted), *occluded]
-            for track in changed:
-                self._register(track)
-            ObjectUpdater(self._store, self._vocabulary, self._config).update(changed)
-            lookup = SearchRecord(self._keyframes.latest_id, self._hits.searched_count, lead)
-            self._store.note_lookup(self._word, lookup)
+        matches = [
+            *map(self._match, accepted),
+            *(Match(track, self._class_of(track), 0.5, is_occluded=True) for track in occluded),
+        ]
+        record = SearchRecord(self._keyframes.latest_id, self._hits.searched_count, lead)
+        return SearchResult(
+            self._word, tuple(matches), record, self._map.properties.correction_count
+        )
 
     def _suspects(self) -> Iterator[_Suspect]:
         """The known tracks that the word's detections fall on, and new ones made of the rest."""
         hits = self._hits.best(_MAX_HITS, _MIN_HIT_SCORE)
         known = []
-        for track in self._store.tracks.values():
+        for track in self._map.tracks.values():
             if sum(self._claim(sighting, hits) for sighting in track.sightings):
                 known.append(track)
         # Someone has said what an edited object is, and a missing one is nothing any more.
-        known = [it for it in known if not (it.edits.is_any or it.life.is_missing)]
+        known = [it for it in known if not (it.edits.is_any or it.history.is_missing)]
         for track in [*known, *filter(self._is_still_there, self._new_tracks(hits))]:
             yield _Suspect(track, self._detector_score(track.best_sightings()))
 
@@ -155,10 +156,12 @@ class WordSearch:
         sightings = masked_sightings(
             detections, surfaces, view.intrinsics, view.floor_z_m, self._vocabulary, outlines
         )
-        return [TrackedSighting.of(it, keyframe_id, -1, view) for it in sightings]
+        return [
+            TrackedSighting.of(it, keyframe_id, UNSAVED_SIGHTING_NUMBER, view) for it in sightings
+        ]
 
     def _start(self, sighting: TrackedSighting) -> Track:
-        return Track.start(_UNSAVED, sighting, self._keyframes.depth(sighting.keyframe_id))
+        return Track.start(UNSAVED_TRACK_ID, sighting, self._keyframes.depth(sighting.keyframe_id))
 
     def _holds(self, suspect: _Suspect) -> bool:
         """Whether enough views show it, and the classifier takes it for the word in them."""
@@ -236,8 +239,7 @@ class WordSearch:
         return self._classifier(crops, [self._word, *filter(None, [self._class_of(track)])])
 
     def _class_of(self, track: Track) -> str | None:
-        item = self._store.objects.get(track.object_id)
-        return item.class_name if item and item.confirmed else None
+        return confirmed_class_of(track, self._map)
 
     def _worth(self, sighting: TrackedSighting) -> float:
         return sighting.quality * self._hits.score_at(sighting.keyframe_id, sighting.bbox)
@@ -256,29 +258,19 @@ class WordSearch:
         joint_score = np.sqrt(opinion[self._word] * detector_score)
         return self._agreement(opinion) >= _MIN_AGREEMENT and joint_score >= self._config.min_score
 
-    def _teach(self, suspect: _Suspect) -> Track:
-        track, word, opinion = suspect.track, self._word, suspect.opinion
-        for sighting in suspect.extra_sightings:
-            track.absorb(self._start(sighting), self._keyframes.depth)
-        former = self._class_of(track)
+    def _match(self, suspect: _Suspect) -> Match:
+        word, opinion, former = self._word, suspect.opinion, self._class_of(suspect.track)
         # A conference table is still a table, so there the word is only a second name.
-        corrects = former is None or (
+        becomes_class = former is None or (
             not word.endswith(former) and opinion[word] > _CORRECTING_ODDS * opinion[former]
         )
-        names = track.query_labels.names | {word: round(self._agreement(opinion), 3)}
-        track.query_labels = QueryLabels(
-            label=word if corrects else track.query_labels.label, names=names
+        return Match(
+            suspect.track,
+            former,
+            round(self._agreement(opinion), 3),
+            becomes_class,
+            extra_sightings=tuple(suspect.extra_sightings),
         )
-        return track
-
-    def _register(self, track: Track) -> None:
-        """Give what is new its place in the store."""
-        if track.id == _UNSAVED:
-            track.id = self._store.new_track_id()
-        for sighting in track.sightings:
-            if sighting.number < 0:
-                sighting.number = self._store.new_sighting_number(sighting.keyframe_id)
-        self._store.tracks[track.id] = track
 
 
 def _iou(bbox: Bbox, other: Bbox) -> float:

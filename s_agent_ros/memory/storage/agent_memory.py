@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from s_agent_ros.errors import InputError
-from s_agent_ros.memory.storage.map_file import open_map, storage_errors
+from s_agent_ros.memory.storage.map_file import connect, storage_errors
 
 _RECENT_EPISODES = 200
 
@@ -38,7 +38,7 @@ class AgentMemory:
 
     def __init__(self, map_path: Path) -> None:
         self._path = map_path
-        self._reader, self._writer = open_map(map_path), open_map(map_path)
+        self._reader, self._writer = connect(map_path), connect(map_path)
         self._reading = threading.Lock()
         self._scribe = ThreadPoolExecutor(max_workers=1)
         self._recent: deque[Episode] = deque(maxlen=_RECENT_EPISODES)

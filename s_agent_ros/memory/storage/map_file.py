@@ -1,8 +1,7 @@
-"""Opening, creating and recognising the SQLite file that holds a map."""
+"""Opening, creating, locking and copying the SQLite file that holds a map."""
 
 import json
 import os
-import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -17,109 +16,59 @@ APPLICATION_ID = int.from_bytes(b"SAGT", "big")
 FORMAT_VERSION = 4
 
 _BUSY_TIMEOUT_S = 10.0
-_INDEX_BYTES = 32_768
 
 
-def open_map(path: Path, *, create: bool = False) -> sqlite3.Connection:
+class StorageError(InputError):
+    """The map's file is locked by another process, read-only, or on a full disk."""
+
+
+def has_content(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
+
+
+def connect(path: Path, *, for_writing: bool = False) -> sqlite3.Connection:
     """Connect to the map at `path`. Any other file is refused untouched."""
-    if not create and not path.exists():
-        raise InputError(f"There is no map at {path}. Make one with `replay` or `import`.")
-    with storage_errors(path):
-        if create and not _size(path):
-            _create(path)
-        # A node's threads share connections, which Python's cache of statements is not safe for.
-        connection = sqlite3.connect(
-            _address(path, create),
-            uri=True,
-            timeout=_BUSY_TIMEOUT_S,
-            check_same_thread=False,
-            cached_statements=0,
-        )
-        try:
-            _check_format(connection, path)
-        except BaseException:
-            connection.close()
-            raise
-    return connection
-
-
-@contextmanager
-def storage_errors(path: Path) -> Iterator[None]:
-    """Report a foreign, damaged, locked or full database as a fault of the file."""
-    try:
-        yield
-    except sqlite3.OperationalError as error:
-        raise InputError(f"Cannot use the map {path}: {error}.") from error
-    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
-        raise
-    except (json.JSONDecodeError, ValidationError) as error:
-        raise InputError(f"The map {path} is damaged: a record cannot be read.") from error
-    except sqlite3.DatabaseError as error:
-        raise InputError(f"{path} is not an S-Agent map, or is damaged: {error}.") from error
-
-
-@contextmanager
-def sole_writer(path: Path) -> Iterator[None]:
-    # Slow to import, and most questions only read.
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(f"{path.resolve()}.lock", blocking=False, thread_local=False)
-    try:
-        lock.acquire()
-    except Timeout as error:
-        raise InputError(f"Another process is writing to the map {path}. Stop it first.") from error
-    except OSError as error:
-        raise InputError(f"Cannot write beside the map {path}: {error.strerror}.") from error
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def shadow_scene_tables(connection: sqlite3.Connection) -> None:
-    """Copy what Scene Memory writes into temporary tables, which SQLite finds before the file's."""
-    with connection:
-        connection.execute("BEGIN")
-        for table in ("properties", "tracks", "sightings", "objects"):
-            query = "SELECT sql FROM main.sqlite_master WHERE name = ?"
-            (definition,) = connection.execute(query, (table,)).fetchone()
-            connection.execute(definition.replace("CREATE TABLE", "CREATE TEMP TABLE"))
-            connection.execute(f"INSERT INTO temp.{table} SELECT * FROM main.{table}")
-
-
-def _address(path: Path, for_writing: bool) -> str:
-    """Even reading in WAL mode makes files beside the map, unless a writer already has."""
-    path = path.resolve()
     if not path.exists():
-        return path.as_uri()
-    log, index = (Path(f"{path}{suffix}") for suffix in ("-wal", "-shm"))
-    is_writable = all(os.access(place, os.W_OK) for place in (path, path.parent))
-    has_room = _size(index) >= _INDEX_BYTES or shutil.disk_usage(path).free > 2 * _INDEX_BYTES
-    if is_writable and has_room:
-        return path.as_uri()
-    if for_writing:
-        cause = "is on a full disk" if is_writable else "or its folder is read-only"
-        raise InputError(f"The map {path} {cause}.")
-    is_in_use = _size(log) or _size(index) >= _INDEX_BYTES
-    return f"{path.as_uri()}?{'mode=ro' if is_in_use else 'immutable=1'}"
+        raise InputError(f"There is no map at {path}. Make one with `replay` or `import`.")
+    # Even to read, SQLite makes two files beside the map, unless the map is opened as immutable.
+    # That is safe only while the write-ahead log is empty.
+    may_be_immutable = not has_content(Path(f"{path.resolve()}-wal"))
+    with storage_errors(path):
+        # Those two files would be read-only too, and would block writes after a later `chmod`.
+        if may_be_immutable and not os.access(path, os.W_OK):
+            return _connect(path, immutable=True)
+        try:
+            return _connect(path)
+        except sqlite3.OperationalError:
+            # A map on a full disk or in a read-only folder can still answer questions.
+            if for_writing or not may_be_immutable:
+                raise
+            return _connect(path, immutable=True)
 
 
-def _size(path: Path) -> int:
-    return path.stat().st_size if path.exists() else 0
-
-
-def _create(path: Path) -> None:
-    """Built aside and then renamed, so that a crash leaves a whole map or none."""
+def create_if_absent(path: Path) -> None:
+    """Build an empty map aside and rename it, so that a crash leaves a whole map or none."""
+    if path.exists() and path.stat().st_size:
+        return
     path = path.resolve()
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot create the map {path}: its folder does not exist.")
+    check_folder(path)
+    schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
     try:
-        with sole_writer(path), TemporaryDirectory(dir=path.parent) as scratch:
-            with closing(sqlite3.connect(unfinished := Path(scratch, path.name))) as connection:
-                _upgrade(connection, 0)
-                connection.execute("PRAGMA journal_mode = WAL")
-            if not _size(path):
-                # SQLite would apply what a deleted map left here to the new one.
+        with storage_errors(path), write_lock(path), TemporaryDirectory(dir=path.parent) as scratch:
+            unfinished = Path(scratch, path.name)
+            with closing(sqlite3.connect(unfinished)) as db:
+                db.executescript(
+                    f"""
+                    BEGIN;
+                    PRAGMA application_id = {APPLICATION_ID};
+                    PRAGMA user_version = {FORMAT_VERSION};
+                    {schema}
+                    COMMIT;
+                    PRAGMA journal_mode = WAL;
+                    """
+                )
+            if not has_content(path):
+                # SQLite would apply a deleted map's leftover log to the new map.
                 for suffix in ("-wal", "-shm"):
                     Path(f"{path}{suffix}").unlink(missing_ok=True)
                 unfinished.replace(path)
@@ -127,33 +76,86 @@ def _create(path: Path) -> None:
         raise InputError(f"Cannot create the map {path}: {error.strerror}.") from error
 
 
-def _upgrade(connection: sqlite3.Connection, version: int) -> None:
-    """In one transaction. A new map takes the same steps as an old one."""
-    steps = (
-        Path(__file__).with_name(f"format_{it + 1}.sql") for it in range(version, FORMAT_VERSION)
-    )
-    connection.executescript(
-        f"""
-        BEGIN IMMEDIATE;
-        PRAGMA application_id = {APPLICATION_ID};
-        PRAGMA user_version = {FORMAT_VERSION};
-        {"".join(step.read_text(encoding="utf-8") for step in steps)}
-        COMMIT;
-        """
-    )
+def check_folder(path: Path) -> None:
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot create the map {path}: its folder does not exist.")
 
 
-def _check_format(connection: sqlite3.Connection, path: Path) -> None:
-    if _pragma(connection, "application_id") != APPLICATION_ID:
+def copy_map(path: Path, target: Path) -> None:
+    """Make a consistent copy, even while another process is mapping."""
+    with (
+        closing(connect(path)) as db,
+        closing(sqlite3.connect(target)) as copy,
+        storage_errors(path),
+    ):
+        db.backup(copy)
+
+
+@contextmanager
+def write_lock(path: Path) -> Iterator[None]:
+    """Be the only process that changes the map, or refuse at once."""
+    # filelock is slow to import, and most questions only read.
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(f"{path.resolve()}.lock", blocking=False, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise StorageError(
+            f"Another process is writing to the map {path}. Stop it first."
+        ) from error
+    except OSError as error:
+        raise StorageError(f"Cannot write beside the map {path}: {error.strerror}.") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def storage_errors(path: Path) -> Iterator[None]:
+    """Report a foreign, damaged, locked, read-only or full database as an InputError."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise StorageError(f"Cannot use the map {path}: {error}.") from error
+    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+        # These are our own bugs, and say nothing about the file.
+        raise
+    except (json.JSONDecodeError, ValidationError) as error:
+        raise InputError(f"The map {path} is damaged: a record cannot be read.") from error
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"{path} is not an S-Agent map, or is damaged: {error}.") from error
+
+
+def _connect(path: Path, *, immutable: bool = False) -> sqlite3.Connection:
+    db = sqlite3.connect(
+        path.resolve().as_uri() + ("?immutable=1" if immutable else ""),
+        uri=True,
+        timeout=_BUSY_TIMEOUT_S,
+        # A node's threads share connections, which Python's statement cache is not safe for.
+        check_same_thread=False,
+        cached_statements=0,
+    )
+    try:
+        _check_format(db, path)
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def _check_format(db: sqlite3.Connection, path: Path) -> None:
+    if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise InputError(f"{path} is not an S-Agent map.")
-    if (version := _pragma(connection, "user_version")) > FORMAT_VERSION:
+    (version,) = db.execute("PRAGMA user_version").fetchone()
+    if version > FORMAT_VERSION:
         raise InputError(
             f"{path} has map format {version}, and this release reads up to {FORMAT_VERSION}. "
             "Upgrade s_agent_ros."
         )
     if version < FORMAT_VERSION:
-        _upgrade(connection, version)
-
-
-def _pragma(connection: sqlite3.Connection, name: str) -> int:
-    return connection.execute(f"PRAGMA {name}").fetchone()[0]
+        raise InputError(
+            f"{path} has map format {version}, which was never released. Replay its recordings "
+            "into a new map."
+        )

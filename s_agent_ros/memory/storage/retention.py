@@ -8,7 +8,7 @@ import scipy
 
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.memory.config import MemoryConfig
-from s_agent_ros.memory.storage.store import SceneStore
+from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.tracking import identity
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 
@@ -22,8 +22,8 @@ _EVICTED_ONE_IN = 100
 
 
 class Retention:
-    def __init__(self, store: SceneStore, config: MemoryConfig) -> None:
-        self._store = store
+    def __init__(self, scene_map: SceneMap, config: MemoryConfig) -> None:
+        self._map = scene_map
         self._config = config
 
     def trim(self, track: Track) -> None:
@@ -41,28 +41,28 @@ class Retention:
 
     def evict(self) -> list[Track]:
         """Remove the keyframes that the map can spare. Returns the tracks that lost sightings."""
-        store, changed = self._store, []
+        scene_map, changed = self._map, []
         for keyframe_id in self._spare_keyframes():
-            for track in store.tracks_seen_in(keyframe_id):
+            for track in scene_map.tracks.seen_in(keyframe_id):
                 track.sightings = [it for it in track.sightings if it.keyframe_id != keyframe_id]
                 changed.append(track)
                 if not track.sightings:
-                    store.remove_track(track)
-            store.keyframes.remove(keyframe_id)
+                    scene_map.remove_track(track)
+            scene_map.keyframes.remove(keyframe_id)
         return [track for track in dict.fromkeys(changed) if track.sightings]
 
     def forget_ghosts(self, tracks: Iterable[Track]) -> None:
         """Remove those that never counted and are now gone, such as a passer-by's coat."""
-        store = self._store
-        too_old = store.keyframes.latest_id - _SUPERSEDED_KEYFRAMES
+        scene_map = self._map
+        too_old = scene_map.keyframes.latest_id - _SUPERSEDED_KEYFRAMES
         for track in list(tracks):
-            is_spent = not track.life.is_superseded or max(track.keyframe_ids) < too_old
-            if track.life.is_missing and is_spent and not identity.is_named(track):
-                store.remove_track(track)
+            is_spent = not track.history.is_superseded or max(track.keyframe_ids) < too_old
+            if track.history.is_missing and is_spent and not identity.is_named(track):
+                scene_map.remove_track(track)
 
     def _spare_keyframes(self) -> Iterator[int]:
         """Those that a later view repeats, and then the most redundant, down to the limit."""
-        keyframes, limit = self._store.keyframes, self._config.max_keyframes
+        keyframes, limit = self._map.keyframes, self._config.max_keyframes
         views = keyframes.views
         if (last_id := next(islice(reversed(views), _GRACE_KEYFRAMES, None), None)) is None:
             return
@@ -87,21 +87,21 @@ class Retention:
     def _can_spare(self, keyframe_id: int) -> bool:
         return not any(
             sighting.keyframe_id == keyframe_id
-            for track in self._store.tracks_seen_in(keyframe_id)
-            if self._store.objects[track.object_id].confirmed
+            for track in self._map.tracks.seen_in(keyframe_id)
+            if self._map.objects[track.object_id].confirmed
             or track.edits.is_any
-            or track.life.is_superseded
+            or track.history.is_superseded
             for sighting in self._essential(track)
         )
 
     def _essential(self, track: Track) -> set[TrackedSighting]:
         """Its first and last sightings, and those that its label rests on."""
-        item = self._store.objects.get(track.object_id)
+        item = self._map.objects.get(track.object_id)
         label, in_time = item.class_name if item else "", track.sightings_in_time()
         strongest = sorted(track.best_sightings(), key=lambda it: -it.scores.get(label, 0))
         checked = (it for it in in_time if it.classifier_scores is not None)
         return {in_time[0], in_time[-1], *strongest[: self._config.min_views], *checked}
 
     def _viewpoints(self, keyframe_ids: Iterable[int]) -> Floats:
-        poses = [self._store.keyframes.view(it).pose for it in keyframe_ids]
+        poses = [self._map.keyframes.view(it).pose for it in keyframe_ids]
         return np.array([[*it.position, *(_GAZE_M * it.rotation[:, 2])] for it in poses])

@@ -142,7 +142,7 @@ def _affinity(newcomer: Track, track: Track, visible: Cloud) -> float:
         return 0
     known = newcomer.surface.share_near(track.surface, reach_m)
     likeness = _likeness(newcomer, track)
-    if track.life.is_missing and likeness <= _ALIKE:
+    if track.history.is_missing and likeness <= _ALIKE:
         return 0
     if min(validation_errors, known) < (
         _ALIKE_MATCH_OVERLAP if likeness > _ALIKE else _MATCH_OVERLAP

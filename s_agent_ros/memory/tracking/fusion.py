@@ -9,7 +9,7 @@ import numpy as np
 from s_agent_ros.geometry.bbox import bbox_iou
 from s_agent_ros.memory.change.place_check import place_state, sample_points
 from s_agent_ros.memory.scene.keyframes import Keyframes
-from s_agent_ros.memory.storage.store import SceneStore
+from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.tracking import association, identity
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 from s_agent_ros.perception.observation import SAME_VIEW_M, best_label
@@ -43,14 +43,14 @@ def continue_tracks(
 class Fusion:
     """Each method returns the tracks that it changed, for the caller to save."""
 
-    def __init__(self, store: SceneStore, *, after_drift: bool = False) -> None:
-        self._store = store
+    def __init__(self, scene_map: SceneMap, *, after_drift: bool = False) -> None:
+        self._map = scene_map
         self._after_drift = after_drift
 
     def add(self, keyframe_id: int, sightings: Iterable[TrackedSighting]) -> list[Track]:
-        store, depth = self._store, self._store.keyframes.depth(keyframe_id)
-        tracks = store.tracks.near(depth.bounds, association.MAX_REACH_M + _STRAY_M)
-        tracks = [track for track in tracks if not track.life.is_superseded]
+        scene_map, depth = self._map, self._map.keyframes.depth(keyframe_id)
+        tracks = scene_map.tracks.near(depth.bounds, association.MAX_REACH_M + _STRAY_M)
+        tracks = [track for track in tracks if not track.history.is_superseded]
         earlier = self._sighted_from_there(keyframe_id, tracks)
         refreshed, newcomers = [], []
         for sighting in sightings:
@@ -58,21 +58,23 @@ class Fusion:
                 refreshed.append(earlier.pop(same))
                 refreshed[-1].refresh(same, sighting)
             else:
-                newcomers.append(Track.start(store.new_track_id(), sighting, depth))
+                newcomers.append(Track.start(scene_map.new_track_id(), sighting, depth))
         others = [track for track in tracks if track not in refreshed]
-        changed = self.merge_twins(continue_tracks(newcomers, others, keyframe_id, store.keyframes))
+        changed = self.merge_twins(
+            continue_tracks(newcomers, others, keyframe_id, scene_map.keyframes)
+        )
         for part, whole in permutations(changed, 2):
             is_edited = whole.edits.is_any or part.edits.is_any
             if not is_edited and association.was_merged_into(part, whole):
                 self._split(whole, part)
         return [
-            track for track in dict.fromkeys([*refreshed, *changed]) if track.id in store.tracks
+            track for track in dict.fromkeys([*refreshed, *changed]) if track.id in scene_map.tracks
         ]
 
     def merge_twins(self, changed: Iterable[Track]) -> list[Track]:
         """Merge the changed tracks with any that they now coincide with."""
         pending = {track.id: track for track in changed}
-        self._store.tracks.update(pending)
+        self._map.tracks.update(pending)
         settled: dict[int, Track] = {}
         while pending:
             _, track = pending.popitem()
@@ -90,18 +92,18 @@ class Fusion:
 
     def merge(self, kept: Track, merged: Track) -> None:
         identity.inherit(kept, [merged])
-        kept.absorb(merged, self._store.keyframes.depth)
-        self._store.remove_track(merged)
+        kept.absorb(merged, self._map.keyframes.depth)
+        self._map.remove_track(merged)
 
     def regroup(self, tracks: Sequence[Track]) -> list[Track]:
         """Fuse the sightings of these tracks anew. Each id goes where most of its own do."""
         loose = defaultdict(list)
         for track in tracks:
-            self._store.remove_track(track)
+            self._map.remove_track(track)
             for sighting in track.sightings:
                 loose[sighting.keyframe_id].append(sighting)
         touched = [track for it in sorted(loose) for track in self.add(it, loose[it])]
-        changed = [track for track in dict.fromkeys(touched) if track.id in self._store.tracks]
+        changed = [track for track in dict.fromkeys(touched) if track.id in self._map.tracks]
         forebears = defaultdict(list)
         for track in tracks:
             heirs = Counter(heir for it in track.sightings for heir in self._holders(it, changed))
@@ -117,7 +119,7 @@ class Fusion:
         self, keyframe_id: int, tracks: Sequence[Track]
     ) -> dict[TrackedSighting, Track]:
         """In the keyframes that this one repeats. The same look must not regroup anything."""
-        keyframes = self._store.keyframes
+        keyframes = self._map.keyframes
         view = keyframes.view(keyframe_id)
         nearby = keyframes.near(view.pose.position, SAME_VIEW_M)
         repeated = {it for it in nearby if view.repeats(keyframes.view(it))}
@@ -134,7 +136,7 @@ class Fusion:
 
     def _split(self, whole: Track, part: Track) -> None:
         """`whole` keeps its id and its own sightings. Those that span both things are dropped."""
-        depth = self._store.keyframes.depth
+        depth = self._map.keyframes.depth
         singles = [Track.start(whole.id, it, depth(it.keyframe_id)) for it in whole.sightings]
         shares = {it: it.surface.share_near(part.surface, _SPLIT_REACH_M) for it in singles}
         if not (own := [it for it in singles if shares[it] < _NOT_OF_PART]):
@@ -149,9 +151,9 @@ class Fusion:
 
     def _twin_of(self, track: Track) -> Track | None:
         # One sighting has had its chance to match, and is too little to merge on.
-        if len(track.sightings) < 2 or track.life.is_missing:
+        if len(track.sightings) < 2 or track.history.is_missing:
             return None
-        others = association.neighbours(track, self._store.tracks)
+        others = association.neighbours(track, self._map.tracks)
         return next(
             (
                 it
@@ -163,7 +165,7 @@ class Fusion:
 
     def _may_merge(self, track: Track, other: Track) -> bool:
         """An edit says which object is meant, so only a nameless or drifted copy joins it."""
-        if other.life.is_missing or (track.edits.is_any and other.edits.is_any):
+        if other.history.is_missing or (track.edits.is_any and other.edits.is_any):
             return False
         is_drifted = self._after_drift and track.keyframe_ids.isdisjoint(other.keyframe_ids)
         return is_drifted or not any(

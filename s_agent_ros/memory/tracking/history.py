@@ -27,10 +27,11 @@ class PlaceCheck(NamedTuple):
     pose_numbers: list[float]
 
 
-class TrackHistory(BaseModel, defer_build=True):
+class TrackHistory(BaseModel, defer_build=True, populate_by_name=True):
     first_seen_ns: int | None = None
     former_ids: list[str] = Field(default_factory=list)
-    history: list[Event] = Field(default_factory=list)
+    events: list[Event] = Field(default_factory=list, alias="history")
+    """Map format 4 stores these under the key `history`."""
     doubts: list[PlaceCheck] = Field(default_factory=list)
     """The looks at its place that have not shown it, since the last that did."""
     is_superseded: bool = False
@@ -38,18 +39,18 @@ class TrackHistory(BaseModel, defer_build=True):
 
     @property
     def is_missing(self) -> bool:
-        return bool(self.history) and self.history[-1].kind == "went_missing"
+        return bool(self.events) and self.events[-1].kind == "went_missing"
 
     def note(self, event: Event) -> None:
-        self.history = [*self.history, event][-_MAX_EVENTS:]
+        self.events = [*self.events, event][-_MAX_EVENTS:]
 
     def settle_at(self, place: Vector3) -> None:
         """Its place is known better now than when it arrived, and may show that it never left."""
-        if not self.history or self.is_missing:
+        if not self.events or self.is_missing:
             return
-        event = replace(self.history.pop(), place=place)
+        event = replace(self.events.pop(), place=place)
         if event.former_place is None or math.dist(event.former_place, place) >= MIN_MOVE_M:
-            self.history.append(event)
+            self.events.append(event)
 
     def doubts_of(self, sight: PlaceState) -> list[PlaceCheck]:
         return [look for look in self.doubts if look.sight == sight]

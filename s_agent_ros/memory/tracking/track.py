@@ -5,7 +5,7 @@ from __future__ import annotations
 import statistics
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -53,6 +53,8 @@ class TrackedSighting:
     mask_png: bytes
     classifier_scores: LabelScores | None = None
     depth_source: DepthSource = "sensor"
+    has_provisional_scores: bool = False
+    """`classifier_scores` are from a provisional label check. This flag is not stored."""
 
     @classmethod
     def of(cls, sighting: Sighting, keyframe_id: int, number: int, view: View) -> TrackedSighting:
@@ -118,7 +120,7 @@ class Track:
         """The points that have too few votes yet, for or against."""
         self.object_id = object_id
         self.query_labels = query_labels or QueryLabels()
-        self.life = TrackHistory()
+        self.history = TrackHistory()
         self.edits = Edits()
         self.verdict: Verdict | None = None
         """On its label, as of its last change."""
@@ -126,6 +128,16 @@ class Track:
     @classmethod
     def start(cls, track_id: int, sighting: TrackedSighting, view: DepthView) -> Track:
         return cls(track_id, [sighting], _in_voxels(view.lift(sighting.mask)), np.empty((0, 3)))
+
+    def copy(self) -> Track:
+        """Return a track that can be changed without changing this one or the map."""
+        sightings = [replace(sighting) for sighting in self.sightings]
+        twin = Track(
+            self.id, sightings, self.surface.points, self.fringe, self.object_id, self.query_labels
+        )
+        twin.surface = self.surface
+        twin.history, twin.edits = self.history.model_copy(deep=True), self.edits.model_copy()
+        return twin
 
     @property
     def surface(self) -> Cloud:
@@ -205,7 +217,9 @@ class Track:
 
     def refresh(self, earlier: TrackedSighting, repeat: TrackedSighting) -> None:
         """A sighting from the same spot adds no evidence, but takes the earlier one's place."""
-        repeat.classifier_scores = repeat.classifier_scores or earlier.classifier_scores
+        if not repeat.classifier_scores:
+            repeat.classifier_scores = earlier.classifier_scores
+            repeat.has_provisional_scores = earlier.has_provisional_scores
         self.sightings[self.sightings.index(earlier)] = repeat
 
     def move(self, shift: Pose) -> None:

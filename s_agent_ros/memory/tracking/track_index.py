@@ -1,4 +1,4 @@
-"""A map's tracks, indexed so that fusing a keyframe touches only those around it."""
+"""A map's tracks, indexed so that fusing a keyframe touches only the tracks around it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, MutableMapping
@@ -9,29 +9,30 @@ from s_agent_ros.memory.tracking.track import Track
 
 
 class TrackIndex(MutableMapping[int, Track]):
-    """By id. Every list that it gives is in the order of the ids."""
+    """Tracks by id. `near` is always current; other lookups go by a track's last `save`."""
 
     def __init__(self) -> None:
-        self.changed_ids: set[int] = set()
-        """Of those that were saved since the mapper last found nothing to check in them."""
         self._tracks: dict[int, Track] = {}
-        self._places: GridIndex[int] = GridIndex()
+        self._bounds: GridIndex[int] = GridIndex()
         self._missing_ids: set[int] = set()
-        self._counted_as: dict[int, str] = {}
+        self._confirmed_classes: dict[int, str] = {}
         self._ids_by_class: defaultdict[str, set[int]] = defaultdict(set)
+        self._ids_by_keyframe: dict[int, dict[int, int]] = {}
+        """For each keyframe, the track that holds each of its sightings, by sighting number."""
+        self._keyframes_by_id: dict[int, set[int]] = {}
 
     def __getitem__(self, track_id: int) -> Track:
         return self._tracks[track_id]
 
     def __setitem__(self, track_id: int, track: Track) -> None:
         self._tracks[track_id] = track
-        track.on_reshaped = self._place
-        self._place(track)
+        track.on_reshaped = self._update_bounds
+        self._update_bounds(track)
 
     def __delitem__(self, track_id: int) -> None:
         del self._tracks[track_id]
-        self._places.discard(track_id)
-        self._forget_state(track_id)
+        self._bounds.discard(track_id)
+        self._forget_saved_state(track_id)
 
     def __iter__(self) -> Iterator[int]:
         return iter(self._tracks)
@@ -39,38 +40,52 @@ class TrackIndex(MutableMapping[int, Track]):
     def __len__(self) -> int:
         return len(self._tracks)
 
-    def note_saved(self, track: Track, counted_as: str | None) -> None:
-        """`counted_as` is the class of its object, if that is confirmed."""
+    def save(self, track: Track, confirmed_class: str | None) -> None:
+        """Index the track as it is now. `confirmed_class` is None while it is a candidate."""
         self[track.id] = track
-        self._forget_state(track.id)
-        self.changed_ids.add(track.id)
-        if track.life.is_missing:
+        self._forget_saved_state(track.id)
+        if track.history.is_missing:
             self._missing_ids.add(track.id)
-        if counted_as:
-            self._counted_as[track.id] = counted_as
-            self._ids_by_class[counted_as].add(track.id)
-
-    def near(self, bounds: Floats, reach_m: float) -> list[Track]:
-        return self.with_ids(self._places.near(bounds, reach_m))
-
-    def missing(self) -> list[Track]:
-        """As they were last saved."""
-        return self.with_ids(self._missing_ids)
-
-    def counted_as(self, class_name: str) -> list[Track]:
-        """As they were last saved."""
-        return self.with_ids(self._ids_by_class[class_name])
+        if confirmed_class:
+            self._confirmed_classes[track.id] = confirmed_class
+            self._ids_by_class[confirmed_class].add(track.id)
+        self._keyframes_by_id[track.id] = track.keyframe_ids
+        for sighting in track.sightings:
+            self._ids_by_keyframe.setdefault(sighting.keyframe_id, {})[sighting.number] = track.id
 
     def with_ids(self, track_ids: Iterable[int]) -> list[Track]:
+        """Return these tracks in the order of their ids, which keeps mapping repeatable."""
         return [self._tracks[track_id] for track_id in sorted(track_ids)]
 
-    def _place(self, track: Track) -> None:
-        # A copy of a track, or one that was removed, calls too.
-        if self._tracks.get(track.id) is track:
-            self._places.put(track.id, track.surface.bounds)
+    def near(self, bounds: Floats, reach_m: float) -> list[Track]:
+        return self.with_ids(self._bounds.near(bounds, reach_m))
 
-    def _forget_state(self, track_id: int) -> None:
-        self.changed_ids.discard(track_id)
+    def missing(self) -> list[Track]:
+        return self.with_ids(self._missing_ids)
+
+    def confirmed_as(self, class_name: str) -> list[Track]:
+        return self.with_ids(self._ids_by_class[class_name])
+
+    def seen_in(self, keyframe_id: int) -> list[Track]:
+        """Return the tracks with a sighting in this keyframe, in the order of those sightings."""
+        holders = self._ids_by_keyframe.get(keyframe_id, {})
+        track_ids = dict.fromkeys(holders[number] for number in sorted(holders))
+        return [self._tracks[track_id] for track_id in track_ids]
+
+    def highest_sighting_number(self, keyframe_id: int) -> int:
+        return max(self._ids_by_keyframe.get(keyframe_id, ()), default=0)
+
+    def _update_bounds(self, track: Track) -> None:
+        # A copy of a track calls this too, and so does a track that was removed.
+        if self._tracks.get(track.id) is track:
+            self._bounds.put(track.id, track.surface.bounds)
+
+    def _forget_saved_state(self, track_id: int) -> None:
         self._missing_ids.discard(track_id)
-        if class_name := self._counted_as.pop(track_id, None):
-            self._ids_by_class[class_name].discard(track_id)
+        if track_id in self._confirmed_classes:
+            self._ids_by_class[self._confirmed_classes.pop(track_id)].discard(track_id)
+        for keyframe_id in self._keyframes_by_id.pop(track_id, ()):
+            holders = self._ids_by_keyframe.pop(keyframe_id, {})
+            others = {number: holder for number, holder in holders.items() if holder != track_id}
+            if others:
+                self._ids_by_keyframe[keyframe_id] = others

@@ -1,4 +1,4 @@
-"""Everything that RViz shows, drawn on a thread of its own and only while someone looks."""
+"""Everything that RViz shows, redrawn when the map's changes call for it and someone is looking."""
 
 import time
 from collections.abc import Callable
@@ -9,8 +9,10 @@ from rclpy.node import Node
 from sensor_msgs.msg import Image, PointCloud2
 from visualization_msgs.msg import MarkerArray
 
+from s_agent_ros.geometry.arrays import Floats
+from s_agent_ros.memory.changes import MapChanges
+from s_agent_ros.memory.scene.archive import Archive
 from s_agent_ros.memory.scene.snapshot import Scene, view_name
-from s_agent_ros.memory.search.archive import Archive
 from s_agent_ros.nodes import interfaces
 from s_agent_ros.nodes.live_map import LiveMap
 from s_agent_ros.nodes.rviz import map_messages
@@ -21,11 +23,13 @@ from s_agent_ros.sensors.frame import Message
 from s_agent_ros.views.keyframe import annotated_keyframe
 
 _POLL_S = 0.1
+# A layer waits this many times as long as it took to build, which leaves the CPU to mapping.
 _REST_PER_WORK = 20
-"""A layer waits this many times as long as it took, to leave the CPU to the rest."""
 
 
 class _Layer:
+    """One topic, with its latest message."""
+
     def __init__(
         self, node: Node, message_class: Any, topic: str, build: Callable[[Scene], Message | None]
     ) -> None:
@@ -36,62 +40,88 @@ class _Layer:
         self._viewer_count = 0
         self._next_build_s = 0.0
 
-    def refresh(self, scene: Scene) -> None:
+    def refresh(self, live_map: LiveMap) -> None:
         viewer_count = self._publisher.get_subscription_count()
         # A display that was added by hand does not ask for latched messages.
-        is_wanted, self._viewer_count = viewer_count > self._viewer_count, viewer_count
-        if viewer_count and self.is_stale and (is_wanted or time.monotonic() > self._next_build_s):
-            self.is_stale, is_wanted, started_s = False, True, time.thread_time()
-            self._message = self._build(scene)
-            self._next_build_s = time.monotonic() + _REST_PER_WORK * (
-                time.thread_time() - started_s
-            )
-        if is_wanted and self._message:
+        has_new_viewer, self._viewer_count = viewer_count > self._viewer_count, viewer_count
+        may_build = has_new_viewer or (viewer_count and time.monotonic() > self._next_build_s)
+        must_build = self.is_stale and may_build
+        if must_build:
+            # The flag is cleared before the snapshot is read, so that no change is missed.
+            self.is_stale = False
+            started_s = time.thread_time()
+            self._message = self._build(live_map.snapshot)
+            work_s = time.thread_time() - started_s
+            self._next_build_s = time.monotonic() + _REST_PER_WORK * work_s
+        if self._message and (must_build or has_new_viewer):
             self._publisher.publish(self._message)
 
 
 class RvizPublisher:
+    """Listens to the map's changes on the mapping thread, and draws on a thread of its own."""
+
     def __init__(self, node: Node, live_map: LiveMap, archive: Archive) -> None:
         self._map = live_map
         self._archive = archive
-        self._drawing = self._drawn = AnswerDrawing()
-        self._scene: Scene | None = None
+        self._drawing = AnswerDrawing()
+        self._points_by_object: dict[str, Floats] = {}
+
         self._answer = _Layer(node, MarkerArray, interfaces.ANSWER_MARKERS_TOPIC, self._last_answer)
-        self._layers = [
-            _Layer(node, MarkerArray, interfaces.MARKERS_TOPIC, self._objects),
-            self._answer,
-            _Layer(node, MarkerArray, interfaces.CAMERA_PATH_TOPIC, self._camera_path),
-            _Layer(node, Image, interfaces.IMAGE_TOPIC, self._latest_keyframe),
-            _Layer(node, PointCloud2, interfaces.CLOUDS_TOPIC, self._clouds),
-            _Layer(node, OccupancyGrid, interfaces.FLOOR_MAP_TOPIC, self._floor),
-        ]
+        boxes = _Layer(node, MarkerArray, interfaces.MARKERS_TOPIC, self._objects)
+        path = _Layer(node, MarkerArray, interfaces.CAMERA_PATH_TOPIC, self._camera_path)
+        image = _Layer(node, Image, interfaces.IMAGE_TOPIC, self._latest_keyframe)
+        clouds = _Layer(node, PointCloud2, interfaces.CLOUDS_TOPIC, self._clouds)
+        floor = _Layer(node, OccupancyGrid, interfaces.FLOOR_MAP_TOPIC, self._floor)
+        self._layers = [boxes, self._answer, path, image, clouds, floor]
+        self._layers_of_properties = [boxes, self._answer]
+        self._layers_of_keyframes = [path, image, floor]
+        self._layers_of_objects = [boxes, self._answer, image, clouds, floor]
+
+        live_map.subscribe(self._on_changes)
         self.close = Worker(node, self._refresh).stop
 
     def draw(self, drawing: AnswerDrawing) -> None:
         self._drawing = drawing
+        self._answer.is_stale = True
+
+    def _on_changes(self, changes: MapChanges) -> None:
+        for object_id, entry in changes.objects.items():
+            track = changes.tracks.get(entry.track_id) if entry and entry.track_id else None
+            if track:
+                self._points_by_object[object_id] = track.surface.points
+            else:
+                self._points_by_object.pop(object_id, None)
+        for changed, layers in (
+            (changes.properties, self._layers_of_properties),
+            (changes.keyframes, self._layers_of_keyframes),
+            (changes.objects, self._layers_of_objects),
+        ):
+            if changed:
+                for layer in layers:
+                    layer.is_stale = True
 
     def _refresh(self) -> None:
         time.sleep(_POLL_S)
-        if self._drawing is not self._drawn:
-            self._drawn, self._answer.is_stale = self._drawing, True
-        scene = self._map.snapshot
-        for layer in self._layers:
-            layer.is_stale |= scene is not self._scene
-        self._scene = scene
-        for layer in self._layers if scene.frame else ():
-            layer.refresh(scene)
+        if self._map.snapshot.frame:
+            for layer in self._layers:
+                layer.refresh(self._map)
 
     def _objects(self, scene: Scene) -> Message:
         return marker_array(scene_markers(scene), scene.frame)
 
     def _last_answer(self, scene: Scene) -> Message:
-        return marker_array(answer_markers(self._drawn, scene), scene.frame)
+        return marker_array(answer_markers(self._drawing, scene), scene.frame)
 
     def _camera_path(self, scene: Scene) -> Message:
         return marker_array(path_markers(self._archive.keyframes().views.values()), scene.frame)
 
     def _clouds(self, scene: Scene) -> Message:
-        surfaces = self._archive.surfaces({item.object_id for item in scene.confirmed_objects})
+        points = self._points_by_object.copy()
+        surfaces = {
+            item.object_id: points[item.object_id]
+            for item in scene.confirmed_objects
+            if item.object_id in points
+        }
         return map_messages.clouds_to_message(surfaces, scene.frame)
 
     def _floor(self, scene: Scene) -> Message | None:
@@ -103,7 +133,8 @@ class RvizPublisher:
 
     def _latest_keyframe(self, scene: Scene) -> Message | None:
         keyframes = self._archive.keyframes()
-        if not (latest_id := keyframes.latest_id):
+        latest_id = keyframes.latest_id
+        if not latest_id:
             return None
         marks = [
             (clue.bbox, item.object_id if item.confirmed else f"{item.class_name}?")

@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from contextlib import closing
 from itertools import islice
 
 import pytest
@@ -14,8 +13,10 @@ from support import of_class
 from s_agent_ros.api.offline import open_agent
 from s_agent_ros.evaluation.bag_writer import BagWriter
 from s_agent_ros.evaluation.speed.building import observations_of, time_buildings, write_building
+from s_agent_ros.mapping.backend import Backend
 from s_agent_ros.memory.mapper import Mapper
-from s_agent_ros.memory.storage.store import SceneStore, read_scene
+from s_agent_ros.memory.storage.reader import read_scene
+from s_agent_ros.memory.storage.writer import open_map
 from s_agent_ros.sensors.bags.reader import BagReader
 from s_agent_ros.settings import Settings
 from s_agent_ros.support.resources import DEMO_BAG
@@ -31,8 +32,8 @@ def room(tmp_path, vocabulary):
 
 @pytest.fixture
 def building(room, tmp_path):
-    with closing(SceneStore(room)) as store:
-        write_building(store, list(observations_of(store)), tmp_path / "building.db", 120)
+    with open_map(room, create=True) as scene_map:
+        write_building(scene_map, list(observations_of(scene_map)), tmp_path / "building.db", 120)
     return tmp_path / "building.db"
 
 
@@ -42,13 +43,12 @@ def test_buildings_have_the_sizes_asked_for(room):
 
 
 def test_a_room_is_mapped_in_a_building_as_it_is_alone(room, building, vocabulary):
-    with closing(SceneStore(room)) as alone, closing(SceneStore(building)) as store:
-        mapper, earlier = Mapper(store, vocabulary, SETTINGS.memory), set(store.objects)
+    with open_map(room, create=True) as alone, open_map(building, create=True) as scene_map:
+        mapper, earlier = Mapper(scene_map, vocabulary, SETTINGS.memory), set(scene_map.objects)
         for observation in observations_of(alone):
             mapper.add(observation)
-        while unchecked := mapper.unchecked_tracks(camera_at_rest=True):
-            mapper.check_label(unchecked[0], ROOM.classify)
-        added = [it for it in store.scene().confirmed_objects if it.object_id not in earlier]
+        Backend(scene_map, ROOM.classify, vocabulary, SETTINGS.memory).finish()
+        added = [it for it in scene_map.snapshot().confirmed_objects if it.object_id not in earlier]
         for item, expected in zip(added, alone.scene().confirmed_objects, strict=True):
             assert item.box.center == pytest.approx(expected.box.center, abs=0.01)
 

@@ -1,6 +1,6 @@
 """Bags with drift, through the same sensors and replay as a user's."""
 
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -12,11 +12,13 @@ from visits import BACKPACK, CHAIR, HOUR_NS, room
 from s_agent_ros.evaluation.bag_writer import BagWriter
 from s_agent_ros.evaluation.drift import Drift, write_drifted
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.mapping.backend import Backend
 from s_agent_ros.mapping.replay import replay
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.mapper import Mapper
 from s_agent_ros.memory.poses.origin import OriginCheck, OriginError
-from s_agent_ros.memory.storage.store import SceneStore, read_scene
+from s_agent_ros.memory.storage.reader import read_scene
+from s_agent_ros.memory.storage.writer import open_map
 from s_agent_ros.perception.config import DetectionConfig
 from s_agent_ros.perception.perceiver import Perceiver
 from s_agent_ros.sensors.formats import open_recording
@@ -106,18 +108,17 @@ def test_a_twin_that_drift_passed_off_as_a_moved_chair_gives_its_id_back(
     aside = [Pose.looking_at((-0.7 + y, -1.6, 1.2), (-0.7, 0, 0.4)) for y in ys]
     error, path = Pose(np.array([0, 0.8, 0])), tmp_path / "map.db"
     perceiver = Perceiver(world.detect, vocabulary, DetectionConfig())
-    with closing(SceneStore(path)) as store:
-        mapper = Mapper(store, vocabulary, MemoryConfig())
+    with open_map(path, create=True) as scene_map:
+        backend = Backend(scene_map, world.classify, vocabulary, MemoryConfig())
         views = [(it, Pose()) for it in west + east] + [(it, error) for it in aside[:2]]
         for stamp_ns, (pose, drift) in enumerate(views):
             frame = replace(
                 world.frame(pose, stamp_ns), pose=drift @ pose, odometry=Odometry(0, drift @ pose)
             )
-            mapper.add(perceiver.observe(frame))
-            for track in mapper.unchecked_tracks(camera_at_rest=True):
-                mapper.check_label(track, world.classify)
-        assert store.scene().find("chair_1").history[0].kind == "moved"
-        mapper.revise(Revision(0, (0, 7, 8), (Pose(), Pose(), error.inverse()), is_path=True))
+            backend.add(perceiver.observe(frame))
+            backend.pause()
+        assert scene_map.snapshot().find("chair_1").history[0].kind == "moved"
+        backend.revise(Revision(0, (0, 7, 8), (Pose(), Pose(), error.inverse()), is_path=True))
     chairs = read_scene(path).confirmed_objects
     assert [(it.object_id, it.box.center[0] > 0, it.history) for it in chairs] == [
         ("chair_1", False, ()),
@@ -128,14 +129,14 @@ def test_a_twin_that_drift_passed_off_as_a_moved_chair_gives_its_id_back(
 def test_a_path_that_overtakes_its_keyframes_corrects_them_as_they_come(tmp_path, vocabulary):
     errors = [Pose(np.array([0.05 * number, 0, 0])) for number in range(12)]
     perceiver = Perceiver(WORLD.detect, vocabulary, DetectionConfig())
-    with closing(SceneStore(tmp_path / "map.db")) as store:
-        mapper = Mapper(store, vocabulary, MemoryConfig())
+    with open_map(tmp_path / "map.db", create=True) as scene_map:
+        mapper = Mapper(scene_map, vocabulary, MemoryConfig())
         for stamp_ns, (pose, error) in enumerate(zip(LAPS, errors, strict=False)):
             if stamp_ns == 5:
                 mapper.revise(Revision(0, (0, 11), (Pose(), errors[-1].inverse()), is_path=True))
             frame = replace(WORLD.frame(pose, stamp_ns), pose=error @ pose)
             mapper.add(perceiver.observe(replace(frame, odometry=Odometry(0, frame.pose))))
-        views = store.keyframes.views.values()
+        views = scene_map.keyframes.views.values()
         assert max(map(Pose.distance_m, LAPS, (view.pose for view in views))) < 0.011
 
 
@@ -192,8 +193,8 @@ def test_a_refusal_stands_in_unmapped_places_and_ends_where_the_map_fits(bag, tm
                 )
         return count
 
-    with closing(SceneStore(tmp_path / "map.db")) as store:
-        check = OriginCheck(store)
+    with open_map(tmp_path / "map.db", create=True) as scene_map:
+        check = OriginCheck(scene_map)
         errors = ELSEWHERE, Pose(np.array([30.0, 0, 0])), Pose()
         assert [admitted(error) for error in errors] == [0, 0, 12]
 

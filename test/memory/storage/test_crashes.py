@@ -5,21 +5,23 @@ import os
 import resource
 import signal
 import sqlite3
+import subprocess
+import sys
 import time
 from contextlib import closing
 from dataclasses import replace
 from itertools import count
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from visits import AROUND, BACKPACK, CHAIR, room, visit
 
 from s_agent_ros.errors import InputError
+from s_agent_ros.mapping.backend import Backend
 from s_agent_ros.memory.config import MemoryConfig
-from s_agent_ros.memory.mapper import Mapper
 from s_agent_ros.memory.scene.snapshot import keyframe_id_of
-from s_agent_ros.memory.storage.store import SceneStore, read_scene
+from s_agent_ros.memory.storage.reader import read_scene
+from s_agent_ros.memory.storage.writer import open_map
 from s_agent_ros.perception.config import DetectionConfig
 from s_agent_ros.perception.perceiver import Perceiver
 
@@ -34,14 +36,12 @@ def map_on(vocabulary):
     lap = [perceiver.observe(WORLD.frame(pose)) for pose in AROUND]
 
     def run(path, report):
-        with closing(SceneStore(path)) as store:
-            mapper = Mapper(store, vocabulary, MemoryConfig())
-            for number in count(store.keyframes.latest_id + 1):
+        with open_map(path, create=True) as scene_map:
+            scene_map.subscribe(lambda _: report(scene_map.keyframes.latest_id))
+            backend = Backend(scene_map, WORLD.classify, vocabulary, MemoryConfig())
+            for number in count(scene_map.keyframes.latest_id + 1):
                 seen = lap[number % len(lap)]
-                mapper.add(replace(seen, view=replace(seen.view, stamp_ns=number)))
-                report(number)
-                for track in mapper.unchecked_tracks():
-                    mapper.check_label(track, WORLD.classify)
+                backend.add(replace(seen, view=replace(seen.view, stamp_ns=number)))
 
     return run
 
@@ -98,9 +98,30 @@ def test_a_full_disk_is_a_clear_error_and_mapping_resumes_after_it(map_on, tmp_p
         assert check_whole(path, committed.value).keyframes_taken == committed.value > before
 
 
-def test_a_closed_map_answers_on_a_full_disk(s_agent, vocabulary, tmp_path, monkeypatch):
-    visit(path := tmp_path / "map.db", vocabulary, 0, CHAIR, poses=AROUND[:3])
-    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
-    assert "chair_1" in s_agent("ask", "--map", path, "Where is the chair?").out
-    assert "is on a full disk" in s_agent("edit", "--map", path, "pin", "chair_1").err
-    assert not list(tmp_path.glob("map.db-*"))
+def run_limited(limit, *arguments):
+    command = [*limit, sys.executable, "-B", "-m", "s_agent_ros", *arguments]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("obstacle", ["full disk", "read-only file", "read-only folder"])
+def test_a_map_that_cannot_be_written_answers_and_stays_as_it_is(obstacle, vocabulary, tmp_path):
+    path = tmp_path / "map.db"
+    visit(path, vocabulary, 0, CHAIR, poses=AROUND[:3])
+    before = path.read_bytes()
+    if obstacle == "full disk":
+        limit = ["prlimit", "--fsize=0"]
+    else:
+        # Root ignores permissions unless it gives up this capability.
+        limit = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+        (path if obstacle == "read-only file" else tmp_path).chmod(0o555)
+
+    asked = run_limited(limit, "ask", "--map", path, "Where is the chair?")
+    assert (asked.returncode, "chair_1" in asked.stdout) == (0, True)
+    edited = run_limited(limit, "edit", "--map", path, "pin", "chair_1")
+    assert (edited.returncode, f"Cannot use the map {path}" in edited.stderr) == (2, True)
+    assert path.read_bytes() == before
+
+    for place in (path, tmp_path):
+        place.chmod(0o755)
+    limit = [] if obstacle == "full disk" else limit
+    assert run_limited(limit, "edit", "--map", path, "pin", "chair_1").returncode == 0

@@ -10,36 +10,18 @@ from block_world import Block
 from visits import BACKPACK, visit
 
 from s_agent_ros.memory.storage import map_file
-from s_agent_ros.memory.storage.store import SceneStore
+from s_agent_ros.memory.storage.writer import open_map
 
 FIXTURES = Path(__file__).with_name("stored_maps")
 
 
-def test_a_map_of_format_1_opens_whole(s_agent, tmp_path):
-    sofa = {"object_id": "sofa_1", "class": "sofa", "center_3d": [0, 0, 1], "extent": [2, 1, 1]}
-    answer = json.dumps({"status": "gap", "text": "Earlier."})
-    with closing(sqlite3.connect(tmp_path / "old.db")) as db, db:
-        db.executescript(Path(map_file.__file__).with_name("format_1.sql").read_text())
-        db.executescript(
-            f"PRAGMA application_id = {map_file.APPLICATION_ID}; PRAGMA user_version = 1"
-        )
-        db.execute("INSERT INTO keyframes VALUES (1, 0, '[]', '{}', 0.1, x'', x'')")
-        db.execute("INSERT INTO objects VALUES ('sofa_1', NULL, ?)", [json.dumps(sofa)])
-        db.execute("INSERT INTO agent_memory VALUES (1, 0, 'a', 'Hello?', ?)", [answer])
-
-    options = "--map", tmp_path / "old.db", "--conversation", "a"
-    asked = s_agent("ask", *options, "--json", "How high is the sofa above the floor?")
-    assert json.loads(asked.out)["value"] == 0.4
-    assert json.loads(s_agent("transcripts", *options).out.splitlines()[0])["question"] == "Hello?"
-
-
 @pytest.fixture
-def format_3(tmp_path):
+def visited_map(tmp_path):
     """Two visits to a room of blocks, with an import, edits, a region and a conversation.
 
     These files stand for users' maps. Never regenerate them.
     """
-    return shutil.copy(FIXTURES / "format_3.db", tmp_path / "map.db")
+    return shutil.copy(FIXTURES / "format_4_visits.db", tmp_path / "map.db")
 
 
 def assert_lists_as_it_did(s_agent, path, name):
@@ -50,10 +32,10 @@ def assert_lists_as_it_did(s_agent, path, name):
     ] == expected
 
 
-def test_a_map_of_format_4_opens_whole_and_takes_a_scale(s_agent, tmp_path):
+def test_a_map_of_a_video_opens_whole_and_takes_a_scale(s_agent, tmp_path):
     """A video of a 1.6 m sofa and a chair, from 1.5 m high."""
-    path = shutil.copy(FIXTURES / "format_4.db", tmp_path / "map.db")
-    assert_lists_as_it_did(s_agent, path, "format_4.json")
+    path = shutil.copy(FIXTURES / "format_4_video.db", tmp_path / "map.db")
+    assert_lists_as_it_did(s_agent, path, "format_4_video.json")
     assert s_agent("ask", "--map", path, "How long is the sofa?").status == 3
     s_agent("scale", "--map", path, "camera", "height", 1.5)
     answer = json.loads(s_agent("ask", "--map", path, "--json", "How long is the sofa?").out)
@@ -61,30 +43,34 @@ def test_a_map_of_format_4_opens_whole_and_takes_a_scale(s_agent, tmp_path):
     assert "triangulation" in " ".join(answer["assumptions"])
 
 
-def test_a_map_of_format_3_opens_whole(s_agent, format_3):
-    assert_lists_as_it_did(s_agent, format_3, "format_3.json")
-    (episode,) = map(json.loads, s_agent("transcripts", "--map", format_3).out.splitlines())
+def test_a_map_of_two_visits_opens_whole(s_agent, visited_map):
+    assert_lists_as_it_did(s_agent, visited_map, "format_4_visits.json")
+    (episode,) = map(json.loads, s_agent("transcripts", "--map", visited_map).out.splitlines())
     assert (episode["question"], episode["answer"]["value"]) == ("Has the backpack moved?", True)
-    asked = s_agent("ask", "--map", format_3, "--json", "What is in the kitchen?")
+    asked = s_agent("ask", "--map", visited_map, "--json", "What is in the kitchen?")
     assert json.loads(asked.out)["value"] == ["backpack", "sink"]
-    with closing(SceneStore(format_3)) as store:
-        keyframes = store.keyframes
+    with open_map(visited_map, create=True) as scene_map:
+        keyframes = scene_map.keyframes
         assert {keyframes.color(it).shape for it in keyframes.views} == {(150, 200, 3)}
         assert all(np.isfinite(keyframes.depth(it).depth_m).any() for it in keyframes.views)
         assert len(list(keyframes.features("blocks"))) == len(keyframes.views) == 10
 
 
-def test_mapping_goes_on_in_a_map_of_format_3_and_its_edits_hold(format_3, vocabulary):
+def test_mapping_goes_on_in_a_stored_map_and_its_edits_hold(visited_map, vocabulary):
     ghost = Block("suitcase", (-0.3, 0.9, 0), (0.2, 1.2, 0.6))
-    scene = visit(format_3, vocabulary, 2, None, BACKPACK.moved(0, -1.3), ghost)
+    scene = visit(visited_map, vocabulary, 2, None, BACKPACK.moved(0, -1.3), ghost)
     assert [it.object_id for it in scene.confirmed_objects] == ["backpack_1", "sink_1", "stool_1"]
 
 
-def test_a_newer_format_is_refused_untouched(s_agent, format_3):
-    with closing(sqlite3.connect(format_3)) as db:
-        db.execute(f"PRAGMA user_version = {map_file.FORMAT_VERSION + 1}")
-    before = format_3.read_bytes()
+@pytest.mark.parametrize(
+    ("version", "advice"),
+    [(map_file.FORMAT_VERSION + 1, "Upgrade s_agent_ros"), (3, "never released")],
+)
+def test_another_format_is_refused_untouched(s_agent, visited_map, version, advice):
+    with closing(sqlite3.connect(visited_map)) as db:
+        db.execute(f"PRAGMA user_version = {version}")
+    before = visited_map.read_bytes()
     for command in (["objects"], ["edit", "pin", "backpack_1"], ["ask", "How many chairs?"]):
-        status, _, err = s_agent(*command, "--map", format_3)
-        assert (status, "Upgrade s_agent_ros" in err) == (2, True)
-    assert format_3.read_bytes() == before
+        status, _, err = s_agent(*command, "--map", visited_map)
+        assert (status, advice in err) == (2, True)
+    assert visited_map.read_bytes() == before

@@ -1,0 +1,104 @@
+"""The back end: Observations in, the map out."""
+
+import time
+from collections.abc import Callable
+
+from s_agent_ros.errors import InputError
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.config import MemoryConfig
+from s_agent_ros.memory.labelling.label_checker import LabelChecker
+from s_agent_ros.memory.mapper import Mapper
+from s_agent_ros.memory.poses.origin import OriginCheck
+from s_agent_ros.memory.scene_map import SceneMap
+from s_agent_ros.memory.tracking.track import Track
+from s_agent_ros.perception.observation import Classifier, Observation
+from s_agent_ros.sensors.recording import Progress, no_progress
+from s_agent_ros.sensors.tf.odometry import Revision
+from s_agent_ros.vocabulary.vocabulary import Vocabulary
+
+
+class Backend:
+    """Replay, `add_frame` and the agent node each feed one of these, from one thread."""
+
+    def __init__(
+        self,
+        scene_map: SceneMap,
+        classifier: Classifier,
+        vocabulary: Vocabulary,
+        config: MemoryConfig,
+        on_failed_check: Callable[[InputError], None] | None = None,
+    ) -> None:
+        """With `on_failed_check`, a label check that fails is reported there and tried later."""
+        self._map = scene_map
+        self._origin = OriginCheck(scene_map)
+        self._mapper = Mapper(scene_map, vocabulary, config)
+        self._labels = LabelChecker(scene_map, classifier, vocabulary, config)
+        self._on_failed_check = on_failed_check
+        self._next_check_s = 0.0
+
+    def add(self, observation: Observation) -> None:
+        # Refuse an observation from another fixed frame.
+        self._map.check_frame(observation.fixed_frame, "the camera")
+
+        # Hold the first observations back until their depth is seen to fit the stored map.
+        self._fuse(self._origin.admit(observation))
+
+    def _fuse(self, observations: list[Observation]) -> None:
+        for observation in observations:
+            # Store the keyframe, update the tracks and their objects, and emit the changes.
+            self._mapper.add(observation)
+
+            # Check every label that is due before the next observation, so none can starve.
+            self._check_labels(self._labels.due_tracks)
+
+    def revise(self, revision: Revision) -> None:
+        """Move keyframes and objects as SLAM has corrected their poses."""
+        self._mapper.revise(revision)
+
+    def flush(self, camera_pose: Pose | None) -> None:
+        """Stop waiting for more observations: decide on any that are held, and store the pose."""
+        self._fuse(self._origin.release())
+        if camera_pose and not self.origin_error:
+            self._mapper.set_camera_pose(camera_pose)
+
+    def pause(self, is_over: Callable[[], bool] = lambda: False) -> None:
+        """Check the waiting labels provisionally, so that answers cover what is still in view."""
+        self._check_labels(
+            lambda: [] if is_over() else self._labels.early_tracks(), is_provisional=True
+        )
+
+    def finish(self, progress: Progress = no_progress) -> None:
+        """Check all remaining labels, since no better views will come."""
+        self._check_labels(self._labels.remaining_tracks, progress=progress)
+
+    def use_vocabulary(self, vocabulary: Vocabulary) -> None:
+        self._mapper.use_vocabulary(vocabulary)
+        self._labels.use_vocabulary(vocabulary)
+
+    @property
+    def origin_error(self) -> str:
+        """Why the camera's poses do not fit the stored map. Empty while they do."""
+        return self._origin.refusal
+
+    def _check_labels(
+        self,
+        waiting_tracks: Callable[[], list[Track]],
+        *,
+        is_provisional: bool = False,
+        progress: Progress = no_progress,
+    ) -> None:
+        checked_count = 0
+        while time.monotonic() >= self._next_check_s and (tracks := waiting_tracks()):
+            started_s = time.monotonic()
+            try:
+                check = self._labels.check(tracks[0], is_provisional=is_provisional)
+            except InputError as error:
+                if self._on_failed_check is None:
+                    raise
+                self._on_failed_check(error)
+                # Waiting as long again keeps a classifier that hangs to half of our time.
+                self._next_check_s = 2 * time.monotonic() - started_s
+                return
+            self._mapper.apply_label_check(check)
+            checked_count += 1
+            progress("Checking labels", checked_count, checked_count + len(tracks) - 1)

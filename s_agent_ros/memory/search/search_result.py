@@ -1,0 +1,99 @@
+"""What the search for a word found in a copy of the map, and storing it in the map itself."""
+
+from dataclasses import dataclass, replace
+
+from s_agent_ros.memory.config import MemoryConfig
+from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
+from s_agent_ros.memory.scene.snapshot import SearchRecord
+from s_agent_ros.memory.scene_map import SceneMap
+from s_agent_ros.memory.tracking.track import QueryLabels, Track, TrackedSighting
+from s_agent_ros.vocabulary.vocabulary import Vocabulary
+
+UNSAVED_TRACK_ID = 0
+UNSAVED_SIGHTING_NUMBER = -1
+
+
+class MapChangedError(Exception):
+    """Mapping has changed something that a search's result rests on, so it must be run again."""
+
+
+@dataclass(frozen=True)
+class Match:
+    """A track that the word fits, or might fit if nothing hid it."""
+
+    track: Track
+    """A track of the copy, or a new one that has `UNSAVED_TRACK_ID`."""
+    confirmed_class: str | None
+    """The class under which the copy had confirmed the track."""
+    agreement: float
+    """The word's share of the classifier's scores, against the strongest other label."""
+    becomes_class: bool = False
+    """Otherwise the word is only a second name."""
+    is_occluded: bool = False
+    extra_sightings: tuple[TrackedSighting, ...] = ()
+    """Sightings from keyframes in which the detector had missed the object."""
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    word: str
+    matches: tuple[Match, ...]
+    record: SearchRecord
+    correction_count: int
+    """How often the copy's keyframes had been moved."""
+
+
+def store_result(
+    result: SearchResult, vocabulary: Vocabulary, config: MemoryConfig, scene_map: SceneMap
+) -> None:
+    """Store the whole result, or raise MapChangedError and store nothing."""
+    if result.correction_count != scene_map.properties.correction_count or not all(
+        _is_current(match, scene_map) for match in result.matches
+    ):
+        raise MapChangedError
+    with scene_map.transaction():
+        tracks = [_store_match(match, result.word, scene_map) for match in result.matches]
+        ObjectUpdater(scene_map, vocabulary, config).update(tracks)
+        scene_map.record_search(result.word, result.record)
+
+
+def confirmed_class_of(track: Track, scene_map: SceneMap) -> str | None:
+    item = scene_map.objects.get(track.object_id)
+    return item.class_name if item and item.confirmed else None
+
+
+def _is_current(match: Match, scene_map: SceneMap) -> bool:
+    is_new = match.track.id == UNSAVED_TRACK_ID
+    added = [*match.extra_sightings, *(match.track.sightings if is_new else ())]
+    if any(sighting.keyframe_id not in scene_map.keyframes.views for sighting in added):
+        return False
+    if is_new:
+        return True
+    track = scene_map.tracks.get(match.track.id)
+    if track is None or track.edits.is_any or track.history.is_missing:
+        return False
+    return confirmed_class_of(track, scene_map) == match.confirmed_class
+
+
+def _store_match(match: Match, word: str, scene_map: SceneMap) -> Track:
+    if match.track.id == UNSAVED_TRACK_ID:
+        track = match.track.copy()
+        track.id = scene_map.new_track_id()
+        scene_map.tracks[track.id] = track
+    else:
+        track = scene_map.tracks[match.track.id]
+
+    depth_of = scene_map.keyframes.depth
+    for sighting in match.extra_sightings:
+        extra = Track.start(track.id, replace(sighting), depth_of(sighting.keyframe_id))
+        track.absorb(extra, depth_of)
+    for sighting in track.sightings:
+        if sighting.number == UNSAVED_SIGHTING_NUMBER:
+            sighting.number = scene_map.new_sighting_number(sighting.keyframe_id)
+
+    track.query_labels = QueryLabels(
+        label=word if match.becomes_class else track.query_labels.label,
+        names=track.query_labels.names | {word: match.agreement},
+        is_occluded=match.is_occluded,
+    )
+    return track

@@ -1,0 +1,144 @@
+"""Reading a map file. Any number of processes may read while one is mapping."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from s_agent_ros.geometry.arrays import Floats
+from s_agent_ros.memory.changes import MapChanges, ObjectEntry
+from s_agent_ros.memory.properties import MapProperties
+from s_agent_ros.memory.scene.keyframes import EvictedError, Keyframes
+from s_agent_ros.memory.scene.snapshot import Scene
+from s_agent_ros.memory.snapshots import with_keyframes, with_objects, with_properties
+from s_agent_ros.memory.storage import rows
+from s_agent_ros.memory.storage.map_file import connect, storage_errors
+from s_agent_ros.memory.tracking.track import Track
+from s_agent_ros.perception.detection.features import BoxFeatures
+from s_agent_ros.perception.observation import View
+
+
+class MapReader:
+    """One connection to a map file. It is both a `MapSource` and an `ImageSource`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._db = connect(path)
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """Read one state of the file throughout the block, whatever mapping commits meanwhile."""
+        with storage_errors(self.path):
+            self._db.execute("SAVEPOINT frozen")
+        try:
+            yield
+        finally:
+            self._db.execute("RELEASE frozen")
+
+    def load(self) -> MapChanges:
+        """Read all that mapping keeps in memory, which is everything but the images."""
+        with self.frozen():
+            return MapChanges(
+                self.properties(),
+                keyframes=dict(self._views()),
+                image_digests=dict(self._query("SELECT keyframe_id, digest FROM mapped_images")),
+                tracks={track.id: track for track in self.tracks()},
+                objects={entry.item.object_id: entry for entry in self._objects()},
+            )
+
+    def scene(self) -> Scene:
+        """Read only what a question starts from, which is far quicker than `load`."""
+        with self.frozen(), storage_errors(self.path):
+            scene = with_properties(Scene(), self.properties())
+            ((count, latest_id),) = self._query("SELECT count(*), max(id) FROM keyframes")
+            if count:
+                query = f"SELECT {rows.VIEW_COLUMNS} FROM keyframes WHERE id = ?"
+                (latest,) = self._query(query, [latest_id])
+                scene = with_keyframes(scene, count, latest_id, rows.view_from_row(latest))
+            return with_objects(scene, (entry.item for entry in self._objects() if entry.is_listed))
+
+    def properties(self) -> MapProperties:
+        with storage_errors(self.path):
+            stored = self._query("SELECT key, value_json FROM properties")
+            return rows.properties_from_rows(dict(stored))
+
+    def keyframes(self) -> Keyframes:
+        return Keyframes(self._views(), self)
+
+    def tracks(self, object_id: str | None = None) -> list[Track]:
+        """Read every track, or only that of one object."""
+        wanted = "(:id IS NULL OR object_id = :id)"
+        sightings_query = f"""
+            SELECT track_id, {rows.SIGHTING_COLUMNS} FROM sightings JOIN objects USING (track_id)
+            WHERE {wanted} ORDER BY keyframe_id, number"""
+        tracks_query = f"""
+            SELECT object_id, {rows.TRACK_COLUMNS} FROM tracks JOIN objects ON id = track_id
+            WHERE {wanted} ORDER BY id"""
+        with storage_errors(self.path):
+            sightings = defaultdict(list)
+            for track_id, *row in self._db.execute(sightings_query, {"id": object_id}):
+                sightings[track_id].append(rows.sighting_from_row(row))
+            return [
+                rows.track_from_row(row, track_object_id, sightings[row[0]])
+                for track_object_id, *row in self._db.execute(tracks_query, {"id": object_id})
+            ]
+
+    def surfaces(self, object_ids: Collection[str]) -> dict[str, Floats]:
+        """Read the fused points of these objects. An imported object has none."""
+        stored = self._query("SELECT object_id, surface FROM objects JOIN tracks ON id = track_id")
+        return {
+            object_id: rows.points_from_blob(blob)
+            for object_id, blob in stored
+            if object_id in object_ids
+        }
+
+    def color_jpeg(self, keyframe_id: int) -> bytes:
+        return self._image("color_jpeg", keyframe_id)
+
+    def depth_png(self, keyframe_id: int) -> bytes:
+        return self._image("depth_png", keyframe_id)
+
+    def features(self, model: str) -> Iterator[tuple[int, BoxFeatures]]:
+        query = "SELECT keyframe_id, arrays_npz FROM features WHERE model = ?"
+        with storage_errors(self.path):
+            for keyframe_id, arrays_npz in self._db.execute(query, [model]):
+                yield keyframe_id, BoxFeatures.from_bytes(arrays_npz)
+
+    def _views(self) -> dict[int, View]:
+        stored = self._query(f"SELECT id, {rows.VIEW_COLUMNS} FROM keyframes ORDER BY id")
+        with storage_errors(self.path):
+            return {keyframe_id: rows.view_from_row(row) for keyframe_id, *row in stored}
+
+    def _objects(self) -> list[ObjectEntry]:
+        stored = self._query("SELECT record_json, track_id, is_listed FROM objects")
+        with storage_errors(self.path):
+            return [
+                ObjectEntry.parse(record_json, track_id, bool(is_listed))
+                for record_json, track_id, is_listed in stored
+            ]
+
+    def _image(self, column: str, keyframe_id: int) -> bytes:
+        found = self._query(f"SELECT {column} FROM keyframes WHERE id = ?", [keyframe_id])
+        if not found:
+            raise EvictedError
+        return found[0][0]
+
+    def _query(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
+        with storage_errors(self.path):
+            return self._db.execute(query, parameters).fetchall()
+
+
+def read_scene(path: Path) -> Scene:
+    with closing(MapReader(path)) as reader:
+        return reader.scene()
+
+
+@contextmanager
+def read_scene_and_keyframes(path: Path) -> Iterator[tuple[Scene, Keyframes]]:
+    """Both are from one state of the file, and no keyframe is evicted during the block."""
+    with closing(MapReader(path)) as reader, reader.frozen():
+        yield reader.scene(), reader.keyframes()

@@ -1,0 +1,155 @@
+"""Converting the map's parts to and from the rows of its tables."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from s_agent_ros.geometry.arrays import Floats
+from s_agent_ros.geometry.camera import Intrinsics
+from s_agent_ros.memory.properties import MapProperties
+from s_agent_ros.memory.scene.keyframes import pose_from_numbers, pose_to_numbers
+from s_agent_ros.memory.scene.snapshot import Outline, SearchRecord
+from s_agent_ros.memory.tracking.history import Edits, TrackHistory
+from s_agent_ros.memory.tracking.track import QueryLabels, Track, TrackedSighting
+from s_agent_ros.perception.observation import View
+from s_agent_ros.provenance import Provenance
+from s_agent_ros.sensors.frame import Odometry
+
+Row = Sequence[Any]
+
+VIEW_COLUMNS = "stamp_ns, pose_json, intrinsics_json, floor_z_m, odometry_json, depth_source"
+TRACK_COLUMNS = "id, surface, fringe, lessons_json, life_json, edits_json"
+SIGHTING_COLUMNS = (
+    "keyframe_id, number, bbox_json, is_cut_off, scores_json, second_opinion_json, quality, "
+    "mask_png, depth_source"
+)
+
+_COUNTER_PREFIX = "last "
+_POINT_TYPE = "<f8"
+_SEARCH_RECORDS = TypeAdapter(dict[str, SearchRecord])
+_REGIONS = TypeAdapter(dict[str, Outline])
+
+
+def properties_to_rows(properties: MapProperties) -> dict[str, str]:
+    """Return each key with its JSON."""
+    camera_pose = properties.camera_pose
+    values = {
+        "frame": properties.frame,
+        "provenance": asdict(properties.provenance),
+        "camera_pose": pose_to_numbers(camera_pose) if camera_pose else None,
+        "floor_z_m": properties.floor_z_m,
+        "visit_start_ns": properties.visit_start_ns,
+        "searches": properties.searches,
+        "glimpses": properties.glimpses,
+        "lookups": {phrase: asdict(record) for phrase, record in properties.lookups.items()},
+        "regions": properties.regions,
+    }
+    values |= {_COUNTER_PREFIX + name: number for name, number in properties.counters.items()}
+    return {key: json.dumps(value) for key, value in values.items()}
+
+
+def properties_from_rows(rows: Mapping[str, str]) -> MapProperties:
+    values = {key: json.loads(value_json) for key, value_json in rows.items()}
+    camera_pose = values.get("camera_pose")
+    return MapProperties(
+        frame=values.get("frame", ""),
+        provenance=Provenance(**values.get("provenance", {})),
+        camera_pose=pose_from_numbers(camera_pose) if camera_pose else None,
+        floor_z_m=values.get("floor_z_m"),
+        visit_start_ns=values.get("visit_start_ns", 0),
+        searches=values.get("searches", {}),
+        glimpses=values.get("glimpses", {}),
+        lookups=_SEARCH_RECORDS.validate_python(values.get("lookups", {})),
+        regions=_REGIONS.validate_python(values.get("regions", {})),
+        counters={
+            key.removeprefix(_COUNTER_PREFIX): number
+            for key, number in values.items()
+            if key.startswith(_COUNTER_PREFIX)
+        },
+    )
+
+
+def view_to_row(view: View) -> Row:
+    odometry = view.odometry
+    return (
+        view.stamp_ns,
+        json.dumps(pose_to_numbers(view.pose)),
+        json.dumps(asdict(view.intrinsics)),
+        view.floor_z_m,
+        json.dumps([odometry.run_ns, pose_to_numbers(odometry.pose)] if odometry else None),
+        view.depth_source,
+    )
+
+
+def view_from_row(row: Row) -> View:
+    stamp_ns, pose_json, intrinsics_json, floor_z_m, odometry_json, depth_source = row
+    odometry = json.loads(odometry_json)
+    return View(
+        stamp_ns,
+        pose_from_numbers(json.loads(pose_json)),
+        Intrinsics(**json.loads(intrinsics_json)),
+        floor_z_m,
+        Odometry(odometry[0], pose_from_numbers(odometry[1])) if odometry else None,
+        depth_source,
+    )
+
+
+def track_to_row(track: Track) -> Row:
+    return (
+        track.id,
+        track.surface.points.astype(_POINT_TYPE).tobytes(),
+        track.fringe.astype(_POINT_TYPE).tobytes(),
+        track.query_labels.model_dump_json(by_alias=True),
+        track.history.model_dump_json(by_alias=True),
+        track.edits.model_dump_json(by_alias=True),
+    )
+
+
+def track_from_row(row: Row, object_id: str, sightings: list[TrackedSighting]) -> Track:
+    track_id, surface, fringe, query_labels_json, history_json, edits_json = row
+    track = Track(
+        track_id, sightings, points_from_blob(surface), points_from_blob(fringe), object_id
+    )
+    track.query_labels = QueryLabels.model_validate_json(query_labels_json)
+    track.history = TrackHistory.model_validate_json(history_json)
+    track.edits = Edits.model_validate_json(edits_json)
+    return track
+
+
+def points_from_blob(blob: bytes) -> Floats:
+    return np.frombuffer(blob, _POINT_TYPE).reshape(-1, 3)
+
+
+def sighting_to_row(sighting: TrackedSighting) -> Row:
+    return (
+        sighting.keyframe_id,
+        sighting.number,
+        json.dumps(sighting.bbox),
+        sighting.is_cut_off,
+        json.dumps(sighting.scores),
+        json.dumps(sighting.classifier_scores),
+        sighting.quality,
+        sighting.mask_png,
+        sighting.depth_source,
+    )
+
+
+def sighting_from_row(row: Row) -> TrackedSighting:
+    keyframe_id, number, bbox, is_cut_off, scores, classifier_scores, quality, mask_png, source = (
+        row
+    )
+    return TrackedSighting(
+        keyframe_id=keyframe_id,
+        number=number,
+        bbox=tuple(json.loads(bbox)),
+        is_cut_off=bool(is_cut_off),
+        scores=json.loads(scores),
+        classifier_scores=json.loads(classifier_scores),
+        quality=quality,
+        mask_png=mask_png,
+        depth_source=source,
+    )

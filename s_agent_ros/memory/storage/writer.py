@@ -1,0 +1,119 @@
+"""Storing the map's changes in its file, each transaction whole or not at all."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from s_agent_ros.memory.changes import MapChanges
+from s_agent_ros.memory.scene_map import SceneMap
+from s_agent_ros.memory.storage import map_file, rows
+from s_agent_ros.memory.storage.reader import MapReader
+
+
+@contextmanager
+def open_map(path: Path, *, create: bool = False) -> Iterator[SceneMap]:
+    """Load a map to change it. No other process can change it until the block ends."""
+    if create:
+        map_file.create_if_absent(path)
+    with (
+        closing(MapWriter(path)) as writer,
+        map_file.write_lock(path),
+        closing(MapReader(path)) as reader,
+    ):
+        yield SceneMap(reader, writer.save)
+
+
+def check_extendable(path: Path, frame: str, source: str) -> None:
+    """Refuse a map that could not take `source`, before any time is spent on loading models."""
+    map_file.check_folder(path)
+    if map_file.has_content(path):
+        with closing(MapReader(path)) as reader, map_file.write_lock(path):
+            properties = reader.properties()
+        properties.check_frame(frame, source, path)
+        properties.check_has_scale(path)
+
+
+class MapWriter:
+    """The listener that keeps a map's file the same as the map in memory."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._db = map_file.connect(path, for_writing=True)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def save(self, changes: MapChanges) -> None:
+        with map_file.storage_errors(self._path), self._db:
+            if changes.properties:
+                self._db.executemany(
+                    """INSERT INTO properties VALUES (?,?) ON CONFLICT (key) DO UPDATE
+                    SET value_json = excluded.value_json WHERE value_json != excluded.value_json""",
+                    rows.properties_to_rows(changes.properties).items(),
+                )
+            self._save_keyframes(changes)
+            self._save_image_digests(changes)
+            self._save_tracks(changes)
+            self._save_objects(changes)
+
+    def _save_keyframes(self, changes: MapChanges) -> None:
+        execute = self._db.execute
+        for keyframe_id, view in changes.keyframes.items():
+            images = changes.images.get(keyframe_id)
+            if view is None:
+                execute("DELETE FROM features WHERE keyframe_id = ?", [keyframe_id])
+                execute("DELETE FROM keyframes WHERE id = ?", [keyframe_id])
+            elif images is None:
+                execute(
+                    f"UPDATE keyframes SET ({rows.VIEW_COLUMNS}) = (?,?,?,?,?,?) WHERE id = ?",
+                    [*rows.view_to_row(view), keyframe_id],
+                )
+            else:
+                execute(
+                    f"""INSERT INTO keyframes (id, color_jpeg, depth_png, {rows.VIEW_COLUMNS})
+                    VALUES (?,?,?,?,?,?,?,?,?)""",
+                    [keyframe_id, images.color_jpeg, images.depth_png, *rows.view_to_row(view)],
+                )
+                if images.features:
+                    execute(
+                        "INSERT INTO features VALUES (?,?,?)",
+                        [keyframe_id, images.features.model, images.features.to_bytes()],
+                    )
+        for keyframe_id, depth_png in changes.rescaled_depth_pngs.items():
+            execute("UPDATE keyframes SET depth_png = ? WHERE id = ?", [depth_png, keyframe_id])
+
+    def _save_image_digests(self, changes: MapChanges) -> None:
+        for keyframe_id, digest in changes.image_digests.items():
+            if digest is None:
+                self._db.execute("DELETE FROM mapped_images WHERE keyframe_id = ?", [keyframe_id])
+            else:
+                self._db.execute("INSERT INTO mapped_images VALUES (?,?)", [keyframe_id, digest])
+
+    def _save_tracks(self, changes: MapChanges) -> None:
+        # A sighting may have passed from one track to another, so all old rows go first.
+        track_ids = [[track_id] for track_id in changes.tracks]
+        self._db.executemany("DELETE FROM sightings WHERE track_id = ?", track_ids)
+        self._db.executemany("DELETE FROM tracks WHERE id = ?", track_ids)
+        for track in filter(None, changes.tracks.values()):
+            self._db.execute(
+                f"INSERT INTO tracks ({rows.TRACK_COLUMNS}) VALUES (?,?,?,?,?,?)",
+                rows.track_to_row(track),
+            )
+            self._db.executemany(
+                f"""INSERT OR REPLACE INTO sightings (track_id, {rows.SIGHTING_COLUMNS})
+                VALUES (?,?,?,?,?,?,?,?,?,?)""",
+                ([track.id, *rows.sighting_to_row(sighting)] for sighting in track.sightings),
+            )
+
+    def _save_objects(self, changes: MapChanges) -> None:
+        # An id may have passed from one track to another too.
+        object_ids = [[object_id] for object_id in changes.objects]
+        self._db.executemany("DELETE FROM objects WHERE object_id = ?", object_ids)
+        self._db.executemany(
+            "INSERT INTO objects (object_id, track_id, record_json, is_listed) VALUES (?,?,?,?)",
+            (
+                [object_id, entry.track_id, entry.record_json, entry.is_listed]
+                for object_id, entry in changes.objects.items()
+                if entry
+            ),
+        )

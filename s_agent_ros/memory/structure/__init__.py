@@ -1,0 +1,1 @@
+"""The structure of the place: so far, its free and occupied floor."""
