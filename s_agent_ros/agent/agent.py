@@ -1,6 +1,5 @@
 """Answering questions about a map, and remembering how."""
 
-import hashlib
 import threading
 from functools import partial
 from weakref import WeakSet
@@ -46,7 +45,6 @@ class Agent:
         self._planner = planner
         self._config = config
         self._names: Names | None = None
-        self._code_digest = answer_reuse.code_digest()
         self.archive = Archive(access, vision, vocabulary, memory_config)
         self.use_vocabulary(vocabulary)
         self._memory = AgentMemory(access.path)
@@ -54,8 +52,7 @@ class Agent:
 
     def use_vocabulary(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = self.archive.vocabulary = vocabulary
-        setup = repr((self._code_digest, self._config, vocabulary))
-        self._setup = hashlib.sha256(setup.encode()).hexdigest()
+        self._setup_digest = answer_reuse.setup_digest(self._config, vocabulary)
 
     def ask(
         self,
@@ -82,7 +79,7 @@ class Agent:
         scene = self._map.scene()
         before = Workspace(scene, self._vocabulary, observer, earlier_names=self._names)
         self._names = before.names
-        setup = repr((self._setup, question.earlier))
+        setup = repr((self._setup_digest, question.earlier))
         if reuse and (
             known := answer_reuse.recalled(self._memory.latest_asking(text), before, setup)
         ):

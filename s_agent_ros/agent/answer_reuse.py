@@ -1,17 +1,18 @@
 """Reusing an earlier answer, for only as long as what it rests on is unchanged."""
 
 import hashlib
-import os
 from collections.abc import Iterable
-from pathlib import Path
 
 from pydantic import BaseModel
 
+from s_agent_ros import __version__
 from s_agent_ros.agent.answer import Answer
+from s_agent_ros.agent.config import PlannerConfig
 from s_agent_ros.geometry.arrays import Segment
 from s_agent_ros.memory.storage.agent_memory import Episode
 from s_agent_ros.tools.wording.names import ANY_CLASS
 from s_agent_ros.tools.workspace import CLOCK, OBSERVER, Workspace
+from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 REUSED = "Reused from the Agent Memory: nothing that it rests on has changed."
 
@@ -26,16 +27,12 @@ class Context(BaseModel):
     """Of the state of all that was consulted. Empty: the answer is never reused."""
 
 
-def code_digest() -> str:
-    """An upgrade may correct an answer, so none is reused across one."""
-    package = Path(__file__).parents[1]
-    paths = sorted(
-        Path(folder, name)
-        for folder, _, names in os.walk(package)
-        for name in names
-        if name.endswith((".py", ".ebnf", ".txt"))
-    )
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
+def setup_digest(config: PlannerConfig, vocabulary: Vocabulary) -> str:
+    """Hash the version, the planner's settings and the vocabulary.
+
+    An upgrade may correct an answer, so an answer that another version stored is never reused.
+    """
+    return hashlib.sha256(repr((__version__, config, vocabulary)).encode()).hexdigest()
 
 
 def digest(consulted: Iterable[str], workspace: Workspace, setup: str) -> str:

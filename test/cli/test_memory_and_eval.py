@@ -49,6 +49,14 @@ def test_an_answer_is_reused_only_while_its_objects_are_unchanged(room):
     assert room.recall(question) == (3.5, False)
 
 
+def test_an_answer_stored_by_another_version_is_not_reused(room, monkeypatch):
+    question = "How far is the sofa from the sink?"
+    with monkeypatch.context() as patch:
+        patch.setattr("s_agent_ros.agent.answer_reuse.__version__", "0.0.1")
+        assert [room.recall(question), room.recall(question)] == [(2.5, False), (2.5, True)]
+    assert [room.recall(question), room.recall(question)] == [(2.5, False), (2.5, True)]
+
+
 @pytest.mark.parametrize(
     ("question", "newcomer", "before", "after"),
     [
