@@ -1,4 +1,4 @@
-"""A stand-in for a chat model, which gives these replies in turn."""
+"""A stand-in for a chat model."""
 
 import json
 from functools import partial
@@ -9,6 +9,11 @@ from s_agent_ros.agent.model.planner import plan_by_model
 
 
 class Script:
+    """A chat that gives the replies in turn, and records each prompt and schema.
+
+    A reply is a text, a pair of a tool and its arguments, or an exception to raise.
+    """
+
     def __init__(self, *replies):
         self.replies = list(replies)
         self.prompts, self.schemas = [], []

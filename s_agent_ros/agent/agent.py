@@ -1,4 +1,4 @@
-"""Answering questions about a map, and remembering how."""
+"""The agent, which answers questions about a map and logs each answer in the Agent Memory."""
 
 import threading
 from functools import partial
@@ -6,6 +6,7 @@ from weakref import WeakSet
 
 from s_agent_ros.agent import answer_reuse, direct_requests
 from s_agent_ros.agent.answer import Answer
+from s_agent_ros.agent.answer_reuse import AnswerContext
 from s_agent_ros.agent.config import PlannerConfig
 from s_agent_ros.agent.language.queries import NounPhrase
 from s_agent_ros.agent.loop import StepListener, answer_question, check_question
@@ -30,7 +31,7 @@ MAX_CONVERSATION_ID_CHARACTERS = 200
 
 
 class Agent:
-    """Several threads may ask at once."""
+    """Answers questions and direct requests about one map. Several threads may ask at once."""
 
     def __init__(
         self,
@@ -48,7 +49,7 @@ class Agent:
         self.archive = Archive(access, vision, vocabulary, memory_config)
         self.use_vocabulary(vocabulary)
         self._memory = AgentMemory(access.path)
-        self._at_work: WeakSet[Workspace] = WeakSet()
+        self._active_workspaces: WeakSet[Workspace] = WeakSet()
 
     def use_vocabulary(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = self.archive.vocabulary = vocabulary
@@ -64,46 +65,30 @@ class Agent:
         on_step: StepListener = lambda step: None,
         cancelled: threading.Event | None = None,
     ) -> Answer:
-        """Questions that share a `conversation_id` may refer back to each other."""
+        """Answer a question, reusing a stored answer if that is still valid.
+
+        Questions that share a `conversation_id` may refer back to each other.
+        """
         check_question(text)
-        if len(conversation_id) > MAX_CONVERSATION_ID_CHARACTERS:
-            raise InputError(
-                f"The conversation's id is over {MAX_CONVERSATION_ID_CHARACTERS} characters."
-            )
-        episodes = (
-            self._memory.latest_of_conversation(conversation_id, TURNS_REMEMBERED)
-            if conversation_id
-            else []
-        )
-        question = Question(text, tuple(map(_turn, episodes)))
+        question = Question(text, self._earlier_turns(conversation_id))
         scene = self._map.scene()
+        # Tools may change their own workspace, so the digests are taken from this untouched one.
         before = Workspace(scene, self._vocabulary, observer, earlier_names=self._names)
         self._names = before.names
         setup = repr((self._setup_digest, question.earlier))
-        if reuse and (
-            known := answer_reuse.recalled(self._memory.latest_asking(text), before, setup)
-        ):
-            answer, context = known
+
+        stored = None
+        if reuse:
+            stored = answer_reuse.recall(self._memory.latest_asking(text), before, setup)
+        if stored:
+            answer, context = stored
             for step in answer.steps:
                 on_step(step)
         else:
-            workspace = self._workspace(scene, observer)
+            workspace = self._new_workspace(scene, observer)
             workspace.cancelled = cancelled or workspace.cancelled
             answer = answer_question(question, self._planner, workspace, self._config, on_step)
-            # A gap may be a passing fault, and a picture is not stored.
-            is_reusable = (
-                answer.status == "answered"
-                and not answer.pictures
-                and not any(it.failure_note for it in answer.steps)
-            )
-            context = answer_reuse.Context(
-                focus_ids=answer.focus_ids,
-                lines=answer.lines,
-                consulted=tuple(sorted(workspace.consulted)),
-                digest=answer_reuse.digest(workspace.consulted, before, setup)
-                if is_reusable
-                else "",
-            )
+            context = answer_reuse.context_of(answer, workspace.consulted, before, setup)
         self._memory.append(
             Episode.now(conversation_id, text, answer.to_json(), context.model_dump_json())
         )
@@ -112,15 +97,16 @@ class Agent:
     def find(
         self, description: str, observer: Observer | None = None
     ) -> tuple[Answer, list[SceneObject]]:
-        """The objects that an id, a class or a phrase fits. It is a gap if there are none."""
-        workspace = self._workspace(self._map.scene(), observer)
-        answer = self._run_errand(description, direct_requests.plan_finding, workspace)
+        """Find the objects that fit an id, a class or a phrase. The answer is a gap if none do."""
+        workspace = self._new_workspace(self._map.scene(), observer)
+        answer = self._run_direct_request(description, direct_requests.plan_find, workspace)
         return answer, [workspace.found[object_id] for object_id in answer.focus_ids]
 
     def call(self, tool: str, arguments_json: str, observer: Observer | None = None) -> Answer:
-        workspace = self._workspace(self._map.scene(), observer)
+        """Run one tool, after grounding the objects that its arguments name."""
+        workspace = self._new_workspace(self._map.scene(), observer)
         planner = partial(direct_requests.plan_call, tool)
-        return self._run_errand(arguments_json.strip() or "{}", planner, workspace)
+        return self._run_direct_request(arguments_json.strip() or "{}", planner, workspace)
 
     def approach(
         self,
@@ -129,9 +115,12 @@ class Agent:
         robot_radius_m: float,
         observer: Observer | None = None,
     ) -> tuple[Answer, Approach]:
-        """How the one object that fits was found, and where to face it from. Raises GapError."""
-        workspace = self._workspace(self._map.scene(), observer)
-        answer = self._run_errand(description, direct_requests.plan_finding, workspace)
+        """Find the one object that fits the description, and a pose from which to face it.
+
+        Raises GapError if no object fits, if several do, or if there is no such pose.
+        """
+        workspace = self._new_workspace(self._map.scene(), observer)
+        answer = self._run_direct_request(description, direct_requests.plan_find, workspace)
         if answer.gap:
             raise GapError(answer.gap, answer.mitigation or "")
         objects = workspace.placed(answer.focus_ids)
@@ -140,23 +129,33 @@ class Agent:
         return answer, approach(objects[0], standoff_m, robot_radius_m, workspace)
 
     def stop(self) -> None:
-        """End the questions under way at their next step."""
-        for workspace in list(self._at_work):
+        """Cancel every running question. Each one ends before its next step."""
+        for workspace in list(self._active_workspaces):
             workspace.cancelled.set()
 
     def close(self) -> None:
         self._memory.close()
         self.archive.close()
 
-    def _workspace(self, scene: Scene, observer: Observer | None) -> Workspace:
+    def _earlier_turns(self, conversation_id: str) -> tuple[Turn, ...]:
+        if len(conversation_id) > MAX_CONVERSATION_ID_CHARACTERS:
+            raise InputError(
+                f"The conversation's id is over {MAX_CONVERSATION_ID_CHARACTERS} characters."
+            )
+        if not conversation_id:
+            return ()
+        episodes = self._memory.latest_of_conversation(conversation_id, TURNS_REMEMBERED)
+        return tuple(map(_turn, episodes))
+
+    def _new_workspace(self, scene: Scene, observer: Observer | None) -> Workspace:
         workspace = Workspace(scene, self._vocabulary, observer, self.archive, self._names)
-        self._at_work.add(workspace)
+        self._active_workspaces.add(workspace)
         return workspace
 
-    def _run_errand(self, text: str, planner: Planner, workspace: Workspace) -> Answer:
+    def _run_direct_request(self, text: str, planner: Planner, workspace: Workspace) -> Answer:
         return answer_question(Question(text), planner, workspace, self._config, is_guarded=False)
 
 
 def _turn(episode: Episode) -> Turn:
-    focus_ids = answer_reuse.Context.model_validate_json(episode.context_json).focus_ids
+    focus_ids = AnswerContext.model_validate_json(episode.context_json).focus_ids
     return Turn(episode.question, Answer.model_validate_json(episode.answer_json).text, focus_ids)

@@ -15,19 +15,25 @@ class _Record(BaseModel):
 
 
 class Evidence(_Record):
+    """An object that an answer cites."""
+
     object_id: str
     class_name: str = Field(serialization_alias="class", validation_alias="class")
     center_3d: Vector3
     source: str
-    """'import', or the keyframes that saw it best."""
+    """Either 'import', or the keyframes with the best views of the object."""
 
 
 class ToolCall(_Record):
+    """A tool's name and the arguments that it was given."""
+
     name: str
     arguments: dict[str, Any]
 
 
 class Step(_Record):
+    """One tool call, with either its result and conclusion or a failure note."""
+
     step: int
     thought: str
     tool_call: ToolCall
@@ -38,6 +44,8 @@ class Step(_Record):
 
 
 class Answer(_Record):
+    """The reply to a question: a value with its evidence, or a gap with its mitigation."""
+
     status: Literal["answered", "gap"]
     text: str
     value: Value = None
@@ -52,9 +60,10 @@ class Answer(_Record):
     mitigation: str | None = None
     steps: tuple[Step, ...] = ()
     focus_ids: tuple[str, ...] = Field(default=(), exclude=True)
-    """What 'it' means in a follow-up."""
+    """The objects that the word 'it' refers to in a follow-up question."""
     pictures: tuple[Picture, ...] = Field(default=(), exclude=True)
     lines: tuple[Segment, ...] = Field(default=(), exclude=True)
+    """The line segments that were measured, for drawing."""
 
     @classmethod
     def of_gap(cls, gap: str, mitigation: str, steps: tuple[Step, ...] = ()) -> "Answer":
@@ -62,7 +71,7 @@ class Answer(_Record):
 
     @classmethod
     def of_refusal(cls, error: InputError) -> "Answer":
-        """For callers that must reply to every question, such as a batch or a service."""
+        """Turn an input error into a gap, for a batch or a service that must always reply."""
         return cls.of_gap(str(error), "Correct the question and ask again.")
 
     def to_json(self) -> str:

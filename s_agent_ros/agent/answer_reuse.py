@@ -1,7 +1,7 @@
-"""Reusing an earlier answer, for only as long as what it rests on is unchanged."""
+"""Reuse of a stored answer, for as long as everything that the answer depends on is unchanged."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from pydantic import BaseModel
 
@@ -17,14 +17,15 @@ from s_agent_ros.vocabulary.vocabulary import Vocabulary
 REUSED = "Reused from the Agent Memory: nothing that it rests on has changed."
 
 
-class Context(BaseModel):
-    """Stored beside an answer."""
+class AnswerContext(BaseModel):
+    """The data stored beside an answer, for follow-up questions, drawing and reuse."""
 
     focus_ids: tuple[str, ...] = ()
     lines: tuple[Segment, ...] = ()
     consulted: tuple[str, ...] = ()
+    """The names that the tools looked up for the answer."""
     digest: str = ""
-    """Of the state of all that was consulted. Empty: the answer is never reused."""
+    """A hash of the state that the answer depends on. If it is empty, there is no reuse."""
 
 
 def setup_digest(config: PlannerConfig, vocabulary: Vocabulary) -> str:
@@ -35,8 +36,44 @@ def setup_digest(config: PlannerConfig, vocabulary: Vocabulary) -> str:
     return hashlib.sha256(repr((__version__, config, vocabulary)).encode()).hexdigest()
 
 
-def digest(consulted: Iterable[str], workspace: Workspace, setup: str) -> str:
-    """A name covers every object that does or might bear it, so a newcomer changes it too."""
+def context_of(
+    answer: Answer, consulted: Collection[str], workspace: Workspace, setup: str
+) -> AnswerContext:
+    """Build the context of a new answer. `workspace` holds the state from before the question."""
+    # A gap or a failed step may come from a temporary error, and pictures are not stored.
+    is_reusable = (
+        answer.status == "answered"
+        and not answer.pictures
+        and not any(step.failure_note for step in answer.steps)
+    )
+    return AnswerContext(
+        focus_ids=answer.focus_ids,
+        lines=answer.lines,
+        consulted=tuple(sorted(consulted)),
+        digest=_state_digest(consulted, workspace, setup) if is_reusable else "",
+    )
+
+
+def recall(
+    episode: Episode | None, workspace: Workspace, setup: str
+) -> tuple[Answer, AnswerContext] | None:
+    """Return the episode's answer and context, or None if the answer cannot be reused."""
+    if episode is None:
+        return None
+    context = AnswerContext.model_validate_json(episode.context_json)
+    if not context.digest or context.digest != _state_digest(context.consulted, workspace, setup):
+        return None
+    answer = Answer.model_validate_json(episode.answer_json)
+    assumptions = tuple(dict.fromkeys([*answer.assumptions, REUSED]))
+    changes = {"assumptions": assumptions, "focus_ids": context.focus_ids, "lines": context.lines}
+    return answer.model_copy(update=changes), context
+
+
+def _state_digest(consulted: Iterable[str], workspace: Workspace, setup: str) -> str:
+    """Hash the setup, the map's overall state and the state behind each consulted name.
+
+    A name covers every object that has or might have that name, so a new object changes the hash.
+    """
     scene, names = workspace.scene, workspace.names
     state: list[object] = [setup, scene.keyframes_taken, scene.floor_z_m, scene.regions]
     state += [scene.correction_count, scene.disagreement, scene.provenance]
@@ -45,33 +82,26 @@ def digest(consulted: Iterable[str], workspace: Workspace, setup: str) -> str:
             state.append(scene.latest_ns)
             continue
         if name == OBSERVER:
-            pose = scene.camera_pose
-            state.append(
-                workspace.given_observer
-                or (pose and (pose.position.tolist(), pose.quaternion_xyzw))
-            )
+            state.append(_observer_state(workspace))
             continue
         class_name = names.class_of(name) or name
         state += [name, scene.lookups.get(class_name)]
         if class_name == ANY_CLASS:
             state.append(scene.index.digest)
             continue
-        named = filter(None, [names.by_id(name)])
-        objects = (*named, *names.members(class_name), *names.possible_members(class_name))
-        state.append(b"".join(item.record_digest for item in objects))
+        objects = (
+            names.by_id(name),
+            *names.members(class_name),
+            *names.possible_members(class_name),
+        )
+        state.append(b"".join(item.record_digest for item in objects if item))
     return hashlib.sha256(repr(state).encode()).hexdigest()
 
 
-def recalled(
-    episode: Episode | None, workspace: Workspace, setup: str
-) -> tuple[Answer, Context] | None:
-    if episode is None:
+def _observer_state(workspace: Workspace) -> object:
+    if workspace.given_observer:
+        return workspace.given_observer
+    pose = workspace.scene.camera_pose
+    if pose is None:
         return None
-    context = Context.model_validate_json(episode.context_json)
-    if not context.digest or context.digest != digest(context.consulted, workspace, setup):
-        return None
-    answer = Answer.model_validate_json(episode.answer_json)
-    assumptions = tuple(dict.fromkeys([*answer.assumptions, REUSED]))
-    return answer.model_copy(
-        update={"assumptions": assumptions, "focus_ids": context.focus_ids, "lines": context.lines}
-    ), context
+    return pose.position.tolist(), pose.quaternion_xyzw

@@ -1,8 +1,7 @@
-"""What programs ask for in place of a question: the objects that fit, or one tool's result."""
+"""Planners for the requests that programs make in place of a question: find, and call a tool."""
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from s_agent_ros.agent.language.parser import parse
@@ -25,13 +24,14 @@ from s_agent_ros.tools.result import GapError, ids_of, listed
 from s_agent_ros.tools.tool import REFERS_TO, Tool
 from s_agent_ros.tools.workspace import OBSERVER, NoObserverError, Workspace
 
-_NEED_GROUNDING = ("found", "placed", "things")
+# A tool's argument with one of these `REFERS_TO` kinds names objects that must be grounded first.
+_KINDS_TO_GROUND = ("found", "placed", "things")
 
 
-def plan_finding(description: Question, workspace: Workspace) -> Steps[None]:
-    """The proposal's focus is every object that fits."""
+def plan_find(description: Question, workspace: Workspace) -> Steps[None]:
+    """Find every object that fits the description, and make those objects the answer's focus."""
     grounder = Grounder(workspace, (), None)
-    grounder.reading = _reading_of(description.text, workspace)
+    grounder.reading = _parse_description(description.text, workspace)
     objects = workspace.placed((yield from grounder.some(grounder.reading.query.things[0])))
     call = Metric3d(object_ids=ids_of(objects))
     result = yield Request("These fit.", call, "Their centres and extents.")
@@ -45,17 +45,11 @@ def plan_finding(description: Question, workspace: Workspace) -> Steps[None]:
     )
 
 
-def _tool_call(arguments: str, name: str) -> Tool:
-    if name not in TOOLS:
-        raise InputError(f"There is no tool of that name. The tools are {', '.join(TOOLS)}.")
-    with validation_errors(f"The arguments of {name}"):
-        return TOOLS[name].model_validate_json(arguments)
-
-
 def plan_call(name: str, arguments: Question, workspace: Workspace) -> Steps[None]:
-    """The levels below the tool are climbed for it."""
-    call, finder = _tool_call(arguments.text, name), Finder(workspace, (), None)
-    for words in _things_in(call):
+    """Call one tool, after detecting and placing the objects that its arguments name."""
+    call = _parse_call(name, arguments.text)
+    finder = Finder(workspace, (), None)
+    for words in _names_to_ground(call):
         yield from finder.placed(NounPhrase(words), for_counting=name == "count")
     request = Request("The caller asked for it.", call, "Its result.")
     try:
@@ -66,27 +60,34 @@ def plan_call(name: str, arguments: Question, workspace: Workspace) -> Steps[Non
     yield Proposal.of(result, ceiling=finder.ceiling, assumptions=tuple(finder.assumptions))
 
 
-def _reading_of(description: str, workspace: Workspace) -> Reading:
+def _parse_call(name: str, arguments_json: str) -> Tool:
+    if name not in TOOLS:
+        raise InputError(f"There is no tool of that name. The tools are {', '.join(TOOLS)}.")
+    with validation_errors(f"The arguments of {name}"):
+        return TOOLS[name].model_validate_json(arguments_json)
+
+
+def _parse_description(description: str, workspace: Workspace) -> Reading:
     if workspace.names.by_id(description) or workspace.names.class_of(description):
         return Reading(PositionQuery((NounPhrase(description, as_worded=description),), "location"))
-    readings = []
-    with suppress(NotUnderstoodError):
+    try:
         readings = parse(f"Where is {description}?", workspace.names)
+    except NotUnderstoodError:
+        readings = []
     match readings:
-        case [Reading(query=PositionQuery(things=(thing,), relation="location")) as reading] if (
-            thing != ASKER
-        ):
-            return reading
+        case [Reading(query=PositionQuery(things=(phrase,), relation="location")) as reading]:
+            if phrase != ASKER:
+                return reading
     raise GapError(
         f"'{description}' was not understood as one description of things.",
         "Give an id, a class, or a phrase such as 'the chair nearest the sink'.",
     )
 
 
-def _things_in(call: Tool) -> Iterator[str]:
+def _names_to_ground(call: Tool) -> Iterator[str]:
     properties: dict[str, Any] = call.model_json_schema()["properties"]
     for name, schema in properties.items():
-        if any(f'"{REFERS_TO}": "{kind}"' in json.dumps(schema) for kind in _NEED_GROUNDING):
+        if any(f'"{REFERS_TO}": "{kind}"' in json.dumps(schema) for kind in _KINDS_TO_GROUND):
             given = getattr(call, name)
             values = given if isinstance(given, tuple) else (given,)
-            yield from (it for it in values if isinstance(it, str) and it != OBSERVER)
+            yield from (value for value in values if isinstance(value, str) and value != OBSERVER)

@@ -1,6 +1,7 @@
-"""The method's anti-patterns, refused for every planner before an answer leaves the loop.
+"""Checks that refuse an answer which the evidence does not support, whichever planner made it.
 
-The tools refuse the rest themselves: level 3 takes only what `Workspace.placed` has grounded.
+These cover most of the S-Agent method's anti-patterns. The tools refuse the others themselves:
+a level 3 tool accepts only objects that `Workspace.placed` has grounded in 3D.
 """
 
 import json
@@ -22,16 +23,27 @@ _LENGTH = re.compile(
     r"(\d+(?:\.\d+)?) ?(cm|mm|m|ft|in|yd|centimet|millimet|met|feet|foot|inch)"
     r"(?:\b|(?<=met)|(?<=inch))"
 )
-_UNITS = {"centimet": "cm", "millimet": "mm", "met": "m", "feet": "ft", "foot": "ft", "inch": "in"}
+_UNIT_SYMBOLS = {
+    "centimet": "cm",
+    "millimet": "mm",
+    "met": "m",
+    "feet": "ft",
+    "foot": "ft",
+    "inch": "in",
+}
 _ANY_MEASURE = re.compile(
     r"(?<![\w.])\d+(?:\.\d+)?[ -]?(?:square |cubic )?"
     r"(?:(?:cm|mm|m|ft|yd)[²³23]?(?!\w)|(?:(?:centi|milli)?met(?:re|er)|feet|foot|inch|yard)(?:e?s)?\b)"
 )
 _DIRECTION = re.compile(r"\b(?:left|right|front|behind|ahead|back|rear)\b")
+_KEYFRAME_NUMBER = re.compile(r"(?:kf|frame|view)[_ ]?(\d{1,9})\b")
 
 
 def check(proposal: Proposal, question: str, calls: Mapping[Result, Tool]) -> None:
-    """`calls` holds every result that a tool produced for this question."""
+    """Raise GapError unless tools' results support the proposal.
+
+    `calls` maps every result that was produced for this question to the call that produced it.
+    """
     if not proposal.basis or any(result not in calls for result in proposal.basis):
         raise GapError("The answer cites no result of a tool.", "Call a tool, and cite its step.")
     _check_views(proposal, question, calls)
@@ -40,26 +52,27 @@ def check(proposal: Proposal, question: str, calls: Mapping[Result, Tool]) -> No
 
 
 def check_scale(proposal: Proposal, provenance: Provenance) -> None:
-    """A model might read map units out as metres."""
+    """Refuse real units in a map without scale, since a model might take map units for metres."""
     said = f"{proposal.text}\n{proposal.value}".lower()
     if not provenance.has_scale and _ANY_MEASURE.search(said):
         raise NoScaleError
 
 
 def _check_views(proposal: Proposal, question: str, calls: Mapping[Result, Tool]) -> None:
-    named = {
-        f"kf_{int(it)}" for it in re.findall(r"(?:kf|frame|view)[_ ]?(\d{1,9})\b", question.lower())
-    }
+    """Refuse evidence from a single keyframe, unless the question names it, or from 2D alone."""
+    named_views = {f"kf_{int(number)}" for number in _KEYFRAME_NUMBER.findall(question.lower())}
     for result in proposal.basis:
-        views = [result.only_view] if result.only_view else []
-        views += [
-            it.visual_clues[0].view
-            for it in result.objects
-            if it.source == "camera" and len(it.visual_clues) == 1
+        single_views = [result.only_view] if result.only_view else []
+        single_views += [
+            item.visual_clues[0].view
+            for item in result.objects
+            if item.source == "camera" and len(item.visual_clues) == 1
         ]
-        if lone := next((view for view in views if view not in named), None):
+        for view in single_views:
+            if view in named_views:
+                continue
             raise GapError(
-                f"The answer would rest on {lone} alone, and the question is not about that frame.",
+                f"The answer would rest on {view} alone, and the question is not about that frame.",
                 "Use objects that several views show, or look at the thing from another side.",
             )
     if not any(calls[result].level > 1 or result.only_view for result in proposal.basis):
@@ -70,43 +83,65 @@ def _check_views(proposal: Proposal, question: str, calls: Mapping[Result, Tool]
 
 
 def _check_numbers(proposal: Proposal, question: str, calls: Mapping[Result, Tool]) -> None:
+    """Refuse a number that appears neither in the question nor in a tool's result."""
     value = proposal.value
-    items = value if isinstance(value, list) else [value]
-    is_numeric = any(isinstance(it, int | float) and not isinstance(it, bool) for it in items)
+    parts = value if isinstance(value, list) else [value]
+    is_numeric = any(isinstance(part, int | float) and not isinstance(part, bool) for part in parts)
     if is_numeric and value != proposal.basis[0].value:
         raise GapError(f"No tool produced the value {value}.", "Answer with a tool's own value.")
-    reported = [f"{it.conclusion} {it.value} {it.unit} {json.dumps(it.details)}" for it in calls]
+
+    reported = [
+        f"{result.conclusion} {result.value} {result.unit} {json.dumps(result.details)}"
+        for result in calls
+    ]
     known = " ".join([question.lower(), *reported])
-    amounts = [float(number) for number in _NUMBER.findall(known)]
-    said = " ".join([proposal.text, *(it for it in items if isinstance(it, str))]).lower()
-    invented = [word for word in _NUMBER_WORD.findall(said) if word not in known]
-    invented += [it for it in _NUMBER.findall(said) if not _is_among(it, amounts)]
-    lengths = [(float(number), _UNITS.get(unit, unit)) for number, unit in _LENGTH.findall(known)]
-    for number, unit in _LENGTH.findall(said):
-        # Details, such as a box's extent, are in metres without saying so.
-        same_unit = [amount for amount, its in lengths if its == _UNITS.get(unit, unit)]
-        if not _is_among(number, same_unit) and not (unit in ("m", "met") and "." in number):
-            invented.append(f"{number} {unit}")
+    said = " ".join([proposal.text, *(part for part in parts if isinstance(part, str))]).lower()
+    invented = _invented_numbers(said, known)
     if invented:
         raise GapError(
             f"No tool produced the number {invented[0]}.", "Measure it, or leave it out."
         )
 
 
+def _invented_numbers(said: str, known: str) -> list[str]:
+    """Return the number words, numbers and lengths that are in `said` but not in `known`."""
+    amounts = [float(number) for number in _NUMBER.findall(known)]
+    invented = [word for word in _NUMBER_WORD.findall(said) if word not in known]
+    invented += [number for number in _NUMBER.findall(said) if not _is_among(number, amounts)]
+    lengths = [(float(number), _symbol(unit)) for number, unit in _LENGTH.findall(known)]
+    for number, unit in _LENGTH.findall(said):
+        same_unit = [amount for amount, symbol in lengths if symbol == _symbol(unit)]
+        # A result's details, such as a box's extent, are in metres without saying so.
+        may_be_detail = _symbol(unit) == "m" and "." in number
+        if not _is_among(number, same_unit) and not may_be_detail:
+            invented.append(f"{number} {unit}")
+    return invented
+
+
+def _symbol(unit: str) -> str:
+    return _UNIT_SYMBOLS.get(unit, unit)
+
+
 def _is_among(number: str, amounts: list[float]) -> bool:
+    """Tell whether one of the amounts, rounded to as many decimals as `number`, equals it."""
     decimals = len(number.partition(".")[2])
-    # Rounding to a whole number would let nearly any count through.
-    return any(float(number) == (round(it, decimals) if decimals else it) for it in amounts)
+    if decimals == 0:
+        # Rounding to a whole number would let nearly any count through.
+        return float(number) in amounts
+    return any(float(number) == round(amount, decimals) for amount in amounts)
 
 
 def _check_frame_of_reference(proposal: Proposal) -> None:
+    """Refuse a word such as 'left', unless a cited result uses it or has an observer's frame."""
     if any(
         result.observer and result.value is not None and not isinstance(result.value, list)
         for result in proposal.basis
     ):
         return
     concluded = " ".join(result.conclusion for result in proposal.basis).lower()
-    names = " ".join(it.class_name for result in proposal.basis for it in result.objects).lower()
+    names = " ".join(
+        item.class_name for result in proposal.basis for item in result.objects
+    ).lower()
     for word in _DIRECTION.findall(f"{proposal.text} {proposal.value}".lower()):
         if not re.search(rf"\b{word}\b", f"{concluded} {names}"):
             raise GapError(

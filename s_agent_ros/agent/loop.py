@@ -2,15 +2,16 @@
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
 from s_agent_ros.agent import guards
 from s_agent_ros.agent.answer import Answer, Evidence, Step, ToolCall
 from s_agent_ros.agent.config import PlannerConfig
-from s_agent_ros.agent.planning import Fault, Planner, Proposal, Question, Request
+from s_agent_ros.agent.planning import InvalidMove, Planner, Proposal, Question, Request
 from s_agent_ros.errors import InputError
+from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.scene.snapshot import SceneObject
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.evidence.detect import VIEWS_CITED
@@ -22,13 +23,14 @@ from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
 MAX_QUESTION_CHARACTERS = 2000
 
-_EVIDENCE_CACHED = 10_000
-"""A count in a large building cites thousands of objects."""
+# A count in a large building cites thousands of objects.
+_EVIDENCE_CACHE_SIZE = 10_000
 
 StepListener = Callable[[Step], None]
 
 
 def check_question(question: str) -> None:
+    """Raise InputError if the question is too long, empty or not valid UTF-8."""
     if len(question) > MAX_QUESTION_CHARACTERS:
         raise InputError(f"The question is over the limit of {MAX_QUESTION_CHARACTERS} characters.")
     if not question.strip():
@@ -46,7 +48,11 @@ def answer_question(
     *,
     is_guarded: bool = True,
 ) -> Answer:
-    """The guards hold an answer against its question's words, which an errand does not have."""
+    """Run the planner's moves until an answer passes the guards, or else return a gap.
+
+    The guards compare an answer with the words of its question. A direct request has no such
+    words, so it runs with `is_guarded` off.
+    """
     check_question(question.text)
     workspace.deadline_s = time.monotonic() + config.deadline_s
     run = _Run(question.text if is_guarded else None, workspace, on_step)
@@ -67,12 +73,12 @@ def answer_question(
             else:
                 move = plan.send(result)
     except TimeoutError:
-        ending = _cut_short(workspace, config)
-    except GapError as gap:
-        ending = gap
+        gap_error = _interruption_error(workspace, config)
+    except GapError as error:
+        gap_error = error
     finally:
         plan.close()
-    return Answer.of_gap(ending.gap, ending.mitigation, tuple(run.steps))
+    return Answer.of_gap(gap_error.gap, gap_error.mitigation, tuple(run.steps))
 
 
 def _check_budget(step_count: int, workspace: Workspace, config: PlannerConfig) -> None:
@@ -85,7 +91,7 @@ def _check_budget(step_count: int, workspace: Workspace, config: PlannerConfig) 
         raise TimeoutError
 
 
-def _cut_short(workspace: Workspace, config: PlannerConfig) -> GapError:
+def _interruption_error(workspace: Workspace, config: PlannerConfig) -> GapError:
     if workspace.cancelled.is_set():
         return GapError("The question was cancelled.", "Ask again.")
     return GapError(
@@ -105,10 +111,11 @@ class _Run:
         self._calls: dict[Result, Tool] = {}
         self._failures: dict[tuple[object, ...], GapError] = {}
 
-    def call(self, move: Request | Fault) -> Result:
-        if isinstance(move, Fault):
+    def call(self, move: Request | InvalidMove) -> Result:
+        """Run the move's tool and record the step. Raises GapError if the step fails."""
+        if isinstance(move, InvalidMove):
             call = ToolCall(name=move.tool, arguments=move.arguments)
-            self._note(move.thought, call, "", failure_note=move.note)
+            self._add_step(move.thought, call, "", failure_note=move.note)
             raise GapError(move.note, "Reply with one valid call.")
         arguments = move.call.model_dump(mode="json", exclude_defaults=True)
         step = (
@@ -118,8 +125,10 @@ class _Run:
         )
         # A call that came too early may be made again once more has been grounded.
         attempt = move.call, *self._workspace.progress
-        if earlier := self._failures.get(attempt):
-            self._note(*step, failure_note=f"Refused: this call has already failed. {earlier.gap}")
+        earlier = self._failures.get(attempt)
+        if earlier:
+            note = f"Refused: this call has already failed. {earlier.gap}"
+            self._add_step(*step, failure_note=note)
             raise earlier
         try:
             result = in_scale(
@@ -129,17 +138,17 @@ class _Run:
             )
         except GapError as failure:
             self._failures[(move.call, *self._workspace.progress)] = failure
-            self._note(*step, failure_note=failure.gap)
+            self._add_step(*step, failure_note=failure.gap)
             raise
         except TimeoutError:
-            self._note(*step, failure_note="It was cancelled, or the deadline passed.")
+            self._add_step(*step, failure_note="It was cancelled, or the deadline passed.")
             raise
         self._calls[result] = move.call
-        self._note(*step, result=result.summary(), conclusion=result.conclusion)
+        self._add_step(*step, result=result.summary(), conclusion=result.conclusion)
         return result
 
     def conclude(self, proposal: Proposal) -> Answer:
-        """An answer inherits the doubts and assumptions of every step before it."""
+        """Check the proposal with the guards, and return it as an answer. Raises GapError."""
         try:
             if self._question:
                 guards.check(proposal, self._question, self._calls)
@@ -148,40 +157,51 @@ class _Run:
             call = ToolCall(
                 name="answer", arguments={"value": proposal.value, "text": proposal.text}
             )
-            self._note("", call, "", failure_note=f"Refused: {refusal.gap}")
+            self._add_step("", call, "", failure_note=f"Refused: {refusal.gap}")
             raise
+        return self._build_answer(proposal)
+
+    def _build_answer(self, proposal: Proposal) -> Answer:
+        """Build the answer, with the assumptions and the lowest confidence of all its steps."""
         results, deciding = list(self._calls), proposal.basis[0]
         cited = [*proposal.focus, *(item for result in proposal.basis for item in result.objects)]
         objects = {item.object_id: item for item in cited if item.object_id != OBSERVER}.values()
-        notes = [*proposal.assumptions, *(note for it in results for note in it.assumptions)]
+        notes = [
+            *proposal.assumptions,
+            *(note for result in results for note in result.assumptions),
+        ]
         notes += basis_of(objects, self._workspace.scene)
-        notes += filter(None, [self._workspace.scene.disagreement])
+        if self._workspace.scene.disagreement:
+            notes.append(self._workspace.scene.disagreement)
         ceiling = proposal.ceiling
-        if stale := unrenewed(objects, self._workspace.scene):
+        stale = unrenewed(objects, self._workspace.scene)
+        if stale:
             notes.append(
                 f"Not seen on the latest visit, and perhaps gone: {listed(ids_of(stale))}."
             )
             ceiling = "low"
         # A yes or a no that was derived from a measurement has neither its unit nor its error.
-        is_same_sort = type(proposal.value) is type(deciding.value)
+        is_same_type = type(proposal.value) is type(deciding.value)
         return Answer(
             status="answered",
             text=proposal.text,
             value=proposal.value,
-            unit=deciding.unit if is_same_sort else None,
-            uncertainty=deciding.uncertainty if is_same_sort else None,
-            confidence=confidence.lowest(ceiling, *(it.confidence for it in results)),
+            unit=deciding.unit if is_same_type else None,
+            uncertainty=deciding.uncertainty if is_same_type else None,
+            confidence=confidence.lowest(ceiling, *(result.confidence for result in results)),
             evidence=tuple(map(_evidence, objects)),
-            relation=_relation(deciding, self._calls[deciding]),
-            observer=next((it.observer for it in (deciding, *results[::-1]) if it.observer), None),
+            relation=_relation_text(deciding, self._calls[deciding]),
+            observer=_first_observer([deciding, *reversed(results)]),
             assumptions=tuple(dict.fromkeys([*notes, *confidence.caveats(objects)])),
             steps=tuple(self.steps),
-            focus_ids=tuple(it.object_id for it in proposal.focus if it.object_id != OBSERVER),
+            focus_ids=tuple(
+                item.object_id for item in proposal.focus if item.object_id != OBSERVER
+            ),
             pictures=tuple(picture for result in results for picture in result.pictures),
             lines=tuple(line for result in proposal.basis for line in result.lines),
         )
 
-    def _note(self, thought: str, call: ToolCall, expected: str, **outcome: Any) -> None:
+    def _add_step(self, thought: str, call: ToolCall, expected: str, **outcome: Any) -> None:
         number = len(self.steps) + 1
         self.steps.append(
             Step(
@@ -191,15 +211,26 @@ class _Run:
         self._on_step(self.steps[-1])
 
 
-def _relation(result: Result, call: Tool) -> str:
+def _first_observer(results: Iterable[Result]) -> Observer | None:
+    for result in results:
+        if result.observer:
+            return result.observer
+    return None
+
+
+def _relation_text(result: Result, call: Tool) -> str:
+    """Summarise what was measured, as in 'measure distance = 2.5 ± 0.1 m'."""
     kinds = (getattr(call, name, None) for name in ("quantity", "relation", "aspect"))
-    degrees = "°" * (call.name in ("relpos", "vis_orient") and not result.unit)
-    error = f"± {result.uncertainty:g}{degrees}" if result.uncertainty else None
+    error = None
+    if result.uncertainty:
+        error = f"± {result.uncertainty:g}"
+        if call.name in ("relpos", "vis_orient") and not result.unit:
+            error += "°"
     parts = (call.name, *kinds, "=", result.value, error, result.unit)
     return " ".join(str(part) for part in parts if part is not None)
 
 
-@lru_cache(_EVIDENCE_CACHED)
+@lru_cache(_EVIDENCE_CACHE_SIZE)
 def _evidence(item: SceneObject) -> Evidence:
     source: str = item.source
     if item.source == "camera":

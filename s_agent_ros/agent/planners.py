@@ -1,4 +1,4 @@
-"""Choosing the planner."""
+"""The choice between the rules planner, the model planner, and the two in turn."""
 
 from functools import partial
 
@@ -14,14 +14,12 @@ from s_agent_ros.tools.workspace import Workspace
 
 
 def planner_for(config: PlannerConfig, device: str, chat: Chat | None = None) -> Planner:
-    """Nothing is loaded or contacted until a question needs the model."""
-    if (
-        config.kind != "rules"
-        and not (config.model or chat)
-        and (config.kind == "model" or config.endpoint)
-    ):
-        raise InputError("The model planner needs planner.model in the configuration.")
-    if config.kind == "rules" or not (config.model or chat):
+    """Return the configured planner. No model is loaded or contacted until a question needs it."""
+    if config.kind == "rules":
+        return plan_by_rules
+    if not config.model and not chat:
+        if config.kind == "model" or config.endpoint:
+            raise InputError("The model planner needs planner.model in the configuration.")
         return plan_by_rules
     chat = chat or connect(config.model, config.endpoint, config.api_key_variable, device)
     by_model = partial(plan_by_model, chat, config.reply_timeout_s)

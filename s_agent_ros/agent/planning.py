@@ -1,4 +1,4 @@
-"""What a planner is given, and what it may do."""
+"""The interface between a planner and the loop: the question, and a planner's moves."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from s_agent_ros.tools.workspace import Workspace
 
 
 class Turn(NamedTuple):
+    """An earlier question of the same conversation, with its answer."""
+
     question: str
     answer_text: str
     focus_ids: tuple[str, ...]
@@ -20,21 +22,25 @@ class Turn(NamedTuple):
 
 @dataclass(frozen=True)
 class Question:
+    """A question, with the conversation that came before it."""
+
     text: str
     earlier: tuple[Turn, ...] = ()
-    """The conversation so far, the oldest first."""
+    """The earlier turns, oldest first."""
 
 
 @dataclass(frozen=True)
 class Request:
+    """A move that asks the loop to run a tool."""
+
     thought: str
     call: Tool
     expected_evidence: str
 
 
 @dataclass(frozen=True)
-class Fault:
-    """A turn in which the planner produced no call that could be run."""
+class InvalidMove:
+    """A move in which the planner produced no call that could be run. `note` says why."""
 
     note: str
     thought: str = ""
@@ -44,25 +50,27 @@ class Fault:
 
 @dataclass(frozen=True)
 class Proposal:
-    """An answer, which the guards may still refuse."""
+    """A move that proposes an answer, which the guards may still refuse."""
 
     basis: tuple[Result, ...]
-    """The deciding result first."""
+    """The results that the answer cites. The first one decides the answer."""
     value: Value
     text: str
     focus: tuple[SceneObject, ...] = ()
-    """What 'it' will mean in a follow-up."""
+    """The objects that the word 'it' will refer to in a follow-up question."""
     ceiling: Confidence = "high"
+    """The highest confidence that the answer may have."""
     assumptions: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, result: Result, **changes: Any) -> Proposal:
+        """Propose the result's own value and conclusion, with any fields in `changes` replaced."""
         focus = result.chosen or result.objects[:1]
         return replace(cls((result,), result.value, result.conclusion, focus), **changes)
 
 
 Outcome = TypeVar("Outcome")
-Steps = Generator[Request | Fault | Proposal, Result, Outcome]
-"""Is sent each request's result, and is thrown a GapError where a move fails."""
+Steps = Generator[Request | InvalidMove | Proposal, Result, Outcome]
+"""A generator of moves. The loop sends back each result, or throws in a GapError on a failure."""
 
 Planner = Callable[[Question, Workspace], Steps[None]]

@@ -1,4 +1,4 @@
-"""An answer in the method's text format."""
+"""An answer as text, in the transcript format of the S-Agent method."""
 
 import json
 
@@ -9,11 +9,12 @@ _MAX_CAPTION_CHARACTERS = 40
 
 
 def format_answer(answer: Answer) -> str:
+    """Format every step, followed by the Final Answer or the Gap."""
     return "\n\n".join([*map(_format_step, answer.steps), format_outcome(answer)])
 
 
 def format_outcome(answer: Answer) -> str:
-    """The Final Answer or the Gap, without the steps."""
+    """Format the Final Answer or the Gap, without the steps."""
     if answer.status == "gap":
         return f"Gap: {answer.gap}\nMitigation: {answer.mitigation}"
     lines = [f"Final Answer: {answer.text}", "Evidence:"]
@@ -22,7 +23,8 @@ def format_outcome(answer: Answer) -> str:
         f"source = {item.source}"
         for item in answer.evidence
     ]
-    if observer := answer.observer:
+    observer = answer.observer
+    if observer:
         lines.append(
             f"- Observer: stand_at = {point_text(observer.stand_at)}, "
             f"face_toward = {point_text(observer.face_toward)}, "
@@ -37,7 +39,7 @@ def format_outcome(answer: Answer) -> str:
 
 
 def format_value(answer: Answer) -> str:
-    """As a caption in a drawing."""
+    """Format the value and its unit as a short caption for a drawing."""
     value = answer.value
     if isinstance(value, bool):
         value = "yes" if value else "no"

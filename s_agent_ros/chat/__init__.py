@@ -1,1 +1,1 @@
-"""Talking to a vision-language model, behind a server or in this process."""
+"""Clients for a vision-language model that runs behind a server or in this process."""

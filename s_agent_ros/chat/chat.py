@@ -1,4 +1,4 @@
-"""Reaching the configured model."""
+"""The connection to the configured model, and the cancellation of a call to it."""
 
 import threading
 from collections.abc import Sequence
@@ -8,15 +8,15 @@ from typing import Any
 
 from s_agent_ros.chat.messages import Chat, Message
 
-_POLL_S = 0.1
+_CANCEL_POLL_S = 0.1
 
 
 def connect(model: str, endpoint: str, api_key_variable: str, device: str) -> Chat:
-    """Both backends take seconds to import, so that waits for the first call."""
-    starting = threading.Lock()
+    """Return a chat that creates its client on the first call, as the imports take seconds."""
+    creation_lock = threading.Lock()
 
     @cache
-    def backend() -> Chat:
+    def get_client() -> Chat:
         if endpoint:
             from s_agent_ros.chat.endpoint import EndpointChat
 
@@ -26,15 +26,15 @@ def connect(model: str, endpoint: str, api_key_variable: str, device: str) -> Ch
         return LocalChat(model, device)
 
     def chat(messages: Sequence[Message], schema: dict[str, Any], timeout_s: float) -> str:
-        with starting:
-            started = backend()
-        return started(messages, schema, timeout_s)
+        with creation_lock:
+            client = get_client()
+        return client(messages, schema, timeout_s)
 
     return chat
 
 
 def cancellable(chat: Chat, cancelled: threading.Event) -> Chat:
-    """It raises TimeoutError once `cancelled` is set, and leaves the reply to come to nobody."""
+    """Wrap a chat so that it raises TimeoutError once `cancelled` is set, and drops the reply."""
 
     def call(messages: Sequence[Message], schema: dict[str, Any], timeout_s: float) -> str:
         reply: Future[str] = Future()
@@ -45,9 +45,9 @@ def cancellable(chat: Chat, cancelled: threading.Event) -> Chat:
             except BaseException as error:
                 reply.set_exception(error)
 
-        # A pool's threads would hold up the end of the process.
+        # Unlike the threads of a pool, a daemon thread does not delay the exit of the process.
         threading.Thread(target=ask, daemon=True).start()
-        while not wait([reply], _POLL_S).done:
+        while not wait([reply], _CANCEL_POLL_S).done:
             if cancelled.is_set():
                 raise TimeoutError
         return reply.result()

@@ -2,7 +2,6 @@
 
 import inspect
 import time
-from itertools import takewhile
 from typing import Any
 
 import llguidance
@@ -13,8 +12,8 @@ import transformers
 MAX_REPLY_TOKENS = 600
 
 
-class Guide:
-    """Holds one reply to a JSON schema."""
+class ConstrainedReply:
+    """The tokens of one reply, chosen so that the reply matches a JSON schema."""
 
     def __init__(self, tokenizer: llguidance.LLTokenizer, schema: dict[str, Any]) -> None:
         style: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
@@ -27,14 +26,15 @@ class Guide:
         return self._matcher.is_accepting()
 
     def take_best(self, scores: torch.Tensor) -> int:
+        """Append and return the token with the highest score among those that the schema allows."""
         bits = np.frombuffer(self._matcher.compute_bitmask(), np.uint8)
         banned = torch.from_numpy(np.unpackbits(bits, bitorder="little")[: len(scores)] == 0)
-        return self._take([int(scores.masked_fill(banned.to(scores.device), -torch.inf).argmax())])[
-            0
-        ]
+        token = int(scores.masked_fill(banned.to(scores.device), -torch.inf).argmax())
+        self._take([token])
+        return token
 
     def take_forced(self) -> list[int]:
-        """The tokens that leave the model no choice, such as the rest of a key."""
+        """Append and return the tokens that the schema forces next, such as the rest of a key."""
         return self._take(self._matcher.compute_ff_tokens())
 
     def _take(self, tokens: list[int]) -> list[int]:
@@ -44,28 +44,31 @@ class Guide:
 
 
 class Decoder:
+    """Runs a transformers model to fill in a constrained reply."""
+
     def __init__(self, model: Any) -> None:
         self._model = model
         self._config = model.config.get_text_config()
         layers = set(getattr(self._config, "layer_types", None) or ["full_attention"])
         # A recurrent layer cannot be rewound, and Qwen keeps its positions outside the cache.
         self._can_rewind = layers == {"full_attention"} and not hasattr(model.model, "rope_deltas")
-        # transformers 5 is renaming it.
+        # transformers 5 is renaming the argument `past_key_values` to `cache`.
         is_renamed = "cache" in inspect.signature(model.forward).parameters
         self._cache_argument = "cache" if is_renamed else "past_key_values"
         self._cached_tokens: list[int] = []
         self._cache: Any = None
 
     @torch.inference_mode()
-    def run(self, inputs: Any, guide: Guide, timeout_s: float) -> None:
-        """Until the guide is done, or the time or the tokens are used up."""
+    def run(self, inputs: Any, reply: ConstrainedReply, timeout_s: float) -> None:
+        """Decode until the reply is complete, or until the time or the tokens run out."""
         if self._can_rewind and "pixel_values" not in inputs:
-            self._continue(inputs["input_ids"][0].tolist(), guide, time.monotonic() + timeout_s)
+            prompt = inputs["input_ids"][0].tolist()
+            self._decode_with_cache(prompt, reply, time.monotonic() + timeout_s)
             return
 
         def choose(_: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
             chosen = torch.full_like(scores, -torch.inf)
-            chosen[0, guide.take_best(scores[0])] = 0
+            chosen[0, reply.take_best(scores[0])] = 0
             return chosen
 
         self._model.generate(
@@ -74,23 +77,30 @@ class Decoder:
             max_new_tokens=MAX_REPLY_TOKENS,
             max_time=timeout_s,
             logits_processor=[choose],
-            stopping_criteria=[lambda *_, **__: guide.is_done],
+            stopping_criteria=[lambda *_, **__: reply.is_done],
         )
 
-    def _continue(self, prompt: list[int], guide: Guide, deadline_s: float) -> None:
-        """Several times faster: it keeps what the last prompt shares, and skips forced tokens."""
-        pairs = zip(self._cached_tokens, prompt[:-1], strict=False)
-        shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
-        if not shared:
+    def _decode_with_cache(
+        self, prompt: list[int], reply: ConstrainedReply, deadline_s: float
+    ) -> None:
+        """Decode several times faster than `generate` does.
+
+        The cache is kept for the prefix that this prompt shares with the previous one, and forced
+        tokens need no model pass of their own.
+        """
+        shared_count = _common_prefix_length(self._cached_tokens, prompt[:-1])
+        surplus_count = len(self._cached_tokens) - shared_count
+        if not shared_count:
             self._cache = transformers.DynamicCache(config=self._config)
-        elif surplus := len(self._cached_tokens) - shared:
-            self._cache.crop(-surplus)
-        # Empty until the end, so that a fault on the way leaves no cache to be trusted.
-        cached, self._cached_tokens = prompt[:shared], []
-        pending = prompt[shared:] + guide.take_forced()
+        elif surplus_count:
+            self._cache.crop(-surplus_count)
+        # This list stays empty until the end, so that the cache is not reused after an error.
+        self._cached_tokens = []
+        cached = prompt[:shared_count]
+        pending = prompt[shared_count:] + reply.take_forced()
         while (
-            not guide.is_done
-            and len(guide.tokens) < MAX_REPLY_TOKENS
+            not reply.is_done
+            and len(reply.tokens) < MAX_REPLY_TOKENS
             and time.monotonic() < deadline_s
         ):
             input_ids = torch.tensor([pending], device=self._model.device)
@@ -101,5 +111,14 @@ class Decoder:
                 **{self._cache_argument: self._cache},
             )
             cached += pending
-            pending = [guide.take_best(output.logits[0, -1]), *guide.take_forced()]
+            pending = [reply.take_best(output.logits[0, -1]), *reply.take_forced()]
         self._cached_tokens = cached
+
+
+def _common_prefix_length(first: list[int], second: list[int]) -> int:
+    length = 0
+    for first_token, second_token in zip(first, second, strict=False):
+        if first_token != second_token:
+            break
+        length += 1
+    return length

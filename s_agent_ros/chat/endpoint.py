@@ -17,6 +17,8 @@ _MAX_CAUSE_CHARACTERS = 200
 
 
 class EndpointChat:
+    """A chat that sends each request to an OpenAI-compatible server."""
+
     def __init__(self, model: str, endpoint: str, api_key_variable: str) -> None:
         self._model = model
         self._key = os.environ.get(api_key_variable, "").strip()
@@ -26,19 +28,20 @@ class EndpointChat:
     def __call__(
         self, messages: Sequence[Message], schema: dict[str, Any], timeout_s: float
     ) -> str:
-        shape = {"type": "json_schema", "json_schema": {"name": "move", "schema": schema}}
+        response_format = {"type": "json_schema", "json_schema": {"name": "move", "schema": schema}}
         try:
             # Not every server takes every schema. The prompt describes the reply as well.
             with suppress(openai.BadRequestError, openai.UnprocessableEntityError):
-                return self._complete(messages, shape, timeout_s)
+                return self._complete(messages, response_format, timeout_s)
             return self._complete(messages, openai.omit, timeout_s)
         except openai.APITimeoutError as error:
             raise ModelError(f"The model did not reply within {timeout_s:.0f} s.") from error
         except openai.APIConnectionError as error:
             raise ModelError(f"The server at {self._client.base_url} cannot be reached.") from error
         except openai.APIStatusError as error:
-            said = f"{error.status_code} {error.body or ''}"
-            cause = said.replace(self._key, "***") if self._key else said
+            cause = f"{error.status_code} {error.body or ''}"
+            if self._key:
+                cause = cause.replace(self._key, "***")
             raise ModelError(
                 f"The server refused: {textwrap.shorten(cause, _MAX_CAUSE_CHARACTERS)}"
             ) from error
@@ -46,22 +49,22 @@ class EndpointChat:
         except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError) as error:
             raise ModelError("The server's reply is not a chat completion.") from error
 
-    def _complete(self, messages: Sequence[Message], shape: Any, timeout_s: float) -> str:
+    def _complete(self, messages: Sequence[Message], response_format: Any, timeout_s: float) -> str:
         completion = self._client.chat.completions.create(
             model=self._model,
-            messages=[_wire_form(message) for message in messages],
-            response_format=shape,
+            messages=[_openai_message(message) for message in messages],
+            response_format=response_format,
             timeout=timeout_s,
         )
         return completion.choices[0].message.content or ""
 
 
-def _wire_form(message: Message) -> Any:
+def _openai_message(message: Message) -> Any:
     if not message.images:
         return {"role": message.role, "content": message.text}
     urls = (
-        f"data:image/jpeg;base64,{base64.b64encode(encode_jpeg(it)).decode()}"
-        for it in message.images
+        f"data:image/jpeg;base64,{base64.b64encode(encode_jpeg(pixels)).decode()}"
+        for pixels in message.images
     )
     images = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
     return {"role": message.role, "content": [*images, {"type": "text", "text": message.text}]}

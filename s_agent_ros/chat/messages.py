@@ -1,4 +1,4 @@
-"""What a chat model is sent, and how it is called."""
+"""The messages that a chat model is sent, and the signature of a call to the model."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
@@ -7,10 +7,15 @@ from s_agent_ros.geometry.arrays import Pixels
 
 
 class Message(NamedTuple):
+    """One message of a chat, with any images that go with it."""
+
     role: Literal["system", "user", "assistant"]
     text: str
     images: tuple[Pixels, ...] = ()
 
 
 Chat = Callable[[Sequence[Message], dict[str, Any], float], str]
-"""Takes the messages, the JSON schema of the reply and a timeout in seconds. Raises ModelError."""
+"""A function that returns a model's reply, or raises ModelError.
+
+It takes the messages, the JSON schema of the reply and a timeout in seconds.
+"""

@@ -1,1 +1,1 @@
-"""A map and its answers, for people to look at."""
+"""The HTML report of a map and its answers, and the picture of a single answer."""

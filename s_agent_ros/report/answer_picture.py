@@ -8,21 +8,25 @@ from matplotlib.figure import Figure
 from s_agent_ros.agent.answer import Answer
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.snapshot import Scene
-from s_agent_ros.report.evidence import marks_of
+from s_agent_ros.report.answer_marks import marks_of
 from s_agent_ros.views.birds_eye import draw_birds_eye
 
 _HIGHLIGHT = "#d6007e"
-_TITLE_CHARACTERS, _TITLE_LINES = 95, 3
+_TITLE_WIDTH_CHARACTERS = 95
+_MAX_TITLE_LINES = 3
 
 
 def draw_answer(question: str, answer: Answer, scene: Scene, keyframes: Keyframes) -> Figure:
-    figure, marks = draw_birds_eye(scene, keyframes), marks_of(answer, scene)
+    """Draw the map from above, with the answer's objects, measured lines and observer marked."""
+    figure = draw_birds_eye(scene, keyframes)
+    marks = marks_of(answer, scene)
     axes = figure.axes[0]
     outcome = (
         f"Gap: {answer.gap}" if answer.gap else f"{answer.text} ({answer.confidence} confidence)"
     )
     parts = (
-        textwrap.fill(it, _TITLE_CHARACTERS, max_lines=_TITLE_LINES) for it in (question, outcome)
+        textwrap.fill(text, _TITLE_WIDTH_CHARACTERS, max_lines=_MAX_TITLE_LINES)
+        for text in (question, outcome)
     )
     axes.set_title("\n".join(parts), parse_math=False)
     for item in marks.objects:

@@ -28,8 +28,8 @@ function markSelection() {
   placeNames();
 }
 
-// A name moves a line up or down, or else hides, for the answer's own words, for the selected
-// objects' names and for those of larger objects.
+// Keep the objects' names from overlapping: a name moves one line up or down, or else is hidden.
+// The answer's captions have priority, then the selected objects' names, then larger objects'.
 function placeNames() {
   const names = [...all("#names > .selected"), ...all("#names > :not(.selected)")];
   for (const name of names) name.removeAttribute("transform");
@@ -41,7 +41,7 @@ function placeNames() {
     const { x, y, width, height } = boxes[index];
     const box = [0, -1, 1]
       .map((lines) => new DOMRect(x, y + lines * (height + 1), width, height))
-      .find((it) => taken.length < MAX_NAMES && overlap(it, frame) && !taken.some((other) => overlap(it, other)));
+      .find((rect) => taken.length < MAX_NAMES && overlap(rect, frame) && !taken.some((other) => overlap(rect, other)));
     name.classList.toggle("crowded", !box);
     if (!box) return;
     name.setAttribute("transform", `translate(0 ${(box.y - y) * scale})`);
@@ -61,7 +61,7 @@ function rescale() {
 }
 
 function selectObject(id) {
-  const entry = all("#objects details").find((it) => it.dataset.object === id);
+  const entry = all("#objects details").find((details) => details.dataset.object === id);
   showTab("objects");
   entry.hidden = false;
   entry.open = true;

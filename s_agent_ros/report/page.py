@@ -1,4 +1,4 @@
-"""The report: one HTML file that needs nothing beside it."""
+"""The report, which is one self-contained HTML file."""
 
 import base64
 import hashlib
@@ -16,51 +16,58 @@ import shapely
 from PIL import Image
 
 from s_agent_ros.agent.answer import Answer
-from s_agent_ros.agent.answer_reuse import Context
+from s_agent_ros.agent.answer_reuse import AnswerContext
 from s_agent_ros.geometry.arrays import Floats, point_text
 from s_agent_ros.memory.scene.floor_map import FREE, OCCUPIED, survey
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.snapshot import Scene, SceneObject, keyframe_id_of
 from s_agent_ros.memory.storage.agent_memory import AgentMemory
-from s_agent_ros.report.evidence import Marks, marks_of
+from s_agent_ros.report.answer_marks import AnswerMarks, marks_of
 from s_agent_ros.tools.wording.basis import DEPTH_ORIGINS, basis_of, is_watched
 from s_agent_ros.tools.wording.times import event_text, time_text
 from s_agent_ros.views.colors import color_of
 
 _FOLDER = Path(__file__).parent
-_CROPS_AN_OBJECT, _MAX_CROPS, _CROP_SIDE_PX = 3, 6000, 200
+_MAX_CROPS_PER_OBJECT = 3
+# In a large map, each object gets fewer crops so as to stay near this total, but at least one.
+_TOTAL_CROP_BUDGET = 6000
+_CROP_SIDE_PX = 200
 _FLOOR_RGBA = {FREE: (255, 255, 255, 255), OCCUPIED: (140, 146, 156, 255)}
 _MARGIN_M = 0.5
 _MAX_QUESTIONS = 2000
 
 
-class _Asked(NamedTuple):
+class _AskedQuestion(NamedTuple):
     question: str
     asked_at_ns: int
     answer: Answer
-    marks: Marks
+    marks: AnswerMarks
 
 
-class _Floor(NamedTuple):
+class _FloorImage(NamedTuple):
     picture: str
     origin: Floats
     size: Floats
 
 
 def render_report(map_path: Path, scene: Scene, keyframes: Keyframes) -> str:
-    # The largest first, so that what stands on them can be clicked.
+    """Return the HTML page with the map, its confirmed objects and the latest questions."""
     objects = [item for item in scene.objects if item.confirmed]
+    # The largest objects are drawn first, so that the objects on top of them can be clicked.
     drawn = sorted(objects, key=lambda item: -item.box.footprint.area)
-    asked, floor = list(_questions(map_path, scene))[::-1], _floor(scene, keyframes)
+    asked = list(_questions(map_path, scene))[::-1]
+    floor = _floor_image(scene, keyframes)
     path = np.reshape([view.pose.position[:2] for view in keyframes.views.values()], (-1, 2))
-    spans = [
+    points_to_show = [
         path,
         *(item.box.corners[:, :2] for item in objects),
         *map(np.array, scene.regions.values()),
     ]
-    spans += [np.array([floor.origin, floor.origin + floor.size])] if floor else []
-    script, style = ((_FOLDER / name).read_text("utf-8") for name in ("page.js", "page.css"))
-    crop_count = min(_CROPS_AN_OBJECT, max(1, _MAX_CROPS // max(1, len(objects))))
+    if floor:
+        points_to_show.append(np.array([floor.origin, floor.origin + floor.size]))
+    script = (_FOLDER / "page.js").read_text("utf-8")
+    style = (_FOLDER / "page.css").read_text("utf-8")
+    crop_count = min(_MAX_CROPS_PER_OBJECT, max(1, _TOTAL_CROP_BUDGET // max(1, len(objects))))
     return (
         _templates()
         .get_template("page.html")
@@ -76,7 +83,7 @@ def render_report(map_path: Path, scene: Scene, keyframes: Keyframes) -> str:
             max_questions=_MAX_QUESTIONS,
             floor=floor,
             path=path,
-            view_box=_view_box(np.vstack(spans)),
+            view_box=_view_box(np.vstack(points_to_show)),
             script=script,
             script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
             style=style,
@@ -105,27 +112,31 @@ def _templates() -> jinja2.Environment:
     return templates
 
 
-def _questions(map_path: Path, scene: Scene) -> Iterator[_Asked]:
+def _questions(map_path: Path, scene: Scene) -> Iterator[_AskedQuestion]:
     with closing(AgentMemory(map_path)) as memory:
         for episode in deque(memory.episodes(), _MAX_QUESTIONS):
-            lines = Context.model_validate_json(episode.context_json).lines
+            lines = AnswerContext.model_validate_json(episode.context_json).lines
             answer = Answer.model_validate_json(episode.answer_json)
             marks = marks_of(answer.model_copy(update={"lines": lines}), scene)
-            yield _Asked(episode.question, episode.asked_at_ns, answer, marks)
+            yield _AskedQuestion(episode.question, episode.asked_at_ns, answer, marks)
 
 
 def _crops(item: SceneObject, keyframes: Keyframes, count: int) -> dict[str, str]:
-    """By view. An import may name views of another map."""
+    """Return up to `count` crops of the object as data URLs, by the name of their view."""
+    # The views of an imported object may belong to another map.
+    if item.source != "camera":
+        return {}
     crops = {}
-    for clue in item.visual_clues[:count] if item.source == "camera" else ():
-        if (keyframe_id := keyframe_id_of(clue.view)) in keyframes.views:
+    for clue in item.visual_clues[:count]:
+        keyframe_id = keyframe_id_of(clue.view)
+        if keyframe_id in keyframes.views:
             image = Image.fromarray(keyframes.crop(keyframe_id, clue.bbox))
             image.thumbnail((_CROP_SIDE_PX, _CROP_SIDE_PX))
             crops[clue.view] = _data_url(image, "jpeg")
     return crops
 
 
-def _floor(scene: Scene, keyframes: Keyframes) -> _Floor | None:
+def _floor_image(scene: Scene, keyframes: Keyframes) -> _FloorImage | None:
     if scene.floor_z_m is None or not keyframes.views:
         return None
     floor = survey(keyframes, scene.floor_z_m)
@@ -133,20 +144,23 @@ def _floor(scene: Scene, keyframes: Keyframes) -> _Floor | None:
     for state, rgba in _FLOOR_RGBA.items():
         pixels[floor.cells == state] = rgba
     size = np.multiply(floor.cells.shape[::-1], floor.cell_m)
-    return _Floor(_data_url(Image.fromarray(pixels[::-1]), "png"), floor.origin, size)
+    return _FloorImage(_data_url(Image.fromarray(pixels[::-1]), "png"), floor.origin, size)
 
 
 def _data_url(image: Image.Image, kind: str) -> str:
-    image.save(file := io.BytesIO(), kind)
+    file = io.BytesIO()
+    image.save(file, kind)
     return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
 def _svg_points(points: Iterable[Any]) -> str:
-    """SVG's y runs down."""
+    """Format points for SVG, whose y axis points down."""
     return " ".join(f"{x:.3f},{-y:.3f}" for x, y in points)
 
 
 def _view_box(points: Floats) -> str:
-    points = points if len(points) else np.zeros((1, 2))
-    (left, bottom), (right, top) = points.min(axis=0) - _MARGIN_M, points.max(axis=0) + _MARGIN_M
+    if len(points) == 0:
+        points = np.zeros((1, 2))
+    left, bottom = points.min(axis=0) - _MARGIN_M
+    right, top = points.max(axis=0) + _MARGIN_M
     return f"{left:.3f} {-top:.3f} {right - left:.3f} {top - bottom:.3f}"

@@ -51,7 +51,7 @@ def test_an_id_a_class_and_a_phrase_are_found(agent):
         assert (answer.status, objects) == ("gap", [])
 
 
-def test_one_call_climbs_the_levels_by_itself(agent):
+def test_a_direct_call_grounds_its_own_arguments(agent):
     assert agent.call("count", '{"things": ["chairs"]}').value == 2
     arguments = {"relation": "direction", "targets": ["cabinet"], "choices": ["front", "back"]}
     answer = agent.call("relpos", json.dumps(arguments), BEYOND_THE_WALL)

@@ -23,7 +23,7 @@ LENGTH = Measure(quantity="length", things=["sofa_1"])
 
 
 def run(calls, question="?", scene=FLAT, config=(), **changes):
-    """Make the calls, pressing on after a failure, and propose the last result."""
+    """Make the calls, going on after a failure, and propose the last result."""
 
     def planner(question, workspace):
         for call in calls:
@@ -54,7 +54,7 @@ def test_a_grounded_measurement_passes():
     ids=lambda call: call.name,
 )
 @pytest.mark.parametrize("before", [[], GROUND[:1]], ids=["undetected", "not lifted"])
-def test_no_level_3_call_on_an_ungrounded_thing(before, call):
+def test_no_level_3_call_on_an_ungrounded_object(before, call):
     assert "Not yet grounded in 3D" in run([*before, call]).gap
 
 
@@ -125,7 +125,7 @@ def test_no_invented_pose():
     assert "no pose" in run([CameraPose()], scene=replace(FLAT, camera_pose=None)).gap
 
 
-def test_an_occlusion_is_never_left_unsaid():
+def test_an_occlusion_is_always_reported():
     answer = run([*GROUND, LENGTH], scene=mapped(seen(FLAT.objects[0], status="occluded")))
     assert answer.confidence == "medium"
     assert "sofa_1 is occluded; look at it from another side" in answer.assumptions[-1]
@@ -151,8 +151,8 @@ def test_no_step_starts_after_the_deadline(monkeypatch):
 
 
 def test_a_close_call_between_uncertain_boxes_has_low_confidence():
-    def gap_of(gap_m):
+    def answer_for(gap_m):
         sink = seen(placed("sink_1", (3.3 - gap_m, 1, 0.4)))
         return ask("Is the sink within 1 m of the sofa?", mapped(seen(FLAT.objects[0]), sink))
 
-    assert [gap_of(gap_m).confidence for gap_m in (0.5, 0.9, 0.98)] == ["high", "medium", "low"]
+    assert [answer_for(gap_m).confidence for gap_m in (0.5, 0.9, 0.98)] == ["high", "medium", "low"]

@@ -1,6 +1,7 @@
-"""The recommended planner's architecture, tiny and with random weights: pure noise stays valid."""
+"""Constrained decoding keeps replies valid, even for a tiny Qwen model with random weights."""
 
 import json
+from functools import partial
 
 import pytest
 from flat import ROOM, ask
@@ -17,7 +18,7 @@ def test_a_random_qwen_makes_only_valid_calls(seed, monkeypatch):
     import torch
     import transformers
 
-    from s_agent_ros.chat.decoding import Decoder, Guide
+    from s_agent_ros.chat.decoding import ConstrainedReply, Decoder
     from s_agent_ros.perception.models.pretrained import choose_device
 
     # A token is a byte here, and noise fills every string to its limit.
@@ -45,13 +46,13 @@ def test_a_random_qwen_makes_only_valid_calls(seed, monkeypatch):
 
     def chat(messages, schema, timeout_s):
         prompt = torch.tensor([list(messages[-1].text.encode()[-40:])], device=device)
-        guide = Guide(tokens, schema)
-        decoder.run({"input_ids": prompt}, guide, timeout_s)
-        replies.append(tokens.decode_str(guide.tokens))
+        reply = ConstrainedReply(tokens, schema)
+        decoder.run({"input_ids": prompt}, reply, timeout_s)
+        replies.append(tokens.decode_str(reply.tokens))
         return replies[-1]
 
     question = "How far is the sofa from the sink?"
-    ask(question, ROOM, planner=lambda *it: plan_by_model(chat, 300, *it), max_steps=4)
+    ask(question, ROOM, planner=partial(plan_by_model, chat, 300), max_steps=4)
     assert replies
     for reply in map(json.loads, replies):
         MOVES[reply["tool"]].model_validate(reply["arguments"])

@@ -77,7 +77,7 @@ def test_a_server_that_refuses_the_schema_is_asked_without_it(server):
         (None, "did not reply"),
     ],
 )
-def test_a_faulty_server_is_a_model_error(server, monkeypatch, reply, cause):
+def test_a_failing_server_is_a_model_error(server, monkeypatch, reply, cause):
     monkeypatch.setenv("TEST_KEY", "secret")
     server.replies = [reply] if reply else []
     with pytest.raises(ModelError, match=cause):
@@ -89,9 +89,10 @@ def test_a_dead_server_ends_in_failure_notes_and_a_gap(s_agent, tmp_path):
         '{"objects": [{"class": "sofa", "center_3d": [0, 0, 0], "extent": [2, 1, 1]}]}'
     )
     s_agent("import", tmp_path / "room.json", "--map", tmp_path / "map.db")
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        config = f"planner: {{model: m, endpoint: 'http://127.0.0.1:{deaf.getsockname()[1]}/v1'}}"
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        port = not_listening.getsockname()[1]
+        config = f"planner: {{model: m, endpoint: 'http://127.0.0.1:{port}/v1'}}"
         (tmp_path / "config.yaml").write_text(config)
         options = "--map", tmp_path / "map.db", "--config", tmp_path / "config.yaml", "--json"
         assert s_agent("ask", *options, "How long is the sofa?").status == 0

@@ -53,15 +53,17 @@ def test_in_process_every_call_is_valid_and_the_run_ends_in_an_answer_or_a_gap(l
         assert answer.value == 4
 
 
-def test_in_process_it_sees_a_picture(local):
+def test_in_process_the_model_sees_a_picture(local):
     sentences = [f"The image is a solid {name}" for name in PAINTS]
     replies = [local(colour_question(paint), {"enum": sentences}, 300) for paint in PAINTS.values()]
     assert list(map(json.loads, replies)) == sentences
 
 
-def test_a_kept_prefix_changes_no_reply(local):
+def test_a_cached_prefix_changes_no_reply(local):
     schema = {"type": "string", "maxLength": 30}
-    first, second = ([Message("user", f"Name one kind of {it}.")] for it in ("fruit", "vehicle"))
+    first, second = (
+        [Message("user", f"Name one kind of {kind}.")] for kind in ("fruit", "vehicle")
+    )
     replies = [local(messages, schema, 300) for messages in (first, second, first, first)]
     assert replies[0] == replies[2] == replies[3]
 

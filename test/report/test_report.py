@@ -45,20 +45,24 @@ def room(tmp_path_factory, vocabulary):
 
 @pytest.fixture(scope="module")
 def browser():
-    require(chromium := shutil.which("chromium"), "needs chromium on PATH")
+    chromium = shutil.which("chromium")
+    require(chromium, "needs chromium on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
 def page(browser, room):
-    """It must raise no error, and fetch nothing."""
+    """The open report. A test fails if the page raises an error or fetches anything."""
     page, complaints = browser.new_page(offline=True), []
+
+    def on_request(request):
+        if not request.url.startswith(("data:", "file:")):
+            complaints.append(request.url)
+
     page.on("pageerror", lambda error: complaints.append(error))
     page.on("console", lambda message: complaints.append(message.text))
-    page.on(
-        "request", lambda it: it.url.startswith(("data:", "file:")) or complaints.append(it.url)
-    )
+    page.on("request", on_request)
     page.goto(room.with_suffix(".html").as_uri())
     yield page
     page.close()
@@ -76,7 +80,7 @@ def test_a_click_on_the_map_shows_the_object(page):
     entry = page.locator("details[open]")
     for text in ("backpack_1", "tracked", "0.45 m", "backpack_1 moved 1.3"):
         expect(entry).to_contain_text(text)
-    widths = entry.locator("img").evaluate_all("images => images.map(it => it.naturalWidth)")
+    widths = entry.locator("img").evaluate_all("images => images.map(image => image.naturalWidth)")
     assert len(widths) == 3
     assert min(widths) > 0
     page.locator("#objects summary", has_text="chair_1").click()
@@ -91,8 +95,8 @@ def test_an_answer_is_drawn_between_its_objects(page):
     expect(caption).to_be_visible()
     expect(caption).to_have_text("1 m")
     chair, line, backpack = (
-        page.locator(it).bounding_box()
-        for it in (
+        page.locator(selector).bounding_box()
+        for selector in (
             ".object[data-object=chair_1]",
             ".selected .measured",
             ".object[data-object=backpack_1]",
@@ -122,7 +126,7 @@ def test_zooming_and_filtering(page):
     chair.hover()
     page.mouse.wheel(0, -800)
     page.wait_for_function(
-        "([it, width]) => it.getBoundingClientRect().width > 2 * width",
+        "([shape, width]) => shape.getBoundingClientRect().width > 2 * width",
         arg=[chair.element_handle(), before],
     )
     page.get_by_label("Filter").fill("sink")

@@ -1,4 +1,7 @@
-"""The three ways in which a model ends its turn on a question."""
+"""The three moves with which a model ends its work on a question.
+
+The docstring of each move is its description in the model's prompt.
+"""
 
 from typing import Annotated, ClassVar
 
@@ -13,6 +16,8 @@ Sentence = Annotated[str, Field(min_length=1, max_length=240)]
 
 
 class Ending(StrictModel):
+    """A move that ends the question. The model calls it by `name`, as it calls a tool."""
+
     name: ClassVar[str]
 
 
@@ -43,4 +48,4 @@ class GiveUp(Ending):
     mitigation: Sentence
 
 
-ENDINGS: dict[str, type[Ending]] = {it.name: it for it in (AnswerWith, Judge, GiveUp)}
+ENDINGS: dict[str, type[Ending]] = {ending.name: ending for ending in (AnswerWith, Judge, GiveUp)}

@@ -1,8 +1,9 @@
-"""The method's own planner: a model reads each result, and chooses the next call."""
+"""The model planner, in which a model reads each result and chooses the next call."""
 
 import json
 import re
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,9 +11,9 @@ from pydantic import BaseModel
 
 from s_agent_ros.agent.model import prompt
 from s_agent_ros.agent.model.endings import ENDINGS, AnswerWith, GiveUp, Judge
-from s_agent_ros.agent.model.relevance import Topic
+from s_agent_ros.agent.model.relevance import QuestionHints
 from s_agent_ros.agent.model.schema import MOVES, Choices, reply_schema, schema_of
-from s_agent_ros.agent.planning import Fault, Proposal, Question, Request, Steps
+from s_agent_ros.agent.planning import InvalidMove, Proposal, Question, Request, Steps
 from s_agent_ros.chat.chat import cancellable
 from s_agent_ros.chat.messages import Chat, Message
 from s_agent_ros.errors import InputError
@@ -27,10 +28,11 @@ from s_agent_ros.tools.wording.names import ANY_CLASS
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
 _MAX_FAILURES_IN_A_ROW = 3
-_MAX_NAMES, _MAX_NAMED = 200, 8
-_MAX_IMAGES = 3
+_MAX_CHOICES_PER_KIND = 200
+_MAX_NAMES_GROUNDED_FIRST = 8
+_MAX_IMAGES_PER_RESULT = 3
 _ADVICE = "Check the `planner` settings and the server, or ask so that the rules understand."
-_NEEDS_IMAGES = ("vlm_ground", "keyframe", "depth", "history")
+_TOOLS_THAT_NEED_IMAGES = ("vlm_ground", "keyframe", "depth", "history")
 
 
 class _Reply(BaseModel, defer_build=True):
@@ -42,182 +44,212 @@ class _Reply(BaseModel, defer_build=True):
 def plan_by_model(
     chat: Chat, timeout_s: float, question: Question, workspace: Workspace
 ) -> Steps[None]:
-    session = _Session(question, workspace)
-    yield from session.ground_named_things()
+    """Ask the model for one move after another, until it answers or fails too often in a row."""
+    dialogue = _Dialogue(question, workspace)
+    yield from dialogue.ground_named_objects()
     failures: list[GapError] = []
     while len(failures) < _MAX_FAILURES_IN_A_ROW:
         time_left_s = min(timeout_s, workspace.deadline_s - time.monotonic())
         if time_left_s <= 0:
             raise TimeoutError
-        move = session.next_move(cancellable(chat, workspace.cancelled), time_left_s)
+        move = dialogue.next_move(cancellable(chat, workspace.cancelled), time_left_s)
         try:
             result = yield move
         except GapError as failure:
             failures.append(failure)
-            session.tell(failure)
-            session.has_stumbled |= not isinstance(move, Request)
+            dialogue.record_failure(failure)
+            if not isinstance(move, Request):
+                dialogue.has_made_mistake = True
         else:
             failures.clear()
-            session.record(result)
-    advice = _ADVICE if isinstance(move, Fault) else failures[-1].mitigation
+            dialogue.record_result(result)
+    advice = _ADVICE if isinstance(move, InvalidMove) else failures[-1].mitigation
     raise GapError(
         f"The model planner failed {len(failures)} times in a row. {failures[-1].gap}", advice
     )
 
 
-class _Session:
+class _Dialogue:
+    """The messages exchanged with the model for one question, and the calls made so far."""
+
     def __init__(self, question: Question, workspace: Workspace) -> None:
-        self.step = 0
+        # A model that made an invalid move or a refused proposal gets only low confidence.
+        self.has_made_mistake = False
         self._question = question
         self._workspace = workspace
-        self._tools = [it for it in MOVES if workspace.has_images or it not in _NEEDS_IMAGES]
-        self._messages = [
-            Message("system", prompt.instructions(self._tools)),
-            Message("user", prompt.task(question, workspace)),
+        self._tools = [
+            name for name in MOVES if workspace.has_images or name not in _TOOLS_THAT_NEED_IMAGES
         ]
-        self._results: dict[int, Result] = {}
-        self._attempts: dict[tuple[object, ...], int] = {}
-        self._is_stuck = False
+        self._messages = [
+            Message("system", prompt.system_text(self._tools)),
+            Message("user", prompt.question_text(question, workspace)),
+        ]
+        self._step = 0
         self._calls: dict[int, Tool] = {}
-        self.has_stumbled = False
-        self._topic = Topic(question.text, workspace.names)
-        self._views = list(self._topic.views)
+        self._results: dict[int, Result] = {}
+        self._first_step_of_attempt: dict[tuple[object, ...], int] = {}
+        self._is_repeating = False
+        self._hints = QuestionHints(question.text, workspace.names)
+        self._views = list(self._hints.views)
 
-    def ground_named_things(self) -> Steps[None]:
-        """The method's 'check memory'. It needs no model, and small ones fail on long chains."""
-        thought = "Check the memory."
-        calls: list[Tool] = [Detect(query=words) for words in self._topic.named[:_MAX_NAMED]]
-        for call in [*calls, Metric3d()]:
-            if isinstance(call, Detect) or self._workspace.found:
-                self.step += 1
-                arguments = call.model_dump(exclude_defaults=True)
-                move = {"thought": thought, "tool": call.name, "arguments": arguments}
-                self._messages.append(Message("assistant", json.dumps(move)))
-                try:
-                    self.record((yield Request(thought, call, _purpose(call))))
-                except GapError as failure:
-                    self.tell(failure)
+    def ground_named_objects(self) -> Steps[None]:
+        """Detect and place the objects that the question names, before the model's first move.
 
-    def next_move(self, chat: Chat, timeout_s: float) -> Request | Proposal | Fault:
-        self.step += 1
-        # With nothing tried, there is nothing to give up on.
-        tools = [name for name in self._tools if name != "give_up" or self.step > 1]
-        is_all_placed = self._workspace.placed_ids >= self._workspace.found.keys()
-        if is_all_placed and not self._views:
-            tools.remove("metric_3d")
-        # A model that repeats itself would go on doing so.
-        if self._is_stuck and not self._answers():
+        This is the method's 'check memory' step. It needs no model, and small models fail on long
+        chains of calls.
+        """
+        for words in self._hints.object_names[:_MAX_NAMES_GROUNDED_FIRST]:
+            yield from self._call_for_model(Detect(query=words))
+        if self._workspace.found:
+            yield from self._call_for_model(Metric3d())
+
+    def next_move(self, chat: Chat, timeout_s: float) -> Request | Proposal | InvalidMove:
+        """Ask the model for its next move. Raises GapError if it gives up or is stuck."""
+        self._step += 1
+        if self._is_repeating and not self._answering_steps():
             raise GapError(
                 "The model planner repeats itself, with nothing measured that would answer.",
                 _ADVICE,
             )
-        if self._is_stuck:
-            tools = list(ENDINGS)
         try:
-            text = chat(self._messages, reply_schema(tools, self._choices()), timeout_s)
+            schema = reply_schema(self._allowed_moves(), self._choices())
+            text = chat(self._messages, schema, timeout_s)
         except InputError as error:
-            return Fault(str(error))
+            return InvalidMove(str(error))
         self._messages.append(Message("assistant", text))
         reply = _Reply(tool="none")
         try:
             with validation_errors("The reply is not a valid call"):
-                # Without a schema, models wrap the object in fences or reason aloud first.
-                body = text.rpartition("</think>")[2]
-                reply = _Reply.model_validate_json(
-                    body[max(0, body.find("{")) : body.rfind("}") + 1]
-                )
+                reply = _Reply.model_validate_json(_json_in(text))
                 if reply.tool not in MOVES:
                     raise InputError(f"There is no tool '{reply.tool}'.")
                 return self._move(reply, MOVES[reply.tool].model_validate(reply.arguments))
         except InputError as error:
-            return Fault(str(error), reply.thought, reply.tool, reply.arguments)
+            return InvalidMove(str(error), reply.thought, reply.tool, reply.arguments)
 
-    def record(self, result: Result) -> None:
-        self._results[self.step] = result
+    def record_result(self, result: Result) -> None:
+        """Report a result to the model. Only the latest pictures stay in the messages."""
+        self._results[self._step] = result
         self._views += re.findall(r"\bkf_\d+", json.dumps(result.summary()))
-        pictures = result.pictures[:_MAX_IMAGES]
+        pictures = result.pictures[:_MAX_IMAGES_PER_RESULT]
         if pictures:
             self._messages = [message._replace(images=()) for message in self._messages]
-        self._messages.append(
-            Message(
-                "user",
-                prompt.report(self.step, result, self._question),
-                tuple(it.draw() for it in pictures),
-            )
-        )
+        text = prompt.result_text(self._step, result, self._question)
+        self._messages.append(Message("user", text, tuple(picture.draw() for picture in pictures)))
 
-    def tell(self, failure: GapError) -> None:
+    def record_failure(self, failure: GapError) -> None:
+        """Report a failure to the model, unless the failure was that the model did not reply."""
         if self._messages[-1].role == "assistant":
-            text = f"Step {self.step} failed: {failure.gap} {failure.mitigation}"
+            text = f"Step {self._step} failed: {failure.gap} {failure.mitigation}"
             self._messages.append(Message("user", text))
 
+    def _call_for_model(self, call: Tool) -> Steps[None]:
+        """Make a call, and add it to the messages as if the model had chosen it."""
+        self._step += 1
+        thought = "Check the memory."
+        arguments = call.model_dump(exclude_defaults=True)
+        move = {"thought": thought, "tool": call.name, "arguments": arguments}
+        self._messages.append(Message("assistant", json.dumps(move)))
+        try:
+            result = yield Request(thought, call, _purpose(call))
+            self.record_result(result)
+        except GapError as failure:
+            self.record_failure(failure)
+
+    def _allowed_moves(self) -> list[str]:
+        # A model that repeats itself would go on doing so, and therefore has to finish.
+        if self._is_repeating:
+            return list(ENDINGS)
+        # The model may not give up before anything has been tried.
+        moves = [name for name in self._tools if name != "give_up" or self._step > 1]
+        is_all_placed = self._workspace.placed_ids >= self._workspace.found.keys()
+        if is_all_placed and not self._views:
+            moves.remove("metric_3d")
+        return moves
+
     def _move(self, reply: _Reply, call: object) -> Request | Proposal:
+        """Turn the model's call into a move. Raises InputError if the call makes no sense here."""
         match call:
             case Tool():
-                attempt = (call, *self._workspace.progress)
-                self._is_stuck = attempt in self._attempts
-                if (step := self._attempts.setdefault(attempt, self.step)) in self._results:
-                    raise InputError(f"Step {step} has already made this call.")
-                self._calls[self.step] = call
-                return Request(reply.thought, call, _purpose(call))
+                return self._request(reply.thought, call)
             case GiveUp():
                 raise GapError(f"The model planner found no answer: {call.gap}", call.mitigation)
             case AnswerWith():
-                (result,) = self._cited([call.step])
-                if result.value is None:
-                    raise InputError(f"Step {call.step} has no value to answer with.")
-                if mismatch := self._topic.mismatch(self._calls[call.step], result):
-                    raise InputError(f"Step {call.step} does not answer the question. {mismatch}")
-                return self._doubted(Proposal.of(result), "A model chose what to measure.")
+                return self._propose_measurement(call.step)
             case Judge():
-                basis = self._cited(call.steps)
-                if self._topic.is_about_sides and not any(it.observer for it in basis):
-                    raise InputError(
-                        "A direction is asked, and no cited step has an observer frame."
-                    )
-                proposal = Proposal(basis, call.value, call.text, basis[0].objects[:1], "low")
-                return self._doubted(proposal, "The verdict is a model's, from the cited steps.")
+                return self._propose_verdict(call)
         raise AssertionError(call)
 
-    def _cited(self, steps: Any) -> tuple[Result, ...]:
-        if missing := [step for step in steps if step not in self._results]:
-            raise InputError(f"Step {missing[0]} has no result.")
+    def _request(self, thought: str, call: Tool) -> Request:
+        attempt = (call, *self._workspace.progress)
+        self._is_repeating = attempt in self._first_step_of_attempt
+        first_step = self._first_step_of_attempt.setdefault(attempt, self._step)
+        if first_step in self._results:
+            raise InputError(f"Step {first_step} has already made this call.")
+        self._calls[self._step] = call
+        return Request(thought, call, _purpose(call))
+
+    def _propose_measurement(self, step: int) -> Proposal:
+        (result,) = self._results_of([step])
+        if result.value is None:
+            raise InputError(f"Step {step} has no value to answer with.")
+        mismatch = self._hints.mismatch(self._calls[step], result)
+        if mismatch:
+            raise InputError(f"Step {step} does not answer the question. {mismatch}")
+        return self._limit_confidence(Proposal.of(result), "A model chose what to measure.")
+
+    def _propose_verdict(self, verdict: Judge) -> Proposal:
+        basis = self._results_of(verdict.steps)
+        if self._hints.is_about_sides and not any(result.observer for result in basis):
+            raise InputError("A direction is asked, and no cited step has an observer frame.")
+        proposal = Proposal(basis, verdict.value, verdict.text, basis[0].objects[:1], "low")
+        return self._limit_confidence(proposal, "The verdict is a model's, from the cited steps.")
+
+    def _results_of(self, steps: Sequence[int]) -> tuple[Result, ...]:
+        for step in steps:
+            if step not in self._results:
+                raise InputError(f"Step {step} has no result.")
         return tuple(self._results[step] for step in steps)
 
-    def _doubted(self, proposal: Proposal, note: str) -> Proposal:
-        coverage = self._topic.coverage(proposal.basis, self._workspace.names)
+    def _limit_confidence(self, proposal: Proposal, note: str) -> Proposal:
+        """Cap the confidence at medium, or at low after a mistake or if a named object is left out.
+
+        Raises InputError if the evidence leaves out every object that the question names.
+        """
+        coverage = self._hints.coverage(proposal.basis, self._workspace.names)
         left_out = [words for words, is_covered in coverage.items() if not is_covered]
         if left_out and len(left_out) == len(coverage):
             raise InputError(f"The cited steps are not about {listed(left_out)}.")
         if left_out:
             note += f" Its evidence leaves out: {listed(left_out)}."
-        is_shaky = left_out or self.has_stumbled
-        ceiling = "low" if is_shaky else confidence.lowest(proposal.ceiling, "medium")
+        is_doubtful = bool(left_out) or self.has_made_mistake
+        ceiling = "low" if is_doubtful else confidence.lowest(proposal.ceiling, "medium")
         return replace(proposal, ceiling=ceiling, assumptions=(note,))
 
-    def _answers(self) -> list[int]:
-        """The steps whose value could be what was asked."""
-        return [
-            step
-            for step, call in self._calls.items()
-            if (result := self._results.get(step))
-            and result.value is not None
-            and not self._topic.mismatch(call, result)
-        ]
+    def _answering_steps(self) -> list[int]:
+        """Return the steps whose value could answer the question."""
+        steps = []
+        for step, call in self._calls.items():
+            result = self._results.get(step)
+            if result and result.value is not None and not self._hints.mismatch(call, result):
+                steps.append(step)
+        return steps
 
     def _choices(self) -> Choices:
         workspace = self._workspace
         objects = workspace.scene.confirmed_objects
-        placed = [*sorted(workspace.placed_ids), *[OBSERVER] * bool(workspace.standpoint)]
+        placed = sorted(workspace.placed_ids)
+        if workspace.standpoint:
+            placed.append(OBSERVER)
         groups = [
             name for name, ids in workspace.groups.items() if workspace.placed_ids >= set(ids)
         ]
-        unfound = [item for item in objects if item.object_id not in workspace.found]
+        undetected = [item for item in objects if item.object_id not in workspace.found]
         known = [
-            *self._topic.named,
+            *self._hints.object_names,
             ANY_CLASS,
-            *(it.class_name for it in unfound),
-            *ids_of(unfound),
+            *(item.class_name for item in undetected),
+            *ids_of(undetected),
         ]
         choices: dict[str, list[Any]] = {
             # Looking a name up twice cannot tell anything new.
@@ -231,13 +263,23 @@ class _Session:
             "things": groups + placed,
             "view": self._views,
             "region": list(workspace.scene.regions),
-            "remembered": [*self._topic.named, ANY_CLASS],
-            "step": self._answers(),
-            "unit": [unit for unit in self._topic.units if unit in METRES_PER_UNIT],
+            "remembered": [*self._hints.object_names, ANY_CLASS],
+            "step": self._answering_steps(),
+            "unit": [unit for unit in self._hints.units if unit in METRES_PER_UNIT],
             "any_step": list(self._results),
         }
-        return {kind: list(dict.fromkeys(names))[:_MAX_NAMES] for kind, names in choices.items()}
+        return {
+            kind: list(dict.fromkeys(values))[:_MAX_CHOICES_PER_KIND]
+            for kind, values in choices.items()
+        }
+
+
+def _json_in(reply: str) -> str:
+    """Cut out the JSON object. Without a schema, models wrap it in fences or reason aloud first."""
+    body = reply.rpartition("</think>")[2]
+    return body[max(0, body.find("{")) : body.rfind("}") + 1]
 
 
 def _purpose(call: Tool) -> str:
+    """Return the first sentence of the tool's description."""
     return " ".join(schema_of(call.name)["description"].split()).partition(". ")[0]

@@ -1,4 +1,4 @@
-"""What the model is told."""
+"""The text of the messages that the model is sent."""
 
 import json
 from collections import defaultdict
@@ -10,10 +10,12 @@ from s_agent_ros.agent.planning import Question
 from s_agent_ros.tools.result import Result, listed
 from s_agent_ros.tools.workspace import Workspace
 
-_CLASSES_LISTED, _IDS_LISTED = 80, 6
+_MAX_CLASSES_LISTED = 80
+_MAX_IDS_PER_CLASS = 6
 _MAX_DETAIL_CHARACTERS = 1800
 
-_FOR_THE_RULES = ("worth_searching", "class")
+# These details of a result are meant for the rules planner, and the model is not shown them.
+_HIDDEN_DETAILS = ("worth_searching", "class")
 
 _METHOD = """\
 You plan for a robot's spatial memory. You choose tools; the tools measure. Never guess, and do no
@@ -36,32 +38,34 @@ At the desk and facing the door, is the lamp left or right? camera_pose {"stand_
 ["observer"], "choices": ["left", "right"]}"""
 
 
-def instructions(names: Sequence[str]) -> str:
+def system_text(tool_names: Sequence[str]) -> str:
+    """Describe the method and each of the tools, with examples."""
     described: set[str] = set()
-    return "\n".join([_METHOD, *(_tool_text(name, described) for name in names), _EXAMPLES])
+    return "\n".join([_METHOD, *(_tool_text(name, described) for name in tool_names), _EXAMPLES])
 
 
-def task(question: Question, workspace: Workspace) -> str:
+def question_text(question: Question, workspace: Workspace) -> str:
+    """List the map's objects, the earlier turns of the conversation and the question."""
     by_class = defaultdict(list)
     for item in workspace.surroundings():
         by_class[item.class_name].append(item.object_id)
-    inventory = (f"{name} ({listed(ids, _IDS_LISTED)})" for name, ids in by_class.items())
+    inventory = (f"{name} ({listed(ids, _MAX_IDS_PER_CLASS)})" for name, ids in by_class.items())
     earlier = [f"Earlier: {turn.question} -> {turn.answer_text}" for turn in question.earlier]
     return "\n".join(
         [
-            f"The map holds: {listed(inventory, _CLASSES_LISTED) or 'nothing'}.",
+            f"The map holds: {listed(inventory, _MAX_CLASSES_LISTED) or 'nothing'}.",
             *earlier,
             f"Question: {question.text}",
         ]
     )
 
 
-def report(step: int, result: Result, question: Question) -> str:
-    """The conclusion and the question come last, where a model heeds them most."""
+def result_text(step: int, result: Result, question: Question) -> str:
+    """Report a result. Its conclusion and the question come last, where a model heeds them most."""
     details = {
         key: value
         for key, value in result.summary().items()
-        if key not in _FOR_THE_RULES and value not in ((), {})
+        if key not in _HIDDEN_DETAILS and value not in ((), {})
     }
     if not any(details.get("detections", {}).values()):
         details.pop("detections", None)
@@ -75,20 +79,30 @@ def report(step: int, result: Result, question: Question) -> str:
 
 
 def _tool_text(name: str, described: set[str]) -> str:
-    schema, arguments = schema_of(name), []
+    """Describe one tool on one line, and add its arguments' descriptions to `described`."""
+    schema = schema_of(name)
+    arguments = []
     for key, field in schema.get("properties", {}).items():
-        values = "|".join(_enums(field))
+        argument = key
+        if field.get("type") == "array":
+            argument += "[]"
+        if key not in schema.get("required", ()):
+            argument += "?"
+        values = "|".join(_enum_values(field))
         text = " ".join(filter(None, [values, field.get("description")]))
-        # count and relpos share most arguments, which are spelt out once.
-        detail = f": {' '.join(text.split())}" if text and text not in described else ""
+        # count and relpos share most of their arguments, so each description is given only once.
+        if text and text not in described:
+            argument += f": {' '.join(text.split())}"
         described.add(text)
-        marks = "[]" * (field.get("type") == "array") + "?" * (
-            key not in schema.get("required", ())
-        )
-        arguments.append(f"{key}{marks}{detail}")
+        arguments.append(argument)
     return f"- {name}({'; '.join(arguments)}) {' '.join(schema['description'].split())}"
 
 
-def _enums(field: dict[str, Any]) -> list[str]:
-    nested = [*field.get("anyOf", ()), *filter(None, [field.get("items")])]
-    return [*field.get("enum", ()), *(value for part in nested for value in _enums(part))]
+def _enum_values(field: dict[str, Any]) -> list[str]:
+    """Collect the enum values of a field's schema, including those of its options and items."""
+    values = list(field.get("enum", ()))
+    for option in field.get("anyOf", ()):
+        values += _enum_values(option)
+    if field.get("items"):
+        values += _enum_values(field["items"])
+    return values

@@ -1,4 +1,8 @@
-"""No code can check that a model measured what was asked, but it can often tell that it did not."""
+"""Checks that a model's measurement is relevant to the question.
+
+The checks cannot prove that the model measured what was asked, but they catch many cases in which
+it measured something else.
+"""
 
 from collections.abc import Sequence
 
@@ -8,14 +12,15 @@ from s_agent_ros.tools.result import Result, ids_of
 from s_agent_ros.tools.tool import MAX_PHRASE_CHARACTERS, Tool
 from s_agent_ros.tools.wording.names import Names
 
-_SETTLED_BY = {
+# For each kind of question word, the tools, quantities or relations that can answer the question.
+_ANSWERED_BY = {
     "_COUNT": {"count"},
     "_DISTANCE": {"distance", "center_distance", "height_above_floor", "depth"},
     "_WHERE": {"location", "direction", "camera_pose"},
     "_WHICH_SIDE": {"direction"},
 }
-"""For a question's opening words, the tools, quantities or relations that can answer it."""
-_QUANTITIES = {
+# For each size that a question may ask for, the quantities or tools that can give that size.
+_MEASURED_BY = {
     "length": {"length", "dimensions", "room_area"},
     "height": {"height", "height_above_floor", "top_above_floor"},
     "high": {"height", "height_above_floor", "top_above_floor"},
@@ -23,37 +28,28 @@ _QUANTITIES = {
 }
 
 
-class Topic:
-    """What the lexicon alone can tell of a question, whether or not the grammar can read it."""
+class QuestionHints:
+    """What a question's words reveal by themselves, even if the grammar cannot parse it."""
 
     def __init__(self, question: str, names: Names) -> None:
         tokens = tokenize(words_of(question, names)[0], names, join_names=False)
-        named = (it.text for it in tokens.symbols if it.kind == "NAME" and it.value)
-        self.named = [it for it in dict.fromkeys(named) if len(it) <= MAX_PHRASE_CHARACTERS]
-        self.views = [it.value for it in tokens.symbols if it.kind == "VIEW"]
-        self._sizes = [it.value for it in tokens.symbols if it.kind == "DIM"]
-        self._is_yes_or_no = bool(tokens.symbols) and tokens.symbols[0].follows_a_verb
-        self._kinds = [it.kind for it in tokens.symbols]
+        symbols = tokens.symbols
+        phrases = (token.text for token in symbols if token.kind == "NAME" and token.value)
+        self.object_names = [
+            phrase for phrase in dict.fromkeys(phrases) if len(phrase) <= MAX_PHRASE_CHARACTERS
+        ]
+        self.views = [token.value for token in symbols if token.kind == "VIEW"]
         self.units = tokens.flags.get("unit", [])
+        self._sizes = [token.value for token in symbols if token.kind == "DIM"]
+        self._is_yes_or_no = bool(symbols) and symbols[0].follows_a_verb
+        self._kinds = [token.kind for token in symbols]
 
     def mismatch(self, call: Tool, result: Result) -> str | None:
-        """Why this call cannot be the answer, if that is plain."""
-        done = {call.name, getattr(call, "quantity", ""), getattr(call, "relation", "")}
-        wanted = [_SETTLED_BY[kind] for kind in self._kinds if kind in _SETTLED_BY]
-        wanted += [_QUANTITIES.get(size, {size}) for size in self._sizes]
-        if self._kinds.count("SIDE") > 1:
-            wanted.append({"direction", "vis_orient"})
-        if (
-            not wanted
-            and "NEAREST" in self._kinds
-            and "WHICH" in self._kinds
-            and "REL" not in self._kinds
-        ):
-            wanted.append({"closest", "farthest"})
-        if not {"CHANGE", "_LAST_SEEN"}.isdisjoint(self._kinds):
-            wanted = [{"history"}]
-        if wanted and done.isdisjoint(set().union(*wanted)):
-            return f"The question calls for {' or '.join(sorted(wanted[0]))}."
+        """Return the reason why this call clearly cannot answer the question, if there is one."""
+        measured = {call.name, getattr(call, "quantity", ""), getattr(call, "relation", "")}
+        expected = self._expected_measurements()
+        if expected and measured.isdisjoint(set().union(*expected)):
+            return f"The question calls for {' or '.join(sorted(expected[0]))}."
         if self._kinds[:1] in (["DIM"], ["_DISTANCE"]) and not result.unit:
             return "The question asks for an amount."
         if (
@@ -72,12 +68,25 @@ class Topic:
         return "SIDE" in self._kinds or "_WHICH_SIDE" in self._kinds
 
     def coverage(self, basis: Sequence[Result], names: Names) -> dict[str, bool]:
-        """For each mapped thing that the question names, whether the evidence includes it."""
+        """Tell, for each name in the question that fits a present object, if `basis` cites one."""
         cited = {item.object_id for result in basis for item in result.objects}
         covered = {}
-        for words in self.named:
+        for words in self.object_names:
             item = names.by_id(words)
             members = [item] if item else names.members(names.class_of(words) or "")
             if any(member.is_present for member in members):
                 covered[words] = not cited.isdisjoint(ids_of(members))
         return covered
+
+    def _expected_measurements(self) -> list[set[str]]:
+        """Return, for each hint in the question, the tools, quantities or relations that fit it."""
+        kinds = self._kinds
+        if "CHANGE" in kinds or "_LAST_SEEN" in kinds:
+            return [{"history"}]
+        expected = [_ANSWERED_BY[kind] for kind in kinds if kind in _ANSWERED_BY]
+        expected += [_MEASURED_BY.get(size, {size}) for size in self._sizes]
+        if kinds.count("SIDE") > 1:
+            expected.append({"direction", "vis_orient"})
+        if not expected and "NEAREST" in kinds and "WHICH" in kinds and "REL" not in kinds:
+            expected.append({"closest", "farthest"})
+        return expected

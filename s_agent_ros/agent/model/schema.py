@@ -1,4 +1,4 @@
-"""The JSON schema of a model's next move: only calls that can be made, on names that exist."""
+"""The JSON schema of a model's next move. It allows only possible calls, on names that exist."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,36 +15,48 @@ from s_agent_ros.tools.tool import REFERS_TO
 
 MOVES: Mapping[str, type[StrictModel]] = {**TOOLS, **ENDINGS}
 MAX_THOUGHT_CHARACTERS = 160
-_MAX_ITEMS, _MAX_TUPLES = 6, 60
+# The length limit of a list argument that has no limit of its own.
+_MAX_LIST_ITEMS = 6
+# Up to this many lists of distinct ids are spelt out in a schema.
+_MAX_PERMUTATIONS = 60
 
 Schema = dict[str, Any]
 Choices = Mapping[str, Sequence[str | int]]
-"""What each kind of reference may be, at this step."""
+"""The values that each `REFERS_TO` kind of argument may take at this step."""
+
+_NUMBER: Schema = {"type": "number", "minimum": -100_000, "maximum": 100_000, "multipleOf": 0.01}
 
 
 class Ids(NamedTuple):
-    """Exactly this many single objects."""
+    """A limit on a list argument: exactly `length` items, with object ids but no class names."""
 
     length: int
+
+
+Limit = tuple[str, ...] | Ids | None
+"""The values that an argument may take, or the length of its list. None sets no limit."""
 
 
 class Form(NamedTuple):
     """One sensible combination of a tool's arguments."""
 
-    required: dict[str, tuple[str, ...] | Ids | None]
-    """Each with the values that it is narrowed to, if it is. What sets a form apart comes first."""
+    required: dict[str, Limit]
+    """The required arguments and their limits. Those that tell the forms apart come first."""
     optional: tuple[str, ...] = ()
 
 
 _SIZES = get_args(Size)
-_SPECIAL = {"within": "within_m", "side": "choices", "in_region": "region", "in_view": "view"}
-_PLAIN = tuple(it for it in get_args(Relation) if it not in (*_SPECIAL, "between", "on_floor"))
+_RELATIONS_WITH_OWN_FORM = ("within", "side", "in_region", "in_view", "between", "on_floor")
+_PLAIN_RELATIONS = tuple(
+    relation for relation in get_args(Relation) if relation not in _RELATIONS_WITH_OWN_FORM
+)
 
 
-def _filters(subject: str) -> list[Form]:
+def _filter_forms(subject: str) -> list[Form]:
+    """Return the forms that filter the objects in the argument `subject` by a relation."""
     anchored = {subject: None, "anchors": None}
     return [
-        Form({"relation": _PLAIN, **anchored}, ("negate", "reverse")),
+        Form({"relation": _PLAIN_RELATIONS, **anchored}, ("negate", "reverse")),
         Form({"relation": ("between",), subject: None, "anchors": Ids(2)}),
         Form({"relation": ("within",), **anchored, "within_m": None}, ("negate",)),
         Form({"relation": ("side",), **anchored, "choices": Ids(1)}, ("directly",)),
@@ -61,7 +73,7 @@ _FORMS: dict[str, list[Form]] = {
         Form({"stand_at": None}, ("face", "turned_away")),
         Form({"face": None}, ("turned_away",)),
     ],
-    "count": [Form({"things": None}), *_filters("things")],
+    "count": [Form({"things": None}), *_filter_forms("things")],
     "measure": [
         Form({"quantity": (*_SIZES, "dimensions"), "things": Ids(1)}, ("unit",)),
         Form({"quantity": ("distance", "center_distance"), "things": Ids(2)}, ("unit",)),
@@ -85,7 +97,7 @@ _FORMS: dict[str, list[Form]] = {
             ("choices",),
         ),
         Form({"relation": ("location",), "targets": Ids(1)}),
-        *_filters("targets"),
+        *_filter_forms("targets"),
     ],
     "history": [
         Form({"report": ("where", "when"), "things": None}),
@@ -105,64 +117,57 @@ def schema_of(name: str) -> Schema:
 
 
 def reply_schema(names: Sequence[str], choices: Choices) -> Schema:
+    """Return the schema of a reply that makes one of the named moves, with valid arguments."""
     moves = []
     for name in names:
-        if forms := list(_forms(name, choices)):
+        forms = list(_form_schemas(name, choices))
+        if forms:
             thought = {"type": "string", "maxLength": MAX_THOUGHT_CHARACTERS}
             parts = {"thought": thought, "tool": {"const": name}, "arguments": {"anyOf": forms}}
             moves.append(_closed_object(parts, list(parts)))
     return {"type": "object", "anyOf": moves}
 
 
-def _forms(name: str, choices: Choices) -> Iterator[Schema]:
-    properties, required = (
-        schema_of(name).get("properties", {}),
-        schema_of(name).get("required", []),
-    )
-    whole = Form(dict.fromkeys(required), tuple(it for it in properties if it not in required))
-    for form in _FORMS.get(name, [whole]):
+def _form_schemas(name: str, choices: Choices) -> Iterator[Schema]:
+    """Yield a schema for each form of the move whose required arguments can all be given."""
+    properties = schema_of(name).get("properties", {})
+    required = schema_of(name).get("required", [])
+    optional = tuple(key for key in properties if key not in required)
+    for form in _FORMS.get(name, [Form(dict.fromkeys(required), optional)]):
         wanted = form.required | dict.fromkeys(form.optional)
         narrowed = {
             key: _narrowed(properties[key], limit, choices) for key, limit in wanted.items()
         }
         required = list(form.required)
-        # A question that names its unit leaves no choice of one.
+        # If the question names a unit, the call must use that unit.
         if "unit" in narrowed and choices["unit"]:
-            narrowed["unit"], required = {"enum": list(choices["unit"])}, [*required, "unit"]
+            narrowed["unit"] = {"enum": list(choices["unit"])}
+            required.append("unit")
         if all(narrowed[key] for key in required):
-            yield _closed_object({key: it for key, it in narrowed.items() if it}, required)
+            possible = {key: schema for key, schema in narrowed.items() if schema}
+            yield _closed_object(possible, required)
 
 
-def _narrowed(
-    schema: Schema, limit: tuple[str, ...] | Ids | None, choices: Choices
-) -> Schema | None:
-    """None where the argument could have no valid value."""
+def _narrowed(schema: Schema, limit: Limit, choices: Choices) -> Schema | None:
+    """Narrow an argument's schema to its valid values, or return None if it has none."""
     if isinstance(limit, tuple) and not isinstance(limit, Ids):
         return {"enum": list(limit)}
     if "anyOf" in schema:
         options = [
-            _narrowed(it, limit, choices) for it in schema["anyOf"] if it.get("type") != "null"
+            _narrowed(option, limit, choices)
+            for option in schema["anyOf"]
+            if option.get("type") != "null"
         ]
         return {"anyOf": list(filter(None, options))} if any(options) else None
-    if kind := schema.get(REFERS_TO):
+    kind = schema.get(REFERS_TO)
+    if kind:
         names = choices["placed" if limit and kind == "things" else kind]
         return {"enum": list(names)} if names else None
     if "prefixItems" in schema:
         length = len(schema["prefixItems"])
         return {"type": "array", "items": _NUMBER, "minItems": length, "maxItems": length}
     if "items" in schema:
-        items = _narrowed(schema["items"], limit, choices)
-        least, most = (limit.length,) * 2 if limit else (1, schema.get("maxItems", _MAX_ITEMS))
-        # An enum of arrays is the one way for a schema to ask for different items.
-        if items and least > 1 and 0 < math.perm(len(items.get("enum", ())), least) <= _MAX_TUPLES:
-            return {"enum": list(map(list, permutations(items["enum"], least)))}
-        most = min(most, len(items.get("enum", range(most)))) if items else 0
-        is_possible = most >= least
-        return (
-            {"type": "array", "items": items, "minItems": least, "maxItems": most}
-            if is_possible
-            else None
-        )
+        return _narrowed_list(schema, limit, choices)
     if schema.get("type") == "number":
         return _NUMBER | {"minimum": schema.get("minimum", _NUMBER["minimum"])}
     return {
@@ -172,7 +177,23 @@ def _narrowed(
     }
 
 
-_NUMBER: Schema = {"type": "number", "minimum": -100_000, "maximum": 100_000, "multipleOf": 0.01}
+def _narrowed_list(schema: Schema, limit: Ids | None, choices: Choices) -> Schema | None:
+    items = _narrowed(schema["items"], limit, choices)
+    if not items:
+        return None
+    if limit:
+        min_items = max_items = limit.length
+    else:
+        min_items, max_items = 1, schema.get("maxItems", _MAX_LIST_ITEMS)
+    if "enum" in items:
+        values = items["enum"]
+        # Listing every permutation is the only way to make constrained decoding avoid repeats.
+        if min_items > 1 and 0 < math.perm(len(values), min_items) <= _MAX_PERMUTATIONS:
+            return {"enum": list(map(list, permutations(values, min_items)))}
+        max_items = min(max_items, len(values))
+    if max_items < min_items:
+        return None
+    return {"type": "array", "items": items, "minItems": min_items, "maxItems": max_items}
 
 
 def _closed_object(properties: Mapping[str, Any], required: list[str]) -> Schema:

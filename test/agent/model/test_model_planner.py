@@ -14,18 +14,18 @@ HOW_FAR = "How far is the sofa from the sink?"
 
 
 def allows(schema, tool, arguments):
-    """By the engine that constrains a local model, with bytes for tokens."""
+    """Tell whether the engine that constrains a local model accepts the move, byte by byte."""
     tokens = llguidance.LLTokenizer("byte")
     matcher = llguidance.LLMatcher(tokens, llguidance.LLMatcher.grammar_from_json_schema(schema))
     assert not matcher.is_error(), matcher.get_error()
     return matcher.consume_tokens(list(move(tool, arguments).encode())) and matcher.is_accepting()
 
 
-def test_the_named_things_are_grounded_and_the_answer_is_the_tool_s():
+def test_the_named_objects_are_grounded_and_the_answer_is_the_tool_s():
     script = Script(DISTANCE, ("answer", {"step": 4}))
     answer = script.ask(HOW_FAR)
     assert (answer.value, answer.unit, answer.confidence) == (4, "m", "medium")
-    assert [it.tool_call.name for it in answer.steps] == [
+    assert [step.tool_call.name for step in answer.steps] == [
         "detect",
         "detect",
         "metric_3d",
@@ -35,7 +35,7 @@ def test_the_named_things_are_grounded_and_the_answer_is_the_tool_s():
     assert "4.00 m between sofa_1 and sink_1" in script.prompts[1][-1].text
 
 
-def test_it_judges_what_the_rules_cannot():
+def test_the_model_judges_what_the_rules_cannot():
     verdict = {"steps": [4], "value": True, "text": "Yes: 0.90 m by 1.00 m of the top is clear."}
     clear_top = ("measure", {"quantity": "clear_top", "things": ["table_1"]})
     script = Script(clear_top, ("judge", verdict), ("judge", verdict | {"text": "Yes, easily."}))
@@ -47,7 +47,7 @@ def test_it_judges_what_the_rules_cannot():
     assert "clear stretch" in answer.steps[3].conclusion
 
 
-def test_it_places_an_observer():
+def test_the_model_places_an_observer():
     direction = {"relation": "direction", "targets": ["television_1"], "choices": ["left", "right"]}
     answer = Script(
         ("relpos", direction),
@@ -109,7 +109,7 @@ def test_a_model_that_repeats_itself_must_conclude_and_is_not_trusted():
     assert not allows(script.schemas[2], *DISTANCE)
 
 
-def test_it_can_give_up():
+def test_the_model_can_give_up():
     answer = Script(("give_up", {"gap": "No colours.", "mitigation": "Look."})).ask(
         "Is the sofa red?"
     )
