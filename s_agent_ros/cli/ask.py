@@ -59,9 +59,9 @@ def ask_command(
             return
         answer = agent.ask(question or "", conversation_id=conversation)
         typer.echo(answer.to_json() if as_json else format_answer(answer))
-        _save_pictures(answer, pictures)
+        _save_tool_pictures(answer, pictures)
     if picture:
-        _draw(question or "", answer, map_path, picture)
+        _save_answer_picture(question or "", answer, map_path, picture)
     if answer.status == "gap":
         raise typer.Exit(EXIT_GAP)
 
@@ -75,10 +75,12 @@ def transcripts_command(
         for episode in memory.episodes():
             if conversation in (None, episode.conversation_id):
                 record = {
-                    key: getattr(episode, key)
-                    for key in ("asked_at_ns", "conversation_id", "question")
+                    "asked_at_ns": episode.asked_at_ns,
+                    "conversation_id": episode.conversation_id,
+                    "question": episode.question,
+                    "answer": json.loads(episode.answer_json),
                 }
-                typer.echo(json.dumps(record | {"answer": json.loads(episode.answer_json)}))
+                typer.echo(json.dumps(record))
 
 
 def _answer_batch(path: Path, agent: Agent, conversation_id: str, pictures: Path | None) -> None:
@@ -91,10 +93,10 @@ def _answer_batch(path: Path, agent: Agent, conversation_id: str, pictures: Path
         except InputError as error:
             answer = Answer.of_refusal(error)
         typer.echo(answer.to_json())
-        _save_pictures(answer, pictures)
+        _save_tool_pictures(answer, pictures)
 
 
-def _draw(question: str, answer: Answer, map_path: Path, path: Path) -> None:
+def _save_answer_picture(question: str, answer: Answer, map_path: Path, path: Path) -> None:
     # matplotlib is slow to import.
     from s_agent_ros.report.answer_picture import draw_answer
     from s_agent_ros.views.pictures import save_picture
@@ -103,9 +105,11 @@ def _draw(question: str, answer: Answer, map_path: Path, path: Path) -> None:
     typer.echo(f"Saved {path}.", err=True)
 
 
-def _save_pictures(answer: Answer, folder: Path | None) -> None:
-    for picture in answer.pictures if folder else ():
-        path = Path(folder or "") / f"{picture.name}.png"
+def _save_tool_pictures(answer: Answer, folder: Path | None) -> None:
+    if folder is None:
+        return
+    for picture in answer.pictures:
+        path = folder / f"{picture.name}.png"
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             Image.fromarray(picture.draw()).save(path)

@@ -26,7 +26,7 @@ from s_agent_ros.perception.models.loading import load_models
 from s_agent_ros.sensors.formats import open_recording
 from s_agent_ros.support.resources import DEMO_BAG
 
-_BUILDING_OBJECTS = 1000, 10_000
+_BUILDING_OBJECT_COUNTS = (1000, 10_000)
 
 
 def bench_command(
@@ -47,6 +47,7 @@ def bench_command(
     """Measure speed and memory, against references that are timed in the same run."""
     settings = settings_with(config, profile=profile)
     recording = partial(open_recording, source or DEMO_BAG, settings.input, intrinsics)
+    # Opening the recording now reports a bad source before the models are loaded.
     recording()
     models = load_models(settings.models, settings.vocabulary())
     figures: dict[str, Any] = {"cores": os.cpu_count(), "models": settings.models.model_dump()}
@@ -61,8 +62,8 @@ def bench_command(
         figures["cold_start_s"] = answering.time_cold_start_s(path)
         if scale:
             typer.echo("Building the large maps.", err=True)
-            buildings = time_buildings(path, _BUILDING_OBJECTS, settings, models)
-            figures["buildings"] = [asdict(it) for it in buildings]
+            buildings = time_buildings(path, _BUILDING_OBJECT_COUNTS, settings, models)
+            figures["buildings"] = [asdict(building) for building in buildings]
         figures["new_word_s"] = answering.time_new_word_s(word, path, settings, models)
     if as_json:
         typer.echo(json.dumps(figures))
@@ -71,13 +72,22 @@ def bench_command(
 
 
 def _tables(figures: dict[str, Any]) -> list[Table]:
-    mapping, known = figures["mapping"], figures["known_objects"]
-    stages = Table("Stage", "Calls", "ms a call", "CPU ms a keyframe", box=None)
+    tables = [_stage_table(figures["mapping"]), _summary_table(figures)]
+    if figures.get("buildings"):
+        tables.append(_building_table(figures["buildings"]))
+    return tables
+
+
+def _stage_table(mapping: dict[str, Any]) -> Table:
+    table = Table("Stage", "Calls", "ms a call", "CPU ms a keyframe", box=None)
     for name, spent in mapping["stages"].items():
         times_s = spent["elapsed_s"] / spent["calls"], spent["cpu_s"] / mapping["keyframes"]
-        stages.add_row(name, str(spent["calls"]), *(f"{1000 * it:.0f}" for it in times_s))
-    totals = Table("", "", box=None)
-    for row in {
+        table.add_row(name, str(spent["calls"]), *(f"{1000 * time_s:.0f}" for time_s in times_s))
+    return table
+
+
+def _summary_table(figures: dict[str, Any]) -> Table:
+    templates = {
         "Replay": "{replay_s:.1f} s for {keyframes} keyframes of {frames} frames",
         "Keyframes a second": "{keyframes_per_s:.2f}",
         "Replay in stock towers": "{replay_in_stock_towers:.0f} of {stock_tower:.3f} s",
@@ -88,13 +98,26 @@ def _tables(figures: dict[str, Any]) -> list[Table]:
         "Known objects": "{median_ms:.1f} ms, and {p95_ms:.1f} ms at the 95th percentile",
         "Cold start": "{cold_start_s:.2f} s",
         "New word": "{new_word_s[0]:.2f} s, and then {new_word_s[1]:.3f} s",
-    }.items():
-        totals.add_row(
-            row[0], row[1].format(**figures, **mapping, **mapping["references_s"], **known)
+    }
+    mapping, known = figures["mapping"], figures["known_objects"]
+    table = Table("", "", box=None)
+    for label, template in templates.items():
+        table.add_row(
+            label, template.format(**figures, **mapping, **mapping["references_s"], **known)
         )
+    return table
+
+
+def _building_table(buildings: list[dict[str, Any]]) -> Table:
     headings = "Objects", "Keyframes", "Open (s)", "Memory (MB)", "Fuse (ms)", "Answer, 95th (ms)"
-    buildings = Table(*headings, box=None)
-    for it in figures.get("buildings", []):
-        numbers = it["open_s"], it["memory_mb"], it["fuse_ms"], it["answers"]["p95_ms"]
-        buildings.add_row(str(it["objects"]), str(it["keyframes"]), *map("{:.1f}".format, numbers))
-    return [stages, totals, *[buildings] * bool(buildings.rows)]
+    table = Table(*headings, box=None)
+    for building in buildings:
+        table.add_row(
+            str(building["objects"]),
+            str(building["keyframes"]),
+            f"{building['open_s']:.1f}",
+            f"{building['memory_mb']:.1f}",
+            f"{building['fuse_ms']:.1f}",
+            f"{building['answers']['p95_ms']:.1f}",
+        )
+    return table

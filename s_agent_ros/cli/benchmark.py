@@ -22,30 +22,36 @@ _MAX_ROOMS = 1000
 def run_benchmark(
     seeds: list[int], variants: list[Variant], folder: Path | None, settings: Settings
 ) -> dict[str, RoomScores]:
-    """By seed."""
-    index = read_catalogue()
+    """Run the benchmark on each seed's room, and return the scores by seed."""
+    catalogue = read_catalogue()
     models = load_models(settings.models, settings.vocabulary())
     with TemporaryDirectory() as scratch:
         benchmark = Benchmark(
             folder or Path(scratch),
-            index,
+            catalogue,
             settings,
             models,
-            lambda it: typer.echo(it, err=True),
+            lambda message: typer.echo(message, err=True),
         )
         return {str(seed): benchmark.run(seed, variants) for seed in seeds}
 
 
 def report_rooms(scores: dict[str, RoomScores], *, as_json: bool) -> None:
+    """Print each room's figures and their total."""
     total = sum(scores.values(), RoomScores()).figures()
     rooms = {seed: room.figures() for seed, room in scores.items()}
     if as_json:
         typer.echo(json.dumps({"rooms": rooms, "total": total}))
         return
-    table, columns = Table("", *rooms, "total", box=None), [*rooms.values(), total]
+    table = Table("", *rooms, "total", box=None)
+    columns = [*rooms.values(), total]
     for section, figures in total.items():
-        for name in figures if section != "questions" else ():
-            table.add_row(f"{section}: {name}", *(_cell(it, section, name) for it in columns))
+        if section == "questions":
+            continue
+        for name in figures:
+            table.add_row(
+                f"{section}: {name}", *(_cell(column, section, name) for column in columns)
+            )
     Console(markup=False, emoji=False, highlight=False).print(table, "", sep="\n")
 
 
@@ -54,10 +60,12 @@ def _cell(figures: dict[str, Any], section: str, name: str) -> str:
 
 
 def read_seeds(text: str) -> list[int]:
+    """Parse a list of seeds and ranges, such as '1,4,101-105'."""
     seeds: list[int] = []
     for part in text.split(","):
         ends = re.fullmatch(r"\s*([0-9]{1,9})\s*(?:-\s*([0-9]{1,9})\s*)?", part)
-        if not (span := ends and range(int(ends[1]), int(ends[2] or ends[1]) + 1)):
+        span = range(int(ends[1]), int(ends[2] or ends[1]) + 1) if ends else range(0)
+        if not span:
             raise InputError(f"--rooms takes seeds, such as 101-105 or 1,4,7, and not '{part}'.")
         if len(seeds) + len(span) > _MAX_ROOMS:
             raise InputError(f"--rooms takes up to {_MAX_ROOMS} seeds.")
@@ -67,6 +75,7 @@ def read_seeds(text: str) -> list[int]:
 
 def read_variants(text: str) -> list[Variant]:
     names = [name.strip() for name in text.split(",") if name.strip() != "none"]
-    if unknown := set(names) - set(get_args(Variant)):
+    unknown = set(names) - set(get_args(Variant))
+    if unknown:
         raise InputError(f"--variants takes change, drift or none, and not '{unknown.pop()}'.")
     return cast(list[Variant], names)

@@ -32,8 +32,8 @@ def demo_command(
     with open_agent(map_path, settings) as agent:
         for number, question in enumerate(DEMO_QUESTIONS):
             # One full transcript shows the method; more would bury the answers.
-            formatted = format_outcome if number else format_answer
-            typer.echo(f"\n> {question}\n\n{formatted(agent.ask(question))}")
+            formatter = format_answer if number == 0 else format_outcome
+            typer.echo(f"\n> {question}\n\n{formatter(agent.ask(question))}")
     save_pictures(map_path, picture, overlay)
     typer.echo(f"\nThe map is {map_path}, and is drawn in {picture} and {overlay}.")
     report_command(map_path)
@@ -41,8 +41,9 @@ def demo_command(
 
 def _new_folder(parent: Path) -> Path:
     number = 1
-    while (folder := parent / f"run_{number}").exists():
+    while (parent / f"run_{number}").exists():
         number += 1
+    folder = parent / f"run_{number}"
     try:
         folder.mkdir(parents=True)
     except OSError as error:

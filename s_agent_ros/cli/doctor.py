@@ -13,8 +13,11 @@ from s_agent_ros.doctor.finding import Finding
 from s_agent_ros.errors import EXIT_BAD_INPUT, InputError
 from s_agent_ros.settings import Settings, load_settings
 
-_BAG_S, _LIVE_S = 60, 15
-_WIDTH, _INDENT = 100, " " * 22
+_DEFAULT_BAG_S = 60
+_DEFAULT_LIVE_S = 15
+_LINE_WIDTH_CHARACTERS = 100
+# The indent is as wide as the columns of the level and the check's name together.
+_INDENT = " " * 22
 
 
 def doctor_command(
@@ -25,7 +28,9 @@ def doctor_command(
     intrinsics: IntrinsicsOption = None,
     seconds: Annotated[
         int | None,
-        typer.Option(min=3, help=f"How much to examine: {_BAG_S} of a bag, {_LIVE_S} live."),
+        typer.Option(
+            min=3, help=f"How much to examine: {_DEFAULT_BAG_S} of a bag, {_DEFAULT_LIVE_S} live."
+        ),
     ] = None,
     namespace: Annotated[
         str, typer.Option(metavar="NAME", help="Live: the robot's, whose camera is preferred.")
@@ -38,15 +43,15 @@ def doctor_command(
     """Explain an empty or garbled map. Exits with 2 if something stands in the way of mapping."""
     settings = load_settings(config)
     if source:
-        findings = examine_recording(source, settings, intrinsics, seconds or _BAG_S)
+        findings = examine_recording(source, settings, intrinsics, seconds or _DEFAULT_BAG_S)
     elif intrinsics:
         raise InputError("--intrinsics is for recordings. A live camera must publish CameraInfo.")
     else:
-        findings = _examine_live(settings, seconds or _LIVE_S, namespace, local_tf)
+        findings = _examine_live(settings, seconds or _DEFAULT_LIVE_S, namespace, local_tf)
     if as_json:
         typer.echo(json.dumps({"findings": [finding._asdict() for finding in findings]}))
     else:
-        typer.echo("\n".join(map(_describe, findings)))
+        typer.echo("\n".join(map(_format_finding, findings)))
     if any(finding.level == "error" for finding in findings):
         raise typer.Exit(EXIT_BAD_INPUT)
 
@@ -64,14 +69,15 @@ def _examine_live(
     return examine_live(settings, duration_s, namespace, local_tf=local_tf)
 
 
-def _describe(finding: Finding) -> str:
+def _format_finding(finding: Finding) -> str:
     level = finding.level if finding.level == "ok" else finding.level.upper()
     parts = [(f"{level:9}{finding.check:13}", finding.text)]
-    parts += [(_INDENT, f"Fix: {finding.fix}")] if finding.fix else []
+    if finding.fix:
+        parts.append((_INDENT, f"Fix: {finding.fix}"))
     return "\n".join(
         textwrap.fill(
             text,
-            _WIDTH,
+            _LINE_WIDTH_CHARACTERS,
             initial_indent=start,
             subsequent_indent=_INDENT,
             break_long_words=False,

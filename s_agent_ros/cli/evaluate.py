@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TextIO
 
 import typer
 from rich.console import Console
@@ -56,37 +56,39 @@ def eval_command(
     """Score a question file, or map seeded rooms and score the maps against their exact truth."""
     settings = settings_with(config, planner)
     if questions and not (rooms or recordings):
-        results = _asked(questions, source, sample, settings)
+        results = _score_question_file(questions, source, sample, settings)
     elif not rooms or questions or source or sample:
         raise InputError("Give either a question file, or --rooms with its own options.")
     else:
-        seeds, chosen = read_seeds(rooms), read_variants(variants)
+        seeds, chosen_variants = read_seeds(rooms), read_variants(variants)
     with ExitStack() as resources:
-        try:
-            log = details and resources.enter_context(
-                details.open("x", encoding="utf-8", buffering=1)
-            )
-        except OSError as error:
-            raise InputError(f"Cannot create {details}: {error.strerror}.") from error
+        details_file = resources.enter_context(_create_file(details)) if details else None
         if rooms:
-            scores = run_benchmark(seeds, chosen, recordings, settings)
+            scores = run_benchmark(seeds, chosen_variants, recordings, settings)
             report_rooms(scores, as_json=as_json)
             results = (result for room in scores.values() for result in room.answers)
-        kept = []
+        scored = []
         for result in results:
-            kept.append(result)
-            if log:
-                print(_record(result), file=log)
+            scored.append(result)
+            if details_file:
+                print(_details_line(result), file=details_file)
     if not as_json:
-        _print(summary(kept))
+        _print_summary(summary(scored))
     elif not rooms:
-        typer.echo(json.dumps(summary(kept)))
+        typer.echo(json.dumps(summary(scored)))
 
 
-def _asked(
+def _create_file(path: Path) -> TextIO:
+    try:
+        return path.open("x", encoding="utf-8", buffering=1)
+    except OSError as error:
+        raise InputError(f"Cannot create {path}: {error.strerror}.") from error
+
+
+def _score_question_file(
     questions: Path, source: Path | None, sample: int | None, settings: Settings
 ) -> Iterable[Scored]:
-    """Checks its input at once, and asks only as it is iterated."""
+    """Check the input at once, and return an iterable that asks each question when it is read."""
     cases = read_cases(questions)
     if sample and sample < len(cases):
         cases = [cases[number * len(cases) // sample] for number in range(sample)]
@@ -106,13 +108,13 @@ def _asked(
     )
 
 
-def _record(result: Scored) -> str:
+def _details_line(result: Scored) -> str:
     case = result.case.model_dump(mode="json", exclude_defaults=True)
     given = json.loads(result.answer.to_json())
     return json.dumps(case | {"score": result.score, "verdict": result.verdict, "given": given})
 
 
-def _print(report: dict[str, Any]) -> None:
+def _print_summary(report: dict[str, Any]) -> None:
     kinds = Table("kind", "questions", "score", "right", "wrong", "gaps", box=None)
     for kind, rates in [*report["kinds"].items(), ("total", report["total"])]:
         shares = (f"{rates[f'{verdict}_rate']:.1%}" for verdict in ("right", "wrong", "gap"))

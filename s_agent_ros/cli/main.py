@@ -1,4 +1,4 @@
-"""The entry point."""
+"""The entry point of `s-agent`."""
 
 import gc
 import sys
@@ -8,7 +8,7 @@ import typer
 
 from s_agent_ros.errors import EXIT_BAD_INPUT, InputError
 
-_MODULES = {
+_MODULE_OF_COMMAND = {
     "replay": "replay",
     "doctor": "doctor",
     "ask": "ask",
@@ -25,14 +25,15 @@ _MODULES = {
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run one command and exit. Without `arguments`, the process's own arguments are used."""
     if arguments is None:
-        # The imports make much that stays and no garbage, so collecting it only costs time.
+        # Imports create many lasting objects and no garbage, so collection would only cost time.
         gc.disable()
-        app = _app("".join(sys.argv[1:2]))
+        app = _build_app("".join(sys.argv[1:2]))
         gc.freeze()
         gc.enable()
     else:
-        app = _app("".join(arguments[:1]))
+        app = _build_app("".join(arguments[:1]))
     try:
         app(arguments, prog_name="s-agent")
     except InputError as error:
@@ -40,8 +41,11 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(EXIT_BAD_INPUT)
 
 
-def _app(command: str) -> typer.Typer:
-    """With only that command, if it is one: importing the rest would double a question's time."""
+def _build_app(command: str) -> typer.Typer:
+    """Build the app with only the given command, or with every command if that one is unknown.
+
+    Importing the other commands would double the time that a question takes.
+    """
     app = typer.Typer(
         help="A robot's spatial memory that answers questions by measuring.",
         callback=lambda: None,
@@ -50,8 +54,10 @@ def _app(command: str) -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for name in [command] if command in _MODULES else _MODULES:
-        function = getattr(import_module(f"s_agent_ros.cli.{_MODULES[name]}"), f"{name}_command")
-        # A negative coordinate is no option.
+    names = [command] if command in _MODULE_OF_COMMAND else list(_MODULE_OF_COMMAND)
+    for name in names:
+        module = import_module(f"s_agent_ros.cli.{_MODULE_OF_COMMAND[name]}")
+        function = getattr(module, f"{name}_command")
+        # `edit` takes negative coordinates, which must not be read as options.
         app.command(name, context_settings={"ignore_unknown_options": name == "edit"})(function)
     return app

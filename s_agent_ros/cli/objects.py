@@ -19,7 +19,8 @@ from s_agent_ros.settings import load_settings
 from s_agent_ros.support.user_files import check_suffix, write_file
 from s_agent_ros.views.export import as_csv, as_ply
 
-_UNWRAPPED_COLUMNS = 1000
+# The console is made this wide so that no row of the table wraps.
+_CONSOLE_WIDTH_CHARACTERS = 1000
 
 
 def objects_command(
@@ -56,7 +57,9 @@ def objects_command(
     if as_json:
         typer.echo(ObjectList.of(scene.frame, objects, unit).to_json())
     else:
-        console = Console(markup=False, emoji=False, highlight=False, width=_UNWRAPPED_COLUMNS)
+        console = Console(
+            markup=False, emoji=False, highlight=False, width=_CONSOLE_WIDTH_CHARACTERS
+        )
         console.print(_table(objects, unit))
         if scene.regions:
             console.print(f"Regions: {', '.join(scene.regions)}.")
@@ -74,6 +77,7 @@ def import_command(
 
 
 def save_pictures(map_path: Path, picture: Path | None, overlay: Path | None) -> None:
+    """Save the map from above to `picture` and the keyframes to `overlay`, each if it is given."""
     # matplotlib is slow to import.
     from s_agent_ros.views.birds_eye import draw_birds_eye
     from s_agent_ros.views.overlay import draw_overlay
@@ -89,12 +93,17 @@ def _table(objects: Sequence[SceneObject], unit: str) -> Table:
         "id", "class", f"centre ({unit})", f"extent ({unit})", "views", "status", box=None
     )
     for item in objects:
+        status: str = item.status
+        if not item.confirmed:
+            status += ", unconfirmed"
+        if item.is_pinned:
+            status += ", pinned"
         table.add_row(
             item.object_id,
             item.class_name,
             " ".join(f"{value:6.2f}" for value in item.box.center),
             " x ".join(f"{value:.2f}" for value in item.box.extent),
             str(len(item.visual_clues)) if item.source == "camera" else "import",
-            item.status + ", unconfirmed" * (not item.confirmed) + ", pinned" * item.is_pinned,
+            status,
         )
     return table

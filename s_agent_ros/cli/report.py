@@ -19,7 +19,8 @@ def report_command(
 ) -> None:
     """Write one HTML page with the map, its objects and every question that was asked."""
     with viewing(map_path) as (scene, keyframes):
-        check_suffix(out := out or map_path.with_suffix(".html"), (".html", ".htm"))
+        out = out or map_path.with_suffix(".html")
+        check_suffix(out, (".html", ".htm"))
         page = render_report(map_path, scene, keyframes)
     write_file(out, page.encode(errors="replace"))
     typer.echo(f"The report is {out}.")

@@ -15,6 +15,8 @@ from s_agent_ros.tools.spatial.measure import METRES_PER_UNIT
 
 
 class SideName(str, Enum):
+    """The side of an object whose length the user knows."""
+
     LENGTH = "length"
     HEIGHT = "height"
 
@@ -27,7 +29,7 @@ def scale_command(
     config: ConfigPath = None,
 ) -> None:
     """Give a map of a video or of photos its scale, from one length that you know."""
-    length_m = _metres(" ".join(amount))
+    length_m = _parse_length_m(" ".join(amount))
     settings = load_settings(config)
     vocabulary = settings.vocabulary()
     provenance = set_scale(map_path, thing, side.value, length_m, vocabulary, settings.memory)
@@ -35,13 +37,16 @@ def scale_command(
         f"The map is now in metres, by {provenance.known_length}. "
         f"Its lengths are good to about {provenance.scale_error:.0%}."
     )
-    if objects := read_scene(map_path).confirmed_objects:
+    objects = read_scene(map_path).confirmed_objects
+    if objects:
         largest = max(objects, key=lambda item: item.box.extent.max())
         typer.echo(f"As a check: {largest.object_id} is {largest.box.extent.max():.2f} m long.")
 
 
-def _metres(text: str) -> float:
-    metres_per_unit: dict[str, float] = {"": 1} | {str(it): n for it, n in METRES_PER_UNIT.items()}
+def _parse_length_m(text: str) -> float:
+    metres_per_unit = {str(unit): metres for unit, metres in METRES_PER_UNIT.items()}
+    # A number without a unit is in metres.
+    metres_per_unit[""] = 1
     match = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?([a-z]*)", text.strip().lower())
     if not match or match[2] not in metres_per_unit:
         raise InputError(

@@ -1,1 +1,1 @@
-"""Explaining an empty or garbled map. The command, a replay and /diagnostics share the checks."""
+"""Checks that explain an empty or garbled map, for `s-agent doctor`, replay and /diagnostics."""

@@ -1,4 +1,4 @@
-"""Every check, on the frames of a recording or of a live camera."""
+"""Runs every check on the frames of a recording or of a live camera."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -20,48 +20,51 @@ from s_agent_ros.settings import Settings
 
 
 def view_check(settings: Settings, usual_counts_per_m: float = MILLIMETRES_PER_M) -> ViewCheck:
+    """Create the checks on decoded frames. A configured depth unit overrides the usual one."""
     counts_per_m = settings.input.depth_counts_per_m or usual_counts_per_m
     return ViewCheck(counts_per_m, settings.detection.max_range_m)
 
 
 class Examination:
+    """Collects the captures of one camera stream, and reports the findings of every check."""
+
     def __init__(self, stream: CameraStream, settings: Settings) -> None:
         self._stream = stream
         self._config = settings.input
-        self._views = view_check(settings)
+        self._view_check = view_check(settings)
         self._used_count = 0
-        self._latest_fault: InputError | None = None
+        self._latest_error: InputError | None = None
 
     def add(self, captures: Iterable[Capture]) -> None:
         for capture in captures:
             try:
-                self._views.add(capture.decode())
+                self._view_check.add(capture.decode())
             except InputError as error:
                 self._count(error)
             else:
                 self._count(None)
 
     def skip(self) -> None:
-        """A frame that is not decoded fares as the last that was."""
-        self._count(self._latest_fault)
+        """Count a capture without decoding it, assuming the outcome of the last decoded one."""
+        self._count(self._latest_error)
 
     def findings(self, now_ns: int = 0) -> list[Finding]:
         stream = self._stream
-        # Frames that still wait for their pose at the end say nothing, unless all do.
+        # Frames that are still waiting for a pose count only if no frame was usable.
         if not self._used_count:
             self.add(stream.assembler.take(stream_ended=True))
         topics = ", ".join(filter(None, stream.topics or ()))
         return [
             Finding("topics", "ok", f"{topics}."),
             *check_streams(stream, self._config, now_ns),
-            *self._views.findings(),
+            *self._view_check.findings(),
             *check_drops(stream.assembler.drops.snapshot(), self._used_count),
         ]
 
-    def _count(self, fault: InputError | None) -> None:
-        self._latest_fault = fault
-        if fault:
-            self._stream.assembler.drops.note(fault)
+    def _count(self, error: InputError | None) -> None:
+        self._latest_error = error
+        if error:
+            self._stream.assembler.drops.note(error)
         else:
             self._used_count += 1
 
@@ -69,7 +72,10 @@ class Examination:
 def examine_recording(
     path: Path, settings: Settings, pinhole: Pinhole | None = None, duration_s: float = 60
 ) -> list[Finding]:
-    """It reads that long from the first usable frame. A path that is no recording is an error."""
+    """Examine a whole TUM folder, or `duration_s` of a bag from its first capture on.
+
+    Raises InputError if the path is neither.
+    """
     if is_footage(path):
         raise InputError(
             "The doctor is for bags and cameras. A replay of a video or of photos says by itself "
@@ -81,21 +87,24 @@ def examine_recording(
         feed = BagFeed(path, settings.input, pinhole)
     except NoCameraError as error:
         return [Finding("topics", "error", error.cause, error.fix)]
-    examination, end_ns = Examination(feed.stream, settings), None
+    examination = Examination(feed.stream, settings)
+    end_ns = None
     for received_ns in feed.feed():
-        examination.add(captures := list(feed.stream.assembler.take()))
+        captures = list(feed.stream.assembler.take())
+        examination.add(captures)
         if captures and end_ns is None:
             end_ns = received_ns + duration_s * NS_PER_S
         if end_ns and received_ns > end_ns:
             break
-    damage = [Finding.of_fault("bag", warning, "warning") for warning in feed.bag.warnings]
+    damage = [Finding.from_message("bag", warning, "warning") for warning in feed.bag.warnings]
     return [*damage, *examination.findings()]
 
 
 def _examine_folder(recording: TumRecording, settings: Settings) -> Iterator[Finding]:
-    views, used_count = view_check(settings, recording.usual_counts_per_m), 0
+    check = view_check(settings, recording.usual_counts_per_m)
+    used_count = 0
     for frame in recording.usable_frames():
-        views.add(frame)
+        check.add(frame)
         used_count += 1
-    yield from views.findings()
+    yield from check.findings()
     yield from check_drops(recording.drops, used_count)

@@ -1,4 +1,4 @@
-"""The outcome of one check."""
+"""The type in which every check reports its outcome."""
 
 from typing import Literal, NamedTuple
 
@@ -6,6 +6,8 @@ Level = Literal["ok", "warning", "error"]
 
 
 class Finding(NamedTuple):
+    """The outcome of one check, with the fix if something is wrong."""
+
     check: str
     level: Level
     """An error leaves the map empty or wrong."""
@@ -16,7 +18,9 @@ class Finding(NamedTuple):
         return f"{self.text} {self.fix}".strip()
 
     @classmethod
-    def of_fault(cls, check: str, message: str, level: Level = "error") -> "Finding":
-        """From a message whose last sentence is its remedy."""
-        cause, stop, remedy = f"{message.removesuffix('.')}.".rpartition(". ")
-        return cls(check, level, f"{cause}.", remedy) if stop else cls(check, level, remedy)
+    def from_message(cls, check: str, message: str, level: Level = "error") -> "Finding":
+        """Split an error message into cause and fix. Of several sentences, the last is the fix."""
+        cause, separator, last_sentence = f"{message.removesuffix('.')}.".rpartition(". ")
+        if not separator:
+            return cls(check, level, last_sentence)
+        return cls(check, level, f"{cause}.", last_sentence)

@@ -12,21 +12,20 @@ from s_agent_ros.memory.scene.snapshot import Scene, SceneObject
 
 _MAX_KEYFRAMES_DRAWN = 200
 _CELL_STRIDE = 4
-_ARROW_M, _COLUMN_M = 0.4, 0.1
+_ARROW_LENGTH_M = 0.4
+_LABEL_STRIP_HALF_WIDTH_M = 0.1
 _SHADES = {"free": (FREE, 1.0), "occupied": (OCCUPIED, 0.45), "unseen": (UNSEEN, 0.85)}
 
 
 def draw_birds_eye(scene: Scene, keyframes: Keyframes) -> Figure:
-    """With the camera's path and, where no floor was seen, the bare depth points."""
-    has_floor = scene.floor_z_m is not None and keyframes.views
-    figure = draw_floor(scene, survey(keyframes, scene.floor_z_m or 0) if has_floor else None)
-    axes, keyframe_ids = figure.axes[0], list(keyframes.views)
-    for keyframe_id in (
-        [] if has_floor else keyframe_ids[:: len(keyframe_ids) // _MAX_KEYFRAMES_DRAWN + 1]
-    ):
-        points = keyframes.depth(keyframe_id).sampled(_CELL_STRIDE)
-        axes.plot(*points[:, :2].T, ",", color="0.55", alpha=0.2, zorder=0)
-    if keyframe_ids:
+    """Draw the objects and the camera's path. If no floor was seen, depth points replace it."""
+    if scene.floor_z_m is not None and keyframes.views:
+        figure = draw_floor(scene, survey(keyframes, scene.floor_z_m))
+    else:
+        figure = draw_floor(scene, None)
+        _draw_depth_points(figure.axes[0], keyframes)
+    if keyframes.views:
+        axes = figure.axes[0]
         path = np.array([view.pose.position[:2] for view in keyframes.views.values()])
         axes.plot(*path.T, ".:", color="0.3", linewidth=0.8, markersize=3, label="keyframes")
         axes.legend(loc="lower right")
@@ -34,6 +33,7 @@ def draw_birds_eye(scene: Scene, keyframes: Keyframes) -> Figure:
 
 
 def draw_floor(scene: Scene, floor: FloorMap | None) -> Figure:
+    """Draw the regions and the confirmed objects, over the floor's cells if they are given."""
     figure = Figure(figsize=(10, 10), dpi=110, layout="constrained")
     unit = scene.provenance.unit
     axes = figure.add_subplot(aspect="equal", xlabel=f"x ({unit})", ylabel=f"y ({unit})")
@@ -48,6 +48,14 @@ def draw_floor(scene: Scene, floor: FloorMap | None) -> Figure:
     for item in sorted(objects, key=lambda item: -np.prod(item.box.extent[:2])):
         _draw_object(axes, item, colormaps["tab10"](classes.index(item.class_name) % 10))
     return figure
+
+
+def _draw_depth_points(axes: Axes, keyframes: Keyframes) -> None:
+    keyframe_ids = list(keyframes.views)
+    stride = len(keyframe_ids) // _MAX_KEYFRAMES_DRAWN + 1
+    for keyframe_id in keyframe_ids[::stride]:
+        points = keyframes.depth(keyframe_id).sampled(_CELL_STRIDE)
+        axes.plot(*points[:, :2].T, ",", color="0.55", alpha=0.2, zorder=0)
 
 
 def _draw_cells(axes: Axes, floor: FloorMap) -> None:
@@ -67,11 +75,10 @@ def _draw_object(axes: Axes, item: SceneObject, color: tuple[float, ...]) -> Non
     axes.fill(*outline.T, facecolor=(*color[:3], 0.2), edgecolor=color, linestyle=line_style)
     x, y, _ = item.box.center
     if item.orientation:
-        ahead_x, ahead_y, _ = np.multiply(item.orientation, _ARROW_M)
+        ahead_x, ahead_y, _ = np.multiply(item.orientation, _ARROW_LENGTH_M)
         axes.arrow(x, y, ahead_x, ahead_y, color=color, head_width=0.06)
-    # At the edge, since a thing shares its centre with what it stands on.
-    column = shapely.box(
-        x - _COLUMN_M, y - _COLUMN_M, x + _COLUMN_M, outline[:, 1].max() + _COLUMN_M
-    )
-    *_, edge_y = item.box.footprint.intersection(column).bounds
+    # The label goes on the outline above the centre, since stacked objects share their centres.
+    margin_m = _LABEL_STRIP_HALF_WIDTH_M
+    strip = shapely.box(x - margin_m, y - margin_m, x + margin_m, outline[:, 1].max() + margin_m)
+    *_, edge_y = item.box.footprint.intersection(strip).bounds
     axes.text(x, edge_y, item.object_id, ha="center", va="bottom", fontsize=8, parse_math=False)

@@ -1,4 +1,4 @@
-"""Objects as files for other programs."""
+"""The export of objects as CSV and PLY files."""
 
 import csv
 import io
@@ -24,53 +24,61 @@ _VERTEX_PROPERTIES = (
     "int object",
     "uchar is_edge",
 )
-_POINTS_AN_EDGE = 40
+_POINTS_PER_EDGE = 40
 
 
 def as_csv(objects: Sequence[SceneObject], unit: str) -> bytes:
-    writer = csv.writer(file := io.StringIO())
+    file = io.StringIO()
+    writer = csv.writer(file)
     writer.writerow(_COLUMNS.split(","))
     for item in objects:
-        box, is_seen = item.box, item.source == "camera"
+        box = item.box
+        is_from_camera = item.source == "camera"
         numbers = *box.center, *box.extent, *box.pose.quaternion_xyzw, item.uncertainty_m
         writer.writerow(
             [
-                *map(_as_text, (item.object_id, item.class_name)),
+                *map(_escape_formula, (item.object_id, item.class_name)),
                 item.status,
                 item.confirmed,
                 item.source,
-                item.depth_source * is_seen,
-                len(item.visual_clues) * is_seen,
+                item.depth_source if is_from_camera else "",
+                len(item.visual_clues) if is_from_camera else 0,
                 unit,
-                *(f"{it:.4f}" for it in numbers),
+                *(f"{number:.4f}" for number in numbers),
             ]
         )
     return file.getvalue().encode()
 
 
 def as_ply(objects: Sequence[SceneObject], surfaces: Mapping[str, Floats], unit: str) -> bytes:
-    """Each object's measured points and its box's edges, in the colour of its class."""
+    """Export each object's measured points and its box's edges, in the colour of its class."""
     parts = [np.zeros(0, _VERTEX)]
     for number, item in enumerate(objects):
         starts, ends = item.box.corners[np.transpose(EDGES)]
-        edges = np.linspace(starts, ends, _POINTS_AN_EDGE).reshape(-1, 3)
+        edges = np.linspace(starts, ends, _POINTS_PER_EDGE).reshape(-1, 3)
         points = np.vstack([edges, surfaces.get(item.object_id, np.empty((0, 3)))])
-        parts.append(part := np.zeros(len(points), _VERTEX))
-        part["xyz"], part["rgb"], part["object"] = points, color_of(item.class_name), number
+        part = np.zeros(len(points), _VERTEX)
+        part["xyz"] = points
+        part["rgb"] = color_of(item.class_name)
+        part["object"] = number
         part["is_edge"][: len(edges)] = 1
+        parts.append(part)
     vertices = np.concatenate(parts)
     header = [
         "ply",
         "format binary_little_endian 1.0",
         f"comment unit {unit}",
-        *(f"comment object {number} {quote(it.object_id)}" for number, it in enumerate(objects)),
+        *(
+            f"comment object {number} {quote(item.object_id)}"
+            for number, item in enumerate(objects)
+        ),
         f"element vertex {len(vertices)}",
-        *(f"property {it}" for it in _VERTEX_PROPERTIES),
+        *(f"property {declaration}" for declaration in _VERTEX_PROPERTIES),
         "end_header\n",
     ]
     return "\n".join(header).encode() + vertices.tobytes()
 
 
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run it otherwise."""
+def _escape_formula(cell: str) -> str:
+    """Quote a cell that a spreadsheet would otherwise run as a formula."""
     return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell

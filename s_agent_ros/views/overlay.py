@@ -11,13 +11,14 @@ from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.snapshot import Scene, SceneObject, view_name
 from s_agent_ros.perception.observation import View
 
-_ROWS, _COLUMNS = 4, 3
-_NEAR_M = 0.1
+_ROWS = 4
+_COLUMNS = 3
+_NEAR_CLIP_M = 0.1
 _SAMPLES_PER_EDGE = 20
 
 
 def draw_overlay(scene: Scene, keyframes: Keyframes) -> Figure:
-    """A sheet of evenly spaced keyframes, each with the objects that were detected in it."""
+    """Draw a sheet of evenly spaced keyframes, each with the objects that were detected in it."""
     figure = Figure(figsize=(5 * _COLUMNS, 3.8 * _ROWS), dpi=100, layout="constrained")
     keyframe_ids = list(keyframes.views)
     count = min(len(keyframe_ids), _ROWS * _COLUMNS)
@@ -38,7 +39,7 @@ def _draw_box(axes: Axes, item: SceneObject, view: View, color: tuple[float, ...
     visible: list[Floats] = []
     for start, end in EDGES:
         edge = np.linspace(corners[start], corners[end], _SAMPLES_PER_EDGE)
-        pixels, in_image = view.intrinsics.project(edge[edge[:, 2] > _NEAR_M])
+        pixels, in_image = view.intrinsics.project(edge[edge[:, 2] > _NEAR_CLIP_M])
         axes.plot(*pixels.T, color=color, linewidth=1.2)
         visible.extend(pixels[in_image])
     if visible:

@@ -1,4 +1,4 @@
-"""Saving a drawing of a map."""
+"""The conversion of a drawing into a file or into pixels."""
 
 import io
 from collections.abc import Callable
@@ -16,10 +16,12 @@ from s_agent_ros.views import PICTURE_SUFFIXES
 
 
 def save_picture(map_path: Path, draw: Callable[[Scene, Keyframes], Figure], path: Path) -> None:
+    """Open the map, draw it with `draw`, and save the figure in the format of the path's suffix."""
     check_suffix(path, PICTURE_SUFFIXES)
     with viewing(map_path) as (scene, keyframes):
         figure = draw(scene, keyframes)
-    figure.savefig(file := io.BytesIO(), format=path.suffix[1:].lower(), bbox_inches="tight")
+    file = io.BytesIO()
+    figure.savefig(file, format=path.suffix[1:].lower(), bbox_inches="tight")
     write_file(path, file.getvalue())
 
 

@@ -91,10 +91,11 @@ def test_a_batch_is_one_conversation(room, s_agent, tmp_path):
 def test_transcripts_are_json_lines_and_cannot_be_rewritten(room, s_agent):
     questions = ["How long is the sofa?", 'Where is the "piano"\n; DROP TABLE objects']
     answers = [
-        room.ask(it, "--conversation", name) for it, name in zip(questions, "ab", strict=True)
+        room.ask(question, "--conversation", name)
+        for question, name in zip(questions, "ab", strict=True)
     ]
     records = list(map(json.loads, s_agent("transcripts", "--map", room.path).out.splitlines()))
-    assert [(it["question"], it["answer"]) for it in records] == list(
+    assert [(record["question"], record["answer"]) for record in records] == list(
         zip(questions, answers, strict=True)
     )
     assert s_agent("transcripts", "--map", room.path, "--conversation", "b").out.count("\n") == 1
@@ -151,7 +152,7 @@ def test_eval_scores_by_kind_and_leaves_the_map_alone(room, s_agent, tmp_path, s
         ('{"question": "a", "answer": 1, "scene": "../list"}', "'scene'"),
     ],
 )
-def test_eval_names_the_fault_in_a_question_file(s_agent, tmp_path, text, cause):
+def test_eval_names_the_error_in_a_question_file(s_agent, tmp_path, text, cause):
     (tmp_path / "questions.jsonl").write_text(text)
     outcome = s_agent("eval", tmp_path / "questions.jsonl", "--map", tmp_path)
     assert outcome.status == 2

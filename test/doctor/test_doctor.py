@@ -1,4 +1,4 @@
-"""Each fault is found under its own check, with a fix, and a sound recording has none."""
+"""Each problem is reported under its own check with a fix, and a sound recording has none."""
 
 import json
 from dataclasses import replace
@@ -16,7 +16,7 @@ from s_agent_ros.sensors.formats import open_recording
 from s_agent_ros.sensors.tf.axes import OPTICAL_IN_BODY
 from s_agent_ros.settings import Settings
 
-STROLL = orbit((0, 0, 0.4), radius_m=2.5, count=36)[:12]
+POSES = orbit((0, 0, 0.4), radius_m=2.5, count=36)[:12]
 BESIDE = Pose(np.array([0.015, 0, 0]))
 Y_DOWN_WORLD = OPTICAL_IN_BODY.inverse()
 
@@ -31,16 +31,16 @@ def shaken(pose):
 
 @pytest.fixture
 def doctor(s_agent, tmp_path):
-    """The exit status, and the findings that are not ok."""
+    """A function that examines a rig's bag, and returns the exit status and the problems found."""
 
     def run(rig, config="", keep=lambda topic, at_ns: True):
-        records = [it for it in replace(rig, poses=STROLL).messages() if keep(*it[:2])]
+        records = [record for record in replace(rig, poses=POSES).messages() if keep(*record[:2])]
         (tmp_path / "config.yaml").write_text(config)
         bag = write_bag(tmp_path / "bag", records)
         status, out, _ = s_agent("doctor", bag, "--json", "--config", tmp_path / "config.yaml")
-        faults = [it for it in json.loads(out)["findings"] if it["level"] != "ok"]
-        assert all(it["fix"] for it in faults), faults
-        return status, [f"{it['level']} {it['check']}: {it['text']} {it['fix']}" for it in faults]
+        problems = [finding for finding in json.loads(out)["findings"] if finding["level"] != "ok"]
+        assert all(finding["fix"] for finding in problems), problems
+        return status, ["{level} {check}: {text} {fix}".format(**finding) for finding in problems]
 
     return run
 
@@ -49,7 +49,7 @@ def doctor(s_agent, tmp_path):
     "rig",
     [Rig(), Rig(start_ns=0, depth_lag_ns=8 * MS), Rig(depth_camera=CAMERA, depth_offset=BESIDE)],
 )
-def test_a_sound_bag_has_no_fault(doctor, rig):
+def test_a_sound_bag_has_no_problem(doctor, rig):
     assert doctor(rig) == (0, [])
 
 
@@ -88,46 +88,48 @@ def test_a_sound_bag_has_no_fault(doctor, rig):
         ),
         (
             Rig(
-                depth=lambda stamp, it: compressed(stamp, "jpeg", file_of(".jpg", it.astype("u1")))
+                depth=lambda stamp, depth_m: compressed(
+                    stamp, "jpeg", file_of(".jpg", depth_m.astype("u1"))
+                )
             ),
             "error frames",
             "compressedDepth",
         ),
     ],
 )
-def test_a_fault_is_named_with_its_fix(doctor, rig, start, words):
-    status, faults = doctor(rig)
+def test_a_problem_is_named_with_its_fix(doctor, rig, start, words):
+    status, problems = doctor(rig)
     assert status == 2
-    assert [it for it in faults if it.startswith(start) and words in it], faults
+    assert any(text.startswith(start) and words in text for text in problems), problems
 
 
 def test_an_x_forward_frame_that_is_taken_for_optical(doctor):
-    _, faults = doctor(Rig(frame="camera_link"), "input: {camera_axes: optical}")
-    assert faults[-1].startswith("error camera axes")
-    assert faults[-1].endswith("Set input.camera_axes to x_forward.")
+    _, problems = doctor(Rig(frame="camera_link"), "input: {camera_axes: optical}")
+    assert problems[-1].startswith("error camera axes")
+    assert problems[-1].endswith("Set input.camera_axes to x_forward.")
 
 
 def test_a_fixed_frame_whose_z_is_not_up(doctor):
-    _, faults = doctor(Rig(reported=lambda pose: Y_DOWN_WORLD @ pose))
-    assert [it for it in faults if "a fixed frame with z up" in it], faults
+    _, problems = doctor(Rig(reported=lambda pose: Y_DOWN_WORLD @ pose))
+    assert any("a fixed frame with z up" in text for text in problems), problems
 
 
-def test_several_faults_are_told_at_once(doctor):
-    status, faults = doctor(
+def test_several_problems_are_told_at_once(doctor):
+    status, problems = doctor(
         Rig(depth_lag_ns=90 * MS), keep=lambda topic, _: topic != "/tf" and "info" not in topic
     )
-    checks = {it.partition(":")[0] for it in faults}
+    checks = {text.partition(":")[0] for text in problems}
     assert status == 2
     assert checks >= {"error intrinsics", "error TF path", "error stamp skew"}
 
 
 def test_a_gap_in_tf(doctor):
-    status, faults = doctor(
+    status, problems = doctor(
         Rig(), keep=lambda topic, at_ns: topic != "/tf" or not 101e9 < at_ns < 103.5e9
     )
     assert status == 0
-    assert "has gaps of up to 2.8 s" in faults[0]
-    assert "no pose in TF" in faults[1]
+    assert "has gaps of up to 2.8 s" in problems[0]
+    assert "no pose in TF" in problems[1]
 
 
 def test_the_text_shows_each_fix_and_no_map_is_made(s_agent, tmp_path):
@@ -150,10 +152,10 @@ def test_real_recordings_are_sound(s_agent, data, arguments):
 @pytest.mark.parametrize(
     ("spoil", "fix"),
     [
-        (lambda it: replace(it, pose=it.pose.inverse()), "and not the reverse"),
-        (lambda it: replace(it, pose=it.pose @ OPTICAL_IN_BODY.inverse()), "to x_forward"),
-        (lambda it: replace(it, depth_m=5 * it.depth_m), "depth_counts_per_m to 5000"),
-        (lambda it: replace(it, depth_m=it.depth_m / 4), "depth_counts_per_m to 250"),
+        (lambda frame: replace(frame, pose=frame.pose.inverse()), "and not the reverse"),
+        (lambda frame: replace(frame, pose=frame.pose @ OPTICAL_IN_BODY.inverse()), "to x_forward"),
+        (lambda frame: replace(frame, depth_m=5 * frame.depth_m), "depth_counts_per_m to 5000"),
+        (lambda frame: replace(frame, depth_m=frame.depth_m / 4), "depth_counts_per_m to 250"),
     ],
 )
 def test_real_frames_tell_what_was_done_to_them(data, spoil, fix):
