@@ -89,7 +89,7 @@ def test_a_better_word_corrects_a_label_and_outlasts_further_mapping(ask, world,
 @pytest.mark.parametrize("word", ["cabinet", "suitcase handle"])
 def test_no_word_of_the_vocabulary_or_for_a_part_renames_an_object(path, vocabulary, word):
     flattering = BlockWorld(*BLOCKS[:2], BLOCKS[2]._replace(really=word))
-    archive = Archive(StoredMap(path), flattering.models, vocabulary, SETTINGS.memory)
+    archive = KeyframeArchive(StoredMap(path), flattering.models, vocabulary, SETTINGS.memory)
     with closing(archive):
         (suitcase,) = of_class(archive.find(word, lambda: False), "suitcase")
     assert not suitcase.also_called
