@@ -5,7 +5,7 @@ import random
 import pytest
 from flat import FLAT, ask, converse
 
-from s_agent_ros.agent.language.lexicon import phrases
+from s_agent_ros.agent.language.lexicon import phrase_table
 from s_agent_ros.errors import InputError
 
 THINGS = [
@@ -25,7 +25,7 @@ THINGS = [
 def word_salad(generator):
     """One phrase for each symbol is as likely as any other, so that rare rules are reached."""
     by_symbols = {}
-    for words, symbols in phrases().items():
+    for words, symbols in phrase_table().items():
         by_symbols.setdefault(symbols, " ".join(words))
     pools = [sorted(by_symbols.values()), THINGS, ["is", "which", "or", "and", "to", "of", ","]]
     while True:

@@ -1,1 +1,1 @@
-"""From English to a query: a lexicon, a grammar, and the meaning of each of its rules."""
+"""Parsing an English question into a query, with a lexicon, a grammar and its rules' meanings."""

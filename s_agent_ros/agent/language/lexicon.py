@@ -1,18 +1,18 @@
-"""The table in lexicon.txt."""
+"""Reading the table of phrases in lexicon.txt."""
 
 import re
 from functools import cache
 from pathlib import Path
 
 Symbols = tuple[tuple[str, str], ...]
-"""Each symbol with its value."""
+"""The symbols that a phrase stands for, each as a kind and a value."""
 
 _INNERMOST_CHOICE = re.compile(r"\(([^()]*)\)")
 
 
 @cache
-def phrases() -> dict[tuple[str, ...], Symbols]:
-    """A phrase listed twice has its later meaning."""
+def phrase_table() -> dict[tuple[str, ...], Symbols]:
+    """Map each phrase's words to its symbols. If a phrase is listed twice, the later entry wins."""
     table: dict[tuple[str, ...], Symbols] = {}
     symbols: Symbols = ()
     for line in Path(__file__).with_name("lexicon.txt").read_text(encoding="utf-8").splitlines():
@@ -27,15 +27,18 @@ def phrases() -> dict[tuple[str, ...], Symbols]:
 
 @cache
 def function_words() -> frozenset[str]:
-    return frozenset(word for phrase in phrases() for word in phrase)
+    """Return every word that occurs in a phrase of the lexicon."""
+    return frozenset(word for phrase in phrase_table() for word in phrase)
 
 
 @cache
 def _expansions(pattern: str) -> tuple[str, ...]:
-    if not (choice := _INNERMOST_CHOICE.search(pattern)):
+    """Return every phrase that a pattern with choices, such as 'how (wide|broad)', stands for."""
+    choice = _INNERMOST_CHOICE.search(pattern)
+    if not choice:
         return (pattern,)
     before, after = pattern[: choice.start()], pattern[choice.end() :]
     expanded = (
-        it for option in choice[1].split("|") for it in _expansions(before + option + after)
+        phrase for option in choice[1].split("|") for phrase in _expansions(before + option + after)
     )
     return tuple(dict.fromkeys(expanded))

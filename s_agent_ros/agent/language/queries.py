@@ -1,4 +1,4 @@
-"""What a question asks for, once it is understood."""
+"""The structured form of a question, which the parser builds and the rules planner answers."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ from s_agent_ros.tools.spatial.history import Change, Report, Since
 from s_agent_ros.tools.spatial.measure import Quantity, Unit
 from s_agent_ros.tools.spatial.vis_orient import Test
 
-SET_ASIDE = "Not taken into account:"
-"""Opens a note on a part of the question that was passed over."""
+IGNORED_NOTE_PREFIX = "Not taken into account:"
+"""The start of a note about a part of the question that was ignored."""
 
 
 class NotUnderstoodError(GapError):
-    """The rules cannot read the question. A model may."""
+    """The rules cannot parse the question, though a model planner may still answer it."""
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,12 @@ class NounPhrase:
 
     words: str
     refers_to: Literal["name", "asker", "focus"] = "name"
-    """'focus': what the previous answer was about."""
-    conditions: tuple[Condition | Bar, ...] = ()
-    pick: Pick | None = None
+    """The value 'focus' stands for the objects that the previous answer was about."""
+    conditions: tuple[Condition | SizeComparison, ...] = ()
+    superlative: Superlative | None = None
     article: Literal["the", "a", "all", "other", "that"] = "the"
     number: int | None = None
-    """As in 'the two chairs'."""
+    """The stated number of objects, as in 'the two chairs'."""
     is_plural: bool = False
     excluding: tuple[NounPhrase, ...] = ()
     as_worded: str = field(default="", compare=False)
@@ -43,6 +43,8 @@ ASKER = NounPhrase("me", "asker", as_worded="me")
 
 @dataclass(frozen=True)
 class Condition:
+    """A spatial relation to anchor objects or to a region, as in 'on the table'."""
+
     relation: Relation
     anchors: tuple[NounPhrase, ...] = ()
     negate: bool = False
@@ -56,31 +58,33 @@ class Condition:
 
 
 @dataclass(frozen=True)
-class Bar:
-    """Taller than the sofa, or than 2 m."""
+class SizeComparison:
+    """A comparison of size, as in 'taller than the sofa' or 'taller than 2 m'."""
 
     size: Size
     compare: Literal["more", "less"]
     than: NounPhrase | float
-    """An amount is in metres."""
+    """Another object, or an amount in metres."""
     negate: bool = False
     as_worded: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
-class Pick:
-    """The tallest, or the second closest to the door."""
+class Superlative:
+    """A selection by rank, as in 'the tallest' or 'the second closest to the door'."""
 
     by: Size | Literal["distance", "short"]
     """'short' may be said of a height or of a length."""
     compare: Literal["most", "least"]
     anchor: NounPhrase | None = None
-    """What a distance is to. None: whatever the question suggests, else the asker."""
+    """The object that distances are measured to. By default the context or the asker is used."""
     rank: int = 1
 
 
 @dataclass(frozen=True)
-class Stance:
+class Viewpoint:
+    """Where the question says the asker is and what they face. By default they are the robot."""
+
     stand_at: NounPhrase = ASKER
     face: NounPhrase | None = None
     turned_away: bool = False
@@ -89,92 +93,113 @@ class Stance:
 
 @dataclass(frozen=True)
 class Query:
+    """The base class of all kinds of question."""
+
     things: tuple[NounPhrase, ...]
-    """The subject comes first. A follow-up may replace it."""
+    """The question's noun phrases. The first is the subject, which a follow-up may replace."""
 
 
 @dataclass(frozen=True)
 class CountQuery(Query):
+    """A question such as 'How many chairs are there?' or 'Are there at least two chairs?'."""
+
     test: tuple[str, float] | None = None
-    """An operator and a number, which make it a question of yes or no."""
+    """An operator and a number to compare the count with, for a yes-or-no question."""
 
 
 @dataclass(frozen=True)
-class MoreQuery(Query):
+class CountComparisonQuery(Query):
+    """A question such as 'Are there more chairs than tables?' or 'More cups or chairs?'."""
+
     more: bool
     asks_which: bool
 
 
 @dataclass(frozen=True)
 class ExistsQuery(Query):
-    pass
+    """A question such as 'Is there a cup on the table?'."""
 
 
 @dataclass(frozen=True)
 class IdentifyQuery(Query):
-    pass
+    """A question such as 'What is on the table?' or 'Which chair is the tallest?'."""
 
 
 @dataclass(frozen=True)
 class MeasureQuery(Query):
+    """A question about a size, a distance or an angle."""
+
     quantity: Quantity | Literal["high", "short"]
-    """'high' is a height for what stands on the floor, and an elevation for the rest."""
+    """'high' is the height of an object on the floor, and the elevation of any other object."""
     unit: Unit = "m"
     is_difference: bool = False
 
 
 @dataclass(frozen=True)
 class CheckQuery(Query):
-    condition: Condition | Bar | Pick
+    """A yes-or-no question such as 'Is the laptop on the table?'."""
+
+    condition: Condition | SizeComparison | Superlative
 
 
 @dataclass(frozen=True)
 class ChoiceQuery(Query):
-    alternatives: tuple[Condition | Bar, ...]
+    """A question that offers conditions, such as 'Is the bag on or under the table?'."""
+
+    alternatives: tuple[Condition | SizeComparison, ...]
 
 
 @dataclass(frozen=True)
-class AmongQuery(Query):
-    """Which of these meets the condition."""
+class WhichOptionQuery(Query):
+    """A question that offers objects, such as 'What is on the sofa, a cup or a bag?'."""
 
-    condition: Condition | Bar
+    condition: Condition | SizeComparison
 
 
 @dataclass(frozen=True)
-class ContestQuery(Query):
-    pick: Pick
+class RankingQuery(Query):
+    """A question that ranks named objects, such as 'Which is taller, the sofa or the bed?'."""
+
+    superlative: Superlative
     asks_if_first: bool = False
+    """Whether the question asks if the first object wins, so that the answer is yes or no."""
 
 
 @dataclass(frozen=True)
 class PositionQuery(Query):
-    """Of the first thing, relative to the second."""
+    """A question about where the first object is, relative to the second if there is one."""
 
     relation: Literal["location", "direction", "azimuth", "elevation", "vertical", "proximity"]
     choices: dict[str, str] = field(default_factory=dict)
-    """Each value on offer, as the question words it."""
+    """The values that the question offers, each with the question's own words for it."""
 
 
 @dataclass(frozen=True)
 class FacingQuery(Query):
+    """A question about which way an object faces."""
+
     test: Test = "toward"
     choices: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class ViewQuery(Query):
+    """A question about an object's best view, or the order in which objects were first seen."""
+
     aspect: Literal["best_view", "order", "first", "sooner"]
 
 
 @dataclass(frozen=True)
 class RegionQuery(Query):
-    pass
+    """A question such as 'Which room is the plant in?'."""
 
 
 @dataclass(frozen=True)
 class HistoryQuery(Query):
+    """A question about what has changed, or about when an object was last seen."""
+
     change: Change | None
-    """None asks about its last sighting."""
+    """The kind of change, or None for a question about the last sighting."""
     report: Report
     within_s: float | None = None
     since: Since | None = None
@@ -183,18 +208,22 @@ class HistoryQuery(Query):
 
 @dataclass(frozen=True)
 class DepthQuery(Query):
+    """A question about an object's depth in one keyframe."""
+
     view: str
 
 
 @dataclass(frozen=True)
 class Reading:
+    """One interpretation of a question: its query, and the context that the question gives."""
+
     query: Query
-    stance: Stance = Stance()
+    viewpoint: Viewpoint = Viewpoint()
     directly: bool = False
     in_sight: bool = False
-    """The subject must be visible from where the asker is."""
+    """Whether the subject must be visible from where the asker is."""
     has_topic: bool = False
     is_past: bool = False
-    """It is worded as if about the past, as in 'did you see a backpack?'."""
+    """Whether the question is in the past tense, as in 'did you see a backpack?'."""
     notes: tuple[str, ...] = ()
-    """Typos that were corrected, and remarks that were passed over."""
+    """Notes on typos that were corrected and remarks that were ignored."""

@@ -1,4 +1,4 @@
-"""Correcting small typos, and nothing else: a soda is not a misspelt sofa."""
+"""Correcting small typos. A real word such as 'soda' is not taken for a misspelt 'sofa'."""
 
 from difflib import get_close_matches
 
@@ -6,65 +6,78 @@ from s_agent_ros.agent.language.lexicon import function_words
 from s_agent_ros.tools.wording.english import dictionary, singular_forms
 from s_agent_ros.tools.wording.names import Names
 
-_MIN_LETTERS, _MAX_LETTERS = 3, 24
-_LONG_WORD_LETTERS, _LONG_WORD_LIKENESS = 7, 0.8
-_SWAP_ODDS = 200
+_MIN_LETTERS = 3
+_MAX_LETTERS = 24
+# A word this long may be more than one edit away from its correction, if the two are similar.
+_LONG_WORD_LETTERS = 7
+_LONG_WORD_MIN_SIMILARITY = 0.8
+# A real word is read as a function word with swapped letters if that is this much more common.
+_SWAP_FREQUENCY_RATIO = 200
+# The dictionary also lists typos such as 'teh'. Real words have a higher count than this.
 _RARE_WORD_COUNT = 100
-"""The dictionary lists oddities such as 'teh'. It has met real words more often than this."""
 
 
-def corrected(word: str, following: str, names: Names) -> list[str]:
-    """The word, or the one or two that were meant."""
+def correct_spelling(word: str, following: str, names: Names) -> list[str]:
+    """Return the word itself, or the one or two words that were probably intended."""
     is_plain = word.isascii() and word.isalpha() and _MIN_LETTERS <= len(word) <= _MAX_LETTERS
     if not is_plain or _is_known(word, names) or names.is_known(word):
         return [word]
-    # People seldom miss the first letter, and an xbox is no box.
-    near = [
+    # People seldom miss the first letter, so 'xbox' is not corrected to 'box'.
+    corrections = [
         text
         for text in dictionary().edit_distance_1(word)
         if text[:1] in word[:2] and word[0] in text[:2] and _is_known(text, names)
     ]
     if dictionary()[word] > _RARE_WORD_COUNT:
-        near = [text for text in near if _outweighs(text, word, following, names)]
-    elif not near and len(word) >= _LONG_WORD_LETTERS:
-        known = function_words() | names.words
-        alike = sorted(it for it in known if it[0] == word[0] and abs(len(it) - len(word)) < 3)
-        near = get_close_matches(word, alike, 1, _LONG_WORD_LIKENESS)
-    if near:
-        return [max(near, key=lambda text: _likelihood(text, word, names))]
-    halves = ([word[:cut], word[cut:]] for cut in range(2, len(word) - 1))
-    run_together = (
-        pair
-        for pair in halves
-        if all(_is_known(it, names) for it in pair) and function_words() & set(pair)
-    )
-    return [word] if word in dictionary() else next(run_together, [word])
+        corrections = [
+            text for text in corrections if _overrides_real_word(text, word, following, names)
+        ]
+    elif not corrections and len(word) >= _LONG_WORD_LETTERS:
+        similar = sorted(
+            known
+            for known in function_words() | names.words
+            if known[0] == word[0] and abs(len(known) - len(word)) < 3
+        )
+        corrections = get_close_matches(word, similar, 1, _LONG_WORD_MIN_SIMILARITY)
+    if corrections:
+        return [max(corrections, key=lambda text: _likelihood(text, word, names))]
+    return [word] if word in dictionary() else _split_joined_words(word, names)
+
+
+def _split_joined_words(word: str, names: Names) -> list[str]:
+    """Split a word such as 'thesofa' into two known words, of which one is a function word."""
+    for cut in range(2, len(word) - 1):
+        halves = [word[:cut], word[cut:]]
+        if all(_is_known(half, names) for half in halves) and function_words() & set(halves):
+            return halves
+    return [word]
 
 
 def _is_known(word: str, names: Names) -> bool:
     return word in function_words() or any(form in names.words for form in singular_forms(word))
 
 
-def _outweighs(meant: str, word: str, following: str, names: Names) -> bool:
-    """Whether even a real word is a slip: 'dinning table', or 'fro' with two letters swapped."""
-    is_swap = sorted(meant) == sorted(word) and meant in function_words()
-    if is_swap and dictionary()[meant] > _SWAP_ODDS * dictionary()[word]:
+def _overrides_real_word(correction: str, word: str, following: str, names: Names) -> bool:
+    """Decide whether a real word is a typo here, as in 'dinning table' or 'fro' for 'for'."""
+    is_swap = sorted(correction) == sorted(word) and correction in function_words()
+    if is_swap and dictionary()[correction] > _SWAP_FREQUENCY_RATIO * dictionary()[word]:
         return True
     return (
         bool(following)
-        and meant in names.words
-        and names.is_known(f"{meant} {following}")
+        and correction in names.words
+        and names.is_known(f"{correction} {following}")
         and not following.isdigit()
     )
 
 
-def _likelihood(meant: str, word: str, names: Names) -> tuple[object, ...]:
-    """Swapped letters are the likeliest slip, then a name in this map, then a missed letter."""
-    is_mapped = bool((name := names.class_of(meant)) and names.members(name))
+def _likelihood(correction: str, word: str, names: Names) -> tuple[object, ...]:
+    """Rank a correction: swapped letters first, then a name in this map, then a missed letter."""
+    class_name = names.class_of(correction)
+    is_mapped = bool(class_name and names.members(class_name))
     return (
-        sorted(meant) == sorted(word),
+        sorted(correction) == sorted(word),
         is_mapped,
-        len(meant) > len(word),
-        dictionary()[meant],
-        meant,
+        len(correction) > len(word),
+        dictionary()[correction],
+        correction,
     )

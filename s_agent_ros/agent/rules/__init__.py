@@ -1,1 +1,1 @@
-"""The rules planner: it needs no model, and works up the levels in order."""
+"""The rules planner, which needs no model and calls the three levels of tools in order."""

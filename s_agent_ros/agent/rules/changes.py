@@ -1,4 +1,4 @@
-"""Settling when things were seen, and what has changed."""
+"""Answering questions about when objects were seen, and about what has changed."""
 
 import math
 from dataclasses import replace
@@ -19,14 +19,14 @@ from s_agent_ros.tools.spatial.history import History, known_objects
 from s_agent_ros.tools.wording.names import ANY_CLASS
 
 
-def settle_history(query: HistoryQuery, grounder: Grounder) -> Steps[Proposal]:
-    (thing,) = query.things
-    region_name = _region_of(thing)
+def answer_history(query: HistoryQuery, grounder: Grounder) -> Steps[Proposal]:
+    (phrase,) = query.things
+    region_name = _region_of(phrase)
     if region_name:
-        thing = replace(thing, conditions=())
+        phrase = replace(phrase, conditions=())
     if region_name == HERE:
-        yield from grounder.position()
-    names = yield from _subjects(thing, grounder)
+        yield from grounder.asker_position()
+    names = yield from _subjects(phrase, grounder)
     call = History(
         things=names,
         change=query.change,
@@ -36,23 +36,26 @@ def settle_history(query: HistoryQuery, grounder: Grounder) -> Steps[Proposal]:
         region_name=region_name,
     )
     thought = "Each object keeps its own history, whether it is still there or not."
-    result = yield from grounder.ask(thought, call, "What was seen of it, and when.")
+    result = yield from grounder.call_tool(thought, call, "What was seen of it, and when.")
     fitting = [item for name in names for item in known_objects(name, grounder.workspace)]
-    is_singular = thing.article == "the" and not thing.is_plural and thing.words != ANY_CLASS
+    is_singular = phrase.article == "the" and not phrase.is_plural and phrase.words != ANY_CLASS
     if query.change and is_singular and 0 < len(result.chosen) < len(fitting):
-        grounder.assume(f"'{thing.as_worded}' fits {listed(ids_of(fitting))}.", "low")
+        grounder.assume(f"'{phrase.as_worded}' fits {listed(ids_of(fitting))}.", "low")
     if query.is_negated:
         text = f"{'No' if result.value else 'Yes'}.{result.conclusion.partition('.')[2]}"
         return Proposal.of(result, value=not result.value, text=text)
     return Proposal.of(result)
 
 
-def doubt_the_tense(reading: Reading, grounder: Grounder) -> None:
-    """Every other query is about the present, which is the past too only if nothing has changed."""
+def lower_confidence_for_past_tense(reading: Reading, grounder: Grounder) -> None:
+    """Lower the confidence of a past-tense question that was answered from the present map.
+
+    The answer is doubtful if an object in question has changed, or was not seen on this visit.
+    """
     if not reading.is_past or isinstance(reading.query, HistoryQuery):
         return
     workspace = grounder.workspace
-    named = (it for name in sorted(workspace.groups) for it in known_objects(name, workspace))
+    named = (item for name in sorted(workspace.groups) for item in known_objects(name, workspace))
     stale = [
         item
         for item in named
@@ -65,25 +68,30 @@ def doubt_the_tense(reading: Reading, grounder: Grounder) -> None:
         grounder.assume(note, "low")
 
 
-def _region_of(thing: NounPhrase) -> str | None:
-    match thing.conditions:
+def _region_of(phrase: NounPhrase) -> str | None:
+    match phrase.conditions:
         case (Condition(region_name=str(name), negate=False),):
             return name
     return None
 
 
-def _subjects(thing: NounPhrase, grounder: Grounder) -> Steps[Referents]:
-    """A description fits only what is present, so it cannot pick out what has gone."""
-    is_plain = not (thing.conditions or thing.pick or thing.excluding or thing.article == "other")
-    if is_plain and thing.refers_to == "focus" and grounder.focus_ids:
+def _subjects(phrase: NounPhrase, grounder: Grounder) -> Steps[Referents]:
+    """Return the objects whose history is asked for.
+
+    A bare noun includes objects that have gone. A description fits only objects that are present.
+    """
+    is_plain = not (
+        phrase.conditions or phrase.superlative or phrase.excluding or phrase.article == "other"
+    )
+    if is_plain and phrase.refers_to == "focus" and grounder.focus_ids:
         return grounder.focus_ids
-    if is_plain and thing.refers_to == "focus" and grounder.topic:
-        thing = replace(thing, words=grounder.topic, refers_to="name")
-    if is_plain and known_objects(thing.words, grounder.workspace):
-        return (thing.words,)
-    if not is_plain and (thing.is_plural or thing.words == ANY_CLASS or thing.article == "a"):
+    if is_plain and phrase.refers_to == "focus" and grounder.topic:
+        phrase = replace(phrase, words=grounder.topic, refers_to="name")
+    if is_plain and known_objects(phrase.words, grounder.workspace):
+        return (phrase.words,)
+    if not is_plain and (phrase.is_plural or phrase.words == ANY_CLASS or phrase.article == "a"):
         raise NotUnderstoodError(
             "Changes cannot be narrowed down by where things are now.",
             "Ask about a class, an object or a named region.",
         )
-    return ids_of(grounder.workspace.placed((yield from grounder.some(thing))))
+    return ids_of(grounder.workspace.placed((yield from grounder.some(phrase))))

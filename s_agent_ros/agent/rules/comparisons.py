@@ -1,80 +1,77 @@
-"""Settling sizes, and questions that test or compare things."""
+"""Answering questions that measure, check or compare objects."""
 
 from dataclasses import replace
 from typing import Any, cast
 
 from s_agent_ros.agent.language import queries
-from s_agent_ros.agent.language.queries import ASKER, NotUnderstoodError, NounPhrase, Pick
+from s_agent_ros.agent.language.queries import ASKER, NotUnderstoodError, NounPhrase, Superlative
 from s_agent_ros.agent.planning import Proposal, Steps
+from s_agent_ros.agent.rules.counts import yes_or_no
 from s_agent_ros.agent.rules.finder import Referents
 from s_agent_ros.agent.rules.grounder import Grounder
-from s_agent_ros.agent.rules.tallies import yes_or_no
 from s_agent_ros.tools.relations.boxes import RESTING_M
 from s_agent_ros.tools.result import GapError, Result, ids_of, listed
 from s_agent_ros.tools.spatial.measure import METRES_PER_UNIT, Measure
 from s_agent_ros.tools.wording.names import ANY_CLASS
 
 
-def settle_measure(query: queries.MeasureQuery, grounder: Grounder) -> Steps[Proposal]:
-    things: list[str] = []
-    if "distance" in query.quantity and len(query.things) == 1:
-        things += yield from grounder.pair(query.things[0])
-    for index, thing in enumerate(query.things[len(things) :]):
-        # 'The nearest plant' is the one nearest to the other end.
-        other = query.things[1 - index] if "distance" in query.quantity else ASKER
-        is_open = (
-            other.pick is not None and other.pick.anchor is None and other.pick.by == "distance"
-        )
-        things.append((yield from grounder.one(thing, ASKER if is_open else other)))
+def answer_measure(query: queries.MeasureQuery, grounder: Grounder) -> Steps[Proposal]:
+    object_ids = yield from _objects_to_measure(query, grounder)
 
-    def measured(quantity: Any) -> Steps[Result]:
+    def measure(quantity: Any) -> Steps[Result]:
         call = Measure(
             quantity=quantity,
-            things=tuple(things),
+            things=object_ids,
             unit=query.unit,
             compare="difference" if query.is_difference else None,
         )
         thought = (
             f"Everything named has a box, so the {quantity.replace('_', ' ')} can be measured."
         )
-        return (yield from grounder.ask(thought, call, "The amount, with its uncertainty."))
+        return (yield from grounder.call_tool(thought, call, "The amount, with its uncertainty."))
 
     if query.quantity != "high":
-        return Proposal.of((yield from measured(grounder.size(query.quantity, tuple(things)))))
-    lifted = yield from measured("height_above_floor")
-    height = yield from measured("height")
-    if cast(float, lifted.value) * METRES_PER_UNIT[query.unit] < 2 * RESTING_M:
+        result = yield from measure(grounder.size_quantity(query.quantity, object_ids))
+        return Proposal.of(result)
+    elevation = yield from measure("height_above_floor")
+    height = yield from measure("height")
+    if cast(float, elevation.value) * METRES_PER_UNIT[query.unit] < 2 * RESTING_M:
         return Proposal.of(height)
     note = "'How high' is taken to mean above the floor, since it does not stand there."
-    text = f"{lifted.conclusion} {height.conclusion}"
-    return Proposal((lifted, height), lifted.value, text, lifted.objects, "low", (note,))
+    text = f"{elevation.conclusion} {height.conclusion}"
+    return Proposal((elevation, height), elevation.value, text, elevation.objects, "low", (note,))
 
 
-def settle_check(query: queries.CheckQuery, grounder: Grounder) -> Steps[Proposal]:
+def _objects_to_measure(query: queries.MeasureQuery, grounder: Grounder) -> Steps[Referents]:
+    is_distance = "distance" in query.quantity
+    if is_distance and len(query.things) == 1:
+        return (yield from grounder.ground_pair(query.things[0]))
+    object_ids = []
+    for index, phrase in enumerate(query.things):
+        # 'The nearest plant' is nearest to the other end, unless that end is 'the nearest' too.
+        near = query.things[1 - index] if is_distance else ASKER
+        if (
+            near.superlative
+            and near.superlative.by == "distance"
+            and near.superlative.anchor is None
+        ):
+            near = ASKER
+        object_ids.append((yield from grounder.ground_one(phrase, near)))
+    return tuple(object_ids)
+
+
+def answer_check(query: queries.CheckQuery, grounder: Grounder) -> Steps[Proposal]:
     subject, condition = query.things[0], query.condition
-    if isinstance(condition, Pick):
-        object_id = yield from grounder.one(subject)
-        own_class = grounder.workspace.one(object_id).class_name
-        rivals = query.things[1] if query.things[1:] else NounPhrase(ANY_CLASS, article="a")
-        if grounder.workspace.names.by_id(rivals.words):
-            rivals = NounPhrase(own_class)
-        field = yield from grounder.some(replace(rivals, pick=None))
-        if object_id not in ids_of(grounder.workspace.placed(field)):
-            raise NotUnderstoodError(
-                f"{object_id} is not a {rivals.words}.", "Compare the two with 'than'."
-            )
-        result = yield from grounder.rank(field, condition)
-        return yes_or_no(object_id in ids_of(result.chosen), result)
-    is_group = subject.is_plural or subject.article == "all"
+    if isinstance(condition, Superlative):
+        return (yield from _check_superlative(query, condition, grounder))
+    names: Referents
     if subject == ASKER and getattr(condition, "relation", "").startswith("facing"):
-        names: Referents = ((yield from grounder.observer()),)
+        names = ((yield from grounder.place_observer()),)
+    elif subject.is_plural or subject.article == "all":
+        names = yield from grounder.some(subject)
     else:
-        names = (
-            (yield from grounder.some(subject))
-            if is_group
-            else ((yield from grounder.one(subject)),)
-        )
-    result = yield from grounder.test(names, condition, is_exact=True)
+        names = ((yield from grounder.ground_one(subject)),)
+    result = yield from grounder.test_condition(names, condition, is_exact=True)
     objects = grounder.workspace.placed(names)
     if 0 < len(result.chosen) < len(objects):
         if subject.article != "all":
@@ -88,33 +85,52 @@ def settle_check(query: queries.CheckQuery, grounder: Grounder) -> Steps[Proposa
     return Proposal.of(result, focus=objects)
 
 
-def settle_choice(query: queries.ChoiceQuery, grounder: Grounder) -> Steps[Proposal]:
-    names = ((yield from grounder.one(query.things[0])),)
-    results = []
-    for alternative in query.alternatives:
-        results.append((yield from grounder.test(names, alternative, is_exact=False)))
-    holding = [
-        (it.as_worded, result)
-        for it, result in zip(query.alternatives, results, strict=True)
-        if result.value
-    ]
-    if not holding:
-        return Proposal(tuple(results), [], f"Neither. {' '.join(it.conclusion for it in results)}")
-    words, basis = [it[0] for it in holding], tuple(it[1] for it in holding)
-    text = " ".join(result.conclusion.removeprefix("Yes: ") for result in basis)
-    return Proposal(basis, words if words[1:] else words[0], text, basis[0].chosen)
-
-
-def settle_among(query: queries.AmongQuery, grounder: Grounder) -> Steps[Proposal]:
-    options = []
-    for thing in query.things:
-        options.append(
-            (yield from (grounder.every if thing.article == "a" else grounder.some)(thing))
+def _check_superlative(
+    query: queries.CheckQuery, superlative: Superlative, grounder: Grounder
+) -> Steps[Proposal]:
+    """Answer a question such as 'Is chair_1 the tallest chair?'."""
+    object_id = yield from grounder.ground_one(query.things[0])
+    own_class = grounder.workspace.one(object_id).class_name
+    group = query.things[1] if len(query.things) > 1 else NounPhrase(ANY_CLASS, article="a")
+    if grounder.workspace.names.by_id(group.words):
+        group = NounPhrase(own_class)
+    members = yield from grounder.some(replace(group, superlative=None))
+    if object_id not in ids_of(grounder.workspace.placed(members)):
+        raise NotUnderstoodError(
+            f"{object_id} is not a {group.words}.", "Compare the two with 'than'."
         )
-    result = yield from grounder.test(sum(options, ()), query.condition, is_exact=True)
+    result = yield from grounder.rank(members, superlative)
+    return yes_or_no(object_id in ids_of(result.chosen), result)
+
+
+def answer_choice(query: queries.ChoiceQuery, grounder: Grounder) -> Steps[Proposal]:
+    object_id = yield from grounder.ground_one(query.things[0])
+    results, passed, worded = [], [], []
+    for alternative in query.alternatives:
+        result = yield from grounder.test_condition((object_id,), alternative, is_exact=False)
+        results.append(result)
+        if result.value:
+            passed.append(result)
+            worded.append(alternative.as_worded)
+    if not passed:
+        conclusions = " ".join(result.conclusion for result in results)
+        return Proposal(tuple(results), [], f"Neither. {conclusions}")
+    text = " ".join(result.conclusion.removeprefix("Yes: ") for result in passed)
+    return Proposal(tuple(passed), worded if len(worded) > 1 else worded[0], text, passed[0].chosen)
+
+
+def answer_which_option(query: queries.WhichOptionQuery, grounder: Grounder) -> Steps[Proposal]:
+    options = []
+    for phrase in query.things:
+        # 'A cup' may be absent from the map, but 'the cup' must exist.
+        if phrase.article == "a":
+            options.append((yield from grounder.ground_all(phrase)))
+        else:
+            options.append((yield from grounder.some(phrase)))
+    result = yield from grounder.test_condition(sum(options, ()), query.condition, is_exact=True)
     worded = [
-        thing.as_worded
-        for thing, names in zip(query.things, options, strict=True)
+        phrase.as_worded
+        for phrase, names in zip(query.things, options, strict=True)
         if set(result.chosen) & set(grounder.workspace.placed(names))
     ]
     return Proposal.of(
@@ -124,26 +140,28 @@ def settle_among(query: queries.AmongQuery, grounder: Grounder) -> Steps[Proposa
     )
 
 
-def settle_contest(query: queries.ContestQuery, grounder: Grounder) -> Steps[Proposal]:
+def answer_ranking(query: queries.RankingQuery, grounder: Grounder) -> Steps[Proposal]:
     if ASKER in query.things:
         raise GapError("Only objects can be compared.", "Ask how far each is instead.")
-    pick, options = query.pick, {}
-    anchor = pick.anchor or ASKER
-    for thing in query.things:
-        names = yield from grounder.some(thing, anchor)
+    superlative, options = query.superlative, {}
+    anchor = superlative.anchor or ASKER
+    for phrase in query.things:
+        names = yield from grounder.some(phrase, anchor)
         # In 'closest', a class is represented by its nearest instance.
-        if not (pick.by == "distance" and pick.compare == "least" and len(names) == 1):
-            names = ((yield from grounder.one(thing, anchor)),)
-        options[names[0]] = thing
+        if not (
+            superlative.by == "distance" and superlative.compare == "least" and len(names) == 1
+        ):
+            names = ((yield from grounder.ground_one(phrase, anchor)),)
+        options[names[0]] = phrase
     if len(options) < len(query.things):
         raise GapError("Two of the options are the same object.", "Name different things.")
-    result = yield from grounder.rank(tuple(options), pick)
+    result = yield from grounder.rank(tuple(options), superlative)
     winners = [
-        thing
-        for name, thing in options.items()
+        phrase
+        for name, phrase in options.items()
         if set(result.chosen) & set(grounder.workspace.placed([name]))
     ]
     if query.asks_if_first:
         return yes_or_no(winners == [query.things[0]], result)
-    worded = [thing.as_worded for thing in winners]
-    return Proposal.of(result, value=worded if worded[1:] else worded[0])
+    worded = [phrase.as_worded for phrase in winners]
+    return Proposal.of(result, value=worded if len(worded) > 1 else worded[0])

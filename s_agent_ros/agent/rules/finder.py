@@ -1,4 +1,7 @@
-"""Levels 1 and 2 for a noun: from the memory if that suffices, and else from the keyframes."""
+"""Resolving a noun to objects with 3D boxes, from the map or else by searching the keyframes.
+
+These are levels 1 and 2 of the tools: evidence in images, and lifting into 3D.
+"""
 
 from s_agent_ros.agent.language.queries import (
     NotUnderstoodError,
@@ -17,10 +20,12 @@ from s_agent_ros.tools.workspace import Workspace
 _MAX_DETECTED_SINGLY = 8
 
 Referents = tuple[str, ...]
-"""Object ids, or the one detected name that stands for them."""
+"""Object ids, or a detected class name that stands for all the objects of that class."""
 
 
 class Finder:
+    """Resolves nouns to objects, and records its assumptions and how they limit confidence."""
+
     def __init__(self, workspace: Workspace, focus_ids: Referents, topic: str | None) -> None:
         """`topic` is the class that 'one' stands for in a follow-up."""
         self.workspace = workspace
@@ -30,12 +35,12 @@ class Finder:
         self.topic = topic
         self._results: dict[tuple[object, ...], Result] = {}
 
-    def placed(self, thing: NounPhrase, *, for_counting: bool) -> Steps[Referents]:
-        """All that its noun may mean, whatever else the question says of it."""
-        if thing.refers_to == "focus":
-            names = yield from self._focus(thing)
+    def placed(self, phrase: NounPhrase, *, for_counting: bool) -> Steps[Referents]:
+        """Detect and lift every object that the phrase's noun may mean, ignoring its conditions."""
+        if phrase.refers_to == "focus":
+            names = yield from self._resolve_pronoun(phrase)
         else:
-            found = yield from self.detection(thing.words, for_counting=for_counting)
+            found = yield from self.detect(phrase.words, for_counting=for_counting)
             names = (found.details["class"],)
         object_ids = sum((self.workspace.groups[name] for name in names), ())
         if not self.workspace.are_placed(object_ids):
@@ -46,8 +51,8 @@ class Finder:
             )
         return names
 
-    def ask(self, thought: str, call: Tool, expected: str) -> Steps[Result]:
-        """Make a call, unless an earlier pass has."""
+    def call_tool(self, thought: str, call: Tool, expected: str) -> Steps[Result]:
+        """Request a tool call, or reuse the result of the same call from the same observer."""
         key = call, self.workspace.standpoint and self.workspace.standpoint.observer
         if isinstance(call, Detect | VlmGround):
             key = call, None
@@ -56,34 +61,41 @@ class Finder:
         return self._results[key]
 
     def assume(self, note: str, ceiling: Confidence = "high") -> None:
+        """Record an assumption, which limits the answer's confidence to `ceiling`."""
         self.assumptions.append(note)
         self.ceiling = confidence.lowest(self.ceiling, ceiling)
 
-    def _focus(self, thing: NounPhrase) -> Steps[Referents]:
+    def _resolve_pronoun(self, phrase: NounPhrase) -> Steps[Referents]:
+        """Resolve 'it', 'them' or 'one' from the previous answer."""
         names = self.focus_ids
-        if self.topic and (not names or (len(names) == 1 and thing.words == "one")):
+        if self.topic and (not names or (len(names) == 1 and phrase.words == "one")):
             names = (self.topic,)
-        is_one_of_many = thing.words == "it" and not thing.is_plural and len(names) > 1
+        is_one_of_many = phrase.words == "it" and not phrase.is_plural and len(names) > 1
         if not names or is_one_of_many:
             raise NotUnderstoodError(
-                f"It is not clear what '{thing.as_worded}' refers to.",
+                f"It is not clear what '{phrase.as_worded}' refers to.",
                 "Name the thing, or ask within one conversation (--conversation).",
             )
-        self.assume(f"'{thing.as_worded}' refers to {listed(names)}.")
+        self.assume(f"'{phrase.as_worded}' refers to {listed(names)}.")
         subjects = []
-        for name in names if len(names) <= _MAX_DETECTED_SINGLY else [ANY_CLASS]:
-            subjects.append((yield from self.detection(name)).details["class"])
-        if len(names) > _MAX_DETECTED_SINGLY:
+        if len(names) <= _MAX_DETECTED_SINGLY:
+            for name in names:
+                found = yield from self.detect(name)
+                subjects.append(found.details["class"])
+        else:
+            yield from self.detect(ANY_CLASS)
             subjects = [name for name in names if name in self.workspace.found]
             self.workspace.groups |= {name: (name,) for name in subjects}
         return tuple(subjects)
 
-    def detection(self, words: str, *, for_counting: bool = False) -> Steps[Result]:
+    def detect(self, words: str, *, for_counting: bool = False) -> Steps[Result]:
+        """Look the words up in the map, and search the stored keyframes if that may find more."""
         search = VlmGround(phrase=words)
-        if searched := self._results.get((search, None)):
+        searched = self._results.get((search, None))
+        if searched:
             return searched
         try:
-            found = yield from self.ask(
+            found = yield from self.call_tool(
                 f"I need to know whether '{words}' was seen, and in which views.",
                 Detect(query=words),
                 "The matching objects, with the keyframes and boxes that show them.",
@@ -91,12 +103,14 @@ class Finder:
         except UnknownWordError:
             if self.workspace.has_images and not any(map(str.isdigit, words.split("_")[1:])):
                 return (yield from self._search(search, "The memory lacks that word"))
-            if for_counting or not (kind := self.workspace.names.kind_of(words)):
+            kind_and_class = self.workspace.names.kind_of(words)
+            if for_counting or not kind_and_class:
                 raise
+            kind, class_name = kind_and_class
             self.assume(
-                f"The {kind[1]} is taken to be the {kind[0]}, which nothing confirms.", "low"
+                f"The {class_name} is taken to be the {kind}, which nothing confirms.", "low"
             )
-            return (yield from self.detection(kind[1]))
+            return (yield from self.detect(class_name))
         if not found.details["worth_searching"] or (found.chosen and not for_counting):
             return found
         try:
@@ -108,4 +122,6 @@ class Finder:
 
     def _search(self, call: VlmGround, reason: str) -> Steps[Result]:
         expected = "Objects that several views show to be that, lifted and kept in the map."
-        return (yield from self.ask(f"{reason}, so search the stored keyframes.", call, expected))
+        return (
+            yield from self.call_tool(f"{reason}, so search the stored keyframes.", call, expected)
+        )

@@ -1,16 +1,16 @@
-"""From the things of a question to objects of the map, one tool call at a time."""
+"""Grounding a question's noun phrases in objects of the map, one tool call at a time."""
 
 from dataclasses import replace
 from typing import Any
 
 from s_agent_ros.agent.language.queries import (
     ASKER,
-    Bar,
     Condition,
     NotUnderstoodError,
     NounPhrase,
-    Pick,
     Reading,
+    SizeComparison,
+    Superlative,
 )
 from s_agent_ros.agent.planning import Request, Steps
 from s_agent_ros.agent.rules.finder import Finder, Referents
@@ -26,246 +26,266 @@ from s_agent_ros.tools.spatial.relpos import RelPos
 from s_agent_ros.tools.wording.names import ANY_CLASS
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
-_CANDIDATES_LISTED = 8
+_MAX_OBJECTS_LISTED = 8
 
 
 class AmbiguityError(GapError):
-    def __init__(self, thing: NounPhrase, objects: tuple[SceneObject, ...]) -> None:
+    """A noun phrase that must mean one object fits several."""
+
+    def __init__(self, phrase: NounPhrase, objects: tuple[SceneObject, ...]) -> None:
         places = (f"{item.object_id} at {point_text(item.box.center)}" for item in objects)
-        fitting = listed(places, _CANDIDATES_LISTED)
+        fitting = listed(places, _MAX_OBJECTS_LISTED)
         super().__init__(
-            f"'{thing.as_worded}' fits {len(objects)} objects: {fitting}.",
+            f"'{phrase.as_worded}' fits {len(objects)} objects: {fitting}.",
             f"Say which, by its id ({objects[0].object_id}) or by what is next to it.",
         )
-        self.thing = thing
+        self.phrase = phrase
         self.objects = objects
 
 
 class Grounder(Finder):
+    """Applies a noun phrase's conditions and superlative to the objects that its noun may mean."""
+
     def __init__(self, workspace: Workspace, focus_ids: Referents, topic: str | None) -> None:
         super().__init__(workspace, focus_ids, topic)
         self.reading: Reading
         self.bindings: dict[NounPhrase, str] = {}
-        """Which object a name that fits several is taken for, on this pass."""
-        self._singled_out: list[str] = []
-        self._placed_by: CameraPose | None = None
+        """The object that each ambiguous phrase is assumed to mean in the current attempt."""
+        self._grounded_ids: list[str] = []
+        self._last_pose_call: CameraPose | None = None
 
-    def one(self, thing: NounPhrase, near: NounPhrase = ASKER) -> Steps[str]:
-        """The id of the one object that it means. 'The nearest' is nearest to `near`."""
-        if thing == ASKER:
-            return (yield from self.position())
-        if thing in self.bindings:
-            return self.bindings[thing]
-        objects = self.workspace.placed((yield from self.some(thing, near)))
+    def ground_one(self, phrase: NounPhrase, near: NounPhrase = ASKER) -> Steps[str]:
+        """Return the id of the one object meant. 'The nearest' is measured from `near`."""
+        if phrase == ASKER:
+            return (yield from self.asker_position())
+        if phrase in self.bindings:
+            return self.bindings[phrase]
+        objects = self.workspace.placed((yield from self.some(phrase, near)))
         if len(objects) > 1:
-            raise AmbiguityError(thing, objects)
-        self._singled_out.append(objects[0].object_id)
+            raise AmbiguityError(phrase, objects)
+        self._grounded_ids.append(objects[0].object_id)
         return objects[0].object_id
 
-    def pair(self, thing: NounPhrase) -> Steps[Referents]:
-        """'The two chairs'."""
-        objects = self.workspace.placed((yield from self.some(thing)))
+    def ground_pair(self, phrase: NounPhrase) -> Steps[Referents]:
+        """Return the ids of the two objects meant by a phrase such as 'the two chairs'."""
+        objects = self.workspace.placed((yield from self.some(phrase)))
         if len(objects) != 2:
             raise GapError(
-                f"'{thing.as_worded}' fits {len(objects)} objects, not two.", "Name both."
+                f"'{phrase.as_worded}' fits {len(objects)} objects, not two.", "Name both."
             )
         return ids_of(objects)
 
-    def some(self, thing: NounPhrase, near: NounPhrase = ASKER) -> Steps[Referents]:
-        """As `every`, where finding none is a gap."""
-        names = yield from self.every(thing, near)
+    def some(self, phrase: NounPhrase, near: NounPhrase = ASKER) -> Steps[Referents]:
+        """Return all the objects that fit the phrase, and raise a GapError if there are none."""
+        names = yield from self.ground_all(phrase, near)
         if self.workspace.placed(names):
             return names
-        if (
-            thing.refers_to == "name"
-            and not (found := (yield from self.detection(thing.words))).chosen
-        ):
-            raise GapError(found.conclusion, found.details["mitigation"])
+        if phrase.refers_to == "name":
+            found = yield from self.detect(phrase.words)
+            if not found.chosen:
+                raise GapError(found.conclusion, found.details["mitigation"])
         raise GapError(
-            f"No {thing.as_worded} fits the rest of that description.",
-            f"Leave out a condition, or ask where the {thing.words} is.",
+            f"No {phrase.as_worded} fits the rest of that description.",
+            f"Leave out a condition, or ask where the {phrase.words} is.",
         )
 
-    def every(
-        self, thing: NounPhrase, near: NounPhrase = ASKER, *, is_exact: bool = False
+    def ground_all(
+        self, phrase: NounPhrase, near: NounPhrase = ASKER, *, is_exact: bool = False
     ) -> Steps[Referents]:
-        """All that fit. With `is_exact`, 'on the table' must mean one table."""
-        if thing == ASKER:
-            return ((yield from self.position()),)
-        if thing in self.bindings:
-            return (self.bindings[thing],)
-        names = yield from self.candidates(thing)
-        for condition in thing.conditions:
+        """Return all the objects that fit. With `is_exact`, 'on the table' must mean one table."""
+        if phrase == ASKER:
+            return ((yield from self.asker_position()),)
+        if phrase in self.bindings:
+            return (self.bindings[phrase],)
+        names = yield from self.ground_noun(phrase)
+        for condition in phrase.conditions:
             if self.workspace.placed(names):
-                names = ids_of((yield from self.test(names, condition, is_exact=is_exact)).chosen)
-        if thing.pick and len(self.workspace.placed(names)) >= max(2, thing.pick.rank):
-            names = ids_of((yield from self.rank(names, thing.pick, near)).chosen)
-        elif thing.pick and thing.pick.rank > 1:
-            names = ()
-        elif thing.pick and (anchor := thing.pick.anchor) and anchor != ASKER:
-            # The only table is not 'the table nearest the sink' where no sink is known.
-            yield from self.some(anchor)
+                result = yield from self.test_condition(names, condition, is_exact=is_exact)
+                names = ids_of(result.chosen)
+        superlative = phrase.superlative
+        if superlative is None:
+            return names
+        if len(self.workspace.placed(names)) >= max(2, superlative.rank):
+            result = yield from self.rank(names, superlative, near)
+            return ids_of(result.chosen)
+        if superlative.rank > 1:
+            return ()
+        if superlative.anchor and superlative.anchor != ASKER:
+            # Even the only table is not 'the table nearest the sink' if no sink is known.
+            yield from self.some(superlative.anchor)
         return names
 
-    def candidates(self, thing: NounPhrase, *, for_counting: bool = False) -> Steps[Referents]:
-        """What its noun may mean, less what 'other' or 'except' rules out."""
-        names = yield from self.placed(thing, for_counting=for_counting)
-        if not (thing.excluding or thing.article in ("other", "that")):
+    def ground_noun(self, phrase: NounPhrase, *, for_counting: bool = False) -> Steps[Referents]:
+        """Return the objects that the noun may mean, narrowed by 'other', 'that' or 'except'."""
+        names = yield from self.placed(phrase, for_counting=for_counting)
+        if not (phrase.excluding or phrase.article in ("other", "that")):
             return names
         object_ids = ids_of(self.workspace.placed(names))
-        if thing.excluding:
+        if phrase.excluding:
             left_out: set[str] = set()
-            for other in thing.excluding:
-                left_out |= set(ids_of(self.workspace.placed((yield from self.some(other)))))
-            return tuple(it for it in object_ids if it not in left_out)
-        if thing.article == "other":
-            known = {*self._singled_out, *self.bindings.values()} or set(self.focus_ids)
+            for other in phrase.excluding:
+                excluded = yield from self.some(other)
+                left_out.update(ids_of(self.workspace.placed(excluded)))
+            return tuple(object_id for object_id in object_ids if object_id not in left_out)
+        if phrase.article == "other":
+            known = {*self._grounded_ids, *self.bindings.values()} or set(self.focus_ids)
             if known.isdisjoint(object_ids):
                 raise NotUnderstoodError(
-                    f"It is not clear other than which {thing.words}.", "Name that one too."
+                    f"It is not clear other than which {phrase.words}.", "Name that one too."
                 )
-            return tuple(it for it in object_ids if it not in known)
-        if thing.article == "that" and (
-            recalled := [it for it in object_ids if it in self.focus_ids]
-        ):
-            return tuple(recalled)
-        return names
+            return tuple(object_id for object_id in object_ids if object_id not in known)
+        # 'That chair' is a chair of the previous answer, if that answer had any.
+        in_focus = tuple(object_id for object_id in object_ids if object_id in self.focus_ids)
+        return in_focus or names
 
-    def test(
-        self, names: Referents, condition: Condition | Bar, *, is_exact: bool
+    def test_condition(
+        self, names: Referents, condition: Condition | SizeComparison, *, is_exact: bool
     ) -> Steps[Result]:
-        if isinstance(condition, Bar):
+        """Test the objects against a condition. The result's `chosen` are those that pass."""
+        if isinstance(condition, SizeComparison):
             if condition.negate:
                 raise NotUnderstoodError(
                     "A negated comparison was not understood.", "Turn it around."
                 )
             than = condition.than
             call: Any = Measure(
-                quantity=self.size(condition.size, names),
+                quantity=self.size_quantity(condition.size, names),
                 things=names,
                 compare=condition.compare,
-                than=(yield from self.one(than)) if isinstance(than, NounPhrase) else than,
+                than=(yield from self.ground_one(than)) if isinstance(than, NounPhrase) else than,
             )
-            return (yield from self.ask("Compare their sizes.", call, "Which of them pass."))
-        call = RelPos(
-            targets=names, **(yield from self.filter(condition, names, is_exact=is_exact))
-        )
+            return (yield from self.call_tool("Compare their sizes.", call, "Which of them pass."))
+        arguments = yield from self.condition_arguments(condition, names, is_exact=is_exact)
+        call = RelPos(targets=names, **arguments)
         thought = f"Everything is placed, so the relation '{condition.relation}' can be tested."
-        return (yield from self.ask(thought, call, "For which of them it holds."))
+        return (yield from self.call_tool(thought, call, "For which of them it holds."))
 
-    def filter(
+    def condition_arguments(
         self, condition: Condition, names: Referents, *, is_exact: bool
     ) -> Steps[dict[str, Any]]:
-        """The arguments that count and relpos share."""
+        """Ground a condition's anchors, and return it as arguments for Count or RelPos."""
         anchors: list[str] = []
         for anchor in condition.anchors:
             if anchor == ASKER and condition.relation in ("side", "faced_by"):
-                anchors.append((yield from self.observer()))
+                anchors.append((yield from self.place_observer()))
             elif anchor.article == "a" and condition.relation != "between":
-                anchors += (yield from self.every(anchor)) or ((yield from self.one(anchor)),)
+                fitting = yield from self.ground_all(anchor)
+                if not fitting:
+                    fitting = ((yield from self.ground_one(anchor)),)
+                anchors += fitting
             elif len(condition.anchors) == 1 and (anchor.is_plural or not is_exact):
                 anchors += yield from self.some(anchor)
             else:
-                anchors.append((yield from self.one(anchor)))
+                anchors.append((yield from self.ground_one(anchor)))
         if condition.relation == "between" and len(anchors) == 1:
             anchors *= 2
         if condition.relation == "side" and anchors != [OBSERVER]:
-            yield from self.viewer(tuple(anchors), {condition.sector})
+            yield from self.place_observer_for_sides(tuple(anchors), {condition.sector})
         if condition.region_name == HERE:
-            yield from self.position()
+            yield from self.asker_position()
         return {
             "relation": condition.relation,
             "anchors": tuple(anchors),
             "choices": (condition.sector,) if condition.sector else (),
             "directly": condition.relation == "side"
             and (self.reading.directly or names == (ANY_CLASS,)),
-            **{
-                key: getattr(condition, key)
-                for key in ("negate", "reverse", "within_m", "region", "region_name", "view")
-            },
+            "negate": condition.negate,
+            "reverse": condition.reverse,
+            "within_m": condition.within_m,
+            "region": condition.region,
+            "region_name": condition.region_name,
+            "view": condition.view,
         }
 
-    def rank(self, names: Referents, pick: Pick, near: NounPhrase = ASKER) -> Steps[Result]:
+    def rank(
+        self, names: Referents, superlative: Superlative, near: NounPhrase = ASKER
+    ) -> Steps[Result]:
+        """Rank the objects. The result's `chosen` are those that the superlative selects."""
         call: Any
-        if pick.by == "distance":
+        if superlative.by == "distance":
             call = RelPos(
-                relation="closest" if pick.compare == "least" else "farthest",
+                relation="closest" if superlative.compare == "least" else "farthest",
                 targets=names,
-                anchors=((yield from self.one(pick.anchor or near)),),
-                rank=pick.rank,
+                anchors=((yield from self.ground_one(superlative.anchor or near)),),
+                rank=superlative.rank,
             )
         else:
             call = Measure(
-                quantity=self.size(pick.by, names),
+                quantity=self.size_quantity(superlative.by, names),
                 things=names,
-                compare=pick.compare,
-                rank=pick.rank,
+                compare=superlative.compare,
+                rank=superlative.rank,
             )
         return (
-            yield from self.ask(
+            yield from self.call_tool(
                 "Several objects are in the running, so compare them.", call, "Which one wins."
             )
         )
 
-    def size(self, size: str, names: Referents) -> Any:
-        """'Shorter' is about height, though of a long, low thing it may not be."""
+    def size_quantity(self, size: str, names: Referents) -> Any:
+        """Return the quantity to measure. 'Shorter' is taken as height, but may mean length."""
         if size != "short":
             return size
         boxes = [item.box for item in self.workspace.placed(names)]
+        height_is_longest = all(box.axes_by_role[0] == box.extent.argmax() for box in boxes)
         self.assume(
-            "'Shorter' is taken to be about height.",
-            "high" if all(it.axes_by_role[0] == it.extent.argmax() for it in boxes) else "low",
+            "'Shorter' is taken to be about height.", "high" if height_is_longest else "low"
         )
         return "height"
 
-    def position(self) -> Steps[str]:
-        """Where the asker is: an object that they stand at, or the observer."""
-        stand_at = self.reading.stance.stand_at
+    def asker_position(self) -> Steps[str]:
+        """Return the id of the object that the asker stands at, or else OBSERVER."""
+        stand_at = self.reading.viewpoint.stand_at
         if stand_at != ASKER:
-            return (yield from self._from_robot(stand_at))
+            return (yield from self._ground_from_robot(stand_at))
         if self.workspace.standpoint is None:
-            yield from self._place(CameraPose())
+            yield from self._request_pose(CameraPose())
         return OBSERVER
 
-    def observer(self, looking_at: str | None = None) -> Steps[str]:
-        """Place the asker with a heading. `looking_at` serves if they state none."""
-        stance = self.reading.stance
-        stand_at = None if stance.stand_at == ASKER else (yield from self.position())
-        face = (yield from self.one(stance.face)) if stance.face else None
-        if stand_at and not face and not stance.is_seated and not (face := looking_at):
-            raise GapError(
-                f"The question does not say which way you face at {stand_at}.",
-                "Add what you face, as in 'standing at the sofa and facing the sink'.",
-            )
-        yield from self._place(
-            CameraPose(stand_at=stand_at, face=face, turned_away=stance.turned_away)
+    def place_observer(self, looking_at: str | None = None) -> Steps[str]:
+        """Give the observer a position and a heading, facing `looking_at` if none is stated."""
+        viewpoint = self.reading.viewpoint
+        stand_at = None if viewpoint.stand_at == ASKER else (yield from self.asker_position())
+        face = (yield from self.ground_one(viewpoint.face)) if viewpoint.face else None
+        if stand_at and not face and not viewpoint.is_seated:
+            if not looking_at:
+                raise GapError(
+                    f"The question does not say which way you face at {stand_at}.",
+                    "Add what you face, as in 'standing at the sofa and facing the sink'.",
+                )
+            face = looking_at
+        yield from self._request_pose(
+            CameraPose(stand_at=stand_at, face=face, turned_away=viewpoint.turned_away)
         )
         return OBSERVER
 
-    def viewer(self, pivots: Referents, sectors: set[Any]) -> Steps[None]:
-        """An object's sides need someone to see them, unless they are its own front and back."""
-        objects = self.workspace.placed(pivots)
-        is_own = bool(sectors) and sectors <= {"front", "back"}
-        if not is_own or not all(facing_of(item, self.workspace) for item in objects):
-            yield from self.observer(next(iter(ids_of(objects)), None))
+    def place_observer_for_sides(self, references: Referents, sectors: set[Any]) -> Steps[None]:
+        """Place the observer, unless only the objects' own front and back are asked about."""
+        objects = self.workspace.placed(references)
+        is_front_or_back = bool(sectors) and sectors <= {"front", "back"}
+        if not is_front_or_back or not all(facing_of(item, self.workspace) for item in objects):
+            yield from self.place_observer(objects[0].object_id if objects else None)
 
-    def in_sight(self, names: Referents) -> Steps[Result]:
-        call = ObjView(things=names, aspect="visible", seen_from=(yield from self.position()))
+    def test_visibility(self, names: Referents) -> Steps[Result]:
+        """Test which of the objects can be seen from where the asker is."""
+        call = ObjView(things=names, aspect="visible", seen_from=(yield from self.asker_position()))
         return (
-            yield from self.ask("Trace the lines of sight.", call, "Which of them can be seen.")
+            yield from self.call_tool(
+                "Trace the lines of sight.", call, "Which of them can be seen."
+            )
         )
 
-    def _from_robot(self, stand_at: NounPhrase) -> Steps[str]:
-        """In 'standing at the chair nearest to me', 'me' is still the robot."""
+    def _ground_from_robot(self, stand_at: NounPhrase) -> Steps[str]:
+        """Ground where the asker stands. In 'at the chair nearest to me', 'me' is the robot."""
         reading = self.reading
-        self.reading = replace(reading, stance=replace(reading.stance, stand_at=ASKER))
+        self.reading = replace(reading, viewpoint=replace(reading.viewpoint, stand_at=ASKER))
         try:
-            return (yield from self.one(stand_at))
+            return (yield from self.ground_one(stand_at))
         finally:
             self.reading = reading
 
-    def _place(self, call: CameraPose) -> Steps[None]:
-        if call != self._placed_by:
+    def _request_pose(self, call: CameraPose) -> Steps[None]:
+        if call != self._last_pose_call:
             thought = "The question depends on where the asker is, and on which way they face."
             yield Request(thought, call, "The observer's position and heading.")
-            self._placed_by = call
+            self._last_pose_call = call

@@ -1,12 +1,12 @@
-"""Settling where things are, which way they face, and how they were seen."""
+"""Answering questions about where objects are, which way they face, and how they were seen."""
 
 from typing import Any
 
 from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.queries import ASKER
 from s_agent_ros.agent.planning import Proposal, Request, Steps
+from s_agent_ros.agent.rules.counts import locate, yes_or_no
 from s_agent_ros.agent.rules.grounder import Grounder
-from s_agent_ros.agent.rules.tallies import locate, yes_or_no
 from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.tools.evidence.frames import Depth
 from s_agent_ros.tools.lifting.placement import CameraPose
@@ -17,7 +17,7 @@ from s_agent_ros.tools.spatial.vis_orient import VisOrient
 from s_agent_ros.tools.workspace import OBSERVER
 
 
-def settle_position(query: queries.PositionQuery, grounder: Grounder) -> Steps[Proposal]:
+def answer_position(query: queries.PositionQuery, grounder: Grounder) -> Steps[Proposal]:
     subject, anchor = (*query.things, ASKER)[:2]
     if query.relation == "location" and subject == ASKER:
         call: Any = CameraPose()
@@ -25,27 +25,28 @@ def settle_position(query: queries.PositionQuery, grounder: Grounder) -> Steps[P
     if query.relation == "location" and subject.article == "a":
         first, *others = grounder.workspace.placed((yield from grounder.some(subject)))
         notes = [
-            f"There is also {it.object_id} at {point_text(it.box.center)}." for it in others[:3]
+            f"There is also {item.object_id} at {point_text(item.box.center)}."
+            for item in others[:3]
         ]
         return Proposal.of((yield from locate(first.object_id, grounder)), assumptions=tuple(notes))
-    target = yield from grounder.one(subject)
+    target = yield from grounder.ground_one(subject)
     if query.relation == "location":
         return Proposal.of((yield from locate(target, grounder)))
     sectors: Any = tuple(query.choices) if query.relation == "direction" else ()
     if query.relation not in ("direction", "azimuth"):
-        pivot = yield from grounder.one(anchor)
-    elif anchor == ASKER or (anchor == grounder.reading.stance.stand_at):
-        pivot = yield from grounder.observer()
+        reference = yield from grounder.ground_one(anchor)
+    elif anchor == ASKER or (anchor == grounder.reading.viewpoint.stand_at):
+        reference = yield from grounder.place_observer()
     else:
-        pivot = yield from grounder.one(anchor)
-        yield from grounder.viewer((pivot,), set(sectors))
+        reference = yield from grounder.ground_one(anchor)
+        yield from grounder.place_observer_for_sides((reference,), set(sectors))
     call = RelPos(
         relation=query.relation,
         targets=(target,),
-        anchors=(pivot,) * (pivot != OBSERVER),
+        anchors=() if reference == OBSERVER else (reference,),
         choices=sectors,
     )
-    result = yield from grounder.ask(
+    result = yield from grounder.call_tool(
         "Both are in one frame, and a direction has its observer.",
         call,
         f"The {query.relation} of {target}.",
@@ -53,48 +54,55 @@ def settle_position(query: queries.PositionQuery, grounder: Grounder) -> Steps[P
     return Proposal.of(result, value=query.choices.get(str(result.value), result.value))
 
 
-def settle_region(query: queries.RegionQuery, grounder: Grounder) -> Steps[Proposal]:
-    place = yield from locate((yield from grounder.one(query.things[0])), grounder)
-    if not (names := place.details.get("regions")):
+def answer_region(query: queries.RegionQuery, grounder: Grounder) -> Steps[Proposal]:
+    object_id = yield from grounder.ground_one(query.things[0])
+    place = yield from locate(object_id, grounder)
+    names = place.details.get("regions")
+    if not names:
         raise GapError(
             f"It is in no named region. {place.conclusion}", "Name one with `s-agent edit region`."
         )
     return Proposal.of(place, value=names[0])
 
 
-def settle_facing(query: queries.FacingQuery, grounder: Grounder) -> Steps[Proposal]:
+def answer_facing(query: queries.FacingQuery, grounder: Grounder) -> Steps[Proposal]:
     subject, *targets = query.things
     workspace = grounder.workspace
     if query.test in ("each_other", "same_way") and not targets:
-        object_id, target = yield from grounder.pair(subject)
+        object_id, target = yield from grounder.ground_pair(subject)
     else:
-        object_id = yield from (grounder.observer() if subject == ASKER else grounder.one(subject))
-        target = (yield from grounder.one(targets[0], subject)) if targets else ""
+        object_id = yield from (
+            grounder.place_observer() if subject == ASKER else grounder.ground_one(subject)
+        )
+        target = (yield from grounder.ground_one(targets[0], subject)) if targets else ""
     has_observer = (
-        workspace.given_observer or workspace.scene.camera_pose or grounder.reading.stance.face
+        workspace.given_observer or workspace.scene.camera_pose or grounder.reading.viewpoint.face
     )
     if not target and (has_observer or query.choices):
-        yield from grounder.observer()
+        yield from grounder.place_observer()
     choices: Any = () if target else tuple(query.choices)
     call = VisOrient(object_id=object_id, target=target or None, test=query.test, choices=choices)
-    result = yield from grounder.ask(
+    result = yield from grounder.call_tool(
         f"The answer depends on {object_id}'s front.", call, "Which way it faces."
     )
     return Proposal.of(result, value=query.choices.get(str(result.value), result.value))
 
 
-def settle_view(query: queries.ViewQuery, grounder: Grounder) -> Steps[Proposal]:
+def answer_view(query: queries.ViewQuery, grounder: Grounder) -> Steps[Proposal]:
     if query.aspect == "best_view":
-        call = ObjView(things=((yield from grounder.one(query.things[0])),))
-        return Proposal.of(
-            (yield from grounder.ask("Rank its views.", call, "The best, with its picture."))
+        object_id = yield from grounder.ground_one(query.things[0])
+        call = ObjView(things=(object_id,))
+        result = yield from grounder.call_tool(
+            "Rank its views.", call, "The best, with its picture."
         )
+        return Proposal.of(result)
     worded = {}
-    for thing in query.things:
-        names = yield from grounder.some(thing)
-        worded[names[0] if len(names) == 1 else (yield from grounder.one(thing))] = thing.as_worded
+    for phrase in query.things:
+        names = yield from grounder.some(phrase)
+        name = names[0] if len(names) == 1 else (yield from grounder.ground_one(phrase))
+        worded[name] = phrase.as_worded
     call = ObjView(things=tuple(worded), aspect="first_seen")
-    result = yield from grounder.ask(
+    result = yield from grounder.call_tool(
         "Each sighting belongs to a keyframe.", call, "Their order in time."
     )
     order = (
@@ -109,8 +117,8 @@ def settle_view(query: queries.ViewQuery, grounder: Grounder) -> Steps[Proposal]
     )
 
 
-def settle_depth(query: queries.DepthQuery, grounder: Grounder) -> Steps[Proposal]:
-    call = Depth(view=query.view, object_id=(yield from grounder.one(query.things[0])))
-    return Proposal.of(
-        (yield Request("The question is about one frame.", call, "The depth there."))
-    )
+def answer_depth(query: queries.DepthQuery, grounder: Grounder) -> Steps[Proposal]:
+    object_id = yield from grounder.ground_one(query.things[0])
+    call = Depth(view=query.view, object_id=object_id)
+    result = yield Request("The question is about one frame.", call, "The depth there.")
+    return Proposal.of(result)

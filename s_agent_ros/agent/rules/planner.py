@@ -1,4 +1,4 @@
-"""Reading a question, and answering it only if every way of taking it gives one answer."""
+"""The rules planner's entry point. A question is answered only if all its readings agree."""
 
 import math
 from collections.abc import Callable
@@ -7,49 +7,57 @@ from typing import Any
 
 from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.parser import parse
-from s_agent_ros.agent.language.queries import SET_ASIDE, IdentifyQuery, NotUnderstoodError, Reading
+from s_agent_ros.agent.language.queries import (
+    IGNORED_NOTE_PREFIX,
+    IdentifyQuery,
+    NotUnderstoodError,
+    Reading,
+)
 from s_agent_ros.agent.planning import Proposal, Question, Steps
-from s_agent_ros.agent.rules import changes, comparisons, places, tallies
+from s_agent_ros.agent.rules import changes, comparisons, counts, places
 from s_agent_ros.agent.rules.grounder import AmbiguityError, Grounder
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.result import GapError, ids_of, listed
 from s_agent_ros.tools.wording.names import ANY_CLASS, Names
 from s_agent_ros.tools.workspace import Workspace
 
+# At most this many combinations of objects are tried for a question's ambiguous phrases.
 _MAX_ALTERNATIVES = 6
 _MAX_READINGS = 3
-_SAME_SHARE = 0.01
+# Two measurements that differ by no more than this fraction count as the same answer.
+_RELATIVE_TOLERANCE = 0.01
 
-_SETTLERS: dict[type[queries.Query], Callable[[Any, Grounder], Steps[Proposal]]] = {
-    queries.CountQuery: tallies.settle_count,
-    queries.MoreQuery: tallies.settle_more,
-    queries.ExistsQuery: tallies.settle_exists,
-    queries.IdentifyQuery: tallies.settle_identify,
-    queries.MeasureQuery: comparisons.settle_measure,
-    queries.CheckQuery: comparisons.settle_check,
-    queries.ChoiceQuery: comparisons.settle_choice,
-    queries.AmongQuery: comparisons.settle_among,
-    queries.ContestQuery: comparisons.settle_contest,
-    queries.PositionQuery: places.settle_position,
-    queries.FacingQuery: places.settle_facing,
-    queries.ViewQuery: places.settle_view,
-    queries.HistoryQuery: changes.settle_history,
-    queries.RegionQuery: places.settle_region,
-    queries.DepthQuery: places.settle_depth,
+_ANSWER_FUNCTIONS: dict[type[queries.Query], Callable[[Any, Grounder], Steps[Proposal]]] = {
+    queries.CountQuery: counts.answer_count,
+    queries.CountComparisonQuery: counts.answer_count_comparison,
+    queries.ExistsQuery: counts.answer_exists,
+    queries.IdentifyQuery: counts.answer_identify,
+    queries.MeasureQuery: comparisons.answer_measure,
+    queries.CheckQuery: comparisons.answer_check,
+    queries.ChoiceQuery: comparisons.answer_choice,
+    queries.WhichOptionQuery: comparisons.answer_which_option,
+    queries.RankingQuery: comparisons.answer_ranking,
+    queries.PositionQuery: places.answer_position,
+    queries.FacingQuery: places.answer_facing,
+    queries.ViewQuery: places.answer_view,
+    queries.HistoryQuery: changes.answer_history,
+    queries.RegionQuery: places.answer_region,
+    queries.DepthQuery: places.answer_depth,
 }
 
 
 def plan_by_rules(question: Question, workspace: Workspace) -> Steps[None]:
+    """Parse the question, yield the tool calls that answer it, and then yield the proposal."""
     previous = _previous_reading(question, workspace.names)
     readings = parse(question.text, workspace.names, previous)
     focus_ids = question.earlier[-1].focus_ids if question.earlier else ()
     grounder = Grounder(workspace, focus_ids, _topic(previous, workspace.names))
 
-    # A reading that names something which is not there is not the one that was meant.
+    # A reading that fails, as by naming an absent object, is taken not to be the intended reading.
     proposals, failures = [], []
     for reading in readings[:_MAX_READINGS]:
         try:
-            proposals.append((yield from _settle_all(reading, grounder)))
+            proposals.append((yield from _answer_reading(reading, grounder)))
         except GapError as failure:
             failures.append(failure)
     if not proposals:
@@ -60,12 +68,12 @@ def plan_by_rules(question: Question, workspace: Workspace) -> Steps[None]:
             "Name the objects by their ids, or ask in two steps.",
         )
     proposal, notes = proposals[0], readings[0].notes
-    changes.doubt_the_tense(readings[0], grounder)
-    has_aside = any(note.startswith(SET_ASIDE) for note in notes)
+    changes.lower_confidence_for_past_tense(readings[0], grounder)
+    has_ignored_words = any(note.startswith(IGNORED_NOTE_PREFIX) for note in notes)
     yield replace(
         proposal,
         ceiling=confidence.lowest(
-            proposal.ceiling, grounder.ceiling, "medium" if has_aside else "high"
+            proposal.ceiling, grounder.ceiling, "medium" if has_ignored_words else "high"
         ),
         assumptions=(*notes, *grounder.assumptions, *proposal.assumptions),
     )
@@ -82,20 +90,21 @@ def _previous_reading(question: Question, names: Names) -> Reading | None:
 
 
 def _topic(previous: Reading | None, names: Names) -> str | None:
-    """The class that the previous question was about."""
-    for thing in previous.query.things if previous else ():
-        if thing.refers_to == "name" and thing.words != ANY_CLASS:
-            return item.class_name if (item := names.by_id(thing.words)) else thing.words
+    """Return the class that the previous question was about."""
+    for phrase in previous.query.things if previous else ():
+        if phrase.refers_to == "name" and phrase.words != ANY_CLASS:
+            item = names.by_id(phrase.words)
+            return item.class_name if item else phrase.words
     return None
 
 
-def _settle_all(
+def _answer_reading(
     reading: Reading, grounder: Grounder, budget: int = _MAX_ALTERNATIVES
 ) -> Steps[Proposal]:
-    """Where a name fits several objects, try each: it may not matter which is meant."""
+    """Answer one reading. If a phrase fits several objects, all must give the same answer."""
     grounder.reading = reading
     try:
-        return (yield from _SETTLERS[type(reading.query)](reading.query, grounder))
+        return (yield from _ANSWER_FUNCTIONS[type(reading.query)](reading.query, grounder))
     except AmbiguityError as error:
         ambiguity = error
     if len(ambiguity.objects) > budget:
@@ -103,25 +112,24 @@ def _settle_all(
     proposals: list[Proposal] = []
     try:
         for item in ambiguity.objects:
-            grounder.bindings[ambiguity.thing] = item.object_id
+            grounder.bindings[ambiguity.phrase] = item.object_id
             proposals.append(
-                (yield from _settle_all(reading, grounder, budget // len(ambiguity.objects)))
+                (yield from _answer_reading(reading, grounder, budget // len(ambiguity.objects)))
             )
             if not _agree(proposals[0], proposals[-1], reading):
                 raise ambiguity
     except GapError as failure:
         raise (ambiguity if proposals or isinstance(failure, AmbiguityError) else failure) from None
     finally:
-        del grounder.bindings[ambiguity.thing]
+        del grounder.bindings[ambiguity.phrase]
     fitting = listed(ids_of(ambiguity.objects))
-    note = f"'{ambiguity.thing.as_worded}' fits {fitting}; the answer is the same for each."
+    note = f"'{ambiguity.phrase.as_worded}' fits {fitting}; the answer is the same for each."
     return replace(proposals[0], assumptions=(note, *proposals[0].assumptions))
 
 
 def _agree(first: Proposal, second: Proposal, reading: Reading) -> bool:
     if isinstance(reading.query, IdentifyQuery):
         return ids_of(first.focus) == ids_of(second.focus)
-    values = first.value, second.value
     if isinstance(first.value, float) and isinstance(second.value, float):
-        return math.isclose(first.value, second.value, rel_tol=_SAME_SHARE)
-    return values[0] == values[1] and type(values[0]) is type(values[1])
+        return math.isclose(first.value, second.value, rel_tol=_RELATIVE_TOLERANCE)
+    return first.value == second.value and type(first.value) is type(second.value)

@@ -1,4 +1,4 @@
-"""Questions of which and whether."""
+"""The meanings of questions that ask which, or whether."""
 
 from dataclasses import replace
 from typing import Any, cast
@@ -9,55 +9,61 @@ from s_agent_ros.agent.language.meaning.parts import (
     FOCUS,
     UNSTATED,
     Options,
-    each,
+    find_token,
+    first_of_type,
+    parts_of_type,
     require,
-    token,
 )
-from s_agent_ros.agent.language.meaning.phrases import Phrases
+from s_agent_ros.agent.language.meaning.phrases import PhraseRules
 from s_agent_ros.agent.language.queries import (
     ASKER,
-    Bar,
     Condition,
     FacingQuery,
     NounPhrase,
-    Pick,
     Query,
     Reading,
+    SizeComparison,
+    Superlative,
 )
 from s_agent_ros.agent.language.tokens import Token
+from s_agent_ros.tools.spatial.vis_orient import Test
 from s_agent_ros.tools.wording.names import ANY_CLASS
 
-_LEVELS = {"above": "above", "under": "below", "level_with": "level-with"}
+_VERTICAL_RELATIONS = {"above": "above", "under": "below", "level_with": "level-with"}
+_FACING_TESTS: dict[str, Test] = {"facing": "toward", "facing_away": "away"}
 
 
-class Choices(Phrases):
+class ChoiceRules(PhraseRules):
+    """The grammar rules that identify objects, check a condition, or choose between options."""
+
     def identify(self, *parts: object) -> Query:
-        (noun,) = each(NounPhrase, parts) or [ANYTHING]
+        (noun,) = parts_of_type(NounPhrase, parts) or [ANYTHING]
         if (
-            not each(NounPhrase, parts)
+            not parts_of_type(NounPhrase, parts)
             and "follow" in self.flags
-            and each(Token, parts)[0].text == "which"
+            and parts_of_type(Token, parts)[0].text == "which"
         ):
             noun = replace(FOCUS, words="one")
         subject = self.restricted(noun, parts)
         is_listing = subject.is_plural or subject.words == ANY_CLASS
-        require(subject != ASKER and (subject.conditions or subject.pick or is_listing))
+        require(subject != ASKER and (subject.conditions or subject.superlative or is_listing))
         # 'Find the chair by the door' asks where it is.
-        require(token("WHICH", parts) or is_listing)
+        require(find_token("WHICH", parts) or is_listing)
         return queries.IdentifyQuery((subject,))
 
     def identify_by(self, *parts: object) -> Query:
-        """'Which table is the lamp on?', 'What is the sofa facing?', 'What am I closest to?'"""
-        *nouns, anchor = each(NounPhrase, parts) or [ASKER]
-        word = next(it for it in each(Token, parts) if it.kind != "WHICH")
-        restriction: object = (
-            self.carrying(anchor, word) if word.kind != "NEAREST" else self.nearest(word, anchor)
-        )
+        """Read 'Which table is the lamp on?', 'What is the sofa facing?' and the like."""
+        *nouns, anchor = parts_of_type(NounPhrase, parts) or [ASKER]
+        word = next(word for word in parts_of_type(Token, parts) if word.kind != "WHICH")
+        restriction: Condition | Superlative
         if word.value == "faced_by":
             restriction = Condition("faced_by", (anchor,))
-        return queries.IdentifyQuery(
-            (self.restricted(nouns[0] if nouns else ANYTHING, (restriction,)),)
-        )
+        elif word.kind == "NEAREST":
+            restriction = self.nearest(word, anchor)
+        else:
+            restriction = self.reversed_relation(anchor, word)
+        noun = nouns[0] if nouns else ANYTHING
+        return queries.IdentifyQuery((self.restricted(noun, (restriction,)),))
 
     def faced(self) -> Token:
         return Token("REL", "faced_by", "facing")
@@ -69,97 +75,100 @@ class Choices(Phrases):
             return self.follow_up(predicate)
         subject = subjects[0] if subjects else ASKER
         if isinstance(predicate, NounPhrase):
-            # 'Is the fridge the tallest thing?'
+            # The predicate is a superlative, as in 'Is the fridge the tallest thing?'.
             kind = predicate.words if predicate.refers_to == "name" else subject.words
             return queries.CheckQuery(
                 (subject, replace(predicate, words=kind, refers_to="name")),
-                cast(Pick, predicate.pick),
+                cast(Superlative, predicate.superlative),
             )
-        if isinstance(predicate, Pick):
+        if isinstance(predicate, Superlative):
             require("polar" in self.flags and subject != ASKER)
             return queries.CheckQuery((subject,), predicate)
-        # These are for `alone`, which takes the condition as part of the thing.
+        # 'Is there a cup on the table?' and the like are left to the rule `bare_noun_phrase`.
         require(subject.article != "a" and subject.number is None and "exists" not in self.flags)
         predicate = self.anchored(predicate)
-        tests = {"facing": "toward", "facing_away": "away"}
-        if isinstance(predicate, Condition) and predicate.relation in tests:
+        if isinstance(predicate, Condition) and predicate.relation in _FACING_TESTS:
             is_single = not subject.is_plural and predicate.anchors[0].article != "a"
             if is_single and not predicate.negate:
-                return FacingQuery(
-                    (subject, *predicate.anchors), cast(Any, tests[predicate.relation])
-                )
+                return FacingQuery((subject, *predicate.anchors), _FACING_TESTS[predicate.relation])
         return queries.CheckQuery((subject,), predicate)
 
     def choice(self, subject: NounPhrase, *parts: Any) -> Query:
+        """Read 'taller or shorter than the sofa', 'on or under the table' and the like."""
         if isinstance(parts[0], Token):
-            return queries.ChoiceQuery(
-                (subject,), tuple(self.exceeding(it, parts[2]) for it in parts[:2])
-            )
-        require(
-            all(
-                isinstance(it, Condition) and it.relation != "side"
-                for it in each(Condition, parts) + each(Bar, parts)
-            )
-        )
+            comparisons = tuple(self.size_comparison(word, parts[2]) for word in parts[:2])
+            return queries.ChoiceQuery((subject,), comparisons)
+        require(not parts_of_type(SizeComparison, parts))
+        require(all(condition.relation != "side" for condition in parts_of_type(Condition, parts)))
+        options: tuple[Condition, ...] = parts
         if isinstance(parts[1], NounPhrase):
-            parts = parts[0], replace(parts[0], anchors=(parts[1],))
-        anchors = list(
-            dict.fromkeys(a for it in parts for a in it.anchors if a not in (UNSTATED, FOCUS))
-        )
-        if len(anchors) > 1 or any(it.relation == "on_floor" for it in parts):
-            require(all(UNSTATED not in it.anchors and FOCUS not in it.anchors for it in parts))
-            alternatives = (
-                replace(it, as_worded=it.anchors[0].as_worded) if it.anchors else it for it in parts
+            # In 'on the sofa or the table', the second option repeats the relation of the first.
+            options = parts[0], replace(parts[0], anchors=(parts[1],))
+        all_anchors = dict.fromkeys(anchor for option in options for anchor in option.anchors)
+        anchors = [anchor for anchor in all_anchors if anchor not in (UNSTATED, FOCUS)]
+        if len(anchors) > 1 or any(option.relation == "on_floor" for option in options):
+            require(len(anchors) == len(all_anchors))
+            named_by_anchor = tuple(
+                replace(option, as_worded=option.anchors[0].as_worded) if option.anchors else option
+                for option in options
             )
-            return queries.ChoiceQuery((subject,), tuple(alternatives))
+            return queries.ChoiceQuery((subject,), named_by_anchor)
         anchor = anchors[0] if anchors else ASKER
-        if all(it.relation in _LEVELS for it in parts):
-            choices = {_LEVELS[it.relation]: it.as_worded for it in parts}
+        if all(option.relation in _VERTICAL_RELATIONS for option in options):
+            choices = {_VERTICAL_RELATIONS[option.relation]: option.as_worded for option in options}
             return queries.PositionQuery((subject, anchor), "vertical", choices)
-        if all(it.relation == "near" for it in parts):
-            choices = {"far" if it.negate else "near": it.as_worded.split()[0] for it in parts}
+        if all(option.relation == "near" for option in options):
+            choices = {
+                "far" if option.negate else "near": option.as_worded.split()[0]
+                for option in options
+            }
             return queries.PositionQuery((subject, anchor), "proximity", choices)
-        return queries.ChoiceQuery(
-            (subject,), tuple(replace(it, anchors=(anchor,)) for it in parts)
-        )
+        anchored = tuple(replace(option, anchors=(anchor,)) for option in options)
+        return queries.ChoiceQuery((subject,), anchored)
 
     def choice_of_anchor(self, *parts: object) -> Query:
-        word = token("REL", parts) or token("SITTING", parts)
-        anchors = each(Options, parts)[0].things
-        conditions = (self.related(word, it) if word else self.facing(it) for it in anchors)
-        return self.choice(each(NounPhrase, parts)[0], *conditions)
+        word = find_token("REL", parts) or find_token("SITTING", parts)
+        anchors = parts_of_type(Options, parts)[0].things
+        conditions = (
+            self.related(word, anchor) if word else self.facing(anchor) for anchor in anchors
+        )
+        return self.choice(parts_of_type(NounPhrase, parts)[0], *conditions)
 
-    def among(self, *parts: Any) -> Query:
-        (options,), (condition,) = each(Options, parts), each(Condition, parts) + each(Bar, parts)
-        require(self.has("_OR") or token("WHICH", parts))
+    def which_option(self, *parts: Any) -> Query:
+        (options,) = parts_of_type(Options, parts)
+        (condition,) = parts_of_type(Condition, parts) + parts_of_type(SizeComparison, parts)
+        require(self.has("_OR") or find_token("WHICH", parts))
         # 'Is there a cup or a plate on the table?' wants a yes or a no.
         require("exists" not in self.flags)
-        return queries.AmongQuery(options.things, self.anchored(condition))
+        return queries.WhichOptionQuery(options.things, self.anchored(condition))
 
-    def contest(self, *parts: object) -> Query:
-        (options,) = each(Options, parts)
-        pick = next(iter(each(Pick, parts)), None)
-        if word := token("NEAREST", parts):
-            pick = self.nearest(word, *each(NounPhrase, parts))
-            # In 'closer to the sofa, the sink or the bed', the sofa is no option.
-            require(pick.anchor or len(options.things) == 2 or "asker" in self.flags)
-        return queries.ContestQuery(options.things, cast(Pick, pick))
+    def ranking(self, *parts: object) -> Query:
+        (options,) = parts_of_type(Options, parts)
+        superlative = first_of_type(Superlative, parts)
+        word = find_token("NEAREST", parts)
+        if word:
+            superlative = self.nearest(word, *parts_of_type(NounPhrase, parts))
+            # In 'closer to the sofa, the sink or the bed', the sofa is not one of the options.
+            require(superlative.anchor or len(options.things) == 2 or "asker" in self.flags)
+        return queries.RankingQuery(options.things, cast(Superlative, superlative))
 
-    def sorted_contest(self, *parts: object) -> Query:
-        rank, nearest = token("RANK", parts), token("NEAREST", parts)
-        pick = self.ranked(rank) if rank else self.nearest(nearest, *each(NounPhrase, parts))
-        return queries.ContestQuery(each(Options, parts)[0].things, pick)
+    def ranking_in_category(self, *parts: object) -> Query:
+        rank, nearest = find_token("RANK", parts), find_token("NEAREST", parts)
+        superlative = (
+            self.ranked(rank) if rank else self.nearest(nearest, *parts_of_type(NounPhrase, parts))
+        )
+        return queries.RankingQuery(parts_of_type(Options, parts)[0].things, superlative)
 
     def closer_than(self, *parts: object) -> Query:
-        word, things = cast(Token, token("NEAREST", parts)), each(NounPhrase, parts)
-        subject, *rest = things if parts[0] is not word else [ASKER, *things]
+        word, phrases = cast(Token, find_token("NEAREST", parts)), parts_of_type(NounPhrase, parts)
+        subject, *rest = phrases if parts[0] is not word else [ASKER, *phrases]
         # 'Closer to the sink than to the door' compares the places, not the subjects.
         if "to" in parts or subject == ASKER:
             require(len(rest) == 2)
-            return queries.ContestQuery(
+            return queries.RankingQuery(
                 tuple(rest), self.nearest(word, subject), asks_if_first=True
             )
-        return queries.ContestQuery(
+        return queries.RankingQuery(
             (subject, rest[-1]), self.nearest(word, *rest[:-1]), asks_if_first=True
         )
 

@@ -1,4 +1,4 @@
-"""What the rules hand to each other, and ways to look through it."""
+"""The intermediate values that rules pass to each other, and helpers for inspecting them."""
 
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any, NamedTuple, TypeVar
@@ -8,10 +8,10 @@ from s_agent_ros.agent.language.queries import (
     Condition,
     FacingQuery,
     NounPhrase,
-    Pick,
     PositionQuery,
     Reading,
-    Stance,
+    Superlative,
+    Viewpoint,
 )
 from s_agent_ros.agent.language.tokens import Token
 from s_agent_ros.tools.wording.names import ANY_CLASS
@@ -21,94 +21,123 @@ Part = TypeVar("Part")
 ANYTHING = NounPhrase(ANY_CLASS, article="a", as_worded=ANY_CLASS)
 FOCUS = NounPhrase("it", "focus", as_worded="it")
 UNSTATED = NounPhrase("", as_worded="")
-"""The anchor that 'above' lacks in 'above or below the table'."""
+"""A placeholder for a missing anchor, such as that of 'above' in 'above or below the table'."""
 
 
-class Nonsense(Exception):  # noqa: N818
-    """The words fit a rule, but mean nothing that way."""
+class InvalidReadingError(Exception):
+    """The words match a grammar rule, but have no meaning when read that way."""
 
 
 @dataclass(frozen=True)
 class Options:
+    """The objects that a question offers, as in 'the sofa or the sink'."""
+
     things: tuple[NounPhrase, ...]
 
 
 @dataclass(frozen=True)
 class Sides:
+    """The directions that a question offers, as in 'left or right of the sofa'."""
+
     choices: dict[str, str]
-    pivot: NounPhrase | None
+    reference: NounPhrase | None
 
 
-class Pivot(NamedTuple):
-    thing: NounPhrase
+class Reference(NamedTuple):
+    """The object that a direction or distance is relative to, as in 'from the sink'."""
+
+    phrase: NounPhrase
 
 
 @dataclass(frozen=True)
 class Topic:
-    """What 'it' means in 'the sofa, how long is it?'."""
+    """A noun phrase that leads the question and that 'it' refers to: 'The sofa, how long is it?'"""
 
-    thing: NounPhrase
+    phrase: NounPhrase
 
 
 @dataclass(frozen=True)
 class Exclusion:
+    """The objects to leave out, as in 'apart from the laptop'."""
+
     things: tuple[NounPhrase, ...]
 
 
-def each(kind: type[Part], parts: tuple[object, ...]) -> list[Part]:
+def parts_of_type(kind: type[Part], parts: tuple[object, ...]) -> list[Part]:
     return [part for part in parts if isinstance(part, kind)]
 
 
-def token(kind: str, parts: tuple[object, ...]) -> Token | None:
-    return next((part for part in each(Token, parts) if part.kind == kind), None)
+def first_of_type(kind: type[Part], parts: tuple[object, ...]) -> Part | None:
+    matching = parts_of_type(kind, parts)
+    return matching[0] if matching else None
+
+
+def find_token(kind: str, parts: tuple[object, ...]) -> Token | None:
+    for token in parts_of_type(Token, parts):
+        if token.kind == kind:
+            return token
+    return None
 
 
 def require(condition: object) -> None:
+    """Reject the current reading unless the condition holds."""
     if not condition:
-        raise Nonsense
+        raise InvalidReadingError
 
 
 def complexity(part: Any) -> int:
-    """How much of a reading went into describing its things. The least is the likeliest."""
+    """Score how elaborate a reading, or a part of a reading, is. The lowest is the likeliest."""
     if isinstance(part, tuple):
         return sum(map(complexity, part))
     if not is_dataclass(part):
         return 0
-    own = 0
-    if isinstance(part, NounPhrase):
-        own = 2 * len(part.conditions) + (part.pick is not None and part.pick.anchor is not None)
-        own += 2 * (part.refers_to == "focus") + 2 * (" of " in part.words)
-    if isinstance(part, Condition):
-        own = part.reverse + 2 * (part.anchors == (UNSTATED,))
-    if isinstance(part, Stance):
-        own = part != Stance()
-    if isinstance(part, PositionQuery):
-        own = len(part.things)
-    if isinstance(part, Reading):
-        own = 3 * part.has_topic
-    return own + sum(complexity(getattr(part, it.name)) for it in fields(part))
+    nested = sum(complexity(getattr(part, field.name)) for field in fields(part))
+    return _own_complexity(part) + nested
+
+
+def _own_complexity(part: object) -> int:
+    match part:
+        case NounPhrase():
+            score = 2 * len(part.conditions)
+            score += 1 if part.superlative and part.superlative.anchor else 0
+            score += 2 if part.refers_to == "focus" else 0
+            score += 2 if " of " in part.words else 0
+            return score
+        case Condition():
+            return (1 if part.reverse else 0) + (2 if part.anchors == (UNSTATED,) else 0)
+        case Viewpoint() if part != Viewpoint():
+            return 1
+        case PositionQuery():
+            return len(part.things)
+        case Reading(has_topic=True):
+            return 3
+    return 0
 
 
 def involves_asker(part: Any) -> bool:
-    """Whether it matters where the asker is."""
+    """Return whether a query, or a part of a query, depends on where the asker is."""
     if isinstance(part, tuple):
         return any(map(involves_asker, part))
     if part == ASKER or getattr(part, "relation", None) == "side":
         return True
-    if isinstance(part, Pick) and part.by == "distance" and part.anchor is None:
+    if isinstance(part, Superlative) and part.by == "distance" and part.anchor is None:
         return True
     if isinstance(part, FacingQuery) and len(part.things) == 1:
         return True
-    return is_dataclass(part) and any(involves_asker(getattr(part, it.name)) for it in fields(part))
+    return is_dataclass(part) and any(
+        involves_asker(getattr(part, field.name)) for field in fields(part)
+    )
 
 
 def substituted(part: Any, old: NounPhrase, new: NounPhrase) -> Any:
+    """Return a copy of `part` in which `new` replaces `old` at every depth."""
     if part == old:
         return new
     if isinstance(part, tuple):
-        return tuple(substituted(it, old, new) for it in part)
+        return tuple(substituted(element, old, new) for element in part)
     if not is_dataclass(part) or isinstance(part, type):
         return part
     return replace(
-        part, **{it.name: substituted(getattr(part, it.name), old, new) for it in fields(part)}
+        part,
+        **{field.name: substituted(getattr(part, field.name), old, new) for field in fields(part)},
     )

@@ -1,89 +1,102 @@
-"""The whole question: its stance, its flags, and what is left when it has no question word."""
+"""The meaning of a whole question, which combines its query, its viewpoint and its flags."""
 
 from dataclasses import replace
 from typing import Any, cast
 
 from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.meaning import follow_ups
-from s_agent_ros.agent.language.meaning.amounts import Amounts
-from s_agent_ros.agent.language.meaning.choices import Choices
+from s_agent_ros.agent.language.meaning.amounts import AmountRules
+from s_agent_ros.agent.language.meaning.choices import ChoiceRules
 from s_agent_ros.agent.language.meaning.parts import (
     ANYTHING,
     FOCUS,
     Exclusion,
-    Pivot,
+    Reference,
     Topic,
-    each,
+    find_token,
     involves_asker,
+    parts_of_type,
     require,
     substituted,
-    token,
 )
-from s_agent_ros.agent.language.meaning.places import Places
-from s_agent_ros.agent.language.meaning.times import Times
+from s_agent_ros.agent.language.meaning.places import PlaceRules
+from s_agent_ros.agent.language.meaning.times import TimeRules
 from s_agent_ros.agent.language.queries import (
     ASKER,
-    SET_ASIDE,
+    IGNORED_NOTE_PREFIX,
     NounPhrase,
     PositionQuery,
     Query,
     Reading,
-    Stance,
+    Viewpoint,
 )
 from s_agent_ros.tools.wording.names import ANY_CLASS
 
-_SEARCHES = (queries.CountQuery, queries.ExistsQuery, queries.IdentifyQuery)
+_SEARCH_QUERIES = (queries.CountQuery, queries.ExistsQuery, queries.IdentifyQuery)
 
 
-class Meaning(Amounts, Places, Choices, Times):
+class SentenceRules(AmountRules, PlaceRules, ChoiceRules, TimeRules):
+    """All the grammar's rules. This class adds the top rule and questions with no question word."""
+
     def start(self, *parts: object) -> Reading:
         (asked,) = (part for part in parts if isinstance(part, Query | Reading))
         reading = asked if isinstance(asked, Reading) else Reading(asked)
-        query, stances = reading.query, each(Stance, parts)
-        stance = self.stance(*stances) if stances else reading.stance
+        query, viewpoints = reading.query, parts_of_type(Viewpoint, parts)
+        viewpoint = self.viewpoint(*viewpoints) if viewpoints else reading.viewpoint
         if isinstance(query, queries.MeasureQuery):
-            query = self._measured_as_flagged(query)
+            query = self._apply_measure_flags(query)
         else:
             self._check_flags(query)
-        if isinstance(query, PositionQuery) and query.relation == "location" and stance.face:
+        if isinstance(query, PositionQuery) and query.relation == "location" and viewpoint.face:
             query = replace(query, relation="direction")
-        for topic in each(Topic, parts):
-            named = substituted(query, replace(FOCUS, is_plural=topic.thing.is_plural), topic.thing)
-            named = substituted(named, replace(FOCUS, words="one"), topic.thing)
+        for topic in parts_of_type(Topic, parts):
+            named = substituted(
+                query, replace(FOCUS, is_plural=topic.phrase.is_plural), topic.phrase
+            )
+            named = substituted(named, replace(FOCUS, words="one"), topic.phrase)
             require(named != query and not isinstance(asked, Reading))
             query = named
-        for exclusion in each(Exclusion, parts):
-            require(isinstance(query, _SEARCHES))
-            things = tuple(replace(it, excluding=exclusion.things) for it in query.things)
-            query = replace(query, things=things)
-        in_sight = bool(stances) and isinstance(query, _SEARCHES) and "sight" in self.flags
-        if stances and not in_sight:
-            self._check_stance(query, stances[-1], is_trailing=parts[-1] is stances[-1])
+        for exclusion in parts_of_type(Exclusion, parts):
+            require(isinstance(query, _SEARCH_QUERIES))
+            phrases = tuple(replace(phrase, excluding=exclusion.things) for phrase in query.things)
+            query = replace(query, things=phrases)
+        in_sight = bool(viewpoints) and isinstance(query, _SEARCH_QUERIES) and "sight" in self.flags
+        if viewpoints and not in_sight:
+            self._check_viewpoint(query, viewpoints[-1], is_trailing=parts[-1] is viewpoints[-1])
         notes = reading.notes
         if "route" in self.flags and isinstance(query, queries.MeasureQuery):
-            notes += (f"{SET_ASIDE} obstacles. It is a straight line.",)
-        directly, has_topic = "directly" in self.flags, bool(each(Topic, parts))
-        in_sight, is_past = in_sight or reading.in_sight, "past" in self.flags
-        return Reading(query, stance, directly, in_sight, has_topic, is_past, notes)
+            notes += (f"{IGNORED_NOTE_PREFIX} obstacles. It is a straight line.",)
+        return Reading(
+            query,
+            viewpoint,
+            directly="directly" in self.flags,
+            in_sight=in_sight or reading.in_sight,
+            has_topic=bool(parts_of_type(Topic, parts)),
+            is_past="past" in self.flags,
+            notes=notes,
+        )
 
-    def _check_stance(self, query: Query, stance: Stance, *, is_trailing: bool) -> None:
+    def _check_viewpoint(self, query: Query, viewpoint: Viewpoint, *, is_trailing: bool) -> None:
+        """Reject a viewpoint that the query would ignore, or that is really part of the query."""
         if isinstance(query, PositionQuery) and query.relation != "location":
             return
         # 'Standing at the table, how many chairs are there?' does not ask for all chairs.
-        require(involves_asker(query) or not (is_trailing or isinstance(query, _SEARCHES)))
-        # In 'how many chairs face the table' and 'how far is it from the sink', nobody is placed.
-        is_whole = stance.is_seated or (stance.face and stance.stand_at != ASKER)
-        is_own_view = stance == Stance() and not isinstance(query, queries.MeasureQuery)
-        require(not is_trailing or is_whole or is_own_view or "supposing" in self.flags)
+        require(involves_asker(query) or not (is_trailing or isinstance(query, _SEARCH_QUERIES)))
+        # 'How many chairs face the table?' and 'How far is it from the sink?' give no viewpoint.
+        is_complete = viewpoint.is_seated or (viewpoint.face and viewpoint.stand_at != ASKER)
+        is_own_view = viewpoint == Viewpoint() and not isinstance(query, queries.MeasureQuery)
+        require(not is_trailing or is_complete or is_own_view or "supposing" in self.flags)
 
     def _check_flags(self, query: Query) -> None:
-        """A word that may stand anywhere is not ignored where it has no bearing."""
+        """Reject a query that would ignore one of the question's flags, such as a unit."""
         units = set(self.flags.get("unit", ()))
         if isinstance(query, PositionQuery):
             units -= {"degrees"} if query.relation in ("azimuth", "elevation") else {"m"}
         else:
-            self.insist("centers" not in self.flags, "Centres apply only to a distance.")
-        self.insist(not units, "It names a unit, but asks for no measurement.")
+            self.require_with_reason(
+                "centers" not in self.flags, "Centres apply only to a distance."
+            )
+        self.require_with_reason(not units, "It names a unit, but asks for no measurement.")
         require(
             self.has("RANK", "NUMBER")
             or self.flags.keys().isdisjoint({"top", "from_floor", "axis"})
@@ -92,59 +105,77 @@ class Meaning(Amounts, Places, Choices, Times):
         if isinstance(query, queries.ExistsQuery | queries.CheckQuery | queries.CountQuery):
             require(self.flags.keys().isdisjoint({"modal", "route"}))
 
-    def _measured_as_flagged(self, query: queries.MeasureQuery) -> Query:
+    def _apply_measure_flags(self, query: queries.MeasureQuery) -> Query:
+        """Adjust a measurement for flags such as 'in feet', 'centre to centre' and 'top of'."""
         flags, quantity = self.flags, query.quantity
-        units = set(flags.get("unit", ())) - ({"degrees"} if quantity == "angle" else set())
-        self.insist(len(units) < 2 and "degrees" not in units, "Ask for one unit of length.")
-        if centers := sum(map(int, flags.get("centers", ()))):
-            is_whole = centers > 1 or ASKER in query.things
-            self.insist(
-                is_whole and "distance" in quantity, "Measure between both centres, or neither."
+        units = set(flags.get("unit", ()))
+        if quantity == "angle":
+            units.discard("degrees")
+        self.require_with_reason(
+            len(units) < 2 and "degrees" not in units, "Ask for one unit of length."
+        )
+        center_count = sum(map(int, flags.get("centers", ())))
+        if center_count:
+            has_both_centers = center_count > 1 or ASKER in query.things
+            self.require_with_reason(
+                has_both_centers and "distance" in quantity,
+                "Measure between both centres, or neither.",
             )
             quantity = "center_distance"
-        is_upward = quantity in ("height", "high", "height_above_floor") or (
+        is_vertical = quantity in ("height", "high", "height_above_floor") or (
             quantity == "distance" and "elevated" in flags and query.things[1:] == (ASKER,)
         )
-        if is_upward and ("top" in flags or "elevated" in flags):
+        if is_vertical and ("top" in flags or "elevated" in flags):
             quantity = "top_above_floor" if "top" in flags else "height_above_floor"
-            query = replace(query, things=query.things[: 1 + query.is_difference])
-        require(is_upward or "top" not in flags or quantity == "footprint")
+            object_count = 2 if query.is_difference else 1
+            query = replace(query, things=query.things[:object_count])
+        require(is_vertical or "top" not in flags or quantity == "footprint")
         require("axis" not in flags or quantity in ("length", "width", "depth", "height", "high"))
         if "area" in flags:
             require(quantity in ("length", "footprint", "room_area"))
             quantity = "footprint" if quantity == "length" else quantity
-        return replace(query, quantity=quantity, unit=cast(Any, next(iter(units), query.unit)))
+        unit: Any = units.pop() if units else query.unit
+        return replace(query, quantity=quantity, unit=unit)
 
-    def alone(self, thing: NounPhrase) -> Query | Reading:
-        require(thing != ASKER)
-        is_asked = {"exists", "sight"} & self.flags.keys() or (
-            thing.article in ("a", "other")
-            and (self.flags.keys() & {"polar", "any"} or thing.conditions)
+    def bare_noun_phrase(self, phrase: NounPhrase) -> Query | Reading:
+        """Read a question that is only a noun phrase once its fillers and flags are removed."""
+        require(phrase != ASKER)
+        asks_existence = {"exists", "sight"} & self.flags.keys() or (
+            phrase.article in ("a", "other")
+            and (self.flags.keys() & {"polar", "any"} or phrase.conditions)
         )
         if "follow" in self.flags and not {"exists", "polar", "sight"} & self.flags.keys():
-            return self.follow_up(thing)
-        if "total" in self.flags and thing.is_plural | (thing.words == ANY_CLASS):
-            return self.count(thing)
-        if thing.number is not None and (is_asked or "polar" in self.flags):
-            return queries.CountQuery((replace(thing, number=None),), ("==", thing.number))
-        if is_asked:
-            return queries.ExistsQuery((thing,))
+            return self.follow_up(phrase)
+        if "total" in self.flags and (phrase.is_plural or phrase.words == ANY_CLASS):
+            return self.count(phrase)
+        if phrase.number is not None and (asks_existence or "polar" in self.flags):
+            return queries.CountQuery((replace(phrase, number=None),), ("==", phrase.number))
+        if asks_existence:
+            return queries.ExistsQuery((phrase,))
         require("polar" not in self.flags)
-        if self.previous and follow_ups.clarifies(thing, self.previous, self.names):
-            return self.follow_up(thing)
-        require(thing.pick or (thing.conditions and (thing.is_plural or thing.words == ANY_CLASS)))
-        return queries.IdentifyQuery((thing,))
+        if self.previous and follow_ups.is_clarification(phrase, self.previous, self.names):
+            return self.follow_up(phrase)
+        require(
+            phrase.superlative
+            or (phrase.conditions and (phrase.is_plural or phrase.words == ANY_CLASS))
+        )
+        return queries.IdentifyQuery((phrase,))
 
     def fragment(self, *parts: object) -> Query | Reading:
-        if word := token("DIM", parts):
+        """Read an incomplete question, such as 'And the height?' or 'In feet?'."""
+        word = find_token("DIM", parts)
+        if word:
             subject = ASKER if "asker" in self.flags else FOCUS
             return queries.MeasureQuery((subject,), cast(Any, word.value))
-        if things := each(NounPhrase, parts):
-            return self.follow_up(Pivot(things[0]))
+        phrases = parts_of_type(NounPhrase, parts)
+        if phrases:
+            return self.follow_up(Reference(phrases[0]))
         if "sight" in self.flags or "exists" in self.flags:
-            require(token("WHICH", parts) and not token("IT", parts))
+            require(find_token("WHICH", parts) and not find_token("IT", parts))
             return queries.IdentifyQuery((ANYTHING,))
         if "unit" in self.flags or "centers" in self.flags:
             return self.follow_up(None)
-        require("follow" in self.flags or (token("WHICH", parts) and token("IT", parts)))
-        return queries.IdentifyQuery((FOCUS,)) if token("WHICH", parts) else self.follow_up(None)
+        require("follow" in self.flags or (find_token("WHICH", parts) and find_token("IT", parts)))
+        return (
+            queries.IdentifyQuery((FOCUS,)) if find_token("WHICH", parts) else self.follow_up(None)
+        )

@@ -1,0 +1,152 @@
+"""Answering questions that ask how many objects there are, whether there are any, and which."""
+
+import operator
+from dataclasses import replace
+
+from s_agent_ros.agent.language import queries
+from s_agent_ros.agent.language.queries import ASKER, Condition, NounPhrase, Superlative
+from s_agent_ros.agent.planning import Proposal, Steps
+from s_agent_ros.agent.rules.finder import Referents
+from s_agent_ros.agent.rules.grounder import Grounder
+from s_agent_ros.tools.result import GapError, Result, ids_of
+from s_agent_ros.tools.spatial.count import Count
+from s_agent_ros.tools.spatial.history import History, known_objects
+from s_agent_ros.tools.spatial.relpos import RelPos
+from s_agent_ros.tools.wording.names import ANY_CLASS
+
+_OPERATORS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    "==": operator.eq,
+    ">=": operator.ge,
+    ">": operator.gt,
+}
+
+
+def answer_count(query: queries.CountQuery, grounder: Grounder) -> Steps[Proposal]:
+    for phrase in query.things:
+        if grounder.workspace.names.by_id(phrase.words):
+            raise GapError(f"'{phrase.words}' is one object, not a class.", "Count its class.")
+    result = yield from count_objects(query.things, grounder)
+    if query.test is None:
+        return Proposal.of(result, focus=result.chosen)
+    symbol, number = query.test
+    return yes_or_no(_OPERATORS[symbol](len(result.chosen), number), result)
+
+
+def answer_count_comparison(
+    query: queries.CountComparisonQuery, grounder: Grounder
+) -> Steps[Proposal]:
+    first = yield from count_objects(query.things[:1], grounder)
+    second = yield from count_objects(query.things[1:], grounder)
+    difference = len(first.chosen) - len(second.chosen)
+    first_wins = difference > 0 if query.more else difference < 0
+    names = [phrase.as_worded for phrase in query.things]
+    text = f"{names[0]}, {first.conclusion} {names[1]}, {second.conclusion}"
+    if not query.asks_which:
+        return Proposal((first, second), first_wins, f"{'Yes' if first_wins else 'No'}: {text}")
+    if difference == 0:
+        return Proposal((first, second), names, text)
+    return Proposal((first, second), names[0] if first_wins else names[1], text)
+
+
+def answer_exists(query: queries.ExistsQuery, grounder: Grounder) -> Steps[Proposal]:
+    (phrase,) = query.things
+    if grounder.reading.in_sight and phrase.article != "a" and not phrase.is_plural:
+        object_id = yield from grounder.ground_one(phrase)
+        return Proposal.of((yield from grounder.test_visibility((object_id,))))
+    result = yield from count_objects(query.things, grounder)
+    is_absent = not (result.chosen or phrase.conditions)
+    if is_absent and known_objects(phrase.words, grounder.workspace) and grounder.reading.is_past:
+        call = History(things=(phrase.words,), report="where")
+        last_seen = yield from grounder.call_tool("It has gone since.", call, "Its last sighting.")
+        return yes_or_no(True, last_seen)
+    if not result.chosen:
+        return Proposal.of(
+            result, value=False, text=f"No{result.conclusion.removeprefix('0')}", focus=()
+        )
+    if len(result.chosen) > 1 or phrase.conditions:
+        return yes_or_no(True, result)
+    place = yield from locate(result.chosen[0].object_id, grounder)
+    return Proposal((result, place), True, f"Yes: {place.conclusion}", result.chosen)
+
+
+def answer_identify(query: queries.IdentifyQuery, grounder: Grounder) -> Steps[Proposal]:
+    (phrase,) = query.things
+    looks_ahead = phrase.words == ANY_CLASS and phrase.conditions == (
+        Condition("side", (ASKER,), sector="front"),
+    )
+    if looks_ahead and grounder.reading.directly:
+        phrase = replace(phrase, conditions=(Condition("faced_by", (ASKER,)),))
+    faced_by = [
+        condition
+        for condition in phrase.conditions
+        if isinstance(condition, Condition) and condition.relation == "faced_by"
+    ]
+    if phrase.superlative is None and faced_by:
+        (anchor,) = faced_by[0].anchors
+        ahead = yield from count_objects((phrase,), grounder)
+        if not ahead.chosen:
+            return Proposal.of(ahead, value=[], focus=())
+        grounder.assume("Only the nearest thing in that line is named.", "medium")
+        phrase = replace(phrase, superlative=Superlative("distance", "least", anchor))
+    if phrase.superlative:
+        names = yield from grounder.some(replace(phrase, superlative=None))
+        result = yield from grounder.rank(names, phrase.superlative)
+    else:
+        # If the map has no object of the class at all, the outcome is a Gap and not 'nothing'.
+        yield from grounder.some(replace(phrase, conditions=()))
+        result = yield from count_objects((phrase,), grounder)
+    class_name = grounder.workspace.names.class_of(phrase.words)
+    is_general = class_name == ANY_CLASS or class_name in grounder.workspace.vocabulary.groups
+    expects_one = phrase.refers_to == "name" and not is_general and not phrase.is_plural
+    classes = [phrase.words if expects_one else item.class_name for item in result.chosen]
+    if expects_one and len(classes) > 1:
+        grounder.assume(f"The question expects one {phrase.words}, but several fit.", "low")
+    return Proposal.of(
+        result, value=classes[0] if len(classes) == 1 else classes, focus=result.chosen
+    )
+
+
+def count_objects(phrases: tuple[NounPhrase, ...], grounder: Grounder) -> Steps[Result]:
+    """Count the objects that fit any of the phrases."""
+    shared = None if grounder.reading.in_sight else _shared_last_condition(phrases)
+    names: Referents = ()
+    for phrase in phrases:
+        fitting = yield from grounder.ground_noun(phrase, for_counting=not phrase.superlative)
+        rest = replace(phrase, conditions=phrase.conditions[:-1]) if shared else phrase
+        if rest.conditions or rest.superlative:
+            fitting = yield from grounder.ground_all(rest, is_exact=True)
+        names += fitting
+    if grounder.reading.in_sight and grounder.workspace.placed(names):
+        visible = yield from grounder.test_visibility(names)
+        names = ids_of(visible.chosen)
+    arguments = (
+        (yield from grounder.condition_arguments(shared, names, is_exact=True)) if shared else {}
+    )
+    call = Count(things=names, **arguments)
+    thought = "Views of one place are one object, so count objects and not detections."
+    return (yield from grounder.call_tool(thought, call, "The distinct objects."))
+
+
+def _shared_last_condition(phrases: tuple[NounPhrase, ...]) -> Condition | None:
+    """Return the condition that ends every phrase, if the Count tool can apply it itself."""
+    if any(phrase.superlative or not phrase.conditions for phrase in phrases):
+        return None
+    last = phrases[0].conditions[-1]
+    is_shared = all(phrase.conditions[-1] == last for phrase in phrases)
+    return last if is_shared and isinstance(last, Condition) else None
+
+
+def locate(object_id: str, grounder: Grounder) -> Steps[Result]:
+    """Request an object's position, with the objects nearest to it as landmarks."""
+    call = RelPos(relation="location", targets=(object_id,))
+    thought = f"{object_id} is placed; landmarks will make the place easy to find."
+    return (
+        yield from grounder.call_tool(thought, call, "Its centre and the objects nearest to it.")
+    )
+
+
+def yes_or_no(holds: bool, result: Result) -> Proposal:
+    """Propose a yes or a no, with the result's conclusion as the explanation."""
+    return Proposal.of(result, value=holds, text=f"{'Yes' if holds else 'No'}. {result.conclusion}")
