@@ -1,4 +1,4 @@
-"""Questions as people put them, each with the value that the flat's boxes give."""
+"""Questions in everyday wording, each with the value that follows from the flat's boxes."""
 
 import pytest
 from flat import ask, converse
@@ -227,6 +227,7 @@ def test_a_follow_up_takes_what_it_lacks_from_the_conversation(questions, value)
     ("question", "cause"),
     [
         ("How tall is the tv stand?", "'tv stand'"),
+        ("Where is the picture of the sofa?", "'picture of sofa'"),
         ("How far is the sofa cushion?", "'sofa cushion'"),
         ("Standing at table_1, how many chairs are there?", "not understood"),
         ("Is there space on table_1?", "takes judgement"),
@@ -266,7 +267,7 @@ def test_what_is_unclear_is_a_gap_and_never_another_answer(question, cause):
         assert cause in answer.gap
 
 
-def test_a_mended_typo_and_a_skipped_remark_are_owned_up_to():
+def test_a_corrected_typo_and_an_ignored_remark_are_reported():
     answer = ask("I want to buy a cover. How long is the sofaa?")
     assert answer.assumptions[:2] == (
         "Read 'sofaa' as 'sofa'.",
