@@ -53,7 +53,7 @@ def ask(question, scene=FLAT, observer=None, earlier=(), planner=plan_by_rules, 
 
 
 def converse(*questions, scene=FLAT):
-    """The last answer."""
+    """Ask the questions in one conversation, and return the last answer."""
     turns = ()
     for question in questions:
         answer = ask(question, scene, earlier=turns)
@@ -62,6 +62,7 @@ def converse(*questions, scene=FLAT):
 
 
 def seen(item, views=6, first_view=0, **fields):
+    """Return the object as if a camera had seen it in `views` keyframes."""
     clues = tuple(VisualClue(f"kf_{first_view + number}", (0, 0, 9, 9)) for number in range(views))
     return replace(
         item, **{"source": "camera", "visual_clues": clues, "uncertainty_m": 0.05} | fields
@@ -69,5 +70,6 @@ def seen(item, views=6, first_view=0, **fields):
 
 
 def mapped(*objects):
+    """Return a scene of these objects, as if mapped from 20 keyframes."""
     searches = {"sofa": 20, "sink": 20, "bed": 20, "oven": 1}
     return Scene("map", objects, keyframe_count=20, searches=searches)

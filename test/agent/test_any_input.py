@@ -8,7 +8,7 @@ from flat import FLAT, ask, converse
 from s_agent_ros.agent.language.lexicon import phrase_table
 from s_agent_ros.errors import InputError
 
-THINGS = [
+NOUN_PHRASES = [
     "the sofa",
     "the sink",
     "table_1",
@@ -22,23 +22,27 @@ THINGS = [
 ]
 
 
-def word_salad(generator):
-    """One phrase for each symbol is as likely as any other, so that rare rules are reached."""
+def random_questions(generator):
+    """Yield random words. Every symbol is equally likely, so that rare rules are reached."""
     by_symbols = {}
     for words, symbols in phrase_table().items():
         by_symbols.setdefault(symbols, " ".join(words))
-    pools = [sorted(by_symbols.values()), THINGS, ["is", "which", "or", "and", "to", "of", ","]]
+    pools = [
+        sorted(by_symbols.values()),
+        NOUN_PHRASES,
+        ["is", "which", "or", "and", "to", "of", ","],
+    ]
     while True:
         parts = generator.choices(pools, [4, 4, 2], k=generator.randint(1, 7))
         yield " ".join(map(generator.choice, parts))
 
 
 def test_words_in_any_order_give_an_answer_or_a_gap():
-    salad = word_salad(random.Random(1))
+    questions = random_questions(random.Random(1))
     earlier = ["What is on table_1?", "How far is the sofa from the sink?", "How big is the room?"]
     answered = 0
     for number in range(1500):
-        question = next(salad)
+        question = next(questions)
         answer = converse(earlier[number % 3], question) if number % 4 == 0 else ask(question)
         assert answer.mitigation if answer.status == "gap" else answer.steps, question
         answered += answer.status == "answered"
@@ -63,9 +67,3 @@ def test_a_question_over_the_limit_is_refused_before_any_planner_runs():
 
     with pytest.raises(InputError, match="limit of 2000"):
         ask("a" * 2001, planner=planner)
-
-
-def test_questions_as_people_typed_them_get_an_answer_or_advice(data):
-    for question in (data / "phrasings/openeqa.txt").read_text().splitlines():
-        answer = ask(question)
-        assert answer.mitigation if answer.status == "gap" else answer.steps, question

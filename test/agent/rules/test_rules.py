@@ -109,7 +109,7 @@ def test_an_empty_or_overlong_question_is_refused(question):
         ask(question)
 
 
-def test_each_thing_goes_up_the_levels_in_order():
+def test_each_object_goes_through_the_tool_levels_in_order():
     steps = ask("Which is closer to me, the largest table or the sofa?").steps
     assert [TOOLS[step.tool_call.name].level for step in steps] == [1, 2, 3, 1, 2, 2, 3]
 
@@ -148,7 +148,7 @@ def test_imported_names_count_however_they_are_typed():
     assert "double_bed_1" in beds.text
 
 
-def test_zero_is_only_said_of_what_was_looked_for():
+def test_a_count_of_zero_needs_a_search_for_the_class():
     scene = mapped(seen(ROOM.objects[0]))
     answer = ask("How many beds are there?", scene)
     assert (answer.value, answer.confidence) == (0, "medium")
@@ -165,7 +165,7 @@ def test_zero_is_only_said_of_what_was_looked_for():
     ],
     ids=["unconfirmed", "may be mislabelled"],
 )
-def test_a_doubtful_object_is_not_counted_but_is_owned_up_to(doubtful):
+def test_a_doubtful_object_is_not_counted_but_is_reported(doubtful):
     count = ask("How many beds are there?", mapped(doubtful))
     assert (count.value, count.confidence) == (0, "low")
     assert ask("Where is the bed?", mapped(doubtful)).mitigation.startswith("Look at (")
@@ -190,7 +190,7 @@ def test_confidence_follows_the_evidence(fields, confidence):
 @pytest.mark.parametrize(
     ("status", "confidence"), [("tracked", "high"), ("partially_seen", "medium")]
 )
-def test_a_size_is_sure_only_of_what_was_seen_whole(status, confidence):
+def test_a_size_has_high_confidence_only_if_the_object_was_seen_whole(status, confidence):
     scene = mapped(seen(ROOM.objects[0], status=status))
     assert ask("How long is the sofa?", scene).confidence == confidence
 
@@ -208,6 +208,6 @@ def test_the_robot_s_own_size_is_not_that_of_the_last_object(question):
     assert flat.converse("How long is the sofa?", question).status == "gap"
 
 
-def test_a_landmark_must_exist_even_where_only_one_thing_could_be_meant():
+def test_a_landmark_must_exist_even_where_only_one_object_could_be_meant():
     assert flat.ask("How long is the sofa nearest the sink?").value == 2
     assert flat.ask("How long is the sofa nearest the piano?").status == "gap"

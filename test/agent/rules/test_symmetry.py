@@ -1,4 +1,4 @@
-"""Seeded rooms: no answer depends on where the map's origin is, or on which way its axes point."""
+"""No answer depends on where the map's origin is, or on which way its axes point."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.pose import Pose
 
 MIRROR = np.diag([1.0, -1, 1])
-SIDED = [
+LEFT_RIGHT_QUESTIONS = [
     "Standing at the sofa facing the sink, is the tv to my left or right?",
     "Standing at the plant with my back to the fridge, which way is the laptop?",
     "Standing at the tv and facing the plant, is the sink to my left, right, or back?",
@@ -19,7 +19,7 @@ SIDED = [
     "Is the plant left or right of the sink?",
     "Which way is the sofa facing?",
 ]
-UNSIDED = [
+MIRROR_INVARIANT_QUESTIONS = [
     "How many chairs are within 3 m of the plant?",
     "How many things are on the largest table?",
     "How far is the sofa from the sink?",
@@ -43,27 +43,27 @@ UNSIDED = [
 ]
 
 
-def moved(scene, motion, turn=None):
-    """`turn` is a mirror, which a box's own axes must undo to stay a rotation."""
-    turn = np.eye(3) if turn is None else turn
+def moved(scene, motion, mirror=None):
+    """Mirror and then move a scene. Each pose flips one of its own axes to remain a rotation."""
+    mirror = np.eye(3) if mirror is None else mirror
 
     def pose(old, flip):
-        return motion @ Pose(turn @ old.position, turn @ old.rotation @ flip)
+        return motion @ Pose(mirror @ old.position, mirror @ old.rotation @ flip)
 
     objects = [
         replace(
             item,
-            box=Box(pose(item.box.pose, turn), item.box.extent),
-            orientation=item.orientation and tuple(motion.rotation @ turn @ item.orientation),
+            box=Box(pose(item.box.pose, mirror), item.box.extent),
+            orientation=item.orientation and tuple(motion.rotation @ mirror @ item.orientation),
         )
         for item in scene.objects
     ]
-    sideways = np.diag([np.linalg.det(turn), 1, 1])
+    sideways = np.diag([np.linalg.det(mirror), 1, 1])
     return replace(scene, objects=tuple(objects), camera_pose=pose(scene.camera_pose, sideways))
 
 
-def shuffled(generator):
-    """The flat with each object shifted and turned a little, so that nothing is a tie."""
+def perturbed_flat(generator):
+    """Return the flat with each object shifted and turned a little, so that nothing is a tie."""
 
     def nudged(item):
         shift = (*generator.normal(0, 0.08, 2), 0)
@@ -86,10 +86,10 @@ def outcome(question, scene):
 @pytest.mark.parametrize("seed", range(12))
 def test_moving_and_turning_a_scene_changes_no_answer(seed):
     generator = np.random.default_rng(seed)
-    scene = shuffled(generator)
+    scene = perturbed_flat(generator)
     motion = Pose.from_yaw(generator.uniform(-500, 500, 3), generator.uniform(0, 2 * np.pi))
     elsewhere = moved(scene, motion)
-    for question in SIDED + UNSIDED:
+    for question in LEFT_RIGHT_QUESTIONS + MIRROR_INVARIANT_QUESTIONS:
         assert outcome(question, elsewhere) == outcome(question, scene), question
     where = np.array(ask("Where is the plant?", scene).value)
     assert ask("Where is the plant?", elsewhere).value == pytest.approx(
@@ -99,11 +99,11 @@ def test_moving_and_turning_a_scene_changes_no_answer(seed):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_mirroring_a_scene_swaps_left_and_right_and_nothing_else(seed):
-    scene = shuffled(np.random.default_rng(seed))
+    scene = perturbed_flat(np.random.default_rng(seed))
     mirrored = moved(scene, Pose(), MIRROR)
-    for question in UNSIDED:
+    for question in MIRROR_INVARIANT_QUESTIONS:
         assert outcome(question, mirrored) == outcome(question, scene), question
-    for question in SIDED:
+    for question in LEFT_RIGHT_QUESTIONS:
         value = ask(question, scene).value
         swapped = value.replace("left", "#").replace("right", "left").replace("#", "right")
         assert ask(question, mirrored).value == swapped, question

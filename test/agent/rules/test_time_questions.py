@@ -10,41 +10,56 @@ MINUTE_NS = 60 * 10**9
 NOW_NS = 1_700_478_000 * 10**9
 
 
-def ago(minutes):
+def minutes_ago(minutes):
     return NOW_NS - minutes * MINUTE_NS
 
 
-def known(object_id, center, last_seen=1, *history, **fields):
-    times = {"first_seen_ns": ago(5000), "last_seen_ns": ago(last_seen), "history": history}
+def tracked(object_id, center, last_seen_minutes=1, *history, **fields):
+    times = {
+        "first_seen_ns": minutes_ago(5000),
+        "last_seen_ns": minutes_ago(last_seen_minutes),
+        "history": history,
+    }
     return seen(placed(object_id, center), **times | fields)
 
 
 OFFICE = Scene(
     "map",
     (
-        known("sofa_1", (0, 0, 0.2), former_ids=("bed_1",)),
-        known("lamp_1", (9, 9, 0.2), 4000),
-        known(
-            "chair_1", (3, 0, 0.2), 2, Event("moved", ago(50), ago(20), (3, 0, 0.2), (1, 0, 0.2))
+        tracked("sofa_1", (0, 0, 0.2), former_ids=("bed_1",)),
+        tracked("lamp_1", (9, 9, 0.2), 4000),
+        tracked(
+            "chair_1",
+            (3, 0, 0.2),
+            2,
+            Event("moved", minutes_ago(50), minutes_ago(20), (3, 0, 0.2), (1, 0, 0.2)),
         ),
-        known(
+        tracked(
             "backpack_1",
             (0.5, 0, 0.2),
             300,
-            Event("went_missing", ago(300), ago(150), (0.5, 0, 0.2)),
+            Event("went_missing", minutes_ago(300), minutes_ago(150), (0.5, 0, 0.2)),
             status="missing",
         ),
-        known("plant_1", (5, 5, 0.2), 3, Event("appeared", ago(4000), ago(3000), (5, 5, 0.2))),
-        known("cup_1", (2, 2, 0.2), 9),
-        known(
-            "cup_2", (2, 3, 0.2), 4, Event("moved", ago(3500), ago(3000), (2, 3, 0.2), (7, 3, 0.2))
+        tracked(
+            "plant_1",
+            (5, 5, 0.2),
+            3,
+            Event("appeared", minutes_ago(4000), minutes_ago(3000), (5, 5, 0.2)),
+        ),
+        tracked("cup_1", (2, 2, 0.2), 9),
+        tracked(
+            "cup_2",
+            (2, 3, 0.2),
+            4,
+            Event("moved", minutes_ago(3500), minutes_ago(3000), (2, 3, 0.2), (7, 3, 0.2)),
         ),
     ),
     keyframe_count=20,
     searches={"backpack": 20, "piano": 20},
     regions={"kitchen": ((4, 1), (8, 1), (8, 6), (4, 6))},
     latest_ns=NOW_NS,
-    visit_start_ns=ago(30),
+    visit_start_ns=minutes_ago(30),
 )
 
 
@@ -101,7 +116,7 @@ def test_questions_about_time(question, value):
     assert answer.value == value, answer.text
 
 
-def test_when_is_a_date_and_the_text_says_what_has_become_of_it():
+def test_a_when_question_gives_a_date_and_says_what_happened_since():
     answer = ask("When did you last see the backpack?", OFFICE)
     assert answer.value.startswith(("2023-11-19", "2023-11-20"))
     assert "5 hours before the latest view. It has gone from there since." in answer.text
@@ -162,10 +177,13 @@ def test_what_the_history_cannot_tell_is_a_gap(question, cause):
     assert cause in answer.gap
 
 
-def test_what_has_come_back_is_there_though_it_was_gone():
+def test_a_returned_object_is_present_but_was_removed():
     place = 0, 0, 0.2
-    trip = Event("went_missing", ago(25), ago(20), place), Event("returned", ago(20), ago(9), place)
-    scene = replace(OFFICE, objects=(known("crate_1", place, 1, *trip),))
+    trip = (
+        Event("went_missing", minutes_ago(25), minutes_ago(20), place),
+        Event("returned", minutes_ago(20), minutes_ago(9), place),
+    )
+    scene = replace(OFFICE, objects=(tracked("crate_1", place, 1, *trip),))
     questions = "Is the crate still there?", "Is the crate gone?", "Was the crate removed?"
     assert [ask(question, scene).value for question in questions] == [True, False, True]
 

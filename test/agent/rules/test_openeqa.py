@@ -1,0 +1,77 @@
+"""OpenEQA's spatial questions, as people typed them, each with its right outcome in the flat.
+
+The questions were written about other homes, so most outcomes are a Gap of a particular kind.
+"""
+
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+from flat import ask
+
+EXPECTED = yaml.safe_load(Path(__file__).with_name("openeqa_expected.yaml").read_text())
+
+# Each kind of Gap is recognised by its wording. The group 'about' is what the Gap is about.
+GAP_PATTERNS = {
+    "not_understood": r"The question was not understood",
+    "needs_judgement": r".* it takes judgement",
+    "needs_rooms_or_walls": r".* the map holds no walls or people",
+    "no_such_object": r"No (?P<about>.+) was found",
+    "unverified_description": r"(Nothing called|The map does not tell) '(?P<about>[^']+)'",
+    "ambiguous": r"'(?P<about>[^']+)' fits \d+ objects",
+    "no_named_region": r"It is in no named region\. (?P<about>\w+)",
+}
+
+
+@pytest.fixture(scope="module")
+def questions(data):
+    lines = (data / "phrasings/openeqa.txt").read_text().splitlines()
+    return dict(enumerate(lines, start=1))
+
+
+def line_numbers_with(key):
+    for line_number, expected in EXPECTED.items():
+        if key in expected:
+            reason = expected.get("known_failure", "")
+            mark = pytest.mark.xfail(
+                bool(reason), reason=reason, raises=AssertionError, strict=True
+            )
+            yield pytest.param(line_number, marks=mark)
+
+
+def classify_gap(gap):
+    """Return the kind of the Gap, and the words that it is about."""
+    for kind, pattern in GAP_PATTERNS.items():
+        match = re.match(pattern, gap)
+        if match:
+            return kind, match.groupdict().get("about", "")
+    return "other", ""
+
+
+def test_every_question_has_an_expected_outcome_and_gets_steps_or_advice(questions):
+    assert EXPECTED.keys() == questions.keys()
+    for line_number, question in questions.items():
+        assert ("value" in EXPECTED[line_number]) != ("gap" in EXPECTED[line_number])
+        answer = ask(question)
+        assert answer.mitigation if answer.status == "gap" else answer.steps, question
+
+
+@pytest.mark.parametrize("line_number", list(line_numbers_with("value")))
+def test_an_answerable_question_gets_its_value_and_objects(questions, line_number):
+    question, expected = questions[line_number], EXPECTED[line_number]
+    answer = ask(question)
+    assert answer.status == "answered", (question, answer.gap)
+    assert answer.value == expected["value"], (question, answer.text)
+    assert type(answer.value) is type(expected["value"])
+    assert list(answer.focus_ids) == expected["objects"]
+
+
+@pytest.mark.parametrize("line_number", list(line_numbers_with("gap")))
+def test_an_unanswerable_question_gets_the_right_kind_of_gap(questions, line_number):
+    question, expected = questions[line_number], EXPECTED[line_number]
+    answer = ask(question)
+    assert answer.status == "gap", (question, answer.text)
+    kind, about = classify_gap(answer.gap)
+    assert kind in expected["gap"], (question, answer.gap)
+    assert expected.get("about", "") in about, (question, answer.gap)
