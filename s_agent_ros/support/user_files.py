@@ -1,15 +1,11 @@
 """Reading the files that people type, and writing those that they ask for."""
 
-import ast
-import inspect
-import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from s_agent_ros.errors import InputError
 
@@ -23,25 +19,6 @@ class StrictModel(BaseModel):
     """Settings that refuse unknown keys, so that a misspelt one is never silently ignored."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
-
-    @classmethod
-    def __get_pydantic_json_schema__(cls, core_schema: Any, handler: GetJsonSchemaHandler) -> Any:
-        """Fields are described by their docstrings. Pydantic's own option for that reads every
-        class's source on import, which took a third of a question's time."""
-        schema = handler(core_schema)
-        fields = handler.resolve_ref_schema(schema)["properties"]
-        for base in cls.__mro__[: cls.__mro__.index(StrictModel)]:
-            for name, text in _field_docstrings(base):
-                fields.get(name, {}).setdefault("description", text)
-        return schema
-
-
-def _field_docstrings(model: type) -> Iterator[tuple[str, str]]:
-    (definition,) = ast.parse(textwrap.dedent(inspect.getsource(model))).body
-    for pair in pairwise(ast.iter_child_nodes(definition)):
-        match pair:
-            case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
-                yield name, inspect.cleandoc(text)
 
 
 def read_text(path: Path) -> str:

@@ -1,9 +1,9 @@
 """What a tool is: typed arguments in, a result or a stated gap out."""
 
 from abc import abstractmethod
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from s_agent_ros.support.user_files import StrictModel
 from s_agent_ros.tools.result import Result
@@ -28,10 +28,25 @@ ViewName = Annotated[str, Field(pattern=r"^kf_[0-9]{1,9}$", json_schema_extra={R
 
 
 class Tool(StrictModel):
-    """A call of a tool. A subclass's fields are its arguments; a model reads its docstrings."""
+    """A call of a tool.
+
+    A subclass's fields are the tool's arguments. The docstrings of the subclass and of its fields
+    are the planner model's prompt.
+    """
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
 
     name: ClassVar[str]
     level: ClassVar[Literal[1, 2, 3]]
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        """Turn field docstrings back on for the subclasses of a tool that turned them off.
+
+        Pydantic parses a class's source to find them, which for all the built-in tools would add
+        0.1 s to every start. The built-in tools therefore use `Field(description=...)` instead.
+        """
+        cls.model_config["use_attribute_docstrings"] = True
 
     @property
     def needs_metres(self) -> bool:

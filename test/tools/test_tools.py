@@ -8,6 +8,8 @@ from support import placed
 from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.tools.registry import TOOLS
 from s_agent_ros.tools.relations.sectors import sector_of
+from s_agent_ros.tools.spatial.count import Count
+from s_agent_ros.tools.tool import PlacedId, Tool
 from s_agent_ros.tools.workspace import Workspace
 
 
@@ -29,6 +31,25 @@ def test_the_registry_holds_the_method_s_tools_by_level():
         {"metric_3d", "camera_pose", "bev"},
         {"count", "measure", "relpos", "vis_orient", "obj_view", "history"},
     ]
+
+
+@pytest.mark.parametrize("base", [Tool, Count])
+def test_a_subclass_s_docstrings_reach_its_schema(base):
+    class Girth(base):
+        """The way around an object's footprint."""
+
+        object_id: PlacedId
+        """The object to measure."""
+
+    schema = Girth.model_json_schema()
+    assert schema["description"] == "The way around an object's footprint."
+    assert schema["properties"]["object_id"]["description"] == "The object to measure."
+
+
+def test_a_built_in_tool_s_schema_describes_its_own_and_its_inherited_arguments():
+    arguments = Count.model_json_schema()["properties"]
+    assert arguments["things"]["description"] == "Names as they were detected."
+    assert arguments["region_name"]["description"] == "In place of `region`."
 
 
 def test_a_measurement_carries_its_unit_uncertainty_and_conclusion(call):

@@ -21,7 +21,7 @@ class UnknownWordError(GapError):
     """Nobody has looked for it, so that finding none says nothing."""
 
 
-class Detect(Tool):
+class Detect(Tool, use_attribute_docstrings=False):
     """Look a class or an object id up in the memory. "object" finds everything."""
 
     name = "detect"

@@ -22,7 +22,7 @@ def picture_of(view: str, bbox: Bbox, label: str, workspace: Workspace) -> Pictu
     return Picture(view, lambda: pixels)
 
 
-class Keyframe(Tool):
+class Keyframe(Tool, use_attribute_docstrings=False):
     """Show the stored views that most likely hold a thing."""
 
     name = "keyframe"
@@ -55,7 +55,7 @@ class Keyframe(Tool):
         )
 
 
-class Depth(Tool):
+class Depth(Tool, use_attribute_docstrings=False):
     """The depth that one keyframe measured: of an object in it, or of all that it shows."""
 
     name = "depth"

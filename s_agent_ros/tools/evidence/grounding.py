@@ -13,7 +13,7 @@ from s_agent_ros.vocabulary.attributes import rivals_of, split_attributes
 from s_agent_ros.vocabulary.vocabulary import plain_name
 
 
-class VlmGround(Tool):
+class VlmGround(Tool, use_attribute_docstrings=False):
     """Search the stored images for a word that detect lacks, or a phrase such as "red backpack".
 
     What is found is checked in several views and kept in the map.

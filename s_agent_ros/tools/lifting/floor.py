@@ -62,7 +62,7 @@ def where_to_look(workspace: Workspace) -> str | None:
     return f"The widest opening onto unseen space is at {point_text((x, y, floor.floor_z_m))}."
 
 
-class Bev(Tool):
+class Bev(Tool, use_attribute_docstrings=False):
     """The floor from above: free, occupied and unseen space, with labelled footprints."""
 
     name = "bev"

@@ -1,6 +1,7 @@
 """Level 2: where things and the observer are in the fixed frame."""
 
 import numpy as np
+from pydantic import Field
 
 from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.geometry.observer import Observer
@@ -16,16 +17,19 @@ from s_agent_ros.tools.workspace import OBSERVER, Standpoint, Workspace
 _FACING_UNCERTAINTY_DEG = 10.0
 
 
-class Metric3d(Tool):
+class Metric3d(Tool, use_attribute_docstrings=False):
     """Place detected objects in 3D. Level 3 tools take only what this has placed."""
 
     name = "metric_3d"
     level = 2
 
-    object_ids: tuple[FoundId, ...] = ()
-    """Empty: all that were detected."""
-    set_aside: tuple[ViewName, ...] = ()
-    """Views whose sightings are bad. The boxes are fitted again without them."""
+    object_ids: tuple[FoundId, ...] = Field(
+        default=(), description="Empty: all that were detected."
+    )
+    set_aside: tuple[ViewName, ...] = Field(
+        default=(),
+        description="Views whose sightings are bad. The boxes are fitted again without them.",
+    )
 
     def run(self, workspace: Workspace) -> Result:
         if skipped := [name for name in self.object_ids if name not in workspace.found]:
@@ -71,19 +75,23 @@ class Metric3d(Tool):
         raise GapError(f"That leaves no view of {item.object_id}.", "Set fewer views aside.")
 
 
-class CameraPose(Tool):
+class CameraPose(Tool, use_attribute_docstrings=False):
     """Place the observer, whom every direction needs. With no argument, it is the robot."""
 
     name = "camera_pose"
     level = 2
 
     stand_at: PlacedId | None = None
-    face: PlacedId | None = None
-    """Left out beside stand_at: the way that stand_at itself faces, as when sitting on it."""
-    turned_away: bool = False
-    """Their back is to `face`, or the robot has turned around."""
-    view: ViewName | None = None
-    """Where the camera was for this keyframe."""
+    face: PlacedId | None = Field(
+        default=None,
+        description="Left out beside stand_at: the way that stand_at itself faces, as when sitting on it.",
+    )
+    turned_away: bool = Field(
+        default=False, description="Their back is to `face`, or the robot has turned around."
+    )
+    view: ViewName | None = Field(
+        default=None, description="Where the camera was for this keyframe."
+    )
 
     def run(self, workspace: Workspace) -> Result:
         assumptions: tuple[str, ...] = ()

@@ -55,22 +55,28 @@ class Selection:
     assumptions: dict[str, None] = field(default_factory=dict)
 
 
-class Filtering(Tool):
-    anchors: tuple[Things, ...] = ()
-    """What the relation is to; any one of them will do. `between` takes two."""
-    choices: tuple[Sector, ...] = ()
-    """The directions on offer, or the one that `side` asks for."""
-    directly: bool = False
-    """A `side` is then a narrow sector, and close by."""
+class Filtering(Tool, use_attribute_docstrings=False):
+    anchors: tuple[Things, ...] = Field(
+        default=(),
+        description="What the relation is to; any one of them will do. `between` takes two.",
+    )
+    choices: tuple[Sector, ...] = Field(
+        default=(), description="The directions on offer, or the one that `side` asks for."
+    )
+    directly: bool = Field(
+        default=False, description="A `side` is then a narrow sector, and close by."
+    )
     within_m: float | None = Field(default=None, ge=0)
-    region: tuple[float, float, float, float] | None = None
-    """The x and y of two opposite corners."""
-    region_name: RegionName | None = None
-    """In place of `region`."""
+    region: tuple[float, float, float, float] | None = Field(
+        default=None, description="The x and y of two opposite corners."
+    )
+    region_name: RegionName | None = Field(default=None, description="In place of `region`.")
     view: ViewName | None = None
     negate: bool = False
-    reverse: bool = False
-    """The anchor is in that relation to the thing, as a lamp is on its table."""
+    reverse: bool = Field(
+        default=False,
+        description="The anchor is in that relation to the thing, as a lamp is on its table.",
+    )
 
     def select(
         self, relation: Relation, candidates: tuple[SceneObject, ...], workspace: Workspace

@@ -1,5 +1,7 @@
 """Level 3: how many."""
 
+from pydantic import Field
+
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.evidence.detect import glimpse_gap, searched_count
 from s_agent_ros.tools.relations.filters import METRIC_RELATIONS, Filtering, Relation, Selection
@@ -12,14 +14,13 @@ _DOUBTFUL_NAMED = 3
 _MAX_UNPLACED_SHARE = 0.25
 
 
-class Count(Filtering):
+class Count(Filtering, use_attribute_docstrings=False):
     """How many distinct objects there are, optionally only those in a relation to anchors."""
 
     name = "count"
     level = 3
 
-    things: tuple[Things, ...]
-    """Names as they were detected."""
+    things: tuple[Things, ...] = Field(description="Names as they were detected.")
     relation: Relation | None = None
 
     @property

@@ -39,7 +39,7 @@ _LONG_M = 0.6
 _EVENTS_LISTED = 8
 
 
-class History(Tool):
+class History(Tool, use_attribute_docstrings=False):
     """When and where things were last seen, or with `change`, what happened to them. It takes
     classes or ids, of missing objects too, and needs no detect.
     """
@@ -48,10 +48,13 @@ class History(Tool):
     level = 3
 
     things: tuple[RememberedName, ...] = Field(default=(ANY_CLASS,), min_length=1)
-    change: Change | None = None
-    """gone: missing now. displaced: gone, or moved on the latest visit."""
-    report: Report = "which"
-    """Of a change, `where` is the place before it."""
+    change: Change | None = Field(
+        default=None,
+        description="gone: missing now. displaced: gone, or moved on the latest visit.",
+    )
+    report: Report = Field(
+        default="which", description="Of a change, `where` is the place before it."
+    )
     within_s: float | None = Field(default=None, gt=0, le=1e10)
     since: Since | None = None
     region_name: RegionName | None = None

@@ -29,7 +29,7 @@ _TIE_SHARE = 1e-3
 _MAX_OPEN_SHARE = 0.2
 
 
-class Measure(Tool):
+class Measure(Tool, use_attribute_docstrings=False):
     """A size of one object, the distance between two, or the angle at the middle one of three.
 
     length is the longest side, clear_top the largest free rectangle on top. room_area takes no
@@ -42,8 +42,7 @@ class Measure(Tool):
 
     quantity: Quantity
     things: tuple[Things, ...] = ()
-    unit: Unit = "m"
-    """Squared for an area."""
+    unit: Unit = Field(default="m", description="Squared for an area.")
     compare: Comparison | None = None
     than: float | PlacedId | None = None
     rank: int = Field(default=1, ge=1, le=99)

@@ -24,7 +24,7 @@ _RAY_STEP_M = 0.04
 _CLEARLY_EARLIER_KEYFRAMES = 3
 
 
-class ObjView(Tool):
+class ObjView(Tool, use_attribute_docstrings=False):
     """best_view: the keyframe that shows a thing best, with its picture. visible: whether things
     can be seen from a place. first_seen: the order in which things first appeared.
     """

@@ -31,7 +31,7 @@ _LONE_CHOICE_VAGUENESS_DEG = 15.0
 _NEAR_OR_FAR_M, _NEAR_OR_FAR_VAGUENESS_M = 1.5, 0.4
 
 
-class RelPos(Filtering):
+class RelPos(Filtering, use_attribute_docstrings=False):
     """Where targets are relative to an anchor, which is the observer unless named.
 
     direction: a quadrant, or one of `choices`. vertical: above, below or level-with. proximity:
@@ -44,8 +44,9 @@ class RelPos(Filtering):
 
     relation: Aspect | Relation
     targets: tuple[Things, ...] = Field(min_length=1)
-    rank: int = Field(default=1, ge=1, le=99)
-    """2 asks for the second closest or farthest."""
+    rank: int = Field(
+        default=1, ge=1, le=99, description="2 asks for the second closest or farthest."
+    )
 
     @property
     def needs_metres(self) -> bool:

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+from pydantic import Field
 
 from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.geometry.observer import Observer
@@ -21,7 +22,7 @@ _VAGUENESS_DEG = 10.0
 _SAME_WAY_DEG = 35.0
 
 
-class VisOrient(Tool):
+class VisOrient(Tool, use_attribute_docstrings=False):
     """Which way an object faces, or whether it faces another. "unknown" if it has no front."""
 
     name = "vis_orient"
@@ -29,8 +30,10 @@ class VisOrient(Tool):
 
     object_id: PlacedId
     target: PlacedId | None = None
-    test: Test = "toward"
-    """With a target. `which` answers toward or away; the rest answer yes or no."""
+    test: Test = Field(
+        default="toward",
+        description="With a target. `which` answers toward or away; the rest answer yes or no.",
+    )
     choices: tuple[Sector, ...] = ()
 
     def run(self, workspace: Workspace) -> Result:
