@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from s_agent_ros.errors import InputError
 
@@ -46,10 +48,6 @@ def write_file(path: Path, content: bytes) -> None:
 
 
 def read_yaml(path: Path, model: type[Model]) -> Model:
-    # Slow to import, and most questions read no such file.
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
     try:
         content = YAML(typ="safe", pure=True).load(read_text(path))
     except YAMLError as error:

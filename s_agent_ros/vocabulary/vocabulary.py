@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
 
-import yaml
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from s_agent_ros.support.resources import CONFIG_DIR
@@ -73,6 +73,12 @@ class _VocabularyFile(StrictModel):
         return self
 
 
+@cache
+def _read_default_file() -> _VocabularyFile:
+    """Parsing takes nearly 0.1 s, so a process does it only once."""
+    return read_yaml(DEFAULT_VOCABULARY_FILE, _VocabularyFile)
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     things: dict[str, ObjectClass]
@@ -83,11 +89,8 @@ class Vocabulary:
 
     @classmethod
     def load(cls, path: Path | None = None) -> Vocabulary:
-        if path:
-            return cls._of(read_yaml(path, _VocabularyFile))
-        # Users' files get YAML 1.2's rules, from a parser too slow for every start.
-        content = yaml.load(DEFAULT_VOCABULARY_FILE.read_bytes(), yaml.CSafeLoader)
-        return cls._of(_VocabularyFile.model_validate(content))
+        """Read a vocabulary file, or the default vocabulary if `path` is None."""
+        return cls._of(read_yaml(path, _VocabularyFile) if path else _read_default_file())
 
     @classmethod
     def from_json(cls, text: str) -> Vocabulary:
