@@ -1,4 +1,4 @@
-"""Faults that a user can fix. Each carries one message that names the cause."""
+"""Errors that a user can fix. Each carries one message that names the cause."""
 
 EXIT_BAD_INPUT = 2
 

@@ -4,27 +4,29 @@ from dataclasses import dataclass
 from typing import Literal
 
 DepthSource = Literal["sensor", "triangulation", "model"]
-"""model: a monocular depth model, fitted to what a sensor or triangulation measured."""
+"""'model' is a monocular depth model, fitted to what a sensor or triangulation measured."""
 PoseSource = Literal["given", "odometry", "images"]
 ScaleSource = Literal["measured", "model", "length", "none"]
 MapUnit = Literal["m", "map units"]
 
 MAP_UNITS: MapUnit = "map units"
-"""What stands for metres in a map that has no scale."""
+"""The unit that replaces metres in a map that has no scale."""
 
 
 @dataclass(frozen=True)
 class Provenance:
+    """How a map's poses and scale were obtained, and how far they can be trusted."""
+
     poses: PoseSource = "given"
     scale: ScaleSource = "measured"
     scale_error: float = 0.0
-    """The share by which every length may be off."""
+    """The fraction by which every length may be off."""
     known_length: str = ""
-    """The one that gave the scale, in words."""
+    """A description of the known length that gave the map its scale."""
     unplaced_share: float = 0.0
-    """Of the images, which got no pose and so are not in the map."""
+    """The fraction of the images that got no pose, and so are not in the map."""
     has_times: bool = True
-    """Otherwise the stamps tell only the order of the images."""
+    """Whether the stamps are real times. If not, they give only the order of the images."""
 
     @property
     def has_scale(self) -> bool:

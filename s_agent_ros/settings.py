@@ -16,6 +16,8 @@ from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 
 class Settings(StrictModel):
+    """Every setting, grouped in sections. docs/configuration.md explains each key."""
+
     input: InputConfig = InputConfig()
     keyframes: KeyframeConfig = KeyframeConfig()
     detection: DetectionConfig = DetectionConfig()
@@ -26,7 +28,7 @@ class Settings(StrictModel):
     @model_validator(mode="before")
     @classmethod
     def _unwrap_parameter_file(cls, content: Any) -> Any:
-        """The nodes' parameter file serves as --config too; --map stands in for its `map`."""
+        """Accept the nodes' parameter file as --config, ignoring `map`, which --map gives."""
         match content:
             case {"/**": {"ros__parameters": dict(parameters)}} if len(content) == 1:
                 return {key: value for key, value in parameters.items() if key != "map"}
@@ -37,30 +39,39 @@ class Settings(StrictModel):
     )
     @classmethod
     def _null_is_empty(cls, section: object) -> object:
-        """YAML reads as null a section whose keys are commented out, and a key left empty."""
+        """Treat null as empty, since YAML reads a section or a key with no content as null."""
         if not isinstance(section, dict):
             return {} if section is None else section
         return {key: "" if value is None else value for key, value in section.items()}
 
     def vocabulary(self) -> Vocabulary:
+        """Return the vocabulary file's classes together with `detection.extra_things`."""
         return self.standing_vocabulary().with_things(self.detection.extra_names)
 
     def with_things(self, names: Iterable[str]) -> "Settings":
+        """Return a copy with `names` added to `detection.extra_things`."""
         extra = ",".join([*self.detection.extra_names, *names])
         detection = self.detection.model_copy(update={"extra_things": extra})
         return self.model_copy(update={"detection": detection})
 
     def standing_vocabulary(self) -> Vocabulary:
-        name = self.detection.vocabulary_file
-        return Vocabulary.load(Path(name).expanduser() if name else None)
+        """Load the configured vocabulary file, or the default, without `extra_things`."""
+        file_name = self.detection.vocabulary_file
+        return Vocabulary.load(Path(file_name).expanduser() if file_name else None)
 
 
 def load_settings(path: str | PathLike[str] | None) -> Settings:
+    """Read a settings file, or return the defaults if `path` is None.
+
+    A relative `vocabulary_file` is resolved against the settings file's directory.
+    """
     if path is None:
         return Settings()
-    settings = read_yaml(path := Path(path), Settings)
-    if not (name := settings.detection.vocabulary_file):
+    path = Path(path)
+    settings = read_yaml(path, Settings)
+    file_name = settings.detection.vocabulary_file
+    if not file_name:
         return settings
-    beside_config = str(path.parent / Path(name).expanduser())
+    beside_config = str(path.parent / Path(file_name).expanduser())
     detection = settings.detection.model_copy(update={"vocabulary_file": beside_config})
     return settings.model_copy(update={"detection": detection})

@@ -36,12 +36,14 @@ def test_a_vocabulary_is_found_beside_the_file_that_names_it(tmp_path):
 
 
 def test_a_key_left_empty_is_empty_text(tmp_path):
-    (path := tmp_path / "config.yaml").write_text("input:\n  camera:\ndetection:\n  extra_things:")
+    path = tmp_path / "config.yaml"
+    path.write_text("input:\n  camera:\ndetection:\n  extra_things:")
     assert load_settings(path) == Settings()
 
 
 def test_a_profile_sets_only_what_is_not_given(tmp_path):
-    (path := tmp_path / "config.yaml").write_text("models: {profile: gpu, batch_size: 2}")
+    path = tmp_path / "config.yaml"
+    path.write_text("models: {profile: gpu, batch_size: 2}")
     gpu, cpu = settings_with(path).models, settings_with(path, profile=ProfileName.CPU).models
     assert (gpu.device, gpu.precision, gpu.batch_size) == ("cuda", "float16", 2)
     assert (cpu.device, cpu.segmenter, cpu.batch_size) == ("auto", "", 2)

@@ -1,1 +1,1 @@
-"""Plumbing that several parts share: users' files, shipped files, timing and reading ahead."""
+"""Shared utilities for users' files, shipped files, timing and reading ahead."""

@@ -11,16 +11,19 @@ Item = TypeVar("Item")
 
 @contextmanager
 def read_ahead(items: Iterator[Item], count: int) -> Iterator[Iterator[Item]]:
-    """No item may be None. An error comes out in its place among them."""
-    thread = ThreadPoolExecutor(max_workers=1)
+    """Fetch up to `count` items in advance on another thread, and give them out in order.
+
+    No item may be None. An error from `items` is raised when the reader reaches that position.
+    """
+    executor = ThreadPoolExecutor(max_workers=1)
 
     def in_order() -> Iterator[Item]:
-        coming = deque(thread.submit(next, items, None) for _ in range(count))
-        while (item := coming.popleft().result()) is not None:
-            coming.append(thread.submit(next, items, None))
+        pending = deque(executor.submit(next, items, None) for _ in range(count))
+        while (item := pending.popleft().result()) is not None:
+            pending.append(executor.submit(next, items, None))
             yield item
 
     try:
         yield in_order()
     finally:
-        thread.shutdown(cancel_futures=True)
+        executor.shutdown(cancel_futures=True)

@@ -1,4 +1,4 @@
-"""Where the time goes, for `s-agent bench`."""
+"""Timing of the pipeline's named stages, for `s-agent bench`."""
 
 import threading
 import time
@@ -9,10 +9,12 @@ from dataclasses import dataclass
 
 @dataclass
 class StageTime:
+    """The total time spent in one stage."""
+
     calls: int = 0
     elapsed_s: float = 0.0
     cpu_s: float = 0.0
-    """Of the calling thread. Where threads share cores, only this adds up."""
+    """The calling thread's CPU time. Unlike `elapsed_s`, it can be summed across threads."""
 
 
 _lock = threading.Lock()
@@ -21,6 +23,7 @@ _records: list[dict[str, StageTime]] = []
 
 @contextmanager
 def stage(name: str) -> Iterator[None]:
+    """Count the time spent in this block toward the stage `name`, if timing is on."""
     started_s, started_cpu_s = time.perf_counter(), time.thread_time()
     yield
     with _lock:
@@ -33,7 +36,7 @@ def stage(name: str) -> Iterator[None]:
 
 @contextmanager
 def timing_stages() -> Iterator[dict[str, StageTime]]:
-    """Those of every thread, by name."""
+    """Turn timing on for this block, and collect every thread's stage times by stage name."""
     record: dict[str, StageTime] = {}
     _records.append(record)
     try:

@@ -1,4 +1,4 @@
-"""How far a result can be trusted, from the evidence under it."""
+"""How far a result can be trusted, given the evidence behind it."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,10 +10,14 @@ from s_agent_ros.memory.scene.snapshot import SceneObject
 from s_agent_ros.tools.result import Confidence
 
 _LEVELS = get_args(Confidence)
+# An object gets high confidence only with this many views and this much label agreement.
 _WELL_SEEN_VIEWS = 4
 _CLEAR_AGREEMENT = 0.65
+# An object with less label agreement than this gets low confidence.
 _WEAK_AGREEMENT = 0.55
-_SURE_SHARE, _SURE_PLACE_M = 0.1, 0.2
+# An amount or a position that is more uncertain than this gets at most medium confidence.
+_MAX_RELATIVE_UNCERTAINTY = 0.1
+_MAX_POSITION_UNCERTAINTY_M = 0.2
 _CAVEATS = {
     "partially_seen": "was only partly measured, so it may reach further than measured",
     "occluded": "is occluded; look at it from another side to be sure",
@@ -23,47 +27,53 @@ _CAVEATS = {
 
 
 def lowest(*levels: Confidence) -> Confidence:
+    """Return the lowest of the levels, or "high" if there are none."""
     return min(levels, key=_LEVELS.index, default="high")
 
 
 def of_objects(objects: Iterable[SceneObject]) -> Confidence:
-    """That they are what they are taken for, and still there. Their uncertainty says the rest."""
+    """Return the confidence that the objects are labelled correctly and are still there."""
     return lowest(*map(_of_object, objects))
 
 
 def of_sightings(objects: Iterable[SceneObject]) -> Confidence:
-    """For what was seen of them, whatever has become of them since."""
+    """Return the confidence in what was seen of the objects, even if they have since gone."""
     return of_objects(replace(item, status="tracked") for item in objects)
 
 
 def of_shapes(objects: Iterable[SceneObject]) -> Confidence:
-    """For what depends on the whole of each box."""
+    """Return the confidence in a result that depends on each object's whole box."""
     return lowest(*map(_of_shape, objects))
 
 
 def of_place(item: SceneObject) -> Confidence:
-    is_sure = item.uncertainty_m <= _SURE_PLACE_M and not item.is_estimated
+    """Return the confidence in an object's position."""
+    is_sure = item.uncertainty_m <= _MAX_POSITION_UNCERTAINTY_M and not item.is_estimated
     return lowest(_of_object(item), "high" if is_sure else "medium")
 
 
 def of_margin(margin: float, uncertainty: float) -> Confidence:
-    """For a choice that would flip if the measurement were off by `margin`."""
+    """Return the confidence in a choice that would flip if the measurement were off by `margin`."""
     if margin > 2 * uncertainty:
         return "high"
     return "medium" if margin > uncertainty else "low"
 
 
 def of_amount(amount: float, uncertainty: float) -> Confidence:
-    """An amount that may be off by more than a tenth is not sure, however well it was seen."""
-    return "high" if uncertainty <= _SURE_SHARE * amount else "medium"
+    """Return the confidence in a measured amount, judged by its relative uncertainty alone."""
+    return "high" if uncertainty <= _MAX_RELATIVE_UNCERTAINTY * amount else "medium"
 
 
 def combined_uncertainty_m(objects: Iterable[SceneObject]) -> float:
+    """Return the root sum of squares of the objects' uncertainties."""
     return float(np.linalg.norm([item.uncertainty_m for item in objects]))
 
 
 def caveats(objects: Iterable[SceneObject]) -> list[str]:
-    return [f"{it.object_id} {_CAVEATS[it.status]}." for it in objects if it.status in _CAVEATS]
+    """Return a warning sentence for each object whose status calls for one."""
+    return [
+        f"{item.object_id} {_CAVEATS[item.status]}." for item in objects if item.status in _CAVEATS
+    ]
 
 
 def _of_shape(item: SceneObject) -> Confidence:

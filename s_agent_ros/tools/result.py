@@ -1,4 +1,4 @@
-"""What a tool gives back."""
+"""What a tool returns or raises."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -15,7 +15,10 @@ MAX_LISTED = 12
 
 
 class GapError(Exception):
-    """The evidence does not support an answer."""
+    """The evidence does not support an answer.
+
+    `gap` says what is missing, and `mitigation` says what the user or planner can do about it.
+    """
 
     def __init__(self, gap: str, mitigation: str) -> None:
         super().__init__(gap)
@@ -25,43 +28,52 @@ class GapError(Exception):
 
 @dataclass(frozen=True)
 class Picture:
+    """An image that goes with a result, as a function that returns its pixels."""
+
     name: str
-    """'bev', or a keyframe's."""
+    """Either 'bev' or the name of a keyframe."""
     draw: Callable[[], Pixels]
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
+    """What one tool call established, with the evidence for it."""
+
     conclusion: str
     """One sentence that says what was established."""
     details: dict[str, Any] = field(default_factory=dict)
     value: Value = None
     unit: str | None = None
     uncertainty: float | None = None
-    """In `unit`; in degrees for a direction."""
+    """The uncertainty of `value`, in `unit`, or in degrees if the value is a direction."""
     confidence: Confidence = "high"
     objects: tuple[SceneObject, ...] = ()
-    """What the result rests on."""
+    """The objects that the result is based on."""
     chosen: tuple[SceneObject, ...] = ()
-    """Those that it singles out: the ones found, counted, closest or tallest."""
+    """The objects that the result selects, such as those found, counted, closest or tallest."""
     observer: Observer | None = None
     assumptions: tuple[str, ...] = ()
     pictures: tuple[Picture, ...] = ()
     lines: tuple[Segment, ...] = ()
-    """What was measured, for drawing."""
+    """The line segments that were measured, for drawing."""
     only_view: str | None = None
-    """The keyframe, if the result rests on one alone."""
+    """The keyframe's name, if the result is based on a single keyframe."""
 
     def summary(self) -> dict[str, Any]:
+        """Return the value, unit and uncertainty, where they are set, with the details."""
         measured = {"value": self.value, "unit": self.unit, "uncertainty": self.uncertainty}
         return {key: value for key, value in measured.items() if value is not None} | self.details
 
 
 def ids_of(objects: Iterable[SceneObject]) -> tuple[str, ...]:
+    """Return the objects' ids in order, without repeats."""
     return tuple(dict.fromkeys(item.object_id for item in objects))
 
 
-def listed(names: Iterable[str], limit: int = MAX_LISTED, joint: str = ", ") -> str:
+def listed(names: Iterable[str], limit: int = MAX_LISTED, separator: str = ", ") -> str:
+    """Join the first `limit` names, and say how many more there are."""
     names = tuple(names)
-    more = len(names) - limit
-    return joint.join(names[:limit]) + f" and {more} more" * (more > 0)
+    text = separator.join(names[:limit])
+    if len(names) > limit:
+        text += f" and {len(names) - limit} more"
+    return text

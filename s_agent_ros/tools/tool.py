@@ -1,4 +1,4 @@
-"""What a tool is: typed arguments in, a result or a stated gap out."""
+"""The base class of all tools, and the types of their arguments."""
 
 from abc import abstractmethod
 from typing import Annotated, Any, ClassVar, Literal
@@ -16,13 +16,15 @@ MAX_PHRASE_CHARACTERS = 60
 
 Phrase = Annotated[str, Field(min_length=1, max_length=MAX_PHRASE_CHARACTERS)]
 KnownName = Annotated[Phrase, Field(json_schema_extra={REFERS_TO: "known"})]
+"""A class name or object id that the map or the vocabulary knows."""
 RememberedName = Annotated[Phrase, Field(json_schema_extra={REFERS_TO: "remembered"})]
-"""As `KnownName`, whether it has been detected or not."""
+"""Like `KnownName`, for a tool that does not need the name to be detected first."""
 FoundId = Annotated[str, Field(json_schema_extra={REFERS_TO: "found"})]
+"""The id of an object that detect has found."""
 PlacedId = Annotated[str, Field(json_schema_extra={REFERS_TO: "placed"})]
-"""An object that metric_3d has placed, or the observer."""
-Things = Annotated[str, Field(json_schema_extra={REFERS_TO: "things"})]
-"""As `PlacedId`, or a name that was detected, which stands for all that it fits."""
+"""The id of an object that metric_3d has placed, or the observer."""
+PlacedIdOrName = Annotated[str, Field(json_schema_extra={REFERS_TO: "things"})]
+"""A `PlacedId`, or a detected name, which stands for every object found under that name."""
 RegionName = Annotated[Phrase, Field(json_schema_extra={REFERS_TO: "region"})]
 ViewName = Annotated[str, Field(pattern=r"^kf_[0-9]{1,9}$", json_schema_extra={REFERS_TO: "view"})]
 
@@ -50,9 +52,12 @@ class Tool(StrictModel):
 
     @property
     def needs_metres(self) -> bool:
-        """Whether it is a Gap in a map without scale. Any result that is one length is anyway."""
+        """Whether this call gives a Gap in a map without scale.
+
+        A result whose value is a single length gives that Gap regardless of this property.
+        """
         return False
 
     @abstractmethod
     def run(self, workspace: Workspace) -> Result:
-        """Raises GapError where the evidence falls short."""
+        """Carry out the call. Raise GapError if the evidence does not support a result."""

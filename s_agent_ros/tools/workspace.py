@@ -1,4 +1,4 @@
-"""The scene, and how far each thing has come up the levels while one question is answered."""
+"""The state that the tool calls for one question share."""
 
 import math
 import threading
@@ -16,28 +16,33 @@ from s_agent_ros.memory.scene.snapshot import Scene, SceneObject, keyframe_id_of
 from s_agent_ros.memory.search.archive import Archive
 from s_agent_ros.tools.result import GapError, listed
 from s_agent_ros.tools.wording.names import ANY_CLASS, Names
-from s_agent_ros.vocabulary.vocabulary import Vocabulary
+from s_agent_ros.vocabulary.vocabulary import ObjectClass, Vocabulary
 
 OBSERVER = "observer"
-"""Stands for the asker wherever a tool takes an object id."""
+"""The id that stands for whoever asks the question, wherever a tool takes an object id."""
 CLOCK = "the clock"
-"""Among what was consulted, the time of the latest view."""
+"""The entry in `Workspace.consulted` for an answer that depends on the latest view's time."""
 
 
 class NoObserverError(GapError):
+    """A tool needs the observer's pose, and camera_pose has not been called."""
+
     def __init__(self) -> None:
         super().__init__("The observer has not been placed.", "Call camera_pose.")
 
 
 @dataclass(frozen=True)
 class Standpoint:
+    """Where the observer stands and faces, as camera_pose established it."""
+
     observer: Observer
     objects: tuple[SceneObject, ...] = ()
-    """What they stand at and what they face, if objects fix that."""
+    """The objects that the observer stands at and faces, if the pose was given by objects."""
     heading_uncertainty_deg: float = 0.0
 
     @property
     def as_object(self) -> SceneObject:
+        """The observer as an object of zero size, so that relations can treat it like any other."""
         point = Box(Pose(np.array(self.observer.stand_at)), np.zeros(3))
         uncertainty_m = self.objects[0].uncertainty_m if self.objects else 0.0
         heading = self.observer.face_toward
@@ -45,6 +50,8 @@ class Standpoint:
 
 
 class Workspace:
+    """The scene, and the objects that have been detected and placed for the current question."""
+
     def __init__(
         self,
         scene: Scene,
@@ -55,19 +62,21 @@ class Workspace:
     ) -> None:
         self.vocabulary = vocabulary
         self.given_observer = given_observer
-        self.names = (
-            earlier_names.on(scene, vocabulary) if earlier_names else Names(scene, vocabulary)
-        )
+        if earlier_names:
+            self.names = earlier_names.for_scene(scene, vocabulary)
+        else:
+            self.names = Names(scene, vocabulary)
         self.deadline_s = math.inf
-        """On the monotonic clock."""
+        """The time by which to stop working, on the monotonic clock."""
         self.cancelled = threading.Event()
         self.found: dict[str, SceneObject] = {}
+        """The objects that have been detected, by id."""
         self.groups: dict[str, tuple[str, ...]] = {}
         """The object ids under each name that was detected."""
         self.placed_ids: set[str] = set()
         self.standpoint: Standpoint | None = None
         self.consulted: set[str] = set()
-        """The names, and OBSERVER, on which an answer may depend."""
+        """The names, including OBSERVER and CLOCK, on which the answer may depend."""
         self._archive = archive
         self._has_refitted = False
         self._placed_groups: dict[str, tuple[tuple[str, ...], tuple[SceneObject, ...]]] = {}
@@ -82,47 +91,61 @@ class Workspace:
 
     @property
     def progress(self) -> tuple[object, ...]:
-        """Changes whenever a call that failed might now succeed."""
-        observer = self.standpoint and self.standpoint.observer
+        """A value that changes whenever a call that failed might now succeed."""
+        observer = self.standpoint.observer if self.standpoint else None
         return id(self.names), len(self.groups), len(self.placed_ids), observer
 
     def must_stop(self) -> bool:
+        """Return whether the question was cancelled or its deadline has passed."""
         return self.cancelled.is_set() or time.monotonic() > self.deadline_s
 
-    def adopt(self, scene: Scene) -> None:
-        """Go on with a scene that a search has added to."""
+    def use_scene(self, scene: Scene) -> None:
+        """Continue with a newer scene, after a search has added to the map."""
         self.names = Names(scene, self.vocabulary)
 
     def archive(self) -> Archive:
+        """Return the access to the stored images. Raise GapError if the map has none."""
         if not (self._archive and self.has_images):
             raise GapError("The map holds no images.", "Map the place with a camera.")
         self.consulted.add(ANY_CLASS)
         return self._archive
 
     def keyframe(self, view: str) -> tuple[Keyframes, int]:
+        """Return the stored keyframes, and the id of the keyframe named `view`."""
         keyframes, keyframe_id = self.archive().keyframes(), keyframe_id_of(view)
         if keyframe_id not in keyframes.views:
             raise GapError(f"The map has no view {view}.", "Call keyframe for views that exist.")
         return keyframes, keyframe_id
 
+    def object_class(self, item: SceneObject) -> ObjectClass:
+        """Return what the vocabulary knows about the object's class."""
+        return self.vocabulary.thing(self.names.vocabulary_label(item))
+
     def surroundings(self) -> tuple[SceneObject, ...]:
-        """Every confirmed object, for a tool that needs landmarks or obstacles."""
+        """Return every confirmed object, for a tool that needs landmarks or obstacles."""
         self.consulted.add(ANY_CLASS)
         return self.scene.confirmed_objects
 
     def near(self, item: SceneObject, reach_m: float) -> list[SceneObject]:
-        """Of the surroundings, at least those within `reach_m` of it from above."""
+        """Return the confirmed objects within `reach_m` of `item` horizontally, and maybe more."""
         self.consulted.add(ANY_CLASS)
         return self.scene.index.near(item.box, reach_m)
 
-    def note_found(self, names: Iterable[str], objects: dict[str, SceneObject]) -> None:
-        """A box that was fitted again stays."""
-        is_everything = objects is self.scene.index.present_by_id
-        group = self.scene.index.present_ids if is_everything else tuple(objects)
-        self.groups |= dict.fromkeys(names, group)
-        self.found = objects | self.found if is_everything else self.found | objects | self.found
+    def record_found(self, names: Iterable[str], objects: dict[str, SceneObject]) -> None:
+        """Record the objects as detected under each of `names`.
+
+        An object that was found before keeps its entry, because its box may have been refitted.
+        """
+        if objects is self.scene.index.present_by_id:
+            object_ids = self.scene.index.present_ids
+            self.found = objects | self.found
+        else:
+            object_ids = tuple(objects)
+            self.found = self.found | objects | self.found
+        self.groups |= dict.fromkeys(names, object_ids)
 
     def place(self, object_ids: Iterable[str], refitted: Mapping[str, SceneObject]) -> None:
+        """Record the objects as placed in 3D, and replace those whose boxes were refitted."""
         self.placed_ids.update(object_ids)
         if refitted:
             self.found |= refitted
@@ -130,19 +153,24 @@ class Workspace:
             self._placed_groups.clear()
 
     def are_placed(self, object_ids: tuple[str, ...]) -> bool:
-        """Of ids that were found."""
+        """Return whether all these objects, which must have been detected, are placed."""
         return len(self.placed_ids) == len(self.found) or self.placed_ids.issuperset(object_ids)
 
     def placed(self, names: Iterable[str]) -> tuple[SceneObject, ...]:
-        """What these ids and names stand for, provided that levels 1 and 2 have grounded it."""
+        """Return the objects that these ids and detected names stand for.
+
+        Raise GapError unless every one of the objects has been detected and placed.
+        """
         names = tuple(names)
-        if len(names) != 1 or not (group := self.groups.get(first := names[0])):
+        group = self.groups.get(names[0]) if len(names) == 1 else None
+        if not group:
             return self._placed(names)
-        # A name may stand for thousands, and a question comes back to it many times.
-        known = self._placed_groups.get(first)
-        if not known or known[0] is not group:
-            known = self._placed_groups[first] = group, self._placed_group(group)
-        return known[1]
+        # A name may stand for thousands of objects and be looked up many times, so it is cached.
+        cached_group, objects = self._placed_groups.get(names[0], (None, ()))
+        if cached_group is not group:
+            objects = self._placed_group(group)
+            self._placed_groups[names[0]] = group, objects
+        return objects
 
     def _placed_group(self, object_ids: tuple[str, ...]) -> tuple[SceneObject, ...]:
         if not self.are_placed(object_ids):
@@ -152,22 +180,32 @@ class Workspace:
         return tuple(map(self.found.__getitem__, object_ids))
 
     def _placed(self, names: Iterable[str]) -> tuple[SceneObject, ...]:
-        object_ids = dict.fromkeys(it for name in names for it in self.groups.get(name, (name,)))
-        if skipped := [it for it in object_ids if it not in self.placed_ids and it != OBSERVER]:
+        object_ids = dict.fromkeys(
+            object_id for name in names for object_id in self.groups.get(name, (name,))
+        )
+        unplaced = [
+            object_id
+            for object_id in object_ids
+            if object_id not in self.placed_ids and object_id != OBSERVER
+        ]
+        if unplaced:
             raise GapError(
-                f"Not yet grounded in 3D: {listed(skipped)}.", "Call detect, then metric_3d."
+                f"Not yet grounded in 3D: {listed(unplaced)}.", "Call detect, then metric_3d."
             )
         return tuple(
-            self.observer().as_object if it == OBSERVER else self.found[it] for it in object_ids
+            self.observer().as_object if object_id == OBSERVER else self.found[object_id]
+            for object_id in object_ids
         )
 
     def one(self, name: str) -> SceneObject:
+        """Return the single placed object that `name` stands for, or raise GapError."""
         objects = self.placed([name])
         if len(objects) != 1:
             raise GapError(f"'{name}' fits {len(objects)} objects.", "Name one by its id.")
         return objects[0]
 
     def observer(self) -> Standpoint:
+        """Return the observer's standpoint. Raise NoObserverError if there is none yet."""
         if self.standpoint is None:
             raise NoObserverError
         return self.standpoint

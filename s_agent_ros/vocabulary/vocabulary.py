@@ -1,4 +1,4 @@
-"""The standing vocabulary: what the detector looks for in every keyframe."""
+"""The vocabulary: the object classes that the detector looks for in every keyframe."""
 
 from __future__ import annotations
 
@@ -14,12 +14,13 @@ from s_agent_ros.support.resources import CONFIG_DIR
 from s_agent_ros.support.user_files import StrictModel, read_yaml, validation_errors
 
 MAX_NAME_CHARACTERS = 60
-_MAX_THINGS, _MAX_PHRASES = 2000, 5000
+_MAX_CLASSES = 2000
+_MAX_PHRASES = 5000
 DEFAULT_VOCABULARY_FILE = CONFIG_DIR / "vocabulary.yaml"
 
 
 def plain_name(name: str) -> str:
-    """The form in which names are compared: 'Coffee_Machine ' is 'coffee machine'."""
+    """Return the form in which names are compared: 'Coffee_Machine ' is 'coffee machine'."""
     return " ".join(name.replace("_", " ").lower().split())
 
 
@@ -29,25 +30,29 @@ Name = Annotated[
 
 
 class ObjectClass(StrictModel):
+    """What is known in advance about one class of object."""
+
     synonyms: tuple[Name, ...] = ()
-    """Other words for exactly this class, understood in questions."""
+    """Other words for exactly this class, which are understood in questions."""
     kinds: tuple[Name, ...] = ()
-    """Narrower things that the models look for too, and that count as this class."""
+    """Narrower classes that the models also look for, and that count as this class."""
     size_m: tuple[PositiveFloat, PositiveFloat] | None = None
-    """The least and the most that its longest side usually measures."""
+    """The usual minimum and maximum length of the object's longest side."""
     max_height_m: PositiveFloat | None = None
-    """For a thing that may be long, but is never tall."""
+    """A height limit, for a class whose objects may be long but are never tall."""
     parts: tuple[Name, ...] = ()
-    """Classes that a piece of it may pass for, such as a laptop's keyboard. They do not count."""
+    """Classes that a part of the object may be detected as, such as a laptop's keyboard. Such a
+    part is not counted as an object."""
     compact: bool = False
-    """It is about as deep as it is wide, so what lies further back in its box is something else."""
+    """The object is about as deep as it is wide, so points further back belong to another."""
     stands: bool = False
-    """It always stands on the floor, so its box reaches down where its legs give no depth."""
+    """The object always stands on the floor, so its box reaches the floor even if its legs give
+    no depth."""
     flat_top: bool = False
-    """It is a level top on legs, so its box ends there and leaves out what lies on it."""
+    """The object is a level top on legs, so its box ends there and excludes what lies on it."""
     front: Literal["seat", "panel", "lid"] | None = None
-    """It faces away from its backrest, along its thinnest side toward its viewers, or away from
-    the way that its lid leans."""
+    """How to find the object's front. A seat faces away from its backrest, a panel along its
+    thinnest side toward its viewers, and a lid away from the direction in which it leans."""
 
     @model_validator(mode="after")
     def _sizes_are_in_order(self) -> ObjectClass:
@@ -57,15 +62,16 @@ class ObjectClass(StrictModel):
 
 
 class _VocabularyFile(StrictModel):
-    things: dict[Name, ObjectClass | None] = Field(min_length=1, max_length=_MAX_THINGS)
-    background: tuple[Name, ...] = Field(default=(), max_length=_MAX_THINGS)
+    things: dict[Name, ObjectClass | None] = Field(min_length=1, max_length=_MAX_CLASSES)
+    background: tuple[Name, ...] = Field(default=(), max_length=_MAX_CLASSES)
     groups: dict[Name, tuple[Name, ...]] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _each_word_has_one_meaning(self) -> _VocabularyFile:
         owners = dict.fromkeys(self.background, "background")
-        for name, thing in self.things.items():
-            for word in (name, *(thing.synonyms + thing.kinds if thing else ())):
+        for name, object_class in self.things.items():
+            other_words = object_class.synonyms + object_class.kinds if object_class else ()
+            for word in (name, *other_words):
                 if owners.setdefault(word, name) != name:
                     raise ValueError(f"'{word}' is listed under '{owners[word]}' and '{name}'")
         if len(owners) > _MAX_PHRASES:
@@ -81,56 +87,68 @@ def _read_default_file() -> _VocabularyFile:
 
 @dataclass(frozen=True)
 class Vocabulary:
+    """The object classes that are mapped, and the other words that relate to them."""
+
     things: dict[str, ObjectClass]
+    """The object classes, by label."""
     background: tuple[str, ...] = ()
-    """Named so that the models need not mistake them for things, and never mapped."""
+    """Labels that are never mapped. The models get them so as not to mistake them for objects."""
     groups: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """Broader words, such as 'appliance', and the classes that each takes in."""
+    """Broader words, such as 'appliance', and the classes that each includes."""
 
     @classmethod
     def load(cls, path: Path | None = None) -> Vocabulary:
         """Read a vocabulary file, or the default vocabulary if `path` is None."""
-        return cls._of(read_yaml(path, _VocabularyFile) if path else _read_default_file())
+        return cls._from_file(read_yaml(path, _VocabularyFile) if path else _read_default_file())
 
     @classmethod
     def from_json(cls, text: str) -> Vocabulary:
         with validation_errors("The vocabulary"):
-            return cls._of(_VocabularyFile.model_validate_json(text))
+            return cls._from_file(_VocabularyFile.model_validate_json(text))
 
     @classmethod
-    def _of(cls, listed: _VocabularyFile) -> Vocabulary:
-        things = {name: thing or ObjectClass() for name, thing in listed.things.items()}
-        return cls(things, listed.background, listed.groups)
+    def _from_file(cls, file: _VocabularyFile) -> Vocabulary:
+        classes = {label: entry or ObjectClass() for label, entry in file.things.items()}
+        return cls(classes, file.background, file.groups)
 
     def to_json(self) -> str:
         return _VocabularyFile.model_validate(vars(self)).model_dump_json(exclude_defaults=True)
 
     def with_things(self, names: Iterable[str]) -> Vocabulary:
-        """A word that it has keeps its meaning."""
+        """Return a copy with a new class for each name that the vocabulary does not yet have."""
         taken = {*self.background, *self.things}
-        taken.update(word for it in self.things.values() for word in it.synonyms + it.kinds)
+        for object_class in self.things.values():
+            taken.update(object_class.synonyms + object_class.kinds)
         new = {name: ObjectClass() for name in map(plain_name, names) if name and name not in taken}
         return replace(self, things=self.things | new)
 
     def without_sizes(self) -> Vocabulary:
-        sizeless = {"size_m": None, "max_height_m": None}
-        things = {name: thing.model_copy(update=sizeless) for name, thing in self.things.items()}
-        return replace(self, things=things)
+        """Return a copy in which no class has size limits."""
+        no_sizes = {"size_m": None, "max_height_m": None}
+        classes = {label: entry.model_copy(update=no_sizes) for label, entry in self.things.items()}
+        return replace(self, things=classes)
 
     def thing(self, label: str) -> ObjectClass:
+        """Return the class with this label, or a class with default properties if there is none."""
         return self.things.get(label, ObjectClass())
 
     def canonical(self, name: str) -> str:
-        """The class that `name` is a synonym of, or else `name` in its plain form."""
+        """Return the class that `name` is a synonym of, or else `name` in its plain form."""
         name = plain_name(name)
-        return next((label for label, thing in self.things.items() if name in thing.synonyms), name)
+        for label, object_class in self.things.items():
+            if name in object_class.synonyms:
+                return label
+        return name
 
     def class_of(self, name: str) -> str:
-        """As `canonical`, and a narrower kind counts as its class."""
+        """Like `canonical`, but also turn a narrower kind into its class: 'mug' gives 'cup'."""
         name = self.canonical(name)
-        return next((label for label, thing in self.things.items() if name in thing.kinds), name)
+        for label, object_class in self.things.items():
+            if name in object_class.kinds:
+                return label
+        return name
 
     def phrases(self) -> dict[str, tuple[str, ...]]:
-        """What the models are asked for, by the label that it counts toward."""
-        things = {label: (label, *thing.kinds) for label, thing in self.things.items()}
-        return things | {label: (label,) for label in self.background}
+        """Return the phrases that the models are prompted with for each label."""
+        phrases = {label: (label, *entry.kinds) for label, entry in self.things.items()}
+        return phrases | {label: (label,) for label in self.background}

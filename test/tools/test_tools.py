@@ -25,7 +25,7 @@ def call(vocabulary):
 
 
 def test_the_registry_holds_the_method_s_tools_by_level():
-    levels = [{name for name, it in TOOLS.items() if it.level == level} for level in (1, 2, 3)]
+    levels = [{name for name, tool in TOOLS.items() if tool.level == level} for level in (1, 2, 3)]
     assert levels == [
         {"keyframe", "detect", "vlm_ground", "depth"},
         {"metric_3d", "camera_pose", "bev"},
@@ -84,7 +84,9 @@ def test_the_floor_map_of_an_object_list_claims_no_free_floor(call):
 
 
 def test_facing_comes_from_context_where_shape_gives_none():
-    unturned = replace(FLAT, objects=tuple(replace(it, orientation=None) for it in FLAT.objects))
+    unturned = replace(
+        FLAT, objects=tuple(replace(item, orientation=None) for item in FLAT.objects)
+    )
     at_the_table = ask("Is chair_1 facing table_1?", unturned)
     assert (at_the_table.value, at_the_table.confidence) == (True, "low")
     assert "not known which way chair_3" in ask("Which way does chair_3 face?", unturned).gap

@@ -4,7 +4,7 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 
-def test_the_standing_vocabulary(vocabulary):
+def test_the_default_vocabulary(vocabulary):
     assert 135 <= len(vocabulary.things) <= 165
     assert {"piano", "bed", "toilet", "bathtub", "television"} <= vocabulary.things.keys()
     assert "foosball" not in str(vocabulary)
@@ -20,7 +20,7 @@ def test_the_standing_vocabulary(vocabulary):
         ("things: {}", "at least 1"),
     ],
 )
-def test_a_faulty_vocabulary_names_its_fault(tmp_path, text, cause):
+def test_the_error_for_an_invalid_vocabulary_names_the_cause(tmp_path, text, cause):
     (tmp_path / "words.yaml").write_text(text)
     with pytest.raises(InputError, match=cause):
         Vocabulary.load(tmp_path / "words.yaml")

@@ -1,4 +1,4 @@
-"""Level 1: what Scene Memory has already seen."""
+"""Level 1: looking up the objects that are already in the map."""
 
 from collections.abc import Sequence
 
@@ -13,12 +13,14 @@ from s_agent_ros.tools.workspace import Workspace
 from s_agent_ros.vocabulary.vocabulary import plain_name
 
 VIEWS_CITED = 3
-_MIN_SEARCHES = 3
+# Finding no object of a class counts as evidence only after this many keyframes were searched.
+_MIN_KEYFRAMES_SEARCHED = 3
+# An object that fits a searched word less well than this gets low confidence.
 _CLEAR_FIT = 0.7
 
 
 class UnknownWordError(GapError):
-    """Nobody has looked for it, so that finding none says nothing."""
+    """No image has been searched for the word, so its absence from the map proves nothing."""
 
 
 class Detect(Tool, use_attribute_docstrings=False):
@@ -41,9 +43,11 @@ class Detect(Tool, use_attribute_docstrings=False):
         else:
             by_id = {item.object_id: item for item in matches if item.is_present}
             missing = [item for item in matches if item.confirmed and not item.is_present]
-            doubtful = [it for it in matches if it.object_id == subject and not it.confirmed]
+            doubtful = [
+                item for item in matches if item.object_id == subject and not item.confirmed
+            ]
             doubtful += names.possible_members(subject)
-        workspace.note_found((self.query, subject), by_id)
+        workspace.record_found((self.query, subject), by_id)
         found = index.present if subject == ANY_CLASS else tuple(by_id.values())
         details: dict[str, object] = {
             "class": subject,
@@ -51,27 +55,20 @@ class Detect(Tool, use_attribute_docstrings=False):
             "doubtful": ids_of(doubtful),
             "worth_searching": is_worth_searching(subject, names),
         }
-        gone = [f"{it.object_id} has gone from {point_text(it.box.center)}" for it in missing]
+        departures = [
+            f"{item.object_id} has gone from {point_text(item.box.center)}" for item in missing
+        ]
         if not found:
-            gap = _departure(subject, gone) if gone else _absence(subject, doubtful, scene)
-            details["mitigation"] = gap.mitigation
-            if gone:
-                return Result(gap.gap, details, confidence="medium", assumptions=(gap.gap,))
-            if glimpses := scene.glimpses.get(subject):
-                note = f"Keyframes that may show a {subject}, but without depth: {glimpses}."
-                return Result(gap.gap, details, confidence="low", assumptions=(note,))
-            if names.is_listed(subject) or names.by_id(subject):
-                return Result(gap.gap, details)
-            note = (
-                f"'{subject}' is not in the vocabulary, so it is easily missed or named otherwise."
-            )
-            return Result(gap.gap, details, confidence="low", assumptions=(note,))
-        # A broad word has no complete list, and the map may hold a narrower name for the same.
+            return _nothing_found(subject, departures, doubtful, details, names)
+        # A broad word has no complete list of classes, and a doubtful object that is confirmed
+        # under another label may be the one meant.
         is_open_ended = subject in workspace.vocabulary.groups or any(
-            it.confirmed for it in doubtful
+            item.confirmed for item in doubtful
         )
-        notes = [f"Left out: {listed(gone, VIEWS_CITED, '; ')}."] * bool(gone)
         named = found if subject != ANY_CLASS else ()
+        notes = []
+        if departures and subject != ANY_CLASS:
+            notes.append(f"Left out: {listed(departures, VIEWS_CITED, '; ')}.")
         notes += [
             f"{item.object_id} is taken as a {item.class_name}; it may be a {item.rival_class}."
             for item in named
@@ -85,22 +82,24 @@ class Detect(Tool, use_attribute_docstrings=False):
             ),
             objects=found,
             chosen=found,
-            assumptions=tuple(notes if subject != ANY_CLASS else ()),
+            assumptions=tuple(notes),
         )
 
     def _match(self, names: Names) -> tuple[str, Sequence[SceneObject]]:
+        """Return the id or class that the query means, and the objects that match it."""
         scene, class_name = names.scene, names.class_of(self.query)
-        if named := names.by_id(self.query):
+        named = names.by_id(self.query)
+        if named:
             return named.object_id, [named]
         if class_name is None and _is_plainly_absent(self.query, names):
             return singular(plain_name(self.query)), []
         if class_name is None:
-            raise _unknown_word(self.query, names)
+            raise _unknown_word_gap(self.query, names)
         members = names.members(class_name)
         if (
             members
             or not scene.keyframe_count
-            or searched_count(class_name, names) >= _MIN_SEARCHES
+            or searched_count(class_name, names) >= _MIN_KEYFRAMES_SEARCHED
         ):
             return class_name, members
         if class_name in scene.searches or class_name in scene.lookups or not scene.searches:
@@ -108,11 +107,41 @@ class Detect(Tool, use_attribute_docstrings=False):
                 f"Too few views with depth have been searched for '{class_name}' to tell.",
                 "Move the camera around the room, and check that its depth is in range.",
             )
-        raise _unknown_word(self.query, names)
+        raise _unknown_word_gap(self.query, names)
+
+
+def _nothing_found(
+    subject: str,
+    departures: list[str],
+    doubtful: list[SceneObject],
+    details: dict[str, object],
+    names: Names,
+) -> Result:
+    """Return the result for a query that matches no object that is present."""
+    scene = names.scene
+    gap = (
+        _departure_gap(subject, departures)
+        if departures
+        else _absence_gap(subject, doubtful, scene)
+    )
+    details = details | {"mitigation": gap.mitigation}
+    if departures:
+        return Result(gap.gap, details, confidence="medium", assumptions=(gap.gap,))
+    glimpse_count = scene.glimpses.get(subject)
+    if glimpse_count:
+        note = f"Keyframes that may show a {subject}, but without depth: {glimpse_count}."
+        return Result(gap.gap, details, confidence="low", assumptions=(note,))
+    if names.is_listed(subject) or names.by_id(subject):
+        return Result(gap.gap, details)
+    note = f"'{subject}' is not in the vocabulary, so it is easily missed or named otherwise."
+    return Result(gap.gap, details, confidence="low", assumptions=(note,))
 
 
 def _is_plainly_absent(words: str, names: Names) -> bool:
-    """An object list has no images to search, so an everyday word that it lacks is not in it."""
+    """Return whether `words` is an ordinary noun that a map without images does not list.
+
+    Such a map has nothing more to search, so the object can be reported as absent.
+    """
     parts = plain_name(words).split()
     return (
         not names.scene.keyframe_count
@@ -124,6 +153,7 @@ def _is_plainly_absent(words: str, names: Names) -> bool:
 
 
 def searched_count(class_name: str, names: Names) -> int:
+    """Return how many keyframes were searched for the class, while mapping or on demand."""
     scene = names.scene
     lookup = scene.lookups.get(class_name)
     streamed = (scene.searches.get(label, 0) for label in names.labels(class_name))
@@ -131,7 +161,7 @@ def searched_count(class_name: str, names: Names) -> int:
 
 
 def is_worth_searching(class_name: str, names: Names) -> bool:
-    """Whether vlm_ground has views or doubts that it has not been through."""
+    """Return whether vlm_ground has keyframes or doubtful objects left to check for the class."""
     scene = names.scene
     lookup = scene.lookups.get(class_name)
     if lookup and lookup.keyframe_count >= scene.keyframes_taken:
@@ -143,34 +173,39 @@ def is_worth_searching(class_name: str, names: Names) -> bool:
         return True
     if any(item.confirmed for item in names.members(class_name)):
         return False
-    has_suspects = any(item.source == "camera" for item in names.possible_members(class_name))
-    return has_suspects or scene.glimpses.get(class_name, 0) >= _MIN_SEARCHES
+    has_possible_members = any(
+        item.source == "camera" for item in names.possible_members(class_name)
+    )
+    return has_possible_members or scene.glimpses.get(class_name, 0) >= _MIN_KEYFRAMES_SEARCHED
 
 
-def glimpse_gap(subject: str, lead: UnplacedSighting) -> GapError:
+def glimpse_gap(subject: str, sighting: UnplacedSighting) -> GapError:
+    """Return the gap for an object that a keyframe seems to show, but that could not be placed."""
     return GapError(
-        f"No {subject} is confirmed. {lead.view} seems to show one, which could not be placed.",
-        f"Go to {point_text(lead.seen_from)} and look along {point_text(lead.direction)}.",
+        f"No {subject} is confirmed. {sighting.view} seems to show one, which could not be placed.",
+        f"Go to {point_text(sighting.seen_from)} and look along {point_text(sighting.direction)}.",
     )
 
 
 def _confidence_in_name(subject: str, found: tuple[SceneObject, ...]) -> Confidence:
-    """A word from a question was checked in fewer views than a class from the stream."""
+    """Rate a searched word lower than a mapped class, since it was checked in fewer views."""
     fits = [
-        it.also_called[subject]
-        for it in found
-        if it.source == "camera" and subject in it.also_called
+        item.also_called[subject]
+        for item in found
+        if item.source == "camera" and subject in item.also_called
     ]
     if not fits:
         return "high"
     return "medium" if min(fits) >= _CLEAR_FIT else "low"
 
 
-def _unknown_word(words: str, names: Names) -> GapError:
-    if kind := names.kind_of(words):
+def _unknown_word_gap(words: str, names: Names) -> GapError:
+    kind = names.kind_of(words)
+    if kind:
+        _, class_name = kind
         return UnknownWordError(
-            f"The map does not tell '{words}' from other things of the class '{kind[1]}'.",
-            f"Ask about '{kind[1]}'.",
+            f"The map does not tell '{words}' from other things of the class '{class_name}'.",
+            f"Ask about '{class_name}'.",
         )
     similar = [f"'{name}'" for name in names.similar(words) if name != names.class_of(words)]
     remedy = "Search the keyframes" if names.scene.keyframe_count else "Map the place with a camera"
@@ -184,17 +219,19 @@ def _best_views(item: SceneObject) -> list[dict[str, object]]:
     return [{"view": clue.view, "bbox": clue.bbox} for clue in item.visual_clues[:VIEWS_CITED]]
 
 
-def _departure(subject: str, gone: list[str]) -> GapError:
+def _departure_gap(subject: str, departures: list[str]) -> GapError:
     return GapError(
-        f"{listed(gone, VIEWS_CITED, '; ')}, and has not been seen since.",
+        f"{listed(departures, VIEWS_CITED, '; ')}, and has not been seen since.",
         f"Look for it elsewhere, or ask where the {subject} was last seen.",
     )
 
 
-def _absence(subject: str, doubtful: list[SceneObject], scene: Scene) -> GapError:
+def _absence_gap(subject: str, doubtful: list[SceneObject], scene: Scene) -> GapError:
     lookup = scene.lookups.get(subject)
     if doubtful:
-        likeliest = max(doubtful, key=lambda it: (it.status == "occluded", len(it.visual_clues)))
+        likeliest = max(
+            doubtful, key=lambda item: (item.status == "occluded", len(item.visual_clues))
+        )
         doubt = "was seen in too few views, or its label is disputed"
         if likeliest.status == "occluded":
             doubt = "is occluded in the views that could confirm it"
@@ -206,8 +243,9 @@ def _absence(subject: str, doubtful: list[SceneObject], scene: Scene) -> GapErro
         )
     if lookup and lookup.lead:
         return glimpse_gap(subject, lookup.lead)
-    count = scene.searches.get(subject) or (lookup and lookup.searched_count)
+    count = scene.searches.get(subject) or (lookup.searched_count if lookup else 0)
+    searched = f"{count} keyframes" if count else "the map"
     return GapError(
-        f"No {subject} was found in {f'{count} keyframes' if count else 'the map'}.",
+        f"No {subject} was found in {searched}.",
         f"Point the camera at where the {subject} should be, or import its box.",
     )

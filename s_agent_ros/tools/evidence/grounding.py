@@ -9,7 +9,7 @@ from s_agent_ros.tools.result import GapError, Result
 from s_agent_ros.tools.tool import Phrase, Tool
 from s_agent_ros.tools.wording import english
 from s_agent_ros.tools.workspace import Workspace
-from s_agent_ros.vocabulary.attributes import rivals_of, split_attributes
+from s_agent_ros.vocabulary.attributes import alternatives_to, split_attributes
 from s_agent_ros.vocabulary.vocabulary import plain_name
 
 
@@ -30,7 +30,7 @@ class VlmGround(Tool, use_attribute_docstrings=False):
         if not phrase:
             raise GapError("The phrase is empty.", "Name a thing.")
         attributes, noun = split_attributes(phrase)
-        # An orange is a colour and a plastic bag a material only by accident.
+        # A listed class such as "plastic bag" is one name, though it starts with an attribute.
         if phrase in workspace.vocabulary.things:
             attributes, noun = [], phrase
         try:
@@ -46,30 +46,40 @@ class VlmGround(Tool, use_attribute_docstrings=False):
         workspace.groups[self.phrase] = workspace.groups[subject]
         if result.chosen or result.details["doubtful"] or subject not in workspace.scene.lookups:
             return result
-        if workspace.scene.lookups[subject].lead or not (unseen := floor.where_to_look(workspace)):
+        if workspace.scene.lookups[subject].lead:
             return result
-        mitigation = f"{result.details['mitigation']} {unseen}"
+        suggestion = floor.where_to_look(workspace)
+        if not suggestion:
+            return result
+        mitigation = f"{result.details['mitigation']} {suggestion}"
         return replace(result, details=result.details | {"mitigation": mitigation})
 
 
 def _search(attributes: list[str], noun: str, workspace: Workspace) -> str:
-    """Find the class, tell its members apart if need be, and return the name for the result."""
+    """Search for the class, check its objects for the attributes, and return the name to detect."""
     names = workspace.names
     kind = None if noun in workspace.vocabulary.things else names.kind_of(noun)
     class_name = kind[1] if kind else names.class_of(noun) or english.singular(noun)
     is_new = not searched_count(class_name, names) and not names.members(class_name)
     if is_new or is_worth_searching(class_name, names):
-        workspace.adopt(workspace.archive().find(class_name, workspace.must_stop))
+        workspace.use_scene(workspace.archive().find(class_name, workspace.must_stop))
     noun = kind[0] if kind else class_name
-    contests = [[f"{word} {noun}" for word in (it, *rivals_of(it))] for it in attributes]
+    # In each contest, the classifier compares the first phrase with the others.
+    contests = [
+        [f"{word} {noun}" for word in (attribute, *alternatives_to(attribute))]
+        for attribute in attributes
+    ]
     if kind:
-        siblings = [it for it in workspace.vocabulary.thing(class_name).kinds if it != noun]
+        siblings = [
+            other for other in workspace.vocabulary.thing(class_name).kinds if other != noun
+        ]
         contests.append([noun, f"ordinary {class_name}", *siblings])
     if not contests:
         return class_name
     description, archive = " ".join([*attributes, noun]), workspace.archive()
     members = [item for item in workspace.names.members(class_name) if item.is_present]
-    if imported := [item.object_id for item in members if item.source == "import"]:
+    imported = [item.object_id for item in members if item.source == "import"]
+    if imported:
         raise GapError(
             f"{imported[0]} was imported, so no image shows whether it is a {description}.",
             "Name the object by its id.",
@@ -78,5 +88,5 @@ def _search(attributes: list[str], noun: str, workspace: Workspace) -> str:
         return class_name
     unchecked = [item for item in members if description not in item.also_called]
     fits = {item.object_id: archive.fit(item, contests) for item in unchecked}
-    workspace.adopt(archive.note_fits(description, fits))
+    workspace.use_scene(archive.note_fits(description, fits))
     return description

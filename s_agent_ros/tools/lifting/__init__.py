@@ -1,1 +1,1 @@
-"""Level 2 tools: lifting that evidence into the fixed frame."""
+"""Level 2 tools: lifting 2D evidence into the fixed frame."""

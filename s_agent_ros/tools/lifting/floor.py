@@ -1,5 +1,6 @@
-"""The floor: its height, and level 2's map of it."""
+"""Level 2: the floor's height, and a bird's-eye map of the floor."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -13,19 +14,21 @@ from s_agent_ros.tools.result import GapError, Picture, Result
 from s_agent_ros.tools.tool import Tool
 from s_agent_ros.tools.workspace import Workspace
 
+# Undersides this close to the lowest underside are taken to rest on the floor.
 _SAME_FLOOR_M = 0.15
 _ROBOT_RADIUS_M = 0.25
+# The text form of the map has at most this many cells along each side.
 _MAX_TEXT_CELLS = 40
 _SYMBOLS = {UNSEEN: "?", FREE: ".", OCCUPIED: "#"}
 
 
 def floor_height(workspace: Workspace) -> tuple[float, str]:
-    """Its z, and a sentence on where that comes from."""
-    if (measured_m := workspace.scene.floor_z_m) is not None:
+    """Return the floor's z, and a sentence that says how it was found."""
+    measured_m = workspace.scene.floor_z_m
+    if measured_m is not None:
         return measured_m, f"The floor was measured at z = {measured_m:.2f} m."
     objects = workspace.surroundings()
-    things = workspace.vocabulary.thing
-    standing = [it for it in objects if things(workspace.names.listed_as(it)).stands]
+    standing = [item for item in objects if workspace.object_class(item).stands]
     if workspace.scene.keyframe_count or not objects:
         raise GapError("The floor has not been seen.", "Point the camera at the floor.")
     bottoms_m = np.array([item.box.bottom_m for item in standing or objects])
@@ -36,6 +39,7 @@ def floor_height(workspace: Workspace) -> tuple[float, str]:
 
 
 def floor_map(workspace: Workspace) -> FloorMap:
+    """Return the floor's occupancy grid, with every confirmed object's box marked as occupied."""
     floor_z_m, _ = floor_height(workspace)
     boxes = [item.box for item in workspace.surroundings()]
     if workspace.has_images:
@@ -45,19 +49,20 @@ def floor_map(workspace: Workspace) -> FloorMap:
 
 
 def where_to_look(workspace: Workspace) -> str | None:
-    """A sentence that sends the robot to the widest opening between free and unseen space."""
+    """Return a sentence that locates the widest frontier between free and unseen space."""
     if workspace.scene.floor_z_m is None:
         return None
     floor = floor_map(workspace)
-    clear = (
-        scipy.ndimage.distance_transform_edt(floor.cells != OCCUPIED) * floor.cell_m
-        > _ROBOT_RADIUS_M
+    clearance_m = scipy.ndimage.distance_transform_edt(floor.cells != OCCUPIED) * floor.cell_m
+    is_clear = clearance_m > _ROBOT_RADIUS_M
+    frontier = (
+        is_clear & (floor.cells == FREE) & scipy.ndimage.binary_dilation(floor.cells == UNSEEN)
     )
-    frontier = clear & (floor.cells == FREE) & scipy.ndimage.binary_dilation(floor.cells == UNSEEN)
     openings, count = scipy.ndimage.label(frontier, np.ones((3, 3)))
     if not count:
         return None
-    cells = np.argwhere(openings == np.bincount(openings.ravel())[1:].argmax() + 1)
+    widest = np.bincount(openings.ravel())[1:].argmax() + 1
+    cells = np.argwhere(openings == widest)
     x, y = floor.origin + (cells[len(cells) // 2, ::-1] + 0.5) * floor.cell_m
     return f"The widest opening onto unseen space is at {point_text((x, y, floor.floor_z_m))}."
 
@@ -71,7 +76,7 @@ class Bev(Tool, use_attribute_docstrings=False):
     def run(self, workspace: Workspace) -> Result:
         floor, objects = floor_map(workspace), workspace.surroundings()
         free_m2, occupied_m2 = floor.area_m2(FREE), floor.area_m2(OCCUPIED)
-        stride = -(-max(floor.cells.shape) // _MAX_TEXT_CELLS)
+        stride = math.ceil(max(floor.cells.shape) / _MAX_TEXT_CELLS)
         coarse = scipy.ndimage.maximum_filter(floor.cells, stride)[
             stride // 2 :: stride, stride // 2 :: stride
         ]

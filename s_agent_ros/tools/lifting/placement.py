@@ -1,4 +1,4 @@
-"""Level 2: where things and the observer are in the fixed frame."""
+"""Level 2: where objects and the observer are in the fixed frame."""
 
 import numpy as np
 from pydantic import Field
@@ -32,22 +32,27 @@ class Metric3d(Tool, use_attribute_docstrings=False):
     )
 
     def run(self, workspace: Workspace) -> Result:
-        if skipped := [name for name in self.object_ids if name not in workspace.found]:
-            raise GapError(f"Not yet detected: {listed(skipped)}.", "Call detect first.")
-        if not (found := {it: workspace.found[it] for it in self.object_ids} or workspace.found):
+        undetected = [name for name in self.object_ids if name not in workspace.found]
+        if undetected:
+            raise GapError(f"Not yet detected: {listed(undetected)}.", "Call detect first.")
+        found = workspace.found
+        if self.object_ids:
+            found = {object_id: found[object_id] for object_id in self.object_ids}
+        if not found:
             raise GapError("Nothing has been detected yet.", "Call detect first.")
-        refitted = {
-            it: self._fitted(found[it], workspace) for it in (found if self.set_aside else ())
-        }
+        refitted: dict[str, SceneObject] = {}
+        assumptions = []
+        if self.set_aside:
+            refitted = {
+                object_id: self._refit(item, workspace) for object_id, item in found.items()
+            }
+            assumptions.append(f"The sightings in {listed(self.set_aside)} were set aside.")
         workspace.place(found, refitted)
-        is_everything = (
-            len(found) == len(workspace.groups.get(ANY_CLASS, ())) and not self.object_ids
-        )
-        objects = (
-            workspace.placed([ANY_CLASS]) if is_everything else tuple((refitted or found).values())
-        )
+        if not self.object_ids and len(found) == len(workspace.groups.get(ANY_CLASS, ())):
+            objects = workspace.placed([ANY_CLASS])
+        else:
+            objects = tuple((refitted or found).values())
         uncertainties_m = workspace.scene.index.spheres(objects).uncertainties_m
-        set_aside = [f"The sightings in {listed(self.set_aside)} were set aside."]
         return Result(
             f"Placed {listed(found)} in the frame '{workspace.scene.frame}'.",
             details={
@@ -62,15 +67,16 @@ class Metric3d(Tool, use_attribute_docstrings=False):
             unit="m",
             uncertainty=round(float(uncertainties_m.max()), 3),
             objects=objects,
-            assumptions=tuple(set_aside if self.set_aside else []),
+            assumptions=tuple(assumptions),
         )
 
-    def _fitted(self, item: SceneObject, workspace: Workspace) -> SceneObject:
-        if item.source == "import" or not any(
-            it.view in self.set_aside for it in item.visual_clues
-        ):
+    def _refit(self, item: SceneObject, workspace: Workspace) -> SceneObject:
+        """Return the object with its box fitted again without the views that are set aside."""
+        is_affected = any(clue.view in self.set_aside for clue in item.visual_clues)
+        if item.source == "import" or not is_affected:
             return item
-        if refitted := workspace.archive().without_views(item, self.set_aside):
+        refitted = workspace.archive().without_views(item, self.set_aside)
+        if refitted:
             return refitted
         raise GapError(f"That leaves no view of {item.object_id}.", "Set fewer views aside.")
 
@@ -84,7 +90,8 @@ class CameraPose(Tool, use_attribute_docstrings=False):
     stand_at: PlacedId | None = None
     face: PlacedId | None = Field(
         default=None,
-        description="Left out beside stand_at: the way that stand_at itself faces, as when sitting on it.",
+        description="Left out beside stand_at: the way that stand_at itself faces, "
+        "as when sitting on it.",
     )
     turned_away: bool = Field(
         default=False, description="Their back is to `face`, or the robot has turned around."
@@ -96,7 +103,7 @@ class CameraPose(Tool, use_attribute_docstrings=False):
     def run(self, workspace: Workspace) -> Result:
         assumptions: tuple[str, ...] = ()
         if self.stand_at in (None, OBSERVER):
-            observer, origin = self._robot(workspace)
+            observer, origin = self._robot_observer(workspace)
             if self.turned_away and not self.face:
                 observer = Observer.heading(
                     np.array(observer.stand_at), -np.array(observer.face_toward)
@@ -106,9 +113,10 @@ class CameraPose(Tool, use_attribute_docstrings=False):
         else:
             here = workspace.one(str(self.stand_at))
         if self.face:
-            standpoint = self._facing(here, workspace)
+            standpoint = self._standpoint_facing_target(here, workspace)
         elif here.object_id != OBSERVER:
-            if (facing := facing_of(here, workspace)) is None:
+            facing = facing_of(here, workspace)
+            if facing is None:
                 raise GapError(
                     f"It is not known which way you face at {here.object_id}.",
                     "Add what you face, as in 'standing at the sofa and facing the sink'.",
@@ -134,7 +142,8 @@ class CameraPose(Tool, use_attribute_docstrings=False):
             only_view=self.view,
         )
 
-    def _robot(self, workspace: Workspace) -> tuple[Observer, str]:
+    def _robot_observer(self, workspace: Workspace) -> tuple[Observer, str]:
+        """Return the robot as an observer, and a phrase that says where its pose comes from."""
         if self.view:
             keyframes, keyframe_id = workspace.keyframe(self.view)
             return Observer.of_camera(keyframes.view(keyframe_id).pose), f"the pose of {self.view}"
@@ -150,9 +159,9 @@ class CameraPose(Tool, use_attribute_docstrings=False):
             "Say where you are, as in 'Standing at the sofa and facing the sink, ...'.",
         )
 
-    def _facing(self, here: SceneObject, workspace: Workspace) -> Standpoint:
+    def _standpoint_facing_target(self, here: SceneObject, workspace: Workspace) -> Standpoint:
         if self.face == OBSERVER:
-            faced = Standpoint(self._robot(workspace)[0]).as_object
+            faced = Standpoint(self._robot_observer(workspace)[0]).as_object
         else:
             faced = workspace.one(str(self.face))
         toward = faced.box.center - here.box.center

@@ -1,4 +1,4 @@
-"""Relations between boxes. Each gives a margin in metres, positive where it holds."""
+"""Relations between boxes. Each returns a margin in metres, positive if the relation holds."""
 
 import numpy as np
 import shapely
@@ -8,38 +8,50 @@ from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.scene.snapshot import SceneObject
 
-TOUCHING_M, NEXT_TO_M, NEAR_M = 0.05, 0.5, 1.0
-FACING_DEG, AWAY_DEG = 50.0, 110.0
-"""Off a thing's front: within the first it faces a target, and past the second, away."""
+# These are the largest gaps at which "touching", "next to" and "near" hold.
+TOUCHING_M = 0.05
+NEXT_TO_M = 0.5
+NEAR_M = 1.0
+FACING_DEG = 50.0
+"""An object faces a target that is within this angle of its front."""
+AWAY_DEG = 110.0
+"""An object faces away from a target that is more than this angle from its front."""
 RESTING_M = 0.08
-"""How far a thing's underside may be from the surface that it rests on."""
+"""How far an object's underside may be from the surface that it rests on."""
+# The horizontal tolerance of "under", "between" and "ahead".
 _OVERHANG_M = 0.15
+# Heights that differ by less than this count as equal.
 _THIN_M = 0.01
-_LEG_SHARE, _TALL_M = 0.2, 1.3
+# The bottom share of a support's height is taken to be legs, unless the support is tall.
+_LEG_SHARE = 0.2
+_TALL_M = 1.3
 
 
 def on(box: Box, support: Box, *, only_on_top: bool, slack_m: float) -> float:
-    """A seat's box takes in its backrest, and a shelf's every board, so on may be within."""
+    """Return the margin by which `box` rests on `support`.
+
+    A seat's box includes its backrest, and a shelf's box includes every board. So, unless
+    `only_on_top` is set, a box may be on its support while it is inside the support's box.
+    """
     reach_m = RESTING_M + slack_m
     height_m = support.top_m - support.bottom_m
     lowest_m = support.top_m - reach_m
     if not only_on_top and box.volume_m3 < support.volume_m3:
-        # There is room under a seat, but a tall piece has its lowest shelf at the floor.
+        # There is room under a seat, but tall furniture has its lowest shelf at the floor.
         legs_m = _LEG_SHARE * height_m if height_m < _TALL_M else _THIN_M
         lowest_m = min(lowest_m, support.bottom_m + legs_m)
+    # Two flat objects side by side are not on each other.
+    is_higher = box.center[2] > support.center[2] or box.bottom_m > support.bottom_m + _THIN_M
     return min(
         _inset_m(box.center, support) + slack_m,
         box.bottom_m - lowest_m,
         support.top_m + reach_m - box.bottom_m,
-        # Two flat things side by side are not on each other.
-        1.0
-        if box.center[2] > support.center[2] or box.bottom_m > support.bottom_m + _THIN_M
-        else -1.0,
+        1.0 if is_higher else -1.0,
     )
 
 
 def under(box: Box, cover: Box) -> float:
-    """Beneath it, or between its legs."""
+    """Return the margin by which `box` is beneath `cover`, or between its legs."""
     if box.top_m > cover.bottom_m + RESTING_M:
         return min(
             _inset_m(box.center, cover),
@@ -52,13 +64,15 @@ def under(box: Box, cover: Box) -> float:
 
 
 def inside(box: Box, container: Box) -> float:
+    """Return the margin by which the centre of `box` is inside `container`."""
     return float(np.min(container.extent / 2 - np.abs(container.pose.inverse().apply(box.center))))
 
 
 def between(box: Box, first: Box, second: Box) -> float:
-    """In the corridor that joins their footprints, and neither over nor under it."""
+    """Return the margin by which `box` is in the corridor that joins the other two boxes."""
     span = (second.center - first.center)[:2]
-    if not (length_m := float(np.linalg.norm(span))):
+    length_m = float(np.linalg.norm(span))
+    if not length_m:
         return -1.0
     along_m = float((box.center - first.center)[:2] @ span) / length_m
     corridor = shapely.convex_hull(first.footprint | second.footprint)
@@ -68,16 +82,16 @@ def between(box: Box, first: Box, second: Box) -> float:
         along_m,
         length_m - along_m,
         _OVERHANG_M + half_width_m / 2 - corridor.distance(point),
-        # What lies on one of the two is not between them.
+        # An object that lies on one of the two is not between them.
         -1.0 if any(_inset_m(box.center, end) > 0 for end in (first, second)) else 1.0,
         max(first.top_m, second.top_m) + NEXT_TO_M - box.bottom_m,
-        # Nor is the table that both stand on.
+        # A table that both stand on is not between them either.
         1.0 if box.top_m > min(first.bottom_m, second.bottom_m) + _THIN_M else -1.0,
     )
 
 
 def ahead_m(box: Box, viewer: Box, direction: Floats) -> float:
-    """How far into the strip that `viewer` looks along `box` reaches, if it is ahead at all."""
+    """Return the margin by which `box` is in the strip ahead of `viewer` along `direction`."""
     across = np.array([-direction[1], direction[0], 0])
     offsets_m = (box.corners - viewer.center) @ across
     half_width_m = max(float(np.ptp(viewer.corners @ across)) / 4, _OVERHANG_M)
@@ -88,7 +102,10 @@ def ahead_m(box: Box, viewer: Box, direction: Floats) -> float:
 
 
 def turn_to_face_deg(item: SceneObject, direction: Floats, target: SceneObject) -> float:
-    """Toward its centre or its nearest point: a chair at a long table's end faces the table."""
+    """Return the angle from `direction` to the target's centre or nearest point, if smaller.
+
+    The nearest point counts so that a chair near the end of a long table faces the table.
+    """
     frame = Observer.heading(item.box.center, direction)
     nearest, _ = target.box.closest_points(item.box.center_point)
     turn_deg = abs(frame.azimuth_deg(target.box.center))
@@ -98,7 +115,7 @@ def turn_to_face_deg(item: SceneObject, direction: Floats, target: SceneObject) 
 
 
 def _inset_m(point: Floats, box: Box) -> float:
-    """How far inside the footprint the point is; negative outside."""
+    """Return how far inside the box's footprint the point is. It is negative outside."""
     spot, footprint = shapely.Point(point[:2]), box.footprint
     return (
         footprint.boundary.distance(spot) if footprint.contains(spot) else -footprint.distance(spot)
@@ -106,5 +123,8 @@ def _inset_m(point: Floats, box: Box) -> float:
 
 
 def _overlap_across_m(box: Box, other: Box) -> float:
-    """A picture over a sofa is off its footprint, but one's centre lies near the other's."""
+    """Return the margin by which either box's centre is near the other's footprint.
+
+    The footprints need not overlap, since a picture over a sofa hangs behind the sofa.
+    """
     return 3 * _OVERHANG_M + max(_inset_m(box.center, other), _inset_m(other.center, box))

@@ -1,4 +1,4 @@
-"""Picking out the objects that stand in a relation to others. count and relpos share this."""
+"""Selecting the objects that are in a relation to others, for the count and relpos tools."""
 
 import math
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from s_agent_ros.tools.relations.orientation import facing_of, front_of, unknown
 from s_agent_ros.tools.relations.regions import HERE, margin_inside_m, region_named
 from s_agent_ros.tools.relations.sectors import Sector, sector_of
 from s_agent_ros.tools.result import Confidence, GapError, ids_of, listed
-from s_agent_ros.tools.tool import RegionName, Things, Tool, ViewName
+from s_agent_ros.tools.tool import PlacedIdOrName, RegionName, Tool, ViewName
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
 Relation = Literal[
@@ -28,35 +28,47 @@ Relation = Literal[
 
 METRIC_RELATIONS = ("within", "near")
 
-_UNANCHORED = ("on_floor", "in_region", "in_view")
-_LOCAL = ("on", "under", "above", "inside", "touching", "next_to", "near", "within")
-_FEW_CANDIDATES = 50
-_SURELY_BEYOND_M, _SURELY_BEYOND_ERRORS = 0.7, 3
-"""With room for the vaguest word, and for the boxes' own uncertainty."""
-_REACHES_M = {
+_UNANCHORED_RELATIONS = ("on_floor", "in_region", "in_view")
+_LOCAL_RELATIONS = ("on", "under", "above", "inside", "touching", "next_to", "near", "within")
+# With more objects than this to test, the distant objects are ruled out by a quick check first.
+_PREFILTER_ABOVE_COUNT = 50
+# The quick check leaves room for the vaguest relation, and for the boxes' own uncertainty.
+_PREFILTER_MARGIN_M = 0.7
+_PREFILTER_UNCERTAINTY_FACTOR = 3
+_REACH_AND_VAGUENESS_M = {
     "touching": (boxes.TOUCHING_M, 0.01),
     "next_to": (boxes.NEXT_TO_M, 0.12),
     "near": (boxes.NEAR_M, 0.3),
 }
-"""Up to which gap each word holds, and by how much people differ on that."""
+"""The largest gap at which each relation holds, and how much people disagree on that gap."""
+# A margin has at least this uncertainty, even between exact boxes.
 _VAGUENESS_M = 0.02
 _SIDE_VAGUENESS_DEG = 8.0
+# An object is "directly" to one side of another only within this gap.
 _BESIDE_M = 1.5
+
+_Verdict = tuple[float, float]
+"""The margin by which a relation holds (negative if it fails), and the margin's uncertainty."""
 
 
 @dataclass
 class Selection:
+    """The objects for which a relation holds, and what the decision was based on."""
+
     chosen: list[SceneObject] = field(default_factory=list)
     anchors: tuple[SceneObject, ...] = ()
-    doubts: dict[str, Confidence] = field(default_factory=dict)
-    """How sure the verdict on each candidate is."""
+    confidences: dict[str, Confidence] = field(default_factory=dict)
+    """The confidence in the verdict on each tested object, by object id."""
     observer: Observer | None = None
     region: shapely.Polygon | None = None
     assumptions: dict[str, None] = field(default_factory=dict)
+    """The keys are the assumptions, in order and without repeats."""
 
 
-class Filtering(Tool, use_attribute_docstrings=False):
-    anchors: tuple[Things, ...] = Field(
+class RelationTool(Tool, use_attribute_docstrings=False):
+    """The base of the tools that select objects by their relation to anchors."""
+
+    anchors: tuple[PlacedIdOrName, ...] = Field(
         default=(),
         description="What the relation is to; any one of them will do. `between` takes two.",
     )
@@ -79,42 +91,49 @@ class Filtering(Tool, use_attribute_docstrings=False):
     )
 
     def select(
-        self, relation: Relation, candidates: tuple[SceneObject, ...], workspace: Workspace
+        self, relation: Relation, objects: tuple[SceneObject, ...], workspace: Workspace
     ) -> Selection:
-        self._check(relation, workspace)
+        """Test the relation for each of the objects."""
+        self._check_arguments(relation, workspace)
         selection = Selection(anchors=workspace.placed(self.anchors))
         if self.region_name:
             selection.region = region_named(self.region_name, workspace)
-        for item in self._in_reach(relation, candidates, selection.anchors, workspace):
-            others = [it for it in selection.anchors if it.object_id != item.object_id]
-            if relation in _UNANCHORED:
-                verdicts = [self._by_itself(relation, item, selection, workspace)]
+        for item in self._prefilter(relation, objects, selection.anchors, workspace):
+            others = [anchor for anchor in selection.anchors if anchor.object_id != item.object_id]
+            if relation in _UNANCHORED_RELATIONS:
+                verdicts = [self._unanchored_verdict(relation, item, selection, workspace)]
             elif relation == "between":
-                verdicts = self._between(item, others, workspace)
+                verdicts = self._between_verdicts(item, others, workspace)
             else:
-                pairs = [(it, item) if self.reverse else (item, it) for it in others]
-                verdicts = [self._to(relation, *pair, selection, workspace) for pair in pairs]
-            # Asked what is above the sofa, nobody lists what lies on it.
+                pairs = [(other, item) if self.reverse else (item, other) for other in others]
+                verdicts = [
+                    self._pair_verdict(relation, *pair, selection, workspace) for pair in pairs
+                ]
+            # A list of what is above the sofa should leave out what lies on the sofa.
             if (
                 relation == "above"
-                and candidates[1:]
-                and any(on_margin_m(item, it, workspace) > 0 for it in others)
+                and len(objects) > 1
+                and any(on_margin_m(item, other, workspace) > 0 for other in others)
             ):
                 continue
             if not verdicts:
                 continue
-            margin, uncertainty = max(verdicts, key=lambda it: it[0] / max(it[1], 1e-6))
-            selection.doubts[item.object_id] = confidence.of_margin(abs(margin), uncertainty)
+            margin, uncertainty = max(
+                verdicts, key=lambda verdict: verdict[0] / max(verdict[1], 1e-6)
+            )
+            selection.confidences[item.object_id] = confidence.of_margin(abs(margin), uncertainty)
             if (margin > 0) != self.negate:
                 selection.chosen.append(item)
         return selection
 
-    def worded(self, relation: Relation, workspace: Workspace) -> str:
-        """Such as 'next to sofa_1'."""
+    def describe_relation(self, relation: Relation, workspace: Workspace) -> str:
+        """Return the relation in words, such as 'next to sofa_1'."""
         groups = (ids_of(workspace.placed([name])) or [f"any {name}"] for name in self.anchors)
-        joint = " and " if relation == "between" else " or "
-        others = joint.join(listed(ids).replace(", ", " or ") for ids in groups)
-        place = "the " * (self.region_name != HERE) + (self.region_name or f"region {self.region}")
+        separator = " and " if relation == "between" else " or "
+        others = separator.join(listed(ids).replace(", ", " or ") for ids in groups)
+        place = self.region_name or f"region {self.region}"
+        if self.region_name != HERE:
+            place = f"the {place}"
         words = {
             "within": f"within {self.within_m or 0:.2f} m of",
             "side": f"to the {''.join(self.choices)} of",
@@ -124,27 +143,38 @@ class Filtering(Tool, use_attribute_docstrings=False):
             "in_view": f"in {self.view}",
         }.get(relation, relation.replace("_", " "))
         phrase = f"what {others} is {words}" if self.reverse else f"{words} {others}"
-        return f"{'not ' * self.negate}{phrase}".strip()
+        if self.negate:
+            phrase = f"not {phrase}"
+        return phrase.strip()
 
-    def _in_reach(
+    def _prefilter(
         self,
         relation: Relation,
-        candidates: tuple[SceneObject, ...],
+        objects: tuple[SceneObject, ...],
         anchors: tuple[SceneObject, ...],
         workspace: Workspace,
     ) -> Sequence[SceneObject]:
-        """Of many candidates, it leaves out those so far off that the relation surely fails."""
-        if relation not in _LOCAL or self.negate or len(candidates) <= _FEW_CANDIDATES:
-            return candidates
-        spheres = workspace.scene.index.spheres(candidates)
-        reach_m = max(self.within_m or 0, _REACHES_M.get(relation, (0,))[0]) + _SURELY_BEYOND_M
-        is_near = np.zeros(len(candidates), bool)
+        """Leave out the objects that are too far from every anchor for the relation to hold."""
+        if (
+            relation not in _LOCAL_RELATIONS
+            or self.negate
+            or len(objects) <= _PREFILTER_ABOVE_COUNT
+        ):
+            return objects
+        spheres = workspace.scene.index.spheres(objects)
+        reach_m = (
+            max(self.within_m or 0, _REACH_AND_VAGUENESS_M.get(relation, (0,))[0])
+            + _PREFILTER_MARGIN_M
+        )
+        is_near = np.zeros(len(objects), bool)
         for anchor in anchors:
-            doubts_m = _SURELY_BEYOND_ERRORS * (spheres.uncertainties_m + anchor.uncertainty_m)
-            is_near |= spheres.least_level_gaps_m(anchor.box) < reach_m + doubts_m
-        return [candidates[number] for number in np.flatnonzero(is_near)] or candidates[:1]
+            tolerances_m = _PREFILTER_UNCERTAINTY_FACTOR * (
+                spheres.uncertainties_m + anchor.uncertainty_m
+            )
+            is_near |= spheres.least_level_gaps_m(anchor.box) < reach_m + tolerances_m
+        return [objects[number] for number in np.flatnonzero(is_near)] or objects[:1]
 
-    def _check(self, relation: Relation, workspace: Workspace) -> None:
+    def _check_arguments(self, relation: Relation, workspace: Workspace) -> None:
         needs = {
             "within": ("within_m", self.within_m is not None),
             "side": ("one of `choices`", len(self.choices) == 1),
@@ -152,16 +182,16 @@ class Filtering(Tool, use_attribute_docstrings=False):
             "in_view": ("a view", self.view is not None),
         }
         what, is_given = needs.get(relation, ("", True))
-        if relation not in _UNANCHORED and not self.anchors:
+        if relation not in _UNANCHORED_RELATIONS and not self.anchors:
             what, is_given = "anchors", False
         if not is_given:
             raise GapError(f"The relation '{relation}' needs {what}.", "Call again with that.")
         if relation == "in_view":
             workspace.keyframe(str(self.view))
 
-    def _by_itself(
+    def _unanchored_verdict(
         self, relation: Relation, item: SceneObject, selection: Selection, workspace: Workspace
-    ) -> tuple[float, float]:
+    ) -> _Verdict:
         if relation == "in_view":
             return (1 if any(clue.view == self.view for clue in item.visual_clues) else -1), 0
         if relation == "on_floor":
@@ -176,9 +206,9 @@ class Filtering(Tool, use_attribute_docstrings=False):
         center = item.box.center[:2]
         return float(min(*(center - low), *(high - center))), item.uncertainty_m
 
-    def _between(
+    def _between_verdicts(
         self, item: SceneObject, others: list[SceneObject], workspace: Workspace
-    ) -> list[tuple[float, float]]:
+    ) -> list[_Verdict]:
         if len(self.anchors) > 2 or len(workspace.placed(self.anchors)) < 2:
             raise GapError("'between' needs two objects.", "Name the one at either end.")
         firsts, seconds = (workspace.placed([self.anchors[end]]) for end in (0, -1))
@@ -190,97 +220,108 @@ class Filtering(Tool, use_attribute_docstrings=False):
             and {first.object_id, second.object_id} <= set(ids_of(others))
         ]
 
-    def _to(
+    def _pair_verdict(
         self,
         relation: Relation,
         item: SceneObject,
         anchor: SceneObject,
         selection: Selection,
         workspace: Workspace,
-    ) -> tuple[float, float]:
-        """The margin by which the relation holds, and the uncertainty, in one unit."""
+    ) -> _Verdict:
+        """Test the relation of `item` to one anchor."""
         error_m = confidence.combined_uncertainty_m([item, anchor])
         box, other = item.box, anchor.box
         match relation:
             case "on":
                 margin_m = on_margin_m(item, anchor, workspace)
-            case "under" | "above":
-                return _stacked(
-                    *((item, anchor) if relation == "under" else (anchor, item)), workspace
-                )
+            case "under":
+                return _under_verdict(item, anchor, workspace)
+            case "above":
+                return _under_verdict(anchor, item, workspace)
             case "inside":
                 margin_m = boxes.inside(box, other) if box.volume_m3 < other.volume_m3 else -1
             case "level_with":
                 margin_m = level_margin_m(item, anchor)
             case "side":
-                return self._side(item, anchor, selection, workspace)
+                return self._side_verdict(item, anchor, selection, workspace)
             case "facing" | "facing_away" | "faced_by":
-                return _faces(relation, item, anchor, selection, workspace)
+                return _facing_verdict(relation, item, anchor, selection, workspace)
             case _:
-                reach_m, vagueness_m = _REACHES_M.get(relation, (self.within_m or 0, 0))
+                reach_m, vagueness_m = _REACH_AND_VAGUENESS_M.get(relation, (self.within_m or 0, 0))
                 selection.assumptions[f"The closest points must be within {reach_m:.2f} m."] = None
-                if relation == "next_to" and (on_m := _stacked_m(item, anchor, workspace)) > 0:
-                    return -on_m, error_m
+                if relation == "next_to":
+                    stacking_margin_m = _stacking_margin_m(item, anchor, workspace)
+                    if stacking_margin_m > 0:
+                        return -stacking_margin_m, error_m
                 return reach_m - box.gap_m(other), max(error_m, vagueness_m)
         return margin_m, max(error_m, _VAGUENESS_M)
 
-    def _side(
+    def _side_verdict(
         self, item: SceneObject, pivot: SceneObject, selection: Selection, workspace: Workspace
-    ) -> tuple[float, float]:
+    ) -> _Verdict:
         is_object = pivot.object_id != OBSERVER
         if sides.level_distance_m(item, pivot) < sides.MIN_BASELINE_M or (
-            is_object and _stacked_m(item, pivot, workspace) > 0
+            is_object and _stacking_margin_m(item, pivot, workspace) > 0
         ):
             return -1, 0
         bearing = sides.bearing(item, pivot, self.choices, workspace)
         selection.observer = bearing.frame
         selection.assumptions[bearing.assumption] = None
         sector, margin_deg = sector_of(bearing.azimuth_deg, self.choices)
-        margin_deg *= 1 if sector in self.choices else -1
+        if sector not in self.choices:
+            margin_deg = -margin_deg
+        # A plain side, unlike a quadrant such as "front-left", may be asked in a narrower sense.
         if "-" not in self.choices[0]:
-            is_fore_or_aft = is_object and self.choices[0] in ("front", "back")
-            margin_deg -= 45 if self.directly else 30 if is_fore_or_aft else 0
+            if self.directly:
+                margin_deg -= 45
+            elif is_object and self.choices[0] in ("front", "back"):
+                margin_deg -= 30
         if self.directly and is_object and item.box.gap_m(pivot.box) > _BESIDE_M:
             return -1, 0
-        doubt_deg = {"high": 0, "medium": abs(margin_deg) / 2, "low": math.inf}[bearing.ceiling]
-        return margin_deg, min(180, max(bearing.uncertainty_deg, _SIDE_VAGUENESS_DEG, doubt_deg))
+        frame_uncertainty_deg = {"high": 0, "medium": abs(margin_deg) / 2, "low": math.inf}[
+            bearing.max_confidence
+        ]
+        return margin_deg, min(
+            180, max(bearing.uncertainty_deg, _SIDE_VAGUENESS_DEG, frame_uncertainty_deg)
+        )
 
 
 def level_margin_m(item: SceneObject, other: SceneObject) -> float:
-    """Positive if each one's centre is within the other's range of heights, or nearly."""
-    half_height_m = min(it.box.top_m - it.box.bottom_m for it in (item, other)) / 2
+    """Return the margin by which each object's centre is within the other's range of heights."""
+    half_height_m = min(box.top_m - box.bottom_m for box in (item.box, other.box)) / 2
     reach_m = max(half_height_m, boxes.RESTING_M)
     return reach_m - abs(float(item.box.center[2] - other.box.center[2]))
 
 
 def on_margin_m(item: SceneObject, support: SceneObject, workspace: Workspace) -> float:
-    is_table = workspace.vocabulary.thing(workspace.names.listed_as(support)).flat_top
+    """Return the margin by which `item` rests on `support`, allowing for their uncertainty."""
+    is_table = workspace.object_class(support).flat_top
     slack_m = confidence.combined_uncertainty_m([item, support])
     if item.is_estimated or support.is_estimated:
-        # With all of a rough box's slack, a poster over a sofa would be on it.
+        # With the full uncertainty of an estimated box, a poster over a sofa would be on the sofa.
         slack_m = min(slack_m, boxes.RESTING_M)
     return boxes.on(item.box, support.box, only_on_top=is_table, slack_m=slack_m)
 
 
-def _stacked_m(item: SceneObject, other: SceneObject, workspace: Workspace) -> float:
-    """Positive if either is on the other."""
+def _stacking_margin_m(item: SceneObject, other: SceneObject, workspace: Workspace) -> float:
+    """Return the margin by which either object is on the other."""
     return max(on_margin_m(item, other, workspace), on_margin_m(other, item, workspace))
 
 
-def _stacked(lower: SceneObject, upper: SceneObject, workspace: Workspace) -> tuple[float, float]:
+def _under_verdict(lower: SceneObject, upper: SceneObject, workspace: Workspace) -> _Verdict:
     error_m = max(confidence.combined_uncertainty_m([lower, upper]), _VAGUENESS_M)
     if on_margin_m(lower, upper, workspace) > 0:
         return -1, 0
     return max(boxes.under(lower.box, upper.box), on_margin_m(upper, lower, workspace)), error_m
 
 
-def _faces(
+def _facing_verdict(
     relation: Relation,
     item: SceneObject,
     anchor: SceneObject,
     selection: Selection,
     workspace: Workspace,
-) -> tuple[float, float]:
+) -> _Verdict:
     viewer = anchor if relation == "faced_by" else item
     facing = facing_of(viewer, workspace)
     if facing is None:
@@ -288,10 +329,10 @@ def _faces(
             raise unknown_facing(viewer)
         return -1, 0
     selection.observer = Observer.heading(viewer.box.center, facing.direction)
-    doubt = {"high": 0, "medium": 0.6, "low": 2}[facing.confidence]
+    uncertainty_factor = {"high": 0, "medium": 0.6, "low": 2}[facing.confidence]
     if relation == "faced_by":
         margin_m = boxes.ahead_m(item.box, anchor.box, facing.direction)
-        return margin_m, max(0.1, doubt * abs(margin_m))
+        return margin_m, max(0.1, uncertainty_factor * abs(margin_m))
     turn_deg = boxes.turn_to_face_deg(item, facing.direction, anchor)
     margin_deg = boxes.FACING_DEG - turn_deg if relation == "facing" else turn_deg - boxes.AWAY_DEG
-    return margin_deg, max(_SIDE_VAGUENESS_DEG, doubt * abs(margin_deg))
+    return margin_deg, max(_SIDE_VAGUENESS_DEG, uncertainty_factor * abs(margin_deg))

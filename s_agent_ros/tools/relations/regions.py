@@ -7,22 +7,26 @@ from s_agent_ros.tools.result import GapError, listed
 from s_agent_ros.tools.workspace import Workspace
 
 HERE = "this room"
-"""Stands for the region that the observer is in."""
+"""The name that stands for the region that the observer is in."""
 
 
 def regions_at(point: Floats, workspace: Workspace) -> list[str]:
-    """The smallest first."""
-    polygons = {name: shapely.Polygon(it) for name, it in workspace.scene.regions.items()}
-    holding = [name for name, it in polygons.items() if shapely.intersects_xy(it, *point[:2])]
-    return sorted(holding, key=lambda name: polygons[name].area)
+    """Return the names of the regions that contain the point, the smallest first."""
+    polygons = {name: shapely.Polygon(outline) for name, outline in workspace.scene.regions.items()}
+    containing = [
+        name for name, polygon in polygons.items() if shapely.intersects_xy(polygon, *point[:2])
+    ]
+    return sorted(containing, key=lambda name: polygons[name].area)
 
 
 def region_named(name: str, workspace: Workspace) -> shapely.Polygon:
+    """Return the region's outline. Raise GapError if it is unknown or nothing is mapped there."""
     scene = workspace.scene
     if name == HERE and name not in scene.regions:
-        if not (own := regions_at(workspace.observer().as_object.box.center, workspace)):
+        observer_regions = regions_at(workspace.observer().as_object.box.center, workspace)
+        if not observer_regions:
             raise GapError("You are in none of the map's regions.", "Name one, or leave it out.")
-        name = own[0]
+        name = observer_regions[0]
     if name not in scene.regions:
         raise GapError(
             f"The map has no region '{name}'. Its regions: {listed(scene.regions) or 'none'}.",
@@ -37,6 +41,7 @@ def region_named(name: str, workspace: Workspace) -> shapely.Polygon:
 
 
 def margin_inside_m(point: Floats, polygon: shapely.Polygon) -> float:
-    """Negative outside it."""
+    """Return how far inside the polygon the point is. It is negative outside."""
     place = shapely.Point(point[:2])
-    return float(polygon.exterior.distance(place)) * (1 if polygon.contains(place) else -1)
+    distance_m = float(polygon.exterior.distance(place))
+    return distance_m if polygon.contains(place) else -distance_m

@@ -15,7 +15,7 @@ _QUADRANTS: Partition = {
     "back-left": (135, 45),
     "back-right": (-135, 45),
 }
-# The first that holds all the choices applies.
+# The first partition that contains all the choices is used.
 _PARTITIONS: list[Partition] = [
     _QUADRANTS,
     {"left": (90, 90), "right": (-90, 90)},
@@ -33,7 +33,7 @@ _PARTITIONS: list[Partition] = [
 
 
 def sector_of(azimuth_deg: float, choices: Collection[Sector] = ()) -> tuple[Sector, float]:
-    """The sector, and how many degrees it is from the nearest other one."""
+    """Return the azimuth's sector, and its margin in degrees from that sector's nearest edge."""
     partition = next(sectors for sectors in _PARTITIONS if sectors.keys() >= set(choices))
     margins_deg = {
         sector: half_width - abs((azimuth_deg - middle + 180) % 360 - 180)

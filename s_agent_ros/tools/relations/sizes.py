@@ -1,4 +1,4 @@
-"""The quantities of a single object, in metres or their square or cube."""
+"""The sizes of a single object, in metres, square metres or cubic metres."""
 
 from typing import Literal, NamedTuple
 
@@ -17,113 +17,116 @@ Size = Literal[
 ]  # fmt: skip
 
 POWERS: dict[str, int] = {"footprint": 2, "clear_top": 2, "room_area": 2, "volume": 3}
+# To find its largest clear rectangle, a top is divided into this many cells along each side.
 _TOP_CELLS = 40
 
 
-class Measured(NamedTuple):
+class Measurement(NamedTuple):
+    """A measured amount, with the words that report it."""
+
     value: float
     uncertainty: float
     predicate: str
     """What follows the object's id in a sentence, with {} for the amount."""
     assumption: str
-    ceiling: Confidence = "high"
+    max_confidence: Confidence = "high"
 
 
-def size_of(item: SceneObject, size: Size, workspace: Workspace) -> Measured:
+def size_of(item: SceneObject, size: Size, workspace: Workspace) -> Measurement:
+    """Measure one size of the object from its box."""
     box, extent = item.box, item.box.extent
     vertical, shorter, longer = box.axes_by_role
-    # Either end may be off.
+    # Each of a side's two ends has the object's uncertainty.
     error_m = float(np.sqrt(2) * item.uncertainty_m)
     match size:
         case "length":
-            return Measured(
+            return Measurement(
                 extent.max(), error_m, "is {} long", "The length is its box's longest side."
             )
         case "height":
-            return Measured(
+            return Measurement(
                 extent[vertical], error_m, "is {} tall", "The height is its box's vertical side."
             )
         case "thickness":
-            return Measured(
+            return Measurement(
                 extent.min(), error_m, "is {} thick", "The thickness is its box's shortest side."
             )
         case "width" | "depth":
-            return _level_side(item, size, error_m, workspace)
+            return _horizontal_side(item, size, error_m, workspace)
         case "height_above_floor" | "top_above_floor":
             floor_z_m, basis = floor_height(workspace)
             part, z_m = (
                 ("top", box.top_m) if size == "top_above_floor" else ("underside", box.bottom_m)
             )
             predicate = f"has its {part} {{}} above the floor"
-            return Measured(max(0, z_m - floor_z_m), item.uncertainty_m, predicate, basis)
+            return Measurement(max(0, z_m - floor_z_m), item.uncertainty_m, predicate, basis)
         case "footprint":
-            area_m2, error_m2 = (
-                extent[shorter] * extent[longer],
-                error_m * np.hypot(*extent[[shorter, longer]]),
-            )
+            area_m2 = extent[shorter] * extent[longer]
+            error_m2 = error_m * np.hypot(*extent[[shorter, longer]])
             note = "The footprint is that of its box, which overstates a round thing's."
-            return Measured(area_m2, error_m2, "has a footprint of {}", note)
+            return Measurement(area_m2, error_m2, "has a footprint of {}", note)
         case "volume":
             error_m3 = error_m * float(np.linalg.norm(extent * np.roll(extent, 1)))
-            return Measured(
+            return Measurement(
                 box.volume_m3, error_m3, "takes up {}", "Size is the volume of the box."
             )
         case "clear_top":
             return _clear_top(item, error_m, workspace)
 
 
-def _level_side(
+def _horizontal_side(
     item: SceneObject, side: Literal["width", "depth"], error_m: float, workspace: Workspace
-) -> Measured:
+) -> Measurement:
     extent, (vertical, shorter, longer) = item.box.extent, item.box.axes_by_role
     axis, meaning = shorter, "the shorter level side"
     # The shorter side of a table or bed is its width, but that of a cabinet is its depth.
-    is_table = workspace.vocabulary.thing(workspace.names.listed_as(item)).flat_top
+    is_table = workspace.object_class(item).flat_top
     is_upright = extent[vertical] > extent[shorter] and not is_table
     if item.orientation:
         along = np.abs(np.array(item.orientation) @ item.box.pose.rotation)
-        across, fore = sorted((shorter, longer), key=lambda axis: along[axis])
-        axis, meaning = (
-            (across, "the side across the front")
-            if side == "width"
-            else (fore, "the side from front to back")
-        )
+        across, front_to_back = sorted((shorter, longer), key=lambda axis: along[axis])
+        if side == "width":
+            axis, meaning = across, "the side across the front"
+        else:
+            axis, meaning = front_to_back, "the side from front to back"
     elif side == "width" and is_upright:
         axis, meaning = longer, "the longer level side"
-    return Measured(
+    return Measurement(
         extent[axis],
         error_m,
         "is {} wide" if side == "width" else "is {} deep",
         f"The {side} is {meaning} of its box.",
-        # The word has other readings, and a camera seldom sees a thing's back.
+        # Without a known front the words are ambiguous, and a camera seldom sees an object's back.
         "high" if side == "width" and item.orientation else "medium",
     )
 
 
-def _clear_top(item: SceneObject, error_m: float, workspace: Workspace) -> Measured:
-    """The largest rectangle, square to the top's edges, that no mapped object stands on."""
+def _clear_top(item: SceneObject, error_m: float, workspace: Workspace) -> Measurement:
+    """Measure the largest rectangle along the top's edges that no mapped object stands on."""
     box, (_, *level_axes) = item.box, item.box.axes_by_role
     if not box.extent[level_axes].all():
         raise GapError(f"{item.object_id} has no top to speak of.", "Ask about another object.")
-    load = [
-        it
-        for it in workspace.surroundings()
-        if it.object_id != item.object_id and on_margin_m(it, item, workspace) > 0
+    objects_on_top = [
+        other
+        for other in workspace.surroundings()
+        if other.object_id != item.object_id and on_margin_m(other, item, workspace) > 0
     ]
     shares = (np.arange(_TOP_CELLS) + 0.5) / _TOP_CELLS - 0.5
     sides = (box.pose.rotation * box.extent)[:2, level_axes]
     spots = box.center[:2] + np.stack(np.meshgrid(shares, shares, indexing="ij"), axis=-1) @ sides.T
-    taken = shapely.contains_xy(shapely.union_all([it.box.footprint for it in load]), *spots.T).T
+    footprints = shapely.union_all([other.box.footprint for other in objects_on_top])
+    taken = shapely.contains_xy(footprints, *spots.T).T
+    # For each band of rows, find the longest run of columns that is free in the whole band.
     best = (0, 0)
     for first in range(_TOP_CELLS):
         for rows, blocked in enumerate(np.logical_or.accumulate(taken[first:]), start=1):
             run = int(np.diff(np.flatnonzero([True, *blocked, True])).max()) - 1
             best = max(best, (rows, run), key=lambda cells: cells[0] * cells[1])
     short_m, long_m = np.sort(box.extent[level_axes] * best / _TOP_CELLS)
-    return Measured(
+    return Measurement(
         short_m * long_m,
         error_m * float(np.hypot(short_m, long_m)),
         f"has a clear stretch of {long_m:.2f} m by {short_m:.2f} m on top, or {{}}",
-        f"Only the {len(load)} mapped objects on it count as taking room.",
+        f"Only the {len(objects_on_top)} mapped objects on it count as taking room.",
         "medium",
     )

@@ -16,28 +16,36 @@ from s_agent_ros.tools.result import GapError
 from s_agent_ros.tools.workspace import Workspace
 
 MAX_FURTHER_M = 1.0
-"""Than the stand-off, as for a cup in the middle of a table."""
+"""How far beyond the stand-off the robot may stand, as for a cup in the middle of a table."""
 
 _EYE_HEIGHT_M = 1.2
+# A surface this close to the object's box is the object's own, and does not hide it.
 _OWN_SURFACE_M = 0.15
 _SIGHT_STEP_M = 0.025
-_COST_PER_M_FURTHER, _COST_PER_RAD_OFF_FRONT, _COST_PER_M_TO_GO = 10.0, 2.0, 0.3
+# These weigh a place's gap to the object, its angle off the object's front, its distance from the
+# robot, and its distance from the object's centre.
+_COST_PER_M_FURTHER = 10.0
+_COST_PER_RAD_OFF_FRONT = 2.0
+_COST_PER_M_TO_GO = 0.3
 _COST_PER_M_OFF_MIDDLE = 1.0
 
 
 class Approach(NamedTuple):
+    """A navigation goal from which the robot faces an object."""
+
     pose: Pose
-    """On the floor, with x toward the object's centre."""
+    """A pose on the floor, with x toward the object's centre."""
     standoff_m: float
-    """From the pose to the nearest point of the object's footprint."""
+    """The distance from the pose to the nearest point of the object's footprint."""
 
 
 def approach(
     item: SceneObject, standoff_m: float, robot_radius_m: float, workspace: Workspace
 ) -> Approach:
-    """The robot's whole disc is on floor that was seen, and nothing hides the object from it.
+    """Return the best place from which a robot can face the object.
 
-    The best place is nearest to the stand-off, before the object's front, and near the robot.
+    The robot's whole disc must be on floor that was seen free, with a clear view of the object.
+    The best such place is close to the stand-off, in front of the object, and near the robot.
     """
     if standoff_m < robot_radius_m:
         raise GapError(
@@ -83,17 +91,20 @@ def _costs(places: Floats, item: SceneObject, workspace: Workspace) -> Floats:
     offsets = places - item.box.center[:2]
     distances_m = np.linalg.norm(offsets, axis=1)
     costs = _COST_PER_M_OFF_MIDDLE * distances_m
-    if item.orientation and (level := np.linalg.norm(item.orientation[:2])) > 0:
-        cosines = offsets @ item.orientation[:2] / (distances_m * level)
+    if item.orientation and np.linalg.norm(item.orientation[:2]) > 0:
+        front_length = np.linalg.norm(item.orientation[:2])
+        cosines = offsets @ item.orientation[:2] / (distances_m * front_length)
         costs += _COST_PER_RAD_OFF_FRONT * np.arccos(cosines.clip(-1, 1))
-    observer, camera = workspace.given_observer, workspace.scene.camera_pose
-    if observer := observer or (Observer.of_camera(camera) if camera else None):
+    observer = workspace.given_observer
+    if not observer and workspace.scene.camera_pose:
+        observer = Observer.of_camera(workspace.scene.camera_pose)
+    if observer:
         costs += _COST_PER_M_TO_GO * np.linalg.norm(places - observer.stand_at[:2], axis=1)
     return costs
 
 
 def _is_in_sight(item: SceneObject, place: Floats, floor: FloorMap) -> bool:
-    """Free floor behind a wall is near an object too."""
+    """Return whether the object is visible from `place`, which may be near but behind a wall."""
     eye = np.array([*place, floor.floor_z_m + _EYE_HEIGHT_M])
     ray = np.linspace(
         eye, item.box.center, int(np.linalg.norm(eye - item.box.center) / _SIGHT_STEP_M)

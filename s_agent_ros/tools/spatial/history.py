@@ -1,4 +1,4 @@
-"""Level 3: when things were last seen, and what has changed."""
+"""Level 3: when objects were last seen, and what has changed."""
 
 import math
 from dataclasses import replace
@@ -16,7 +16,7 @@ from s_agent_ros.tools.relations.regions import margin_inside_m, region_named
 from s_agent_ros.tools.result import Confidence, GapError, Result, Value, ids_of, listed
 from s_agent_ros.tools.tool import RegionName, RememberedName, Tool
 from s_agent_ros.tools.wording.basis import is_watched
-from s_agent_ros.tools.wording.landmarks import whereabouts
+from s_agent_ros.tools.wording.landmarks import describe_location
 from s_agent_ros.tools.wording.names import ANY_CLASS
 from s_agent_ros.tools.wording.times import event_text, span_text, start_of_day_ns, time_text
 from s_agent_ros.tools.workspace import CLOCK, Workspace
@@ -25,17 +25,18 @@ Change = Literal["any", "moved", "went_missing", "new", "gone", "displaced"]
 Since = Literal["today", "yesterday", "last_visit"]
 Report = Literal["which", "whether", "count", "when", "where", "where_to", "how_far"]
 
-_KINDS: dict[Change, tuple[str, ...]] = {
+_EVENT_KINDS: dict[Change, tuple[str, ...]] = {
     "any": ("appeared", "moved", "went_missing", "returned"),
-    # What has gone from its place has been moved, though nobody knows where to.
+    # An object that has gone from its place has been moved, though to an unknown place.
     "moved": ("moved", "went_missing", "returned"),
     "went_missing": ("went_missing",),
     "new": ("appeared",),
     "gone": ("went_missing",),
     "displaced": ("moved", "went_missing"),
 }
-_NOTHING: dict[Change, str] = {"any": "No change", "moved": "No move", "new": "No arrival"}
-_LONG_M = 0.6
+_NO_CHANGE_WORDS: dict[Change, str] = {"any": "No change", "moved": "No move", "new": "No arrival"}
+# An object longer than this may shift along its own length without the map noticing.
+_LONG_OBJECT_M = 0.6
 _EVENTS_LISTED = 8
 
 
@@ -60,20 +61,21 @@ class History(Tool, use_attribute_docstrings=False):
     region_name: RegionName | None = None
 
     def run(self, workspace: Workspace) -> Result:
-        if (now_ns := workspace.scene.latest_ns) is None:
+        now_ns = workspace.scene.latest_ns
+        if now_ns is None:
             raise GapError("No camera has watched this map's objects.", "Map them with a camera.")
         workspace.consulted |= {CLOCK, *self.things}
         objects = [item for name in self.things for item in known_objects(name, workspace)]
         if self.region_name:
             polygon = region_named(self.region_name, workspace)
-            objects = [_as_within(item, polygon) for item in objects]
+            objects = [_with_events_inside(item, polygon) for item in objects]
             objects = [
-                it
-                for it in objects
-                if (self.change and it.history) or margin_inside_m(it.box.center, polygon) > 0
+                item
+                for item in objects
+                if (self.change and item.history) or margin_inside_m(item.box.center, polygon) > 0
             ]
         if not objects:
-            where = " there" * bool(self.region_name)
+            where = " there" if self.region_name else ""
             raise GapError(
                 f"No {' or '.join(self.things)} has been confirmed{where}.",
                 "Ask about a thing that `objects --all` lists.",
@@ -83,29 +85,34 @@ class History(Tool, use_attribute_docstrings=False):
         return self._changes(self.change, list(dict.fromkeys(objects)), now_ns, workspace)
 
     def _last_seen(self, objects: list[SceneObject], now_ns: int, workspace: Workspace) -> Result:
-        item = max(objects, key=lambda it: it.last_seen_ns or -1)
+        item = max(objects, key=lambda item: item.last_seen_ns or -1)
         if item.last_seen_ns is None:
             raise GapError(f"{item.object_id} was imported, not seen.", "Ask where it is.")
         has_times = workspace.scene.provenance.has_times
         if self.report == "when" and not has_times:
             raise GapError("The map is of photos, which carry no times.", "Ask where it is.")
         when = time_text(item.last_seen_ns)
-        text = f"{item.object_id} was last seen {whereabouts(item, workspace)[0]}"
-        text += f", at {when}" * has_times
+        text = f"{item.object_id} was last seen {describe_location(item, workspace)[0]}"
+        if has_times:
+            text += f", at {when}"
         if has_times and now_ns > item.last_seen_ns:
             text += f", {span_text(now_ns - item.last_seen_ns)} before the latest view"
+        text += "."
+        if item.status == "missing":
+            text += " It has gone from there since."
         is_when = self.report == "when"
+        has_others = len(objects) > 1
         return Result(
-            f"{text}.{' It has gone from there since.' * (item.status == 'missing')}",
+            text,
             value=when if is_when else np.round(item.box.center, 3).tolist(),
             unit=None if is_when else "m",
             uncertainty=None if is_when else round(item.uncertainty_m, 3),
             confidence=confidence.lowest(
                 confidence.of_place(replace(item, status="tracked")),
-                "medium" if objects[1:] else "high",
+                "medium" if has_others else "high",
             ),
             objects=(item,),
-            assumptions=(f"It is the latest seen of {len(objects)}.",) * bool(objects[1:]),
+            assumptions=(f"It is the latest seen of {len(objects)}.",) if has_others else (),
         )
 
     def _changes(
@@ -136,24 +143,23 @@ class History(Tool, use_attribute_docstrings=False):
                 "Ask when it was last seen.",
             )
         else:
-            text = (
-                f"{_NOTHING.get(change, 'No departure')} was seen of {listed(ids_of(objects), 3)}"
-            )
+            no_change = _NO_CHANGE_WORDS.get(change, "No departure")
+            text = f"{no_change} was seen of {listed(ids_of(objects), 3)}"
             level = _confidence_in_no_change(objects, start_ns, workspace, notes)
         is_complete = is_one or (self.report == "whether" and bool(events))
-        notes += ["What the camera did not see again, or never mapped, is left out."] * (
-            not is_complete
-        )
-        verdict = f"{'Yes' if events else 'No'}. " * (self.report == "whether")
+        if not is_complete:
+            notes.append("What the camera did not see again, or never mapped, is left out.")
+        changes = [[item.object_id, event.kind] for item, event in events[:_EVENTS_LISTED]]
+        conclusion = f"{text}."
+        if self.report == "whether":
+            conclusion = f"{'Yes' if events else 'No'}. {conclusion}"
         return Result(
-            f"{verdict}{text}.",
-            details={
-                "changes": [[it.object_id, event.kind] for it, event in events[:_EVENTS_LISTED]]
-            },
+            conclusion,
+            details={"changes": changes},
             value=self._value(events, changed, text),
             unit="m" if self.report in ("where", "where_to", "how_far") else None,
             confidence=confidence.lowest(level, "high" if is_complete else "medium"),
-            objects=changed or tuple(objects[:1] * is_one),
+            objects=tuple(objects) if is_one else changed,
             chosen=changed,
             assumptions=tuple(notes),
         )
@@ -182,40 +188,45 @@ class History(Tool, use_attribute_docstrings=False):
         return distance_m if self.report == "how_far" else list(event.place)
 
     def _start_ns(self, now_ns: int, workspace: Workspace) -> int:
+        """Return the start of the period that the call asks about, or 0 for all time."""
         if self.within_s:
             return max(0, now_ns - round(self.within_s * NS_PER_S))
         if self.since == "last_visit":
             return workspace.scene.visit_start_ns
-        return max(0, start_of_day_ns(now_ns, self.since == "yesterday")) if self.since else 0
+        if self.since:
+            days_back = 1 if self.since == "yesterday" else 0
+            return max(0, start_of_day_ns(now_ns, days_back))
+        return 0
 
 
 def known_objects(name: str, workspace: Workspace) -> list[SceneObject]:
-    """What an id or a class stands for, present or missing."""
+    """Return the confirmed objects, present or missing, that an id or a class stands for."""
     names = workspace.names
-    fitting = [item] if (item := names.by_id(name)) else names.members(names.class_of(name) or "")
+    named = names.by_id(name)
+    fitting = [named] if named else names.members(names.class_of(name) or "")
     return [item for item in fitting if item.confirmed]
 
 
 def _events(item: SceneObject, change: Change, visit_start_ns: int) -> list[Event]:
     events = item.history
     if change in ("gone", "displaced"):
-        # Only what still holds.
+        # These ask about the present state, so only the latest event counts.
         events = tuple(
-            it
-            for it in events[-1:]
-            if not item.is_present or (it.former_place and it.stamp_ns >= visit_start_ns)
+            event
+            for event in events[-1:]
+            if not item.is_present or (event.former_place and event.stamp_ns >= visit_start_ns)
         )
-    return [event for event in events if event.kind in _KINDS[change]]
+    return [event for event in events if event.kind in _EVENT_KINDS[change]]
 
 
-def _as_within(item: SceneObject, polygon: shapely.Polygon) -> SceneObject:
-    """With only the events that began or ended there."""
+def _with_events_inside(item: SceneObject, polygon: shapely.Polygon) -> SceneObject:
+    """Return the object with only the events that began or ended inside the polygon."""
     history = (
         event
         for event in item.history
         if any(
-            it and margin_inside_m(np.array(it), polygon) > 0
-            for it in (event.place, event.former_place)
+            place and margin_inside_m(np.array(place), polygon) > 0
+            for place in (event.place, event.former_place)
         )
     )
     return replace(item, history=tuple(history))
@@ -224,17 +235,20 @@ def _as_within(item: SceneObject, polygon: shapely.Polygon) -> SceneObject:
 def _confidence_in_no_change(
     objects: list[SceneObject], start_ns: int, workspace: Workspace, notes: list[str]
 ) -> Confidence:
-    """Only a thing that has been seen again can be said to have stayed."""
+    """Return the confidence that the objects have not changed, and add the reason to `notes`.
+
+    Only an object that has been seen again can be said to have stayed.
+    """
     since_ns = max(start_ns, workspace.scene.visit_start_ns)
-    stale = [it for it in objects if it.last_seen_ns is None or it.last_seen_ns < since_ns]
+    stale = [item for item in objects if item.last_seen_ns is None or item.last_seen_ns < since_ns]
     if stale:
-        places = (f"{it.object_id} at {point_text(it.box.center)}" for it in stale)
+        places = (f"{item.object_id} at {point_text(item.box.center)}" for item in stale)
         notes.append(f"Not seen since {time_text(since_ns)}: {listed(places, 3)}.")
         return "low" if len(stale) == len(objects) else "medium"
-    if any((it.first_seen_ns or 0) >= workspace.scene.visit_start_ns for it in objects):
+    if any((item.first_seen_ns or 0) >= workspace.scene.visit_start_ns for item in objects):
         notes.append("What was first seen on the latest visit may have been elsewhere before.")
         return confidence.lowest(confidence.of_objects(objects), "medium")
-    if any(it.box.extent[:2].max() > _LONG_M or it.is_estimated for it in objects):
+    if any(item.box.extent[:2].max() > _LONG_OBJECT_M or item.is_estimated for item in objects):
         notes.append("A shift of less than its own length may go unnoticed.")
         return confidence.lowest(confidence.of_objects(objects), "medium")
     return confidence.of_objects(objects)

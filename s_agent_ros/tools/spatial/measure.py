@@ -12,9 +12,9 @@ from s_agent_ros.tools import confidence
 from s_agent_ros.tools.lifting.floor import floor_map
 from s_agent_ros.tools.relations import sides
 from s_agent_ros.tools.relations.ranking import ordinal
-from s_agent_ros.tools.relations.sizes import POWERS, Measured, Size, size_of
+from s_agent_ros.tools.relations.sizes import POWERS, Measurement, Size, size_of
 from s_agent_ros.tools.result import Confidence, GapError, Result, ids_of, listed
-from s_agent_ros.tools.tool import PlacedId, Things, Tool
+from s_agent_ros.tools.tool import PlacedId, PlacedIdOrName, Tool
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
 Unit = Literal["m", "cm", "mm", "ft", "in", "yd"]
@@ -25,7 +25,9 @@ METRES_PER_UNIT: dict[Unit, float] = {
     "m": 1, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254, "yd": 0.9144,
 }  # fmt: skip
 _DECIMALS: dict[Unit, int] = {"m": 2, "cm": 0, "mm": 0, "ft": 1, "in": 1, "yd": 2}
+# Sizes that differ by less than this share count as equal.
 _TIE_SHARE = 1e-3
+# If more than this share of a room's edge has no wall, its area is only a lower bound.
 _MAX_OPEN_SHARE = 0.2
 
 
@@ -41,7 +43,7 @@ class Measure(Tool, use_attribute_docstrings=False):
     level = 3
 
     quantity: Quantity
-    things: tuple[Things, ...] = ()
+    things: tuple[PlacedIdOrName, ...] = ()
     unit: Unit = Field(default="m", description="Squared for an area.")
     compare: Comparison | None = None
     than: float | PlacedId | None = None
@@ -58,25 +60,26 @@ class Measure(Tool, use_attribute_docstrings=False):
             case "room_area":
                 return self._room_area(workspace)
             case "distance" | "center_distance":
-                return self._distance(*self._exactly(2, workspace))
+                return self._distance(*self._exact_objects(2, workspace))
             case "angle":
-                return _angle(*self._exactly(3, workspace))
+                return _angle(*self._exact_objects(3, workspace))
             case "dimensions":
-                return self._dimensions(*self._exactly(1, workspace))
+                return self._dimensions(*self._exact_objects(1, workspace))
             case size if self.compare is None:
-                (item,) = self._exactly(1, workspace)
+                (item,) = self._exact_objects(1, workspace)
                 return self._size(item, size_of(item, size, workspace))
             case size:
                 objects = (
-                    self._exactly(2, workspace)
+                    self._exact_objects(2, workspace)
                     if self.compare == "difference"
                     else workspace.placed(self.things)
                 )
                 return self._comparison(
-                    size, {it: size_of(it, size, workspace) for it in objects}, workspace
+                    size, {item: size_of(item, size, workspace) for item in objects}, workspace
                 )
 
-    def _exactly(self, count: int, workspace: Workspace) -> tuple[SceneObject, ...]:
+    def _exact_objects(self, count: int, workspace: Workspace) -> tuple[SceneObject, ...]:
+        """Return the objects that `things` names, which must be `count` different objects."""
         if len(self.things) != count:
             raise GapError(
                 f"'{self.quantity}' takes {count} things here.", "Call again with those."
@@ -88,30 +91,32 @@ class Measure(Tool, use_attribute_docstrings=False):
             raise GapError("The observer is not an object of the map.", "Name an object.")
         return objects
 
-    def _size(self, item: SceneObject, size: Measured) -> Result:
-        at_least = "at least " * (item.size_is_lower_bound and "floor" not in self.quantity)
-        predicate = size.predicate.format(at_least + self._worded(size.value))
+    def _size(self, item: SceneObject, size: Measurement) -> Result:
+        at_least = "at least " if item.size_is_lower_bound and "floor" not in self.quantity else ""
+        predicate = size.predicate.format(at_least + self._amount_text(size.value))
         lines = self._lines_along(item, size.value)
         return self._result(f"{item.object_id} {predicate}.", size, (item,), lines)
 
     def _lines_along(self, item: SceneObject, size_m: float) -> tuple[Segment, ...]:
+        """Return the line segment that shows the measured size, if the size is a length."""
         box = item.box
         if "floor" in self.quantity:
             z_m = box.top_m if self.quantity == "top_above_floor" else box.bottom_m
             end = np.array([*box.center[:2], z_m])
             return (segment(end - (0, 0, size_m), end),)
-        halves = (box.pose.rotation * box.extent / 2).T[box.extent == size_m]
-        is_a_side = self._power == 1
-        return tuple(segment(box.center - it, box.center + it) for it in halves[: int(is_a_side)])
+        if self._power != 1:
+            return ()
+        half_sides = (box.pose.rotation * box.extent / 2).T[box.extent == size_m]
+        return tuple(segment(box.center - half, box.center + half) for half in half_sides[:1])
 
     def _dimensions(self, item: SceneObject) -> Result:
         sides_m = item.box.extent[list(item.box.axes_by_role[::-1])]
+        at_least = "at least " if item.size_is_lower_bound else ""
         return Result(
-            f"{item.object_id} is {'at least ' * item.size_is_lower_bound}"
-            f"{' by '.join(map(self._worded, sides_m))} tall.",
-            value=[self._converted(side_m) for side_m in sides_m],
+            f"{item.object_id} is {at_least}{' by '.join(map(self._amount_text, sides_m))} tall.",
+            value=[self._in_unit(side_m) for side_m in sides_m],
             unit=self.unit,
-            uncertainty=self._converted(np.sqrt(2) * item.uncertainty_m),
+            uncertainty=self._in_unit(np.sqrt(2) * item.uncertainty_m),
             confidence=confidence.of_shapes([item]),
             objects=(item,),
             assumptions=("The sides are its box's: longer level, shorter level, vertical.",),
@@ -124,8 +129,8 @@ class Measure(Tool, use_attribute_docstrings=False):
         distance_m = float(np.linalg.norm(points[1] - points[0]))
         error_m = confidence.combined_uncertainty_m([item, other])
         return self._result(
-            f"{self._worded(distance_m)} between {item.object_id} and {other.object_id}.",
-            Measured(distance_m, error_m, "", f"Measured between the {ends} of their boxes."),
+            f"{self._amount_text(distance_m)} between {item.object_id} and {other.object_id}.",
+            Measurement(distance_m, error_m, "", f"Measured between the {ends} of their boxes."),
             (item, other),
             (segment(*points),),
         )
@@ -135,114 +140,132 @@ class Measure(Tool, use_attribute_docstrings=False):
             raise GapError("An object list holds no walls or floor.", "Map the room with a camera.")
         area_m2, error_m2, open_share = floor_map(workspace).room()
         is_open = open_share > _MAX_OPEN_SHARE
+        at_least = "at least " if is_open else ""
         note = f"It is the connected floor that was seen; {open_share:.0%} of its edge has no wall."
         return self._result(
-            f"The room's floor is {'at least ' * is_open}{self._worded(area_m2)}.",
-            Measured(area_m2, error_m2, "", note, "low" if is_open else "medium"),
+            f"The room's floor is {at_least}{self._amount_text(area_m2)}.",
+            Measurement(area_m2, error_m2, "", note, "low" if is_open else "medium"),
             (),
         )
 
     def _comparison(
-        self, size: Size, sizes: dict[SceneObject, Measured], workspace: Workspace
+        self, size: Size, sizes: dict[SceneObject, Measurement], workspace: Workspace
     ) -> Result:
         if len(sizes) < self.rank:
             raise GapError("There are too few things to compare.", "Name others.")
         if self.compare == "difference":
-            (item, own), (other, its) = sizes.items()
-            gap = own._replace(
-                value=abs(own.value - its.value),
-                uncertainty=np.hypot(own.uncertainty, its.uncertainty),
+            (item, item_size), (other, other_size) = sizes.items()
+            difference = item_size._replace(
+                value=abs(item_size.value - other_size.value),
+                uncertainty=np.hypot(item_size.uncertainty, other_size.uncertainty),
             )
-            more = "more" if own.value > its.value else "less"
-            amount = f"{self._worded(gap.value)} {more}"
-            text = f"The {self._name} of {item.object_id} is {amount} than {other.object_id}'s."
-            return self._result(text, gap, (item, other))
+            more_or_less = "more" if item_size.value > other_size.value else "less"
+            amount = f"{self._amount_text(difference.value)} {more_or_less}"
+            text = (
+                f"The {self._quantity_text} of {item.object_id} is {amount} "
+                f"than {other.object_id}'s."
+            )
+            return self._result(text, difference, (item, other))
         ranked = sorted(
-            sizes, key=lambda it: sizes[it].value, reverse=self.compare in ("most", "more")
+            sizes, key=lambda item: sizes[item].value, reverse=self.compare in ("most", "more")
         )
         if self.compare in ("more", "less"):
-            return self._against_bar(size, {item: sizes[item] for item in ranked}, workspace)
+            return self._against_threshold(size, {item: sizes[item] for item in ranked}, workspace)
         best = sizes[ranked[self.rank - 1]]
         by_margin = sorted(ranked, key=lambda item: abs(sizes[item].value - best.value))
         chosen = tuple(
-            it for it in by_margin if abs(sizes[it].value - best.value) <= _TIE_SHARE * best.value
+            item
+            for item in by_margin
+            if abs(sizes[item].value - best.value) <= _TIE_SHARE * best.value
         )
         names = [self._option_of(item, workspace) for item in chosen]
-        doubts = [_clearness(best, sizes[item]) for item in by_margin[1:2]]
-        # A long, low bench is the "largest" to some and not to others.
+        confidences = [_confidence_in_difference(best, sizes[item]) for item in by_margin[1:2]]
+        # "Largest" may also mean longest, so the confidence drops if the two readings disagree.
         lengths_m = [item.box.extent.max() for item in ranked]
-        if size == "volume" and lengths_m[0] != (max if self.compare == "most" else min)(lengths_m):
-            doubts.append("medium")
+        extreme_length_m = max(lengths_m) if self.compare == "most" else min(lengths_m)
+        if size == "volume" and lengths_m[0] != extreme_length_m:
+            confidences.append("medium")
+        verb = "have" if len(chosen) > 1 else "has"
         return Result(
-            f"Of {len(ranked)}, {listed(ids_of(chosen))} {'have' if chosen[1:] else 'has'} the "
-            f"{ordinal(self.rank)}{self.compare} {self._name}: {self._worded(best.value)}.",
-            details={it.object_id: self._converted(sizes[it].value) for it in by_margin[:5]},
+            f"Of {len(ranked)}, {listed(ids_of(chosen))} {verb} the "
+            f"{ordinal(self.rank)}{self.compare} {self._quantity_text}: "
+            f"{self._amount_text(best.value)}.",
+            details={item.object_id: self._in_unit(sizes[item].value) for item in by_margin[:5]},
             value=names if len(set(names)) > 1 else names[0],
             confidence=confidence.lowest(
-                best.ceiling, confidence.of_shapes(by_margin[:2]), *doubts
+                best.max_confidence, confidence.of_shapes(by_margin[:2]), *confidences
             ),
             objects=tuple(by_margin[: max(2, len(chosen))]),
             chosen=chosen,
             assumptions=(best.assumption,),
         )
 
-    def _against_bar(
-        self, size: Size, sizes: dict[SceneObject, Measured], workspace: Workspace
+    def _against_threshold(
+        self, size: Size, sizes: dict[SceneObject, Measurement], workspace: Workspace
     ) -> Result:
+        """Find the objects whose size is more, or less, than the number or object in `than`."""
         if self.than is None:
             raise GapError(f"'{self.compare}' needs `than`.", "Call again with that.")
-        rivals = (workspace.one(self.than),) if isinstance(self.than, str) else ()
-        bar = (
-            size_of(rivals[0], size, workspace)
-            if rivals
-            else Measured(float(self.than) * self._scale, 0, "", "")
+        references = (workspace.one(self.than),) if isinstance(self.than, str) else ()
+        threshold = (
+            size_of(references[0], size, workspace)
+            if references
+            else Measurement(float(self.than) * self._unit_size, 0, "", "")
         )
-        sizes = {it: own for it, own in sizes.items() if it.object_id not in ids_of(rivals)}
+        sizes = {
+            item: own for item, own in sizes.items() if item.object_id not in ids_of(references)
+        }
         if not sizes:
             raise GapError(f"Both sides are {self.than}.", "Name different things.")
         sign = 1 if self.compare == "more" else -1
         chosen = tuple(
-            it
-            for it, own in sizes.items()
-            if sign * (own.value - bar.value) > _TIE_SHARE * bar.value
+            item
+            for item, own in sizes.items()
+            if sign * (own.value - threshold.value) > _TIE_SHARE * threshold.value
         )
         shown = chosen or tuple(sizes)[:1]
-        amounts = listed(f"{it.object_id} ({self._worded(sizes[it].value)})" for it in shown)
-        whose = "".join(f"{rival.object_id}'s " for rival in rivals)
+        amounts = listed(
+            f"{item.object_id} ({self._amount_text(sizes[item].value)})" for item in shown
+        )
+        whose = "".join(f"{reference.object_id}'s " for reference in references)
         first = sizes[shown[0]]
+        verdict, verb = ("Yes", "is") if chosen else ("No", "is not")
         return Result(
-            f"{'Yes' if chosen else 'No'}: the {self._name} of {amounts} is {'not ' * (not chosen)}"
-            f"{self.compare} than {whose}{self._worded(bar.value)}.",
+            f"{verdict}: the {self._quantity_text} of {amounts} {verb} "
+            f"{self.compare} than {whose}{self._amount_text(threshold.value)}.",
             value=bool(chosen),
             confidence=confidence.lowest(
-                first.ceiling,
-                confidence.of_shapes([*shown, *rivals]),
-                *(_clearness(own, bar) for own in sizes.values()),
+                first.max_confidence,
+                confidence.of_shapes([*shown, *references]),
+                *(_confidence_in_difference(own, threshold) for own in sizes.values()),
             ),
-            objects=(*shown, *rivals),
+            objects=(*shown, *references),
             chosen=chosen,
             assumptions=(first.assumption,),
         )
 
     def _option_of(self, item: SceneObject, workspace: Workspace) -> str:
-        options = [it for it in self.things if item.object_id in ids_of(workspace.placed([it]))]
+        """Return the name under which the call offered the object, or else the object's class."""
+        options = [
+            name for name in self.things if item.object_id in ids_of(workspace.placed([name]))
+        ]
         return options[0] if len(self.things) > 1 else item.class_name
 
     def _result(
         self,
         text: str,
-        size: Measured,
+        size: Measurement,
         objects: tuple[SceneObject, ...],
         lines: tuple[Segment, ...] = (),
     ) -> Result:
         of_objects = confidence.of_objects if "distance" in self.quantity else confidence.of_shapes
         return Result(
             text,
-            value=self._converted(size.value),
-            unit=self._unit,
-            uncertainty=self._converted(size.uncertainty),
+            value=self._in_unit(size.value),
+            unit=self._unit_text,
+            uncertainty=self._in_unit(size.uncertainty),
             confidence=confidence.lowest(
-                size.ceiling,
+                size.max_confidence,
                 of_objects(objects),
                 confidence.of_amount(size.value, size.uncertainty),
             ),
@@ -252,7 +275,7 @@ class Measure(Tool, use_attribute_docstrings=False):
         )
 
     @property
-    def _name(self) -> str:
+    def _quantity_text(self) -> str:
         return self.quantity.replace("_", " ")
 
     @property
@@ -260,22 +283,25 @@ class Measure(Tool, use_attribute_docstrings=False):
         return POWERS.get(self.quantity, 1)
 
     @property
-    def _scale(self) -> float:
+    def _unit_size(self) -> float:
+        """The size of the requested unit in metres, square metres or cubic metres."""
         return METRES_PER_UNIT[self.unit] ** self._power
 
     @property
-    def _unit(self) -> str:
+    def _unit_text(self) -> str:
         return self.unit + ["", "²", "³"][self._power - 1]
 
-    def _converted(self, amount: float) -> float:
-        return round(float(amount) / self._scale, _DECIMALS[self.unit] + self._power)
+    def _in_unit(self, amount: float) -> float:
+        return round(float(amount) / self._unit_size, _DECIMALS[self.unit] + self._power)
 
-    def _worded(self, amount: float) -> str:
-        decimals = _DECIMALS[self.unit] + (self._power > 1 and amount / self._scale < 0.1)
-        return f"{amount / self._scale:.{decimals}f} {self._unit}"
+    def _amount_text(self, amount: float) -> str:
+        decimals = _DECIMALS[self.unit]
+        if self._power > 1 and amount / self._unit_size < 0.1:
+            decimals += 1
+        return f"{amount / self._unit_size:.{decimals}f} {self._unit_text}"
 
 
-def _clearness(size: Measured, other: Measured) -> Confidence:
+def _confidence_in_difference(size: Measurement, other: Measurement) -> Confidence:
     error = float(np.hypot(size.uncertainty, other.uncertainty))
     return confidence.of_margin(abs(size.value - other.value), max(error, _TIE_SHARE * size.value))
 

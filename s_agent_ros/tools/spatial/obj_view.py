@@ -1,7 +1,7 @@
-"""Level 3: from where, and when, things are seen."""
+"""Level 3: from where, and when, objects are seen."""
 
 from itertools import product
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -13,15 +13,31 @@ from s_agent_ros.tools.evidence.frames import picture_of
 from s_agent_ros.tools.lifting.floor import floor_height
 from s_agent_ros.tools.relations.orientation import front_of
 from s_agent_ros.tools.result import Confidence, GapError, Result, ids_of, listed
-from s_agent_ros.tools.tool import PlacedId, Things, Tool
+from s_agent_ros.tools.tool import PlacedId, PlacedIdOrName, Tool
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
+# Visibility is tested with rays to these 27 points, given as shares of the target's extent.
 _SAMPLE_SHARES = np.array(list(product((-0.4, 0, 0.45), repeat=3)))
-_SEATED_EYE_M, _STANDING_EYE_M, _LOWEST_CAMERA_M = 1.2, 1.6, 0.3
-_VISIBLE_SHARE, _SHARE_VAGUENESS = 0.2, 0.09
+# These heights are above the floor.
+_SEATED_EYE_M = 1.2
+_STANDING_EYE_M = 1.6
+_LOWEST_CAMERA_M = 0.3
+# An object is visible if more than this share of the rays reach it.
+_VISIBLE_SHARE = 0.2
+_SHARE_VAGUENESS = 0.09
+# A surface this close to the viewer's or the target's box is their own, and blocks no ray.
 _OWN_SPACE_M = 0.2
 _RAY_STEP_M = 0.04
+_MAX_RAY_STEPS = 2000
+# An order of appearance gets high confidence if its objects are more keyframes apart than this.
 _CLEARLY_EARLIER_KEYFRAMES = 3
+
+
+class _Visibility(NamedTuple):
+    share: float
+    """The share of the target that is in sight."""
+    obstacles: list[str]
+    confidence: Confidence
 
 
 class ObjView(Tool, use_attribute_docstrings=False):
@@ -32,7 +48,7 @@ class ObjView(Tool, use_attribute_docstrings=False):
     name = "obj_view"
     level = 3
 
-    things: tuple[Things, ...] = Field(min_length=1)
+    things: tuple[PlacedIdOrName, ...] = Field(min_length=1)
     aspect: Literal["best_view", "visible", "first_seen"] = "best_view"
     seen_from: PlacedId = OBSERVER
 
@@ -66,7 +82,9 @@ class ObjView(Tool, use_attribute_docstrings=False):
             groups = {item.object_id: (item,) for item in workspace.placed(self.things)}
         firsts = {}
         for name, objects in groups.items():
-            sightings = [(number, it) for it in objects for number in _keyframe_ids(it)]
+            sightings = [
+                (keyframe_id, item) for item in objects for keyframe_id in _keyframe_ids(item)
+            ]
             if not sightings:
                 raise GapError(f"No keyframe is on record for '{name}'.", "Map it with a camera.")
             firsts[name] = min(sightings, key=lambda sighting: sighting[0])
@@ -75,8 +93,9 @@ class ObjView(Tool, use_attribute_docstrings=False):
         order = sorted(firsts, key=lambda name: firsts[name][0])
         margin = min(np.diff([firsts[name][0] for name in order]), default=np.inf)
         objects = tuple(firsts[name][1] for name in order)
+        appearances = (f"{name} in {view_name(firsts[name][0])}" for name in order)
         return Result(
-            f"First seen: {listed(f'{it} in {view_name(firsts[it][0])}' for it in order)}.",
+            f"First seen: {listed(appearances)}.",
             value=order,
             confidence=confidence.lowest(
                 confidence.of_objects(objects),
@@ -89,24 +108,32 @@ class ObjView(Tool, use_attribute_docstrings=False):
 
     def _visible(self, workspace: Workspace) -> Result:
         place = workspace.one(self.seen_from)
-        targets = [it for it in workspace.placed(self.things) if it.object_id != place.object_id]
+        targets = [
+            item for item in workspace.placed(self.things) if item.object_id != place.object_id
+        ]
         if not targets:
             raise GapError("There is nothing to look at.", "Name another object.")
-        eye = _eye(place, workspace)
-        sights = {item: _sight(eye, place, item, workspace) for item in targets}
-        chosen = tuple(item for item in targets if sights[item][0] > _VISIBLE_SHARE)
-        shown = chosen or (max(targets, key=lambda item: sights[item][0]),)
-        share, obstacles, _ = sights[shown[0]]
+        eye = _eye_position(place, workspace)
+        visibilities = {item: _visibility(eye, place, item, workspace) for item in targets}
+        chosen = tuple(item for item in targets if visibilities[item].share > _VISIBLE_SHARE)
+        shown = chosen or (max(targets, key=lambda item: visibilities[item].share),)
+        share, obstacles, _ = visibilities[shown[0]]
         in_the_way = f"; in the way: {listed(obstacles)}" if obstacles else ""
         walls = "Walls are unknown" if not workspace.has_images else "Unseen space counts as empty"
+        verdict, verb = ("Yes", "can") if chosen else ("No", "cannot")
         return Result(
-            f"{'Yes' if chosen else 'No'}: {listed(ids_of(shown))} can{'not' * (not chosen)} be "
+            f"{verdict}: {listed(ids_of(shown))} {verb} be "
             f"seen from {place.object_id} ({share:.0%} of {shown[0].object_id} is in sight"
             f"{in_the_way}).",
-            details={"visible_shares": {it.object_id: round(sights[it][0], 2) for it in shown}},
+            details={
+                "visible_shares": {
+                    item.object_id: round(visibilities[item].share, 2) for item in shown
+                }
+            },
             value=bool(chosen),
             confidence=confidence.lowest(
-                confidence.of_shapes([place, *shown]), *(sight[2] for sight in sights.values())
+                confidence.of_shapes([place, *shown]),
+                *(visibility.confidence for visibility in visibilities.values()),
             ),
             objects=(*shown, place),
             chosen=chosen,
@@ -119,12 +146,12 @@ def _look_at(item: SceneObject) -> str:
 
 
 def _keyframe_ids(item: SceneObject) -> list[int]:
-    """An imported clue may name its view in any way."""
+    """Return the ids of the object's keyframes, skipping imported views with other names."""
     numbers = (clue.view.removeprefix("kf_") for clue in item.visual_clues)
     return [int(number) for number in numbers if number.isdecimal()]
 
 
-def _eye(place: SceneObject, workspace: Workspace) -> Floats:
+def _eye_position(place: SceneObject, workspace: Workspace) -> Floats:
     x, y, z = place.box.center
     floor_z_m, _ = floor_height(workspace)
     if place.object_id == OBSERVER:
@@ -133,34 +160,37 @@ def _eye(place: SceneObject, workspace: Workspace) -> Floats:
     return np.array([x, y, floor_z_m + (_SEATED_EYE_M if is_seat else _STANDING_EYE_M)])
 
 
-def _sight(
+def _visibility(
     eye: Floats, place: SceneObject, target: SceneObject, workspace: Workspace
-) -> tuple[float, list[str], Confidence]:
-    """The share of the target that is in sight, what hides the rest, and how sure that is."""
+) -> _Visibility:
+    """Cast rays from the eye to the target, against the other boxes and the mapped surfaces."""
     points = target.box.pose.apply(_SAMPLE_SHARES * target.box.extent)
-    blocked, obstacles, is_charted = np.zeros(len(points), bool), [], False
+    blocked, obstacles, is_path_seen = np.zeros(len(points), bool), [], False
     for item in workspace.surroundings():
-        # The box of a sofa holds the backpack on it, and does not hide it.
+        # A sofa's box contains the backpack that lies on the sofa, but does not hide it.
         is_own = item.object_id in (place.object_id, target.object_id)
         if is_own or item.box.contains(target.box.center) or item.box.contains(eye):
             continue
-        if (crossing := item.box.crossed_by(eye, points)).any():
+        crossing = item.box.crossed_by(eye, points)
+        if crossing.any():
             blocked |= crossing
             obstacles.append(item.object_id)
     if workspace.has_images:
         floor = workspace.archive().floor_map(floor_height(workspace)[0])
-        steps = min(int(np.linalg.norm(target.box.center - eye) / _RAY_STEP_M) + 2, 2000)
+        steps = min(int(np.linalg.norm(target.box.center - eye) / _RAY_STEP_M) + 2, _MAX_RAY_STEPS)
         samples = np.linspace(eye, points, steps).reshape(-1, 3)
         is_open = ~(
             place.box.holds(samples, _OWN_SPACE_M) | target.box.holds(samples, _OWN_SPACE_M)
         )
         in_surface, is_unseen = floor.lookup(samples)
-        walled = (in_surface & is_open).reshape(steps, -1).any(axis=0)
-        obstacles += ["an unnamed surface"] * bool((walled & ~blocked).any())
-        blocked |= walled
-        is_charted = not (is_unseen & is_open).any()
+        hits_surface = (in_surface & is_open).reshape(steps, -1).any(axis=0)
+        if (hits_surface & ~blocked).any():
+            obstacles.append("an unnamed surface")
+        blocked |= hits_surface
+        is_path_seen = not (is_unseen & is_open).any()
     share = float(1 - blocked.mean())
-    clearness = confidence.of_margin(abs(share - _VISIBLE_SHARE), _SHARE_VAGUENESS)
-    # Boxes are fuller than the things in them, and uncharted space may hold a wall.
-    is_sure = is_charted and share > _VISIBLE_SHARE
-    return share, obstacles, confidence.lowest(clearness, "high" if is_sure else "medium")
+    margin_confidence = confidence.of_margin(abs(share - _VISIBLE_SHARE), _SHARE_VAGUENESS)
+    # A box blocks more than the object inside it does, and unseen space may hide a wall.
+    is_sure = is_path_seen and share > _VISIBLE_SHARE
+    level = confidence.lowest(margin_confidence, "high" if is_sure else "medium")
+    return _Visibility(share, obstacles, level)

@@ -1,4 +1,4 @@
-"""Level 3: where things are in relation to each other and to an observer."""
+"""Level 3: where objects are in relation to each other and to an observer."""
 
 from typing import Literal
 
@@ -11,14 +11,14 @@ from s_agent_ros.tools import confidence
 from s_agent_ros.tools.relations import boxes, sides
 from s_agent_ros.tools.relations.filters import (
     METRIC_RELATIONS,
-    Filtering,
     Relation,
+    RelationTool,
     level_margin_m,
 )
-from s_agent_ros.tools.relations.ranking import by_distance
+from s_agent_ros.tools.relations.ranking import rank_by_distance
 from s_agent_ros.tools.relations.sectors import sector_of
-from s_agent_ros.tools.result import GapError, Result, ids_of, listed
-from s_agent_ros.tools.tool import Things
+from s_agent_ros.tools.result import GapError, Result, Value, ids_of, listed
+from s_agent_ros.tools.tool import PlacedIdOrName
 from s_agent_ros.tools.wording.landmarks import location_of
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
@@ -26,12 +26,16 @@ Aspect = Literal[
     "direction", "azimuth", "elevation", "vertical", "proximity", "closest", "farthest", "location"
 ]
 
+# A direction this close to the edge between two choices gives a Gap.
 _ON_THE_LINE_DEG = 0.1
-_LONE_CHOICE_VAGUENESS_DEG = 15.0
-_NEAR_OR_FAR_M, _NEAR_OR_FAR_VAGUENESS_M = 1.5, 0.4
+# People disagree on where "behind" ends unless other choices mark its edges.
+_SINGLE_CHOICE_VAGUENESS_DEG = 15.0
+# This gap divides "near" from "far".
+_NEAR_OR_FAR_M = 1.5
+_NEAR_OR_FAR_VAGUENESS_M = 0.4
 
 
-class RelPos(Filtering, use_attribute_docstrings=False):
+class RelPos(RelationTool, use_attribute_docstrings=False):
     """Where targets are relative to an anchor, which is the observer unless named.
 
     direction: a quadrant, or one of `choices`. vertical: above, below or level-with. proximity:
@@ -43,7 +47,7 @@ class RelPos(Filtering, use_attribute_docstrings=False):
     level = 3
 
     relation: Aspect | Relation
-    targets: tuple[Things, ...] = Field(min_length=1)
+    targets: tuple[PlacedIdOrName, ...] = Field(min_length=1)
     rank: int = Field(
         default=1, ge=1, le=99, description="2 asks for the second closest or farthest."
     )
@@ -59,7 +63,7 @@ class RelPos(Filtering, use_attribute_docstrings=False):
             case "closest" | "farthest":
                 options = {name: workspace.placed([name]) for name in self.targets}
                 anchor, index = self._anchor(workspace), workspace.scene.index
-                return by_distance(options, anchor, self.relation, self.rank, index)
+                return rank_by_distance(options, anchor, self.relation, self.rank, index)
             case "direction" | "azimuth":
                 return self._direction(self._target(workspace), self._anchor(workspace), workspace)
             case "elevation":
@@ -69,7 +73,7 @@ class RelPos(Filtering, use_attribute_docstrings=False):
             case "proximity":
                 return _proximity(self._target(workspace), self._anchor(workspace))
             case relation:
-                return self._holds(relation, workspace)
+                return self._test_relation(relation, workspace)
 
     def _target(self, workspace: Workspace) -> SceneObject:
         if len(self.targets) > 1:
@@ -81,20 +85,21 @@ class RelPos(Filtering, use_attribute_docstrings=False):
             raise GapError(f"'{self.relation}' takes one anchor.", "Call once for each.")
         return workspace.one(self.anchors[0] if self.anchors else OBSERVER)
 
-    def _holds(self, relation: Relation, workspace: Workspace) -> Result:
+    def _test_relation(self, relation: Relation, workspace: Workspace) -> Result:
         targets = workspace.placed(self.targets)
         selection = self.select(relation, targets, workspace)
-        if len(targets) == 1 and not selection.doubts:
+        if len(targets) == 1 and not selection.confidences:
             raise GapError(f"Both sides are {targets[0].object_id}.", "Name two different things.")
-        chosen, where = tuple(selection.chosen), self.worded(relation, workspace)
+        chosen, where = tuple(selection.chosen), self.describe_relation(relation, workspace)
         if chosen:
-            conclusion = f"Yes: {listed(ids_of(chosen))} {'are' if chosen[1:] else 'is'} {where}."
+            verb = "are" if len(chosen) > 1 else "is"
+            conclusion = f"Yes: {listed(ids_of(chosen))} {verb} {where}."
         elif len(targets) == 1:
             conclusion = f"No: {targets[0].object_id} is not {where}.".replace("not not ", "")
         else:
             conclusion = f"No: none of the {len(targets)} is {where}."
         deciding = (*(chosen or targets[:1]), *selection.anchors)
-        doubts = list(selection.doubts.values())
+        confidences = list(selection.confidences.values())
         if len(targets) == len(selection.anchors) == 1:
             conclusion += f" They are {targets[0].box.gap_m(selection.anchors[0].box):.2f} m apart."
             # "Above" may mean no more than "higher".
@@ -104,11 +109,11 @@ class RelPos(Filtering, use_attribute_docstrings=False):
                 and {"above": rise_m, "under": -rise_m}.get(relation, 0) > boxes.NEXT_TO_M
             ):
                 conclusion += f" It is {'higher' if rise_m > 0 else 'lower'}, but off to one side."
-                doubts.append("medium" if relation == "under" else "low")
+                confidences.append("medium" if relation == "under" else "low")
         return Result(
             conclusion,
             value=bool(chosen),
-            confidence=confidence.lowest(confidence.of_shapes(deciding), *doubts),
+            confidence=confidence.lowest(confidence.of_shapes(deciding), *confidences),
             objects=deciding,
             chosen=chosen,
             observer=selection.observer,
@@ -130,23 +135,29 @@ class RelPos(Filtering, use_attribute_docstrings=False):
         conclusion = f"{target.object_id} is to the {sector}; turn {turn} to face it."
         if pivot.object_id != OBSERVER:
             conclusion = f"{target.object_id} is to the {sector} of {pivot.object_id}."
-        holds, is_lone = sector in self.choices, len(self.choices) == 1
-        if is_lone:
+        holds, is_yes_or_no = sector in self.choices, len(self.choices) == 1
+        if is_yes_or_no:
             conclusion = f"{'Yes' if holds else 'No'}: {conclusion}"
         elif self.choices and not holds:
             conclusion = f"None of those: {conclusion}"
-        # People disagree on where "behind" ends unless the other choices mark it off.
-        vagueness_deg = max(bearing.uncertainty_deg, _LONE_CHOICE_VAGUENESS_DEG if is_lone else 1)
+        vagueness_deg = max(
+            bearing.uncertainty_deg, _SINGLE_CHOICE_VAGUENESS_DEG if is_yes_or_no else 1
+        )
         is_angle = self.relation == "azimuth"
+        assumptions = [bearing.assumption]
+        value: Value = holds if is_yes_or_no else sector
+        if is_angle:
+            assumptions.append("Azimuth is positive to the left.")
+            value = round(azimuth_deg, 1)
         objects = (target, pivot, *(workspace.standpoint.objects if workspace.standpoint else ()))
         return Result(
             conclusion,
             details={"azimuth_deg": round(azimuth_deg, 1), "margin_deg": round(margin_deg, 1)},
-            value=round(azimuth_deg, 1) if is_angle else holds if is_lone else sector,
+            value=value,
             unit="degrees" if is_angle else None,
             uncertainty=round(bearing.uncertainty_deg, 1),
             confidence=confidence.lowest(
-                bearing.ceiling,
+                bearing.max_confidence,
                 confidence.of_objects(objects),
                 confidence.of_shapes(objects)
                 if is_angle
@@ -154,7 +165,7 @@ class RelPos(Filtering, use_attribute_docstrings=False):
             ),
             objects=objects,
             observer=bearing.frame,
-            assumptions=(bearing.assumption, *["Azimuth is positive to the left."] * is_angle),
+            assumptions=tuple(assumptions),
             lines=(segment(pivot.box.center, target.box.center),),
         )
 
@@ -180,7 +191,12 @@ def _elevation(target: SceneObject, anchor: SceneObject) -> Result:
 def _vertical(target: SceneObject, anchor: SceneObject) -> Result:
     rise_m = float(target.box.center[2] - anchor.box.center[2])
     margin_m = level_margin_m(target, anchor)
-    word = "level-with" if margin_m > 0 else "above" if rise_m > 0 else "below"
+    if margin_m > 0:
+        word = "level-with"
+    elif rise_m > 0:
+        word = "above"
+    else:
+        word = "below"
     error_m = confidence.combined_uncertainty_m([target, anchor])
     return Result(
         f"{target.object_id} is {word} {anchor.object_id}: its centre is {abs(rise_m):.2f} m "

@@ -1,4 +1,4 @@
-"""Level 3: which way a thing faces."""
+"""Level 3: which way an object faces."""
 
 from typing import Literal
 
@@ -18,7 +18,9 @@ from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
 Test = Literal["toward", "away", "which", "each_other", "same_way"]
 
+# Every facing direction is given this uncertainty.
 _VAGUENESS_DEG = 10.0
+# Two objects face the same way if their headings differ by less than this.
 _SAME_WAY_DEG = 35.0
 
 
@@ -38,11 +40,12 @@ class VisOrient(Tool, use_attribute_docstrings=False):
 
     def run(self, workspace: Workspace) -> Result:
         item = workspace.one(self.object_id)
-        if facing := facing_of(item, workspace):
+        facing = facing_of(item, workspace)
+        if facing:
             if self.target and self.test in ("each_other", "same_way"):
-                return self._together(item, facing, workspace.one(self.target), workspace)
+                return self._compare_facings(item, facing, workspace.one(self.target), workspace)
             if self.target:
-                return self._against(item, facing, workspace.one(self.target))
+                return self._facing_target(item, facing, workspace.one(self.target))
             return self._heading(item, facing, workspace)
         if self.target or front_of(item, workspace):
             raise unknown_facing(item)
@@ -79,27 +82,25 @@ class VisOrient(Tool, use_attribute_docstrings=False):
             assumptions=(facing.basis,),
         )
 
-    def _together(
+    def _compare_facings(
         self, item: SceneObject, facing: Facing, other: SceneObject, workspace: Workspace
     ) -> Result:
-        if (its := facing_of(other, workspace)) is None:
+        """Test whether the two objects face the same way, or face each other."""
+        other_facing = facing_of(other, workspace)
+        if other_facing is None:
             raise unknown_facing(other)
         frame = Observer.heading(item.box.center, facing.direction)
         if self.test == "same_way":
-            angle_deg = abs(frame.azimuth_deg(item.box.center + its.direction))
-            margin_deg, finding = (
-                _SAME_WAY_DEG - angle_deg,
-                f"their headings differ by {angle_deg:.0f}°",
-            )
+            angle_deg = abs(frame.azimuth_deg(item.box.center + other_facing.direction))
+            margin_deg = _SAME_WAY_DEG - angle_deg
+            finding = f"their headings differ by {angle_deg:.0f}°"
         else:
             angle_deg = max(
                 turn_to_face_deg(item, facing.direction, other),
-                turn_to_face_deg(other, its.direction, item),
+                turn_to_face_deg(other, other_facing.direction, item),
             )
-            margin_deg, finding = (
-                FACING_DEG - angle_deg,
-                f"one is turned {angle_deg:.0f}° from the other",
-            )
+            margin_deg = FACING_DEG - angle_deg
+            finding = f"one is turned {angle_deg:.0f}° from the other"
         return Result(
             f"{'Yes' if margin_deg > 0 else 'No'}: of {item.object_id} and {other.object_id}, "
             f"{finding}.",
@@ -107,16 +108,17 @@ class VisOrient(Tool, use_attribute_docstrings=False):
             uncertainty=_VAGUENESS_DEG,
             confidence=confidence.lowest(
                 facing.confidence,
-                its.confidence,
+                other_facing.confidence,
                 confidence.of_shapes([item, other]),
                 confidence.of_margin(abs(margin_deg), _VAGUENESS_DEG),
             ),
             objects=(item, other),
             observer=frame,
-            assumptions=(facing.basis, its.basis),
+            assumptions=(facing.basis, other_facing.basis),
         )
 
-    def _against(self, item: SceneObject, facing: Facing, target: SceneObject) -> Result:
+    def _facing_target(self, item: SceneObject, facing: Facing, target: SceneObject) -> Result:
+        """Test whether the object faces toward the target or away from it."""
         turn_deg = turn_to_face_deg(item, facing.direction, target)
         way = "toward" if turn_deg < 90 else "away from"
         value: bool | str = way.split()[0]

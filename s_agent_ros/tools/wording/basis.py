@@ -1,4 +1,4 @@
-"""Saying which sources of depth, poses and scale a result rests on."""
+"""Describing the sources of depth, poses and scale that a result is based on."""
 
 import math
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ POSE_ORIGINS: dict[PoseSource, str] = {
 
 
 def unrenewed(objects: Iterable[SceneObject], scene: Scene) -> list[SceneObject]:
-    """Those of an earlier visit, whose going the map could not have noticed."""
+    """Return the objects last seen on an earlier visit whose removal the map could not detect."""
     return [
         item
         for item in objects
@@ -28,28 +28,34 @@ def unrenewed(objects: Iterable[SceneObject], scene: Scene) -> list[SceneObject]
 
 
 def is_watched(item: SceneObject, scene: Scene) -> bool:
-    """Only a sensor's depth, of the thing and of its place since, shows a change."""
+    """Return whether the map can detect that the object has moved or gone.
+
+    That takes sensor depth, both in the object's own views and in the latest view.
+    """
     return item.depth_source == scene.depth_source == "sensor"
 
 
 def basis_of(objects: Iterable[SceneObject], scene: Scene) -> list[str]:
-    """Sentences for an answer's assumptions. Imported boxes say so in the evidence."""
+    """Return sentences, for an answer's assumptions, on the sources of depth, poses and scale.
+
+    There are none for imported boxes, whose source the answer's evidence already gives.
+    """
     objects, provenance = list(objects), scene.provenance
     sources = {item.depth_source for item in objects if item.source == "camera"}
     if not scene.keyframe_count or (objects and not sources):
         return []
-    origins = (
-        text for it, text in DEPTH_ORIGINS.items() if it in (sources or [scene.depth_source])
-    )
-    within = f"and good to about {provenance.scale_error:.0%}."
-    scale = {
-        "measured": "",
-        "model": f"The scale is a metric depth model's guess, {within}",
-        "length": f"The scale is from a known length, {provenance.known_length}, {within}",
-        "none": f"The map has no scale: coordinates are in {MAP_UNITS}, and not metres.",
-    }[provenance.scale]
-    unplaced = f"{provenance.unplaced_share:.0%} of the images got no pose, and are not mapped."
-    return [
-        f"It rests on {', '.join(origins)} and {POSE_ORIGINS[provenance.poses]}.",
-        *filter(None, [scale, unplaced * bool(provenance.unplaced_share)]),
-    ]
+    sources = sources or {scene.depth_source}
+    origins = [text for source, text in DEPTH_ORIGINS.items() if source in sources]
+    sentences = [f"It rests on {', '.join(origins)} and {POSE_ORIGINS[provenance.poses]}."]
+    accuracy = f"and good to about {provenance.scale_error:.0%}."
+    if provenance.scale == "model":
+        sentences.append(f"The scale is a metric depth model's guess, {accuracy}")
+    elif provenance.scale == "length":
+        sentences.append(f"The scale is from a known length, {provenance.known_length}, {accuracy}")
+    elif provenance.scale == "none":
+        sentences.append(f"The map has no scale: coordinates are in {MAP_UNITS}, and not metres.")
+    if provenance.unplaced_share:
+        sentences.append(
+            f"{provenance.unplaced_share:.0%} of the images got no pose, and are not mapped."
+        )
+    return sentences

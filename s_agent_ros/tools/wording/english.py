@@ -1,4 +1,4 @@
-"""Which strings are English words. A typo and a thing that the map lacks differ in just that."""
+"""English plurals, and a dictionary that tells a typo from a real word that the map lacks."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -17,12 +17,12 @@ _PLURAL_ENDINGS = [
 
 @cache
 def dictionary() -> SpellChecker:
-    """Takes a fifth of a second to load, so ask it only about words that are otherwise unknown."""
+    """Return the English dictionary. Loading takes 0.2 s, so use it only for unknown words."""
     return SpellChecker(distance=1)
 
 
 def singular_forms(name: str) -> Iterator[str]:
-    """The name itself, then what it would be the plural of."""
+    """Yield the name itself, and then each word that it could be the plural of."""
     yield name
     for plural, singular in _PLURAL_ENDINGS:
         if name.endswith(plural) and not name.endswith("ss"):
@@ -30,9 +30,10 @@ def singular_forms(name: str) -> Iterator[str]:
 
 
 def singular(name: str) -> str:
-    """Of a name that no vocabulary lists: 'foosball tables' is 'foosball table'."""
+    """Return the singular of a name outside the vocabulary: 'pool tables' gives 'pool table'."""
     *modifiers, last = name.split()
     if not last.endswith("s"):
         return name
     stems = dictionary().known(list(singular_forms(last))[1:])
-    return " ".join([*modifiers, max(sorted(stems), key=dictionary().__getitem__, default=last)])
+    most_frequent = max(sorted(stems), key=dictionary().__getitem__, default=last)
+    return " ".join([*modifiers, most_frequent])

@@ -1,4 +1,4 @@
-"""Saying where a thing is by what stands around it."""
+"""Describing where an object is by the objects around it."""
 
 import numpy as np
 
@@ -12,16 +12,17 @@ from s_agent_ros.tools.relations.regions import regions_at
 from s_agent_ros.tools.result import Result
 from s_agent_ros.tools.workspace import Workspace
 
-_LANDMARKS = 2
-_CANDIDATES = 30
+_LANDMARKS_NAMED = 2
+_NEIGHBOURS_CONSIDERED = 30
 
 
-def whereabouts(item: SceneObject, workspace: Workspace) -> tuple[str, list[SceneObject]]:
-    """Its place in words, and the landmarks that they name."""
+def describe_location(item: SceneObject, workspace: Workspace) -> tuple[str, list[SceneObject]]:
+    """Return a description of where the object is, and the landmarks that it names."""
     landmarks = _landmarks(item, workspace)
     bearings = [
-        f"{_preposition(item, it, workspace)} the {it.class_name} ({it.object_id})"
-        for it in landmarks
+        f"{_preposition(item, landmark, workspace)} "
+        f"the {landmark.class_name} ({landmark.object_id})"
+        for landmark in landmarks
     ]
     regions = [f"in the {name}" for name in regions_at(item.box.center, workspace)[:1]]
     parts = [*regions, " and ".join(bearings), f"at {point_text(item.box.center)}"]
@@ -29,7 +30,8 @@ def whereabouts(item: SceneObject, workspace: Workspace) -> tuple[str, list[Scen
 
 
 def location_of(item: SceneObject, workspace: Workspace) -> Result:
-    place, landmarks = whereabouts(item, workspace)
+    """Return the result that answers where the object is."""
+    place, landmarks = describe_location(item, workspace)
     regions = regions_at(item.box.center, workspace)
     return Result(
         f"{item.object_id} is {place}.",
@@ -44,20 +46,25 @@ def location_of(item: SceneObject, workspace: Workspace) -> Result:
 
 
 def _landmarks(item: SceneObject, workspace: Workspace) -> list[SceneObject]:
-    """The nearest objects. Large ones lead: nobody finds a sofa by a pen."""
+    """Return the nearest objects, preferring those at least half as large as `item`."""
     objects = workspace.surroundings()
     _, distances_m = workspace.scene.index.spheres(objects).gap_bounds_m(item.box)
-    nearest = (objects[it] for it in np.argsort(distances_m)[: _CANDIDATES + 1].tolist())
-    nearby = [other for other in nearest if other.object_id != item.object_id][:_CANDIDATES]
+    nearest = (
+        objects[index] for index in np.argsort(distances_m)[: _NEIGHBOURS_CONSIDERED + 1].tolist()
+    )
+    nearby = [other for other in nearest if other.object_id != item.object_id][
+        :_NEIGHBOURS_CONSIDERED
+    ]
     large = [other for other in nearby if other.box.extent.max() >= item.box.extent.max() / 2]
-    return nearest_to(item, large or nearby, _LANDMARKS, workspace.scene.index)
+    return nearest_to(item, large or nearby, _LANDMARKS_NAMED, workspace.scene.index)
 
 
 def _preposition(item: SceneObject, landmark: SceneObject, workspace: Workspace) -> str:
     is_rough = item.is_estimated or landmark.is_estimated
-    doubt_m = confidence.combined_uncertainty_m([item, landmark]) / 2 if is_rough else 0
-    if on_margin_m(item, landmark, workspace) > doubt_m:
+    tolerance_m = confidence.combined_uncertainty_m([item, landmark]) / 2 if is_rough else 0
+    if on_margin_m(item, landmark, workspace) > tolerance_m:
         return "on"
-    if (gap_m := item.box.gap_m(landmark.box)) >= max(boxes.TOUCHING_M, doubt_m):
+    gap_m = item.box.gap_m(landmark.box)
+    if gap_m >= max(boxes.TOUCHING_M, tolerance_m):
         return f"{gap_m:.2f} m from"
     return "by" if is_rough else "touching"

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from copy import copy
 from difflib import get_close_matches
 from functools import lru_cache
-from operator import attrgetter, is_
 
 from s_agent_ros.memory.scene.object_index import ObjectIndex
 from s_agent_ros.memory.scene.snapshot import Scene, SceneObject
@@ -14,174 +13,224 @@ from s_agent_ros.vocabulary.vocabulary import Vocabulary, plain_name
 
 ANY_CLASS = "object"
 
-_FITS, _MAY_FIT = 0.5, 0.25
+# An object counts as a searched word if it fits the word better than this, from 0 to 1.
+_MIN_MEMBER_FIT = 0.5
+# An object that fits the word better than only this is reported as doubtful.
+_MIN_POSSIBLE_FIT = 0.25
 
 
 class Names:
+    """Looks up a question's words among the classes and object ids of a scene and a vocabulary."""
+
     def __init__(self, scene: Scene, vocabulary: Vocabulary) -> None:
         self.scene = scene
         self._vocabulary = vocabulary
         self._members: dict[str, list[SceneObject]] = {}
-        self._meanings = {
-            _squeezed(word): label
-            for label, thing in vocabulary.things.items()
-            for word in (label, *thing.synonyms)
+        self._class_by_spelling = {
+            _without_separators(word): label
+            for label, object_class in vocabulary.things.items()
+            for word in (label, *object_class.synonyms)
         }
-        self._parents = {
-            kind: label for label, thing in vocabulary.things.items() for kind in thing.kinds
+        self._class_by_kind = {
+            kind: label
+            for label, object_class in vocabulary.things.items()
+            for kind in object_class.kinds
         }
         # An imported 'Couches' is of the class 'sofa'.
-        self._mapped = {
+        self._class_by_mapped_name = {
             name: self._listed_class(plain_name(name)) or plain_name(name)
             for name in scene.index.by_class
         }
         aliases = scene.index.by_alias
-        others = {*self._mapped.values(), *scene.searches, *scene.lookups, *aliases}
+        others = {*self._class_by_mapped_name.values(), *scene.searches, *scene.lookups, *aliases}
         for name in sorted({*others, *vocabulary.groups, ANY_CLASS}):
             for form in singular_forms(name):
-                self._meanings.setdefault(_squeezed(form), name)
+                self._class_by_spelling.setdefault(_without_separators(form), name)
         self.words = self._words()
         """The single words that the known names are made of."""
 
-    def on(self, scene: Scene, vocabulary: Vocabulary) -> "Names":
-        """For another question. Its tables serve again if they would be the same."""
-        parts = attrgetter("index", "searches", "lookups", "regions")
-        if vocabulary is not self._vocabulary or not all(map(is_, parts(self.scene), parts(scene))):
+    def for_scene(self, scene: Scene, vocabulary: Vocabulary) -> "Names":
+        """Return the names for another scene, reusing the lookup tables if they still apply."""
+        is_unchanged = (
+            vocabulary is self._vocabulary
+            and scene.index is self.scene.index
+            and scene.searches is self.scene.searches
+            and scene.lookups is self.scene.lookups
+            and scene.regions is self.scene.regions
+        )
+        if not is_unchanged:
             return Names(scene, vocabulary)
-        twin = copy(self)
-        twin.scene = scene
-        return twin
+        names = copy(self)
+        names.scene = scene
+        return names
 
     def _words(self) -> set[str]:
-        synonyms = (word for thing in self._vocabulary.things.values() for word in thing.synonyms)
-        names = {*self._meanings.values(), *self._parents, *synonyms, *self.scene.regions}
+        synonyms = (
+            word
+            for object_class in self._vocabulary.things.values()
+            for word in object_class.synonyms
+        )
+        names = {
+            *self._class_by_spelling.values(),
+            *self._class_by_kind,
+            *synonyms,
+            *self.scene.regions,
+        }
         return {word for name in names for word in name.split()}
 
     def by_id(self, words: str) -> SceneObject | None:
-        """'chair_2', 'Chair 2' or 'chair2'; a numbered 'couch 1' is 'sofa_1'."""
+        """Return the object whose id is `words`, as in 'chair_2', 'Chair 2' or 'chair2'.
+
+        A synonym with a number works too: 'couch 1' is 'sofa_1'.
+        """
         stem, _, number = plain_name(words).rpartition(" ")
         by_class = f"{self._listed_class(stem)}{number}" if number.isdigit() else ""
-        objects = _by_squeezed_id(self.scene.index)
-        return objects.get(_squeezed(plain_name(words))) or objects.get(_squeezed(by_class))
+        objects = _objects_by_compact_id(self.scene.index)
+        return objects.get(_without_separators(plain_name(words))) or objects.get(
+            _without_separators(by_class)
+        )
 
     def class_of(self, words: str) -> str | None:
-        """The class that `words` names, in the singular or plural, or by a synonym.
+        """Return the class that `words` names, in the singular or plural, or by a synonym.
 
         A description that has been checked, such as 'red backpack', is a class too.
         """
         name = plain_name(words)
-        if known := self._listed_class(name):
+        known = self._listed_class(name)
+        if known:
             return known
         attributes, noun = split_attributes(name)
         if attributes:
             return self._listed_class(" ".join([*attributes, self._listed_class(noun) or noun]))
-        # 'The machine' may be the coffee machine, if no camera could look for another.
-        forms = [] if self.scene.keyframe_count else singular_forms(name)
-        return next((form for form in forms if self._narrower(form)), None)
+        if self.scene.keyframe_count:
+            return None
+        # With no images to search for another machine, 'machine' may mean the coffee machine.
+        for form in singular_forms(name):
+            if self._narrower_classes(form):
+                return form
+        return None
 
     def is_known(self, words: str) -> bool:
+        """Return whether `words` names a class, a narrower kind or an object."""
         return bool(self._listed_class(words) or self.kind_of(words) or self.by_id(words))
 
     def is_listed(self, class_name: str) -> bool:
-        return any(
-            class_name in it
-            for it in (
-                self._vocabulary.things,
-                self._vocabulary.groups,
-                self.scene.searches,
-                [ANY_CLASS],
-            )
+        """Return whether the class is in the vocabulary, or was searched for while mapping."""
+        return (
+            class_name in self._vocabulary.things
+            or class_name in self._vocabulary.groups
+            or class_name in self.scene.searches
+            or class_name == ANY_CLASS
         )
 
     def is_plural(self, words: str) -> bool:
-        """A class called 'shoes' or 'stairs' is one thing all the same."""
+        """Return whether `words` is a plural. A class's own name, such as 'stairs', is not."""
         name = plain_name(words)
         return name.endswith("s") and name != self.class_of(name) and not self.by_id(name)
 
     def members(self, class_name: str) -> Sequence[SceneObject]:
-        """Confirmed or not, present or missing."""
+        """Return the objects of the class, including unconfirmed and missing objects."""
         if class_name == ANY_CLASS:
             return self.scene.objects
-        if class_name not in self._members and (members := self._find_members(class_name)):
-            self._members[class_name] = members
+        if class_name not in self._members:
+            members = self._find_members(class_name)
+            if members:
+                self._members[class_name] = members
         return self._members.get(class_name, [])
 
     def _find_members(self, class_name: str) -> list[SceneObject]:
         labels = self.labels(class_name)
-        # Whoever lists a table and a foosball table tells them apart. Whoever lists only a coffee
-        # table and a meeting table means both as tables.
-        if class_name not in self._mapped.values() and not self.scene.keyframe_count:
-            labels = labels.union(*map(self._narrower, labels))
+        # An object list with both a table and a foosball table tells the two apart. In a list with
+        # only a coffee table and a meeting table, both count as tables.
+        if class_name not in self._class_by_mapped_name.values() and not self.scene.keyframe_count:
+            labels = labels.union(*map(self._narrower_classes, labels))
         return self.scene.index.in_order(
-            [*self._mapped_as(labels), *self._called(class_name, _FITS)]
+            [*self._mapped_as(labels), *self._fitting(class_name, _MIN_MEMBER_FIT)]
         )
 
     def possible_members(self, class_name: str) -> list[SceneObject]:
-        """What is not counted as that class, but might be one of it."""
+        """Return the objects that are not counted as the class, but might belong to it."""
         members, index = self.members(class_name), self.scene.index
         candidates = [
             item
             for item in members
-            # A lone sighting is mostly noise, and one inside a known object is a part of it.
+            # A single sighting is usually noise, and a candidate inside an object is a part of it.
             if not (item.confirmed or item.status == "missing")
             and (item.source == "import" or len(item.visual_clues) > 1)
             and item not in index.inside_their_like(item.class_name)
         ]
         # A double bed is a bed, but a foosball table may not be meant by "table".
-        akin = [
-            *self._mapped_as(self._narrower(class_name)),
+        related = [
+            *self._mapped_as(self._narrower_classes(class_name)),
             *index.by_rival.get(class_name, ()),
         ]
-        others = {*self._called(class_name, _MAY_FIT), *(item for item in akin if item.is_present)}
-        return candidates + index.in_order(others and others.difference(members))
+        others = {
+            *self._fitting(class_name, _MIN_POSSIBLE_FIT),
+            *(item for item in related if item.is_present),
+        }
+        if others:
+            others.difference_update(members)
+        return candidates + index.in_order(others)
 
     def kind_of(self, words: str) -> tuple[str, str] | None:
-        """The listed kind that `words` names, and its class: ('mug', 'cup') for 'mugs'."""
-        kinds = (form for form in singular_forms(plain_name(words)) if form in self._parents)
-        return next(((kind, self._parents[kind]) for kind in kinds), None)
+        """Return the narrower kind that `words` names, and its class: ('mug', 'cup') for 'mugs'."""
+        for form in singular_forms(plain_name(words)):
+            if form in self._class_by_kind:
+                return form, self._class_by_kind[form]
+        return None
 
-    def listed_as(self, item: SceneObject) -> str:
-        """The vocabulary's class for it, or for the last word of its name."""
-        name = self._mapped.get(item.class_name, item.class_name)
+    def vocabulary_label(self, item: SceneObject) -> str:
+        """Return the vocabulary's label for the object's class name, or for its last word."""
+        name = self._class_by_mapped_name.get(item.class_name, item.class_name)
         if name in self._vocabulary.things:
             return name
-        return self._parents.get(name) or self._listed_class(name.rpartition(" ")[2]) or name
+        return self._class_by_kind.get(name) or self._listed_class(name.rpartition(" ")[2]) or name
 
     def similar(self, words: str) -> list[str]:
-        """Known classes that `words` may be a misspelling or a narrower kind of."""
+        """Return the known classes that `words` may be a misspelling or a narrower kind of."""
         broader = self.class_of(plain_name(words).rpartition(" ")[2])
-        classes = sorted(set(self._meanings.values()))
-        return [broader] if broader else get_close_matches(words, classes, 2, 0.75)
+        classes = sorted(set(self._class_by_spelling.values()))
+        return [broader] if broader else get_close_matches(words, classes, n=2, cutoff=0.75)
 
     def _listed_class(self, name: str) -> str | None:
-        forms = (_squeezed(form) for form in singular_forms(name))
-        return next((self._meanings[form] for form in forms if form in self._meanings), None)
+        for form in singular_forms(name):
+            class_name = self._class_by_spelling.get(_without_separators(form))
+            if class_name is not None:
+                return class_name
+        return None
 
     def labels(self, class_name: str) -> set[str]:
+        """Return the labels that count as the class: its own, its group's and their kinds."""
         classes = {class_name, *self._vocabulary.groups.get(class_name, ())}
         return classes.union(*(self._vocabulary.thing(name).kinds for name in classes))
 
     def _mapped_as(self, labels: set[str]) -> list[SceneObject]:
         groups = self.scene.index.by_class
         return [
-            it for name, label in self._mapped.items() if label in labels for it in groups[name]
+            item
+            for name, label in self._class_by_mapped_name.items()
+            if label in labels
+            for item in groups[name]
         ]
 
-    def _called(self, words: str, min_fit: float) -> list[SceneObject]:
+    def _fitting(self, words: str, min_fit: float) -> list[SceneObject]:
         checked = self.scene.index.by_alias.get(words, ())
         return [item for item in checked if item.also_called[words] > min_fit]
 
-    def _narrower(self, class_name: str) -> set[str]:
+    def _narrower_classes(self, class_name: str) -> set[str]:
+        """Return the mapped classes whose names end in this one, as 'double bed' does in 'bed'."""
         spellings = (class_name, *self._vocabulary.thing(class_name).synonyms)
         endings = tuple(f" {spelling}" for spelling in spellings)
-        return {name for name in self._mapped.values() if name.endswith(endings)}
+        return {name for name in self._class_by_mapped_name.values() if name.endswith(endings)}
 
 
 @lru_cache(2)
-def _by_squeezed_id(index: ObjectIndex) -> dict[str, SceneObject]:
-    return {_squeezed(plain_name(object_id)): item for object_id, item in index.by_id.items()}
+def _objects_by_compact_id(index: ObjectIndex) -> dict[str, SceneObject]:
+    return {
+        _without_separators(plain_name(object_id)): item for object_id, item in index.by_id.items()
+    }
 
 
-def _squeezed(name: str) -> str:
-    """People write 'night stand', 'night-stand' and 'nightstand'."""
+def _without_separators(name: str) -> str:
+    """Remove spaces and hyphens, so that 'night stand' and 'night-stand' match 'nightstand'."""
     return name.replace(" ", "").replace("-", "")

@@ -1,4 +1,4 @@
-"""Holding every result to the map's scale: metres are as sure as that is, and never invented."""
+"""Adjusting a result for a map whose scale is uncertain or unknown."""
 
 import re
 from dataclasses import replace
@@ -12,6 +12,7 @@ from s_agent_ros.tools.result import Confidence, GapError, Result
 
 _METRES = re.compile(r"(?<=\d) m([²³]?)(?!\w)")
 _POWERS = {"²": 2, "³": 3}
+# With a larger relative error in the scale, a result in metres gets low confidence.
 _POOR_SCALE_ERROR = 0.25
 
 HOW_TO_SCALE = (
@@ -21,6 +22,8 @@ HOW_TO_SCALE = (
 
 
 class NoScaleError(GapError):
+    """The question needs metres, and the map has no scale."""
+
     def __init__(self) -> None:
         super().__init__(
             "The map was made from images alone, so it has no scale, and lengths are unknown.",
@@ -29,7 +32,11 @@ class NoScaleError(GapError):
 
 
 def in_scale(result: Result, provenance: Provenance, *, needs_metres: bool) -> Result:
-    """`needs_metres` is for a result that depends on them, though its value is no length."""
+    """Add the scale's error to a result, or put the result in map units if there is no scale.
+
+    `needs_metres` marks a result that depends on metres even though its value is not a length.
+    Without a scale, such a result or a measured length raises NoScaleError.
+    """
     is_spatial = result.unit not in (None, "degrees")
     if not provenance.has_scale:
         if needs_metres or (is_spatial and isinstance(result.value, float)):
@@ -48,8 +55,10 @@ def in_scale(result: Result, provenance: Provenance, *, needs_metres: bool) -> R
         error = np.hypot(result.uncertainty or 0, share * np.abs(result.value).max())
         result = replace(result, uncertainty=round(float(error), 3))
     if (is_spatial or needs_metres) and provenance.scale != "measured":
-        ceiling: Confidence = "low" if provenance.scale_error > _POOR_SCALE_ERROR else "medium"
-        return replace(result, confidence=confidence.lowest(result.confidence, ceiling))
+        max_confidence: Confidence = (
+            "low" if provenance.scale_error > _POOR_SCALE_ERROR else "medium"
+        )
+        return replace(result, confidence=confidence.lowest(result.confidence, max_confidence))
     return result
 
 

@@ -9,29 +9,34 @@ from s_agent_ros.memory.scene.snapshot import Event, SceneObject
 from s_agent_ros.sensors.frame import NS_PER_S
 
 FIRST_DATE_NS = 946_684_800 * NS_PER_S
-"""An earlier stamp than the year 2000 is from a simulator's clock, which starts at zero."""
+"""A stamp before the year 2000 is taken to be from a simulator's clock, which starts at zero."""
 _SPANS_S = {"days": 86_400, "hours": 3_600, "minutes": 60}
 
 
 def time_text(stamp_ns: int) -> str:
+    """Return the stamp as a local date and time, or as seconds on a simulator's clock."""
     if stamp_ns < FIRST_DATE_NS:
         return f"{stamp_ns / NS_PER_S:.1f} s"
     return _local(stamp_ns).isoformat(" ", "seconds")
 
 
 def span_text(span_ns: int) -> str:
+    """Return the duration in the largest unit that fits into it at least twice."""
     span_s = span_ns / NS_PER_S
-    units = ((unit, size_s) for unit, size_s in _SPANS_S.items() if span_s >= 2 * size_s)
-    unit, size_s = next(units, ("s", 1))
-    return f"{span_s / size_s:.0f} {unit}"
+    for unit, unit_s in _SPANS_S.items():
+        if span_s >= 2 * unit_s:
+            return f"{span_s / unit_s:.0f} {unit}"
+    return f"{span_s:.0f} s"
 
 
 def start_of_day_ns(stamp_ns: int, days_back: int) -> int:
+    """Return the local midnight that starts the day `days_back` days before the stamp's."""
     midnight = _local(stamp_ns).replace(hour=0, minute=0, second=0, microsecond=0)
     return int((midnight - timedelta(days=days_back)).timestamp()) * NS_PER_S
 
 
 def event_text(item: SceneObject, event: Event) -> str:
+    """Return a clause that says what happened to the object, where and when."""
     place = point_text(event.place)
     what = {
         "appeared": f"appeared at {place}",
