@@ -8,6 +8,8 @@ from support import placed
 from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.tools.registry import TOOLS
 from s_agent_ros.tools.relations.sectors import sector_of
+from s_agent_ros.tools.spatial.count import Count
+from s_agent_ros.tools.tool import PlacedId, Tool
 from s_agent_ros.tools.workspace import Workspace
 
 
@@ -23,12 +25,31 @@ def call(vocabulary):
 
 
 def test_the_registry_holds_the_method_s_tools_by_level():
-    levels = [{name for name, it in TOOLS.items() if it.level == level} for level in (1, 2, 3)]
+    levels = [{name for name, tool in TOOLS.items() if tool.level == level} for level in (1, 2, 3)]
     assert levels == [
         {"keyframe", "detect", "vlm_ground", "depth"},
         {"metric_3d", "camera_pose", "bev"},
         {"count", "measure", "relpos", "vis_orient", "obj_view", "history"},
     ]
+
+
+@pytest.mark.parametrize("base", [Tool, Count])
+def test_a_subclass_s_docstrings_reach_its_schema(base):
+    class Girth(base):
+        """The way around an object's footprint."""
+
+        object_id: PlacedId
+        """The object to measure."""
+
+    schema = Girth.model_json_schema()
+    assert schema["description"] == "The way around an object's footprint."
+    assert schema["properties"]["object_id"]["description"] == "The object to measure."
+
+
+def test_a_built_in_tool_s_schema_describes_its_own_and_its_inherited_arguments():
+    arguments = Count.model_json_schema()["properties"]
+    assert arguments["things"]["description"] == "Names as they were detected."
+    assert arguments["region_name"]["description"] == "In place of `region`."
 
 
 def test_a_measurement_carries_its_unit_uncertainty_and_conclusion(call):
@@ -63,7 +84,9 @@ def test_the_floor_map_of_an_object_list_claims_no_free_floor(call):
 
 
 def test_facing_comes_from_context_where_shape_gives_none():
-    unturned = replace(FLAT, objects=tuple(replace(it, orientation=None) for it in FLAT.objects))
+    unturned = replace(
+        FLAT, objects=tuple(replace(item, orientation=None) for item in FLAT.objects)
+    )
     at_the_table = ask("Is chair_1 facing table_1?", unturned)
     assert (at_the_table.value, at_the_table.confidence) == (True, "low")
     assert "not known which way chair_3" in ask("Which way does chair_3 face?", unturned).gap
