@@ -37,6 +37,7 @@
       classifier: google/siglip-base-patch16-224
       depth: ""
       compile: false
+      output_cache: ""
       # The profile sets these, unless they are given.
       # device: auto
       # precision: float32

@@ -39,11 +39,17 @@ ProfileOption = Annotated[
 
 
 def settings_with(
-    config: Path | None, planner: PlannerName | None = None, profile: ProfileName | None = None
+    config: Path | None,
+    planner: PlannerName | None = None,
+    profile: ProfileName | None = None,
+    model_cache: Path | None = None,
 ) -> Settings:
+    """Load the settings file, and override it with the options that were given."""
     given = load_settings(config).model_dump(exclude_unset=True)
     if planner:
         given.setdefault("planner", {})["kind"] = planner.value
     if profile:
         given.setdefault("models", {})["profile"] = profile.value
+    if model_cache:
+        given.setdefault("models", {})["output_cache"] = str(model_cache)
     return Settings.model_validate(given)

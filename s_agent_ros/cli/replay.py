@@ -42,10 +42,14 @@ def replay_command(
     poses: Annotated[
         PosesName, typer.Option(help="estimate: by visual odometry, for RGB-D with no TF.")
     ] = PosesName.RECORDED,
+    model_cache: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep the models' outputs here, and reuse them."),
+    ] = None,
 ) -> None:
     """Add a recording to a map, creating the map if need be."""
     started_s = time.monotonic()
-    settings = settings_with(config, profile=profile)
+    settings = settings_with(config, profile=profile, model_cache=model_cache)
     with _progress_bars() as progress:
         recording = open_source(source, settings, intrinsics, poses.value, progress)
         summary = replay(recording, map_path, settings, progress=progress)

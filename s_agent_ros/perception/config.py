@@ -40,6 +40,10 @@ class ModelsConfig(StrictModel):
     """The most keyframes that go through the detector at once."""
     compile: bool = False
     """Whether torch compiles the image towers, which takes minutes at the start."""
+    output_cache: str = Field(
+        default="",
+        description="The folder that caches the models' outputs. If empty, nothing is cached.",
+    )
 
     def model_post_init(self, context: object) -> None:
         """The profile's values do not count as given, so that another profile can replace them."""

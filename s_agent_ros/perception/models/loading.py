@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
+from os import PathLike, fspath
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from s_agent_ros.perception.depth.estimation import DepthModel
 from s_agent_ros.perception.detection.candidates import Candidates, Detector, Segmenter
 from s_agent_ros.perception.detection.features import Embedding, Encoder
 from s_agent_ros.perception.models.batcher import Batcher
+from s_agent_ros.perception.models.output_cache import OutputCache
 from s_agent_ros.perception.models.own_detector import OwnDetector
 from s_agent_ros.perception.observation import Classifier, LabelScores
 from s_agent_ros.perception.perceiver import Perceiver
@@ -46,6 +48,53 @@ class Models(NamedTuple):
 def load_models(
     config: ModelsConfig, vocabulary: Vocabulary, own: OwnDetector | None = None
 ) -> Models:
+    """Load the models. With an output cache, they load only once an output is not in it."""
+    load = partial(_load_uncached, config, vocabulary, own)
+    if not config.output_cache:
+        return load()
+    if own is None:
+        return _cached(load, config, vocabulary)
+    # A user's detector is never cached, because nothing tells when its code has changed.
+    cached = _cached(load, config.model_copy(update={"detector": ""}), vocabulary)
+    return Models(
+        own.adapted(vocabulary),
+        cached.classifier,
+        _refuse_phrase,
+        segmenter=cached.segmenter,
+        share_cores=cached.share_cores,
+        depth=cached.depth,
+    )
+
+
+def with_output_cache(
+    models: Models,
+    folder: str | PathLike[str],
+    vocabulary: Vocabulary,
+    config: ModelsConfig | None = None,
+) -> Models:
+    """Cache the outputs of models that are already loaded with `vocabulary` and `config`.
+
+    Models that share a folder are told apart only by their `config`.
+    """
+    config = (config or ModelsConfig()).model_copy(update={"output_cache": fspath(folder)})
+    return _cached(lambda: models, config, vocabulary)
+
+
+def _cached(load: Callable[[], Models], config: ModelsConfig, vocabulary: Vocabulary) -> Models:
+    # `to_device` stays NumPy's, so that hits and misses give the same map and hits need no torch.
+    outputs = OutputCache(load, config, vocabulary)
+    return Models(
+        outputs.detect,
+        outputs.classify,
+        outputs.encode,
+        outputs.use_vocabulary,
+        outputs.segmenter,
+        share_cores=outputs.share_cores,
+        depth=outputs.depth,
+    )
+
+
+def _load_uncached(config: ModelsConfig, vocabulary: Vocabulary, own: OwnDetector | None) -> Models:
     # torch takes seconds to import, and most commands never need it.
     import torch
 
@@ -100,10 +149,11 @@ def _around_own(own: OwnDetector, config: ModelsConfig, vocabulary: Vocabulary) 
     def classify(crops: Sequence[Pixels], phrases: Sequence[str] = ()) -> list[LabelScores]:
         return classifier()(crops, phrases)
 
-    def refuse(phrase: str) -> Embedding:
-        raise ModelError(f"'{phrase}' cannot be looked for: the detector has only its own labels.")
+    return Models(own.adapted(vocabulary), classify, _refuse_phrase)
 
-    return Models(own.adapted(vocabulary), classify, refuse)
+
+def _refuse_phrase(phrase: str) -> Embedding:
+    raise ModelError(f"'{phrase}' cannot be looked for: the detector has only its own labels.")
 
 
 class LazyModels:
