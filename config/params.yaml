@@ -1,4 +1,4 @@
-# Every parameter of both nodes, at its default. docs/configuration.md explains each.
+# This file lists every parameter of both nodes at its default. docs/configuration.md explains them.
 /**:
   ros__parameters:
     map: s_agent_map.db

@@ -6,5 +6,5 @@ from s_agent_ros.perception.models.loading import load_models
 from s_agent_ros.vocabulary.vocabulary import ObjectClass, Vocabulary
 
 load_models(ModelsConfig(device="cpu", segmenter=SAM_TINY), Vocabulary({"chair": ObjectClass()}))
-# The tests of the model planner run this one.
+# The tests of the model planner run this chat model.
 LocalChat("HuggingFaceTB/SmolVLM-256M-Instruct", "cpu")

@@ -10,12 +10,16 @@ from s_agent_ros.settings import Settings, load_settings
 
 
 class PlannerName(str, Enum):
+    """The choices of `--planner`."""
+
     AUTO = "auto"
     RULES = "rules"
     MODEL = "model"
 
 
 class ProfileName(str, Enum):
+    """The choices of `--profile`."""
+
     CPU = "cpu"
     GPU = "gpu"
 

@@ -27,6 +27,8 @@ from s_agent_ros.tools.wording.scale import HOW_TO_SCALE
 
 
 class PosesName(str, Enum):
+    """The choices of `--poses`."""
+
     RECORDED = "recorded"
     ESTIMATE = "estimate"
 
@@ -75,7 +77,7 @@ def _progress_bars() -> Iterator[Progress]:
 
     def report(stage: str, done: int, total: int) -> None:
         if stage not in tasks:
-            # Started late, so that a refusal of the input is the only thing printed.
+            # The display starts late, so that an error in the input is all that is printed.
             display.start()
             tasks[stage] = display.add_task(stage)
         display.update(tasks[stage], completed=done, total=total)
@@ -90,14 +92,16 @@ def _progress_bars() -> Iterator[Progress]:
 def _describe(summary: ReplaySummary, map_path: Path, elapsed_s: float) -> str:
     scene = summary.scene
     counts = Counter(item.class_name for item in scene.confirmed_objects)
-    missing = [it.object_id for it in scene.objects if it.confirmed and not it.is_present]
+    missing = [item.object_id for item in scene.objects if item.confirmed and not item.is_present]
     inventory = ", ".join(f"{name} {count}" for name, count in counts.items()) or "none"
-    depth = f" The median depth is {summary.median_depth_m:.3g} m."
-    lines = [
+    frames = (
         f"Frames: {summary.frame_count} used, {sum(summary.drops.values())} dropped, "
         f"{summary.keyframe_count} keyframes, in {elapsed_s:.0f} s."
-        + depth
-        * math.isfinite(summary.median_depth_m),
+    )
+    if math.isfinite(summary.median_depth_m):
+        frames += f" The median depth is {summary.median_depth_m:.3g} m."
+    lines = [
+        frames,
         f"Map: {map_path}, in the frame '{scene.frame}', with {counts.total()} confirmed objects "
         f"and {sum(not item.confirmed for item in scene.objects)} unconfirmed candidates.",
         f"Objects: {inventory}.",

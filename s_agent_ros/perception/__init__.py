@@ -1,1 +1,1 @@
-"""From Frames to Observations: keyframes, detection, masks and lifting."""
+"""Turning frames into observations: keyframe selection, detection, depth and masks."""

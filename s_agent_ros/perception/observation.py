@@ -1,4 +1,4 @@
-"""What perception hands to the memory."""
+"""The Observation that perception hands to the memory, and its parts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,21 +15,22 @@ from s_agent_ros.perception.detection.features import BoxFeatures, Encoder
 from s_agent_ros.provenance import DepthSource
 from s_agent_ros.sensors.frame import Odometry
 
-SAME_VIEW_M, _SAME_VIEW_DEG = 0.03, 2.0
+SAME_VIEW_M = 0.03
+_SAME_VIEW_DEG = 2.0
 
 LabelScores = dict[str, float]
 """The likeliest labels, each scored from 0 to 1."""
 
 
 class Classifier(Protocol):
-    """The second opinion on RGB crops: a model in this process, or a perception node's service."""
+    """Scores labels for RGB crops. It is a local model, or a perception node's service."""
 
     def __call__(self, crops: Sequence[Pixels], phrases: Sequence[str] = ()) -> list[LabelScores]:
-        """For each crop, the likeliest labels of the vocabulary, and every one of `phrases`."""
+        """Score each crop for the vocabulary's likeliest labels, and for all of `phrases`."""
 
 
 class SearchModels(Protocol):
-    """What it takes to look for a new word in stored keyframes."""
+    """The models that are needed to search stored keyframes for a new word."""
 
     @property
     def encoder(self) -> Encoder: ...
@@ -40,7 +41,7 @@ class SearchModels(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """Where a keyframe was taken from."""
+    """When, from where and with which camera a keyframe was taken."""
 
     stamp_ns: int
     pose: Pose
@@ -52,11 +53,11 @@ class View:
 
     @property
     def odom_pose(self) -> Pose:
-        """Where this view puts the odometry frame in the fixed frame."""
+        """The pose of the odometry frame in the fixed frame, according to this view."""
         return self.pose @ self.odometry.pose.inverse() if self.odometry else Pose()
 
     def at(self, pose: Pose) -> "View":
-        """With a corrected pose. The floor that it saw rises and falls with it."""
+        """Return this view at a corrected pose. Its floor rises or falls with the camera."""
         rise_m = float(pose.position[2] - self.pose.position[2])
         floor_z_m = None if self.floor_z_m is None else self.floor_z_m + rise_m
         return replace(self, pose=pose, floor_z_m=floor_z_m)
@@ -70,6 +71,8 @@ class View:
 
 @dataclass(frozen=True, eq=False)
 class Detection:
+    """A 2D box in a keyframe, with the detector's scores for its likeliest labels."""
+
     bbox: Bbox
     scores: LabelScores
 
@@ -84,31 +87,34 @@ class Detection:
 
 @dataclass(frozen=True, eq=False)
 class Sighting(Detection):
+    """A detection with a depth mask."""
+
     mask: Mask
-    """Its cells of the keyframe's depth grid. Nothing is kept in the fixed frame, so a corrected
-    pose moves the sighting along."""
+    """The object's cells in the keyframe's depth grid. No 3D points are stored, so correcting the
+    keyframe's pose moves the sighting too."""
     depth_source: DepthSource | None = None
-    """Where it is not the view's own: the sensor had a hole there."""
+    """The source of the depth if it fills a hole in the sensor's depth, and otherwise None."""
 
 
 @dataclass(frozen=True, eq=False)
 class Observation:
-    """One keyframe and what was found in it."""
+    """A keyframe with its sightings."""
 
     fixed_frame: str
     view: View
     color_jpeg: bytes
     depth_png: bytes
-    """The depth grid: the same field of view as the colour image, in fewer cells."""
+    """The depth grid, which covers the colour image's field of view in fewer cells."""
     sightings: tuple[Sighting, ...]
     searched_labels: tuple[str, ...]
+    """The labels that the detector looked for."""
     features: BoxFeatures | None = None
     glimpsed_labels: tuple[str, ...] = ()
-    """Of the detections that had too little depth to become sightings."""
+    """The labels of the detections that had too little depth to become sightings."""
 
 
 def is_same_view(pose: Pose, other: Pose) -> bool:
-    """A looping bag or a parked robot repeats a view, which is no new evidence."""
+    """Tell whether two poses are too close to give new evidence, as with a parked robot."""
     return pose.distance_m(other) < SAME_VIEW_M and pose.angle_deg(other) < _SAME_VIEW_DEG
 
 

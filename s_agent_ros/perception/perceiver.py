@@ -1,10 +1,11 @@
-"""From a keyframe to an Observation."""
+"""Turning a keyframe into an Observation."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.perception.config import DetectionConfig
 from s_agent_ros.perception.depth.estimation import DepthModel, estimated_depth
 from s_agent_ros.perception.depth.hole_sightings import HoleFiller
@@ -30,13 +31,29 @@ from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 
 class LiftedFrame(NamedTuple):
+    """A keyframe with its depth lifted to 3D surfaces in the fixed frame."""
+
     frame: Frame
     surfaces: Surfaces
     floor_z_m: float | None
     depth_source: DepthSource
 
+    @property
+    def view(self) -> View:
+        frame = self.frame
+        return View(
+            frame.stamp_ns,
+            frame.pose,
+            frame.intrinsics,
+            self.floor_z_m,
+            frame.odometry,
+            self.depth_source,
+        )
+
 
 class Perceiver:
+    """Finds the objects in one camera's keyframes, in two steps: `lift`, then `examine`."""
+
     def __init__(
         self,
         detector: Detector,
@@ -46,77 +63,121 @@ class Perceiver:
         to_device: ToDevice = np.asarray,
         depth_model: DepthModel | None = None,
     ) -> None:
-        self._detector = detector
         self.vocabulary = vocabulary
+        self._detector = detector
         self._config = config
         self._segmenter = segmenter
         self._to_device = to_device
         self._depth_model = depth_model
-        self._holes = HoleFiller(config.max_range_m, depth_model, to_device)
-        self._floor = FloorFinder()
+        self._hole_filler = HoleFiller(config.max_range_m, depth_model, to_device)
+        self._floor_finder = FloorFinder()
 
     def observe(self, frame: Frame) -> Observation:
+        """Run both steps on the calling thread."""
         return self.examine(self.lift(frame))
 
     def lift(self, frame: Frame) -> LiftedFrame:
-        """Give it the keyframes in order."""
-        source: DepthSource = "sensor"
+        """Lift a keyframe's depth to 3D. Keyframes must come in order, to track the floor."""
+        # Estimate depth from colour if no sensor measured it.
+        depth_source: DepthSource = "sensor"
         if not frame.has_sensor_depth:
-            depth_m, source = estimated_depth(frame, self._depth_model)
+            depth_m, depth_source = estimated_depth(frame, self._depth_model)
             frame = replace(frame, depth_m=depth_m)
+
+        # Compute points and normals, and update the floor's height from them.
         with stage("lift"):
             surfaces = Surfaces.of(frame, self._config.max_range_m, self._to_device)
-            floor_z_m = self._floor.update(surfaces, float(frame.pose.position[2]))
-        return LiftedFrame(frame, surfaces, floor_z_m, source)
+            floor_z_m = self._floor_finder.update(surfaces, float(frame.pose.position[2]))
+        return LiftedFrame(frame, surfaces, floor_z_m, depth_source)
 
     def examine(self, lifted: LiftedFrame) -> Observation:
-        """Several threads may call it at once."""
-        (frame, surfaces, floor_z_m, source), vocabulary = lifted, self.vocabulary
-        background = set(vocabulary.background)
+        """Detect and mask the objects in a lifted keyframe. Several threads may call it at once."""
+        frame, vocabulary = lifted.frame, self.vocabulary
+
+        # Run the detector, and keep one box for each object and each person.
         with stage("detect"):
-            candidates = self._candidates(frame)
-            found = distinct_detections(candidates, self._config.min_score, background - {PERSON})
-        detections = [it for it in found if it.label not in background]
-        things, depth_m = self._masked(detections, lifted), surfaces.depth_m
-        people = self._masked([it for it in found if it.label in background], lifted)
-        placed = {sighting.bbox for sighting in things}
-        unplaced = [it for it in detections if it.bbox not in placed]
-        if self._config.fill_holes and frame.has_sensor_depth:
-            filled, depth_m = self._holes.fill(unplaced, frame, depth_m, floor_z_m, vocabulary)
-            things, placed = things + filled, placed | {sighting.bbox for sighting in filled}
-        sightings, depth_m = without_people(things, depth_m, people)
-        view = View(frame.stamp_ns, frame.pose, frame.intrinsics, floor_z_m, frame.odometry, source)
+            candidates = self._detect_upright(frame)
+            objects, people = self._objects_and_people(candidates, vocabulary)
+
+        # Find the depth cells that belong to each box.
+        sightings = self._mask(objects, lifted, vocabulary)
+        people_sightings = self._mask(people, lifted, vocabulary)
+
+        # Estimate depth from colour for the objects that the depth sensor could not see.
+        filled, depth_m = self._fill_holes(_unsighted(objects, sightings), lifted, vocabulary)
+        sightings += filled
+
+        # Note the labels of the objects that still have too little depth.
+        glimpsed_labels = {detection.label for detection in _unsighted(objects, sightings)}
+
+        # Remove people, and whatever they wear or carry.
+        sightings, depth_m = without_people(sightings, depth_m, people_sightings)
+
+        # Compress the images for storage.
         with stage("compress"):
             color_jpeg, depth_png = encode_jpeg(frame.color), encode_depth_png(depth_m)
+
         searched = candidates.searched_labels
         return Observation(
             fixed_frame=frame.fixed_frame,
-            view=view,
+            view=lifted.view,
             color_jpeg=color_jpeg,
             depth_png=depth_png,
             sightings=sightings,
             searched_labels=tuple(vocabulary.things if searched is None else searched),
             features=candidates.features,
-            glimpsed_labels=tuple(sorted({it.label for it in detections if it.bbox not in placed})),
+            glimpsed_labels=tuple(sorted(glimpsed_labels)),
         )
 
-    def _candidates(self, frame: Frame) -> Candidates:
+    def _detect_upright(self, frame: Frame) -> Candidates:
+        """Detect in the upright image, and return the boxes in the frame's own pixels."""
         turns, size_px = upright.quarter_turns(frame.pose), frame.color.shape[1::-1]
-        found = self._detector(upright.turned(frame.color, turns))
-        features = found.features and replace(
-            found.features, boxes=upright.boxes_turned_back(found.features.boxes, turns, *size_px)
-        )
-        boxes = upright.boxes_turned_back(found.boxes, turns, *size_px)
-        return replace(found, boxes=boxes, features=features)
+        candidates = self._detector(upright.turned(frame.color, turns))
+        features = candidates.features
+        if features is not None:
+            feature_boxes = upright.boxes_turned_back(features.boxes, turns, *size_px)
+            features = replace(features, boxes=feature_boxes)
+        boxes = upright.boxes_turned_back(candidates.boxes, turns, *size_px)
+        return replace(candidates, boxes=boxes, features=features)
+
+    def _objects_and_people(
+        self, candidates: Candidates, vocabulary: Vocabulary
+    ) -> tuple[list[Detection], list[Detection]]:
+        """People are the only background that is kept, so that they can be masked out."""
+        background = set(vocabulary.background)
+        detections = distinct_detections(candidates, self._config.min_score, background - {PERSON})
+        objects = [detection for detection in detections if detection.label not in background]
+        people = [detection for detection in detections if detection.label in background]
+        return objects, people
 
     @stage("mask")
-    def _masked(self, detections: list[Detection], lifted: LiftedFrame) -> tuple[Sighting, ...]:
-        frame, surfaces, floor_z_m, source = lifted
-        segmenter = self._segmenter or (None if source == "sensor" else outlines_by_color)
+    def _mask(
+        self, detections: list[Detection], lifted: LiftedFrame, vocabulary: Vocabulary
+    ) -> tuple[Sighting, ...]:
+        frame, surfaces, floor_z_m, depth_source = lifted
+        segmenter = self._segmenter
+        if segmenter is None and depth_source != "sensor":
+            # Estimated depth is too rough to show where an object ends.
+            segmenter = outlines_by_color
         outlines = None
         if segmenter and detections:
-            bboxes = [it.bbox for it in detections]
+            bboxes = [detection.bbox for detection in detections]
             outlines = segmenter(frame.color, bboxes, surfaces.depth_m.shape)
         return masked_sightings(
-            detections, surfaces, frame.intrinsics, floor_z_m, self.vocabulary, outlines
+            detections, surfaces, frame.intrinsics, floor_z_m, vocabulary, outlines
         )
+
+    def _fill_holes(
+        self, detections: list[Detection], lifted: LiftedFrame, vocabulary: Vocabulary
+    ) -> tuple[tuple[Sighting, ...], Floats]:
+        """Return the new sightings, and the depth grid with their depth filled in."""
+        frame, depth_m = lifted.frame, lifted.surfaces.depth_m
+        if not (self._config.fill_holes and frame.has_sensor_depth):
+            return (), depth_m
+        return self._hole_filler.fill(detections, frame, depth_m, lifted.floor_z_m, vocabulary)
+
+
+def _unsighted(detections: list[Detection], sightings: tuple[Sighting, ...]) -> list[Detection]:
+    """Return the detections that did not become sightings."""
+    sighted_boxes = {sighting.bbox for sighting in sightings}
+    return [detection for detection in detections if detection.bbox not in sighted_boxes]

@@ -1,4 +1,4 @@
-"""Arrays that are NumPy's on a CPU and torch's on a GPU, so that one code serves both."""
+"""Helpers for code that runs on NumPy arrays on a CPU, and on torch tensors on a GPU."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 Tensor = Any
 ToDevice = Callable[[NDArray[Any]], Tensor]
+"""Moves a NumPy array to the device on which the models run."""
 
 
 def to_host(tensor: Tensor) -> NDArray[Any]:
     return np.asarray(array_api_compat.to_device(tensor, "cpu"))
 
 
-def beside(tensor: Tensor, array: NDArray[Any]) -> Tensor:
-    """`array` on the device of `tensor`."""
+def on_device_of(tensor: Tensor, array: NDArray[Any]) -> Tensor:
+    """Return `array` on the device of `tensor`."""
     xp = array_api_compat.array_namespace(tensor)
     return xp.asarray(array, device=array_api_compat.device(tensor))

@@ -28,7 +28,8 @@ def rolled(degrees):
 def test_masks_part_a_box_from_its_table_and_the_floor(vocabulary, roll_deg):
     world = BlockWorld(TABLE, BOX)
     frame = world.frame(rolled(roll_deg))
-    masks = {it.label: it.mask for it in observe(world, frame, vocabulary).sightings}
+    sightings = observe(world, frame, vocabulary).sightings
+    masks = {sighting.label: sighting.mask for sighting in sightings}
     for block, paint in zip(world.blocks, COLORS, strict=False):
         truth = (frame.color == paint).all(axis=2)
         assert np.sum(truth & masks[block.label]) / np.sum(truth | masks[block.label]) > 0.8
@@ -38,7 +39,9 @@ def test_masks_part_a_box_from_its_table_and_the_floor(vocabulary, roll_deg):
 def test_the_models_see_a_rolled_camera_s_image_upright(roll_deg):
     frame = BlockWorld(TABLE, BOX).frame(rolled(roll_deg))
     image = upright.turned(frame.color, upright.quarter_turns(frame.pose))
-    table_row, box_row = (np.nonzero((image == it).all(axis=2))[0].mean() for it in COLORS[:2])
+    table_row, box_row = (
+        np.nonzero((image == paint).all(axis=2))[0].mean() for paint in COLORS[:2]
+    )
     assert box_row < table_row - 15
 
 

@@ -1,4 +1,4 @@
-"""What runs on a GPU, run on torch's CPU tensors and compared with NumPy."""
+"""The code that can run on a GPU, tested on torch tensors and compared with NumPy."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -23,7 +23,7 @@ DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
 def test_lifting(device):
     frame = ROOM.frame(WALK[0])
     frame.depth_m[20:40, 50:90] = np.nan
-    ours = Surfaces.of(frame, 5, lambda it: torch.tensor(it, device=device))
+    ours = Surfaces.of(frame, 5, lambda array: torch.tensor(array, device=device))
     usual = Surfaces.of(frame, 5)
     np.testing.assert_allclose(ours.points, usual.points, atol=1e-5)
     np.testing.assert_allclose(ours.normals, usual.normals, atol=1e-3)
@@ -44,27 +44,27 @@ def test_suppression_keeps_what_the_greedy_loop_does(device):
             kept.append(tuple(box))
     on_device = replace(candidates, scores=torch.tensor(candidates.scores, device=device))
     for given in (candidates, on_device):
-        assert [it.bbox for it in distinct_detections(given, 0.1)] == kept
+        assert [detection.bbox for detection in distinct_detections(given, 0.1)] == kept
 
 
 def test_images_that_wait_share_a_pass_with_those_of_their_size():
     batches, released = [], threading.Event()
 
     def run(images):
-        batches.append([it.shape for it in images])
+        batches.append([image.shape for image in images])
         released.wait()
         if images[0].shape == (3,):
             raise ModelError("Too odd.")
-        return [it[0] for it in images]
+        return [image[0] for image in images]
 
     batcher = Batcher(run, 3)
     with ThreadPoolExecutor(9) as threads:
-        calls = [threads.submit(batcher, np.full(1 + it % 2, it)) for it in range(8)]
+        calls = [threads.submit(batcher, np.full(1 + index % 2, index)) for index in range(8)]
         odd = threads.submit(batcher, np.zeros(3))
         while len(batcher._waiting) + sum(map(len, batches)) < 9:
             released.wait(0.01)
         released.set()
-    assert [it.result() for it in calls] == list(range(8))
+    assert [call.result() for call in calls] == list(range(8))
     assert isinstance(odd.exception(), ModelError)
     assert max(map(len, batches)) == 3
     assert all(len(set(shapes)) == 1 for shapes in batches)

@@ -1,1 +1,1 @@
-"""Depth where no sensor measures it."""
+"""Denoising depth, lifting it to 3D, and estimating it where no sensor measures it."""

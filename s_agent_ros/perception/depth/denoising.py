@@ -5,26 +5,32 @@ import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats
 
+# Noise is measured between cells this far apart, since stereo errors are alike in adjacent cells.
 _LAG_CELLS = 3
-"""Stereo matching errs alike in neighbouring cells."""
+# Converts the median absolute second difference to a standard deviation.
 _MAD_TO_SIGMA = 1.4826 / np.sqrt(6)
-_NEGLIGIBLE_NOISE = 1e-4
-_PASSES = ((9, 3.0), (13, 1.5))
-"""Each is a window in cells, and the multiple of the noise beyond which a step is an edge."""
+_NEGLIGIBLE_NOISE_PER_M = 1e-4
+# Each pass has a window in cells, and the multiple of the noise above which a step is an edge.
+_BILATERAL_PASSES = ((9, 3.0), (13, 1.5))
 
 
 def denoised(depth_m: Floats) -> Floats:
-    """Works on inverse depth, where planes are flat and a stereo camera's noise is uniform."""
+    """Filter inverse depth, in which planes are flat and a stereo camera's noise is uniform."""
     inverse = 1 / depth_m
-    lag = _LAG_CELLS
-    bends = inverse[:, : -2 * lag] - 2 * inverse[:, lag:-lag] + inverse[:, 2 * lag :]
-    bends = np.abs(bends[np.isfinite(bends)])
-    if not bends.size or (noise := _MAD_TO_SIGMA * np.median(bends)) < _NEGLIGIBLE_NOISE:
+    noise = _noise_sigma(inverse)
+    if noise < _NEGLIGIBLE_NOISE_PER_M:
         return depth_m
-    # A hole is as unlike any reading as the sky is, so it blends with none.
+    # Holes become infinitely far, so the filter blends them with no reading.
     smooth = np.nan_to_num(inverse).astype(np.float32)
-    for window, multiple in _PASSES:
-        smooth = np.asarray(
-            cv2.bilateralFilter(smooth, window, multiple * float(noise), window / 3), np.float32
-        )
+    for window, multiple in _BILATERAL_PASSES:
+        filtered = cv2.bilateralFilter(smooth, window, multiple * noise, window / 3)
+        smooth = np.asarray(filtered, np.float32)
     return np.divide(1, smooth, out=depth_m.copy(), where=np.isfinite(depth_m))
+
+
+def _noise_sigma(inverse: Floats) -> float:
+    """Estimate the noise from second differences along the rows, which are zero on a plane."""
+    lag = _LAG_CELLS
+    differences = inverse[:, : -2 * lag] - 2 * inverse[:, lag:-lag] + inverse[:, 2 * lag :]
+    differences = np.abs(differences[np.isfinite(differences)])
+    return float(_MAD_TO_SIGMA * np.median(differences)) if differences.size else 0.0

@@ -1,4 +1,4 @@
-"""The best depth that a frame's colour images give, with a monocular model or without."""
+"""Estimating depth from colour images, by triangulation or with a monocular model."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,65 +14,81 @@ from s_agent_ros.provenance import DepthSource
 from s_agent_ros.sensors.frame import Frame
 from s_agent_ros.support.stages import stage
 
-_MIN_ANCHORS, _ANCHORS_USED = 300, 3000
-_REWEIGHTINGS = 10
-_FITTING_SHARE, _MIN_FITTING = 0.1, 0.6
-"""A model is believed if that many of the measured points are within that share of it."""
-_MIN_SPREAD = 0.15
-"""Of the measured nearness. One flat wall does not tell how a model's values grow with depth."""
+_MIN_MEASURED_POINTS = 300
+_MAX_SAMPLED_POINTS = 3000
+_REWEIGHTING_ROUNDS = 10
+# A model's depth is used only if enough of the measured points lie within this share of it.
+_INLIER_ERROR_SHARE = 0.1
+_MIN_INLIER_SHARE = 0.6
+# The measured points must vary in depth: one flat wall cannot fix both a scale and an offset.
+_MIN_RELATIVE_SPREAD = 0.15
 
 
 @dataclass(frozen=True)
 class DepthModel:
-    nearness: Callable[[Pixels], Floats]
-    """From an upright RGB image to one over its depth, the size of the image."""
-    is_metric: bool
-    """Otherwise the nearness is known only up to a factor and an offset."""
+    """A monocular depth model."""
 
-    def nearness_in(self, frame: Frame) -> Floats:
+    nearness: Callable[[Pixels], Floats]
+    """Takes an upright RGB image, and returns its inverse depth at the same size."""
+    is_metric: bool
+    """If false, the inverse depth is known only up to a scale and an offset."""
+
+    def inverse_depth_of(self, frame: Frame) -> Floats:
+        """Run the model on the upright image, and turn its output back to match the frame."""
         turns = upright.quarter_turns(frame.pose)
         return np.rot90(self.nearness(upright.turned(frame.color, turns)), -turns)
 
 
 @stage("depth")
 def estimated_depth(frame: Frame, model: DepthModel | None) -> tuple[Floats, DepthSource]:
-    """For a frame with none. A model takes its scale from the triangulated points."""
-    depth_m = triangulated_depth(frame)
-    if model and (fitted_m := _fitted_m(model, frame, depth_m)) is not None:
-        return fitted_m, "model"
-    return depth_m, "triangulation"
+    """Estimate a whole frame's depth. A model takes its scale from the triangulated points."""
+    triangulated_m = triangulated_depth(frame)
+    fitted_m = _fitted_depth_m(model, frame, triangulated_m) if model else None
+    if fitted_m is None:
+        return triangulated_m, "triangulation"
+    return fitted_m, "model"
 
 
 @stage("depth")
-def filled_holes(frame: Frame, holes: Mask, model: DepthModel | None) -> tuple[Floats, DepthSource]:
-    """The shape of `holes`, and NaN outside them. A model takes its scale from the sensor."""
-    if model and (fitted_m := _fitted_m(model, frame, frame.depth_m)) is not None:
-        grid_m = cv2.resize(fitted_m, holes.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-        return np.where(holes, grid_m, np.nan).astype(np.float32), "model"
-    return depth_in_holes(frame, holes), "triangulation"
+def estimated_hole_depth(
+    frame: Frame, holes: Mask, model: DepthModel | None
+) -> tuple[Floats, DepthSource]:
+    """Estimate depth in `holes`, with NaN elsewhere. A model takes its scale from the sensor."""
+    fitted_m = _fitted_depth_m(model, frame, frame.depth_m) if model else None
+    if fitted_m is None:
+        return depth_in_holes(frame, holes), "triangulation"
+    grid_m = cv2.resize(fitted_m, holes.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    return np.where(holes, grid_m, np.nan).astype(np.float32), "model"
 
 
-def _fitted_m(model: DepthModel, frame: Frame, measured_m: Floats) -> Floats | None:
-    if np.isfinite(measured_m).sum() < _MIN_ANCHORS:
+def _fitted_depth_m(model: DepthModel, frame: Frame, measured_m: Floats) -> Floats | None:
+    """Scale the model's depth to the measured points. Return None if it does not fit them."""
+    if np.isfinite(measured_m).sum() < _MIN_MEASURED_POINTS:
         return None
-    guessed = model.nearness_in(frame)
-    is_anchor = np.isfinite(measured_m) & np.isfinite(guessed)
-    stride = np.count_nonzero(is_anchor) // _ANCHORS_USED + 1
-    own, true = guessed[is_anchor][::stride], 1 / measured_m[is_anchor][::stride]
-    if not own.size or not (model.is_metric or _spread(true) > _MIN_SPREAD):
+    prediction = model.inverse_depth_of(frame)
+    has_both = np.isfinite(measured_m) & np.isfinite(prediction)
+    stride = np.count_nonzero(has_both) // _MAX_SAMPLED_POINTS + 1
+    predicted, measured = prediction[has_both][::stride], 1 / measured_m[has_both][::stride]
+    if not predicted.size:
         return None
-    terms = np.column_stack([own, np.full(len(own), float(not model.is_metric))]) / true[:, None]
-    weights = np.ones(len(own))
-    for _ in range(_REWEIGHTINGS):
-        factor, offset = line = np.linalg.lstsq(terms * weights[:, None], weights, rcond=None)[0]
-        misses = np.abs(terms @ line - 1)
-        weights = 1 / np.hypot(1, 2 * misses / _FITTING_SHARE)
-    if factor <= 0 or np.mean(misses < _FITTING_SHARE) < _MIN_FITTING:
+    if not (model.is_metric or _relative_spread(measured) > _MIN_RELATIVE_SPREAD):
         return None
-    nearness = factor * guessed + offset
-    return (1 / np.where(nearness > 0, nearness, np.nan)).astype(np.float32)
+
+    # Fit a scale and an offset by reweighted least squares. A metric model gets no offset.
+    offset_term = np.full(len(predicted), 0.0 if model.is_metric else 1.0)
+    terms = np.column_stack([predicted, offset_term]) / measured[:, None]
+    weights = np.ones(len(predicted))
+    for _ in range(_REWEIGHTING_ROUNDS):
+        solution = np.linalg.lstsq(terms * weights[:, None], weights, rcond=None)[0]
+        error_shares = np.abs(terms @ solution - 1)
+        weights = 1 / np.hypot(1, 2 * error_shares / _INLIER_ERROR_SHARE)
+    scale, offset = solution
+    if scale <= 0 or np.mean(error_shares < _INLIER_ERROR_SHARE) < _MIN_INLIER_SHARE:
+        return None
+    inverse_depth = scale * prediction + offset
+    return (1 / np.where(inverse_depth > 0, inverse_depth, np.nan)).astype(np.float32)
 
 
-def _spread(values: Floats) -> float:
+def _relative_spread(values: Floats) -> float:
     low, middle, high = np.percentile(values, [10, 50, 90])
     return float((high - low) / middle)

@@ -11,8 +11,8 @@ from s_agent_ros.perception.config import ModelsConfig
 from s_agent_ros.perception.depth.estimation import DepthModel
 from s_agent_ros.perception.models.pretrained import Pretrained, inference
 
+# Depth Anything was trained at this size.
 _SHORT_SIDE_PATCHES = 37
-"""What Depth Anything was trained on."""
 
 
 def load_depth_model(config: ModelsConfig) -> DepthModel:
@@ -22,16 +22,16 @@ def load_depth_model(config: ModelsConfig) -> DepthModel:
     is_metric = settings.depth_estimation_type == "metric"
 
     @inference()
-    def nearness(color: Pixels) -> Floats:
+    def inverse_depth(color: Pixels) -> Floats:
         size = color.shape[:2]
         height, width = (
             settings.patch_size * round(_SHORT_SIDE_PATCHES * side / min(size)) for side in size
         )
-        with model.precision():
+        with model.autocast():
             output = model.model(model.pixel_values([color], width, height)).predicted_depth
         values = functional.interpolate(output[None].float(), size, mode="nearest-exact")[0, 0]
         if is_metric:
             values = torch.where(values > 0, 1 / values, torch.nan)
         return values.cpu().numpy()
 
-    return DepthModel(nearness, is_metric)
+    return DepthModel(inverse_depth, is_metric)

@@ -1,1 +1,1 @@
-"""From a detector's candidate boxes to one detection for each object."""
+"""Turning a detector's raw output into detections, and preparing images for the models."""

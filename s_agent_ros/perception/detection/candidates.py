@@ -1,4 +1,4 @@
-"""From a detector's many candidate boxes to one detection for each thing."""
+"""Reducing a detector's many candidate boxes to one detection for each object."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -6,82 +6,110 @@ from dataclasses import dataclass
 import numpy as np
 from array_api_compat import array_namespace
 
-from s_agent_ros.geometry.arrays import Floats, Mask, Pixels
+from s_agent_ros.geometry.arrays import Floats, Ints, Mask, Pixels
 from s_agent_ros.geometry.bbox import Bbox
 from s_agent_ros.perception.detection.features import BoxFeatures
 from s_agent_ros.perception.observation import Detection, best_label, top_scores
-from s_agent_ros.perception.tensors import Tensor, beside, to_host
+from s_agent_ros.perception.tensors import Tensor, on_device_of, to_host
 
-_SAME_THING_IOU, _SAME_BOX_IOU = 0.6, 0.85
-_SURE_SCORE, _OTHER_THING_ODDS = 0.25, 2.0
+# Boxes that overlap this much show one object, unless the weaker is confident of another label.
+_SAME_OBJECT_IOU = 0.6
+# Boxes that overlap this much show one object, whatever their labels.
+_SAME_BOX_IOU = 0.85
+# A box is confident of its label above this score, and above this multiple of the rival label's.
+_CONFIDENT_SCORE = 0.25
+_CONFIDENT_SCORE_RATIO = 2.0
 _MIN_SIDE_PX = 10
-_SMALL_SHARE, _SMALL_THING_SCORE_SHARE = 0.14, 0.75
+# The detector scores small boxes low. A box under this share of the image's long side is small,
+# and needs only the share below of the minimum score.
+_SMALL_BOX_SIDE_SHARE = 0.14
+_SMALL_BOX_SCORE_SHARE = 0.75
 _LABELS_KEPT = 6
-_MAX_CANDIDATES, _MAX_DETECTIONS = 300, 50
+_MAX_CANDIDATES = 300
+_MAX_DETECTIONS = 50
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
+    """A detector's raw output for one image, before non-maximum suppression."""
+
     boxes: Floats
-    """Candidates x (left, top, right, bottom), in pixels."""
+    """A row for each box: left, top, right and bottom, in pixels."""
     scores: Tensor
-    """Candidates x labels. They stay on a GPU that made them."""
+    """A row for each box and a column for each label. Scores computed on a GPU stay there."""
     labels: Sequence[str]
     features: BoxFeatures | None = None
-    """From a detector that can score its boxes again for another word."""
+    """The boxes' features, if the detector can score its boxes again for a new word."""
     searched_labels: Sequence[str] | None = None
-    """From a detector that does not look for the whole vocabulary."""
+    """The labels that the detector looked for, if they are not the whole vocabulary."""
 
 
 Detector = Callable[[Pixels], Candidates]
-"""Takes an upright RGB image."""
+"""Finds candidate boxes in an upright RGB image."""
 Segmenter = Callable[[Pixels, Sequence[Bbox], tuple[int, ...]], Mask]
-"""From an image and boxes in it to a mask for each, of the rows and columns asked for."""
+"""Takes an image, boxes in it and a shape, and returns a mask of that shape for each box."""
 
 
 def distinct_detections(
     candidates: Candidates, min_score: float, background: Collection[str] = ()
 ) -> list[Detection]:
-    """Non-maximum suppression across labels: rival names for one box become its scores."""
-    xp = array_namespace(candidates.scores)
-    sides_px = candidates.boxes[:, 2:] - candidates.boxes[:, :2]
-    # The detector scores what is small in the image low. Its boxes span the whole image.
-    is_small = sides_px.max(axis=1) < _SMALL_SHARE * candidates.boxes.max(initial=0)
-    min_scores = min_score * np.where(is_small, _SMALL_THING_SCORE_SHARE, 1)
-    best_scores = to_host(xp.max(candidates.scores, axis=1))
-    order = np.argsort(-best_scores)
-    order = order[((best_scores >= min_scores) & (sides_px.min(axis=1) >= _MIN_SIDE_PX))[order]]
+    """Run non-maximum suppression across labels. Each kept box gains its duplicates' scores."""
+    order = _strong_boxes_best_first(candidates, min_score)[:_MAX_CANDIDATES]
     if not order.size:
         return []
-    order = order[:_MAX_CANDIDATES]
-    scores = candidates.scores[beside(candidates.scores, order)]
-    leaders, merged = _suppress(beside(scores, candidates.boxes[order]), scores)
+    scores = candidates.scores[on_device_of(candidates.scores, order)]
+    is_kept, merged_scores = _suppress(on_device_of(scores, candidates.boxes[order]), scores)
+    kept_boxes = candidates.boxes[order[to_host(is_kept)]]
     detections = []
-    for box, row in zip(candidates.boxes[order[to_host(leaders)]], to_host(merged), strict=True):
-        if best_label(labels := top_scores(row, candidates.labels, _LABELS_KEPT)) not in background:
+    for box, box_scores in zip(kept_boxes, to_host(merged_scores), strict=True):
+        label_scores = top_scores(box_scores, candidates.labels, _LABELS_KEPT)
+        if best_label(label_scores) not in background:
             left, top, right, bottom = (round(float(edge)) for edge in box)
-            detections.append(Detection((left, top, right, bottom), labels))
+            detections.append(Detection((left, top, right, bottom), label_scores))
     return detections[:_MAX_DETECTIONS]
 
 
-def _suppress(boxes: Tensor, scores: Tensor) -> tuple[Tensor, Tensor]:
-    """Of boxes in order of score: which are kept, and each one's best scores with those it ousts.
+def _strong_boxes_best_first(candidates: Candidates, min_score: float) -> Ints:
+    """Return the indices of the boxes that are large enough and score high enough."""
+    xp = array_namespace(candidates.scores)
+    sides_px = candidates.boxes[:, 2:] - candidates.boxes[:, :2]
+    # The boxes span the whole image, so their largest coordinate is the image's long side.
+    is_small = sides_px.max(axis=1) < _SMALL_BOX_SIDE_SHARE * candidates.boxes.max(initial=0)
+    min_scores = min_score * np.where(is_small, _SMALL_BOX_SCORE_SHARE, 1)
+    best_scores = to_host(xp.max(candidates.scores, axis=1))
+    is_strong = (best_scores >= min_scores) & (sides_px.min(axis=1) >= _MIN_SIDE_PX)
+    order = np.argsort(-best_scores)
+    return order[is_strong[order]]
 
-    It repeats a matrix step until nothing changes, which gives what the greedy loop would.
+
+def _suppress(boxes: Tensor, scores: Tensor) -> tuple[Tensor, Tensor]:
+    """Return which boxes are kept, and each kept box's scores merged with its duplicates'.
+
+    The boxes come best first. A matrix step repeats until nothing changes, which gives the same
+    result as the usual greedy loop.
     """
     xp = array_namespace(scores)
-    corners = boxes[:, None], boxes[None]
-    sides = xp.clip(xp.minimum(*corners)[..., 2:] - xp.maximum(*corners)[..., :2], 0)
-    shared, areas = sides[..., 0] * sides[..., 1], xp.prod(boxes[:, 2:] - boxes[:, :2], axis=1)
-    overlaps = shared / (areas[:, None] + areas - shared)
-    # A chair hides most of the table behind it, but each box is sure of its own label.
-    rival_scores = _OTHER_THING_ODDS * scores[:, xp.argmax(scores, axis=1)]
-    is_other = xp.max(scores, axis=1) > xp.clip(rival_scores, _SURE_SCORE)
-    is_same = (overlaps > _SAME_BOX_IOU) | (~is_other & (overlaps > _SAME_THING_IOU))
-    ousts = xp.triu(is_same, k=1)
-    is_kept = ~xp.any(ousts, axis=0)
-    while xp.any((is_left := ~xp.any(ousts & is_kept[:, None], axis=0)) != is_kept):
-        is_kept = is_left
-    claims = xp.triu(is_same)[is_kept]
-    owns = claims & (xp.cumulative_sum(xp.astype(claims, xp.int32), axis=0) == 1)
-    return is_kept, xp.max(owns[..., None] * scores, axis=1)
+    pairs = boxes[:, None], boxes[None]
+    sides = xp.clip(xp.minimum(*pairs)[..., 2:] - xp.maximum(*pairs)[..., :2], 0)
+    intersections = sides[..., 0] * sides[..., 1]
+    areas = xp.prod(boxes[:, 2:] - boxes[:, :2], axis=1)
+    ious = intersections / (areas[:, None] + areas - intersections)
+
+    # A chair may hide most of a table, so a box that is confident of another label survives.
+    rival_scores = _CONFIDENT_SCORE_RATIO * scores[:, xp.argmax(scores, axis=1)]
+    is_other_object = xp.max(scores, axis=1) > xp.clip(rival_scores, _CONFIDENT_SCORE)
+    is_duplicate = (ious > _SAME_BOX_IOU) | (~is_other_object & (ious > _SAME_OBJECT_IOU))
+
+    # A box is kept unless a better box that is itself kept duplicates it.
+    suppresses = xp.triu(is_duplicate, k=1)
+    is_kept = ~xp.any(suppresses, axis=0)
+    while True:
+        survives = ~xp.any(suppresses & is_kept[:, None], axis=0)
+        if not xp.any(survives != is_kept):
+            break
+        is_kept = survives
+
+    # Each box gives its scores to the best kept box that it duplicates.
+    duplicates = xp.triu(is_duplicate)[is_kept]
+    merges = duplicates & (xp.cumulative_sum(xp.astype(duplicates, xp.int32), axis=0) == 1)
+    return is_kept, xp.max(merges[..., None] * scores, axis=1)

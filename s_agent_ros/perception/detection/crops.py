@@ -1,4 +1,4 @@
-"""Cutting a thing out of its keyframe for the classifier."""
+"""Cutting an object out of its keyframe for the classifier."""
 
 import numpy as np
 
@@ -7,15 +7,16 @@ from s_agent_ros.geometry.bbox import Bbox
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.perception.detection import upright
 
+# This share of the box's size is added on each side.
 _CONTEXT_SHARE = 0.1
 _MIN_SIDE_PX = 48
 
 
 def crop(color: Pixels, bbox: Bbox, camera: Pose) -> Pixels:
-    """The box with a little of its surroundings, upright.
+    """Return the box with a little of its surroundings, turned upright.
 
-    The classifier stretches it to a square, which makes a jar of a bottle. Widening the shorter
-    side halfway lessens that, without letting the neighbours in.
+    The classifier stretches a crop to a square, which makes a bottle look like a jar. Widening the
+    shorter side halfway lessens the distortion without taking in neighbouring objects.
     """
     corners = np.reshape(bbox, (2, 2))
     sides_px = corners[1] - corners[0]

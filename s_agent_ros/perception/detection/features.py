@@ -1,4 +1,4 @@
-"""What the detector saw in a keyframe, in a form that any later word can be scored against."""
+"""The detector's features for a keyframe, against which any new word can be scored later."""
 
 from __future__ import annotations
 
@@ -15,29 +15,32 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Floats, Ints
 from s_agent_ros.limits import check_payload
 
+# The weights are quantised to int8.
 _MAX_CODE = 127
 
 
 class Embedding(NamedTuple):
+    """A phrase as a vector of unit length, with the name of the model that encoded it."""
+
     model: str
     vector: Floats
-    """Of unit length."""
 
 
 Encoder = Callable[[str], Embedding]
-"""From a phrase to what the detector's boxes are compared with."""
+"""Encodes a phrase as the embedding that BoxFeatures are scored against."""
 
 
 @dataclass(frozen=True, eq=False)
 class BoxFeatures:
-    """Each candidate box scores a word by a linear function of the word's embedding."""
+    """For each candidate box, a linear function that scores any word's embedding."""
 
     model: str
-    """Features and embeddings of different models do not compare."""
+    """The detector's name. Only embeddings from the same model can be scored."""
     boxes: Floats
     codes: Ints
-    """The function's weights, a byte each. They move a score by under 0.01."""
+    """The weights, quantised to a byte each, which changes a score by under 0.01."""
     gains: Floats
+    """The factor that turns each box's codes back into weights."""
     biases: Floats
 
     @classmethod
@@ -60,16 +63,17 @@ class BoxFeatures:
 
     @classmethod
     def from_foreign_bytes(cls, data: bytes) -> BoxFeatures:
-        """Stored unchecked, one bad record would break every later search."""
+        """Parse and check untrusted bytes. One bad record in a map would break every search."""
         try:
-            check_payload(sum(it.file_size for it in zipfile.ZipFile(io.BytesIO(data)).filelist))
+            members = zipfile.ZipFile(io.BytesIO(data)).filelist
+            check_payload(sum(member.file_size for member in members))
             features = cls.from_bytes(data)
             count, length = features.codes.shape
             numbers = np.column_stack([features.boxes, features.gains, features.biases])
-            is_sound = numbers.shape == (count, 6) and bool(length and np.isfinite(numbers).all())
+            is_valid = numbers.shape == (count, 6) and bool(length and np.isfinite(numbers).all())
         # zipfile and NumPy each fail with errors of their own.
         except Exception:
-            is_sound = False
-        if not (is_sound and features.codes.dtype == np.int8 and features.boxes.shape[1:] == (4,)):
+            is_valid = False
+        if not (is_valid and features.codes.dtype == np.int8 and features.boxes.shape[1:] == (4,)):
             raise InputError("An observation's features are damaged, or over the size limit.")
         return features

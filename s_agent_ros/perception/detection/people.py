@@ -10,19 +10,20 @@ from s_agent_ros.perception.observation import Sighting
 
 PERSON = "person"
 
-_ON_A_PERSON = 0.6
+# A sighting with this share of its mask on a person is something worn or carried.
+_ON_PERSON_SHARE = 0.6
 
 
 def without_people(
     sightings: Sequence[Sighting], depth_m: Floats, people: Sequence[Sighting]
 ) -> tuple[tuple[Sighting, ...], Floats]:
-    """Their depth is blanked too, so that they leave no mark on the floor map."""
+    """Cut people out of the sightings, and out of the depth so that they are not mapped."""
     if not people:
         return tuple(sightings), depth_m
     bodies = np.any([person.mask for person in people], axis=0)
     kept = (
-        replace(it, mask=it.mask & ~bodies)
-        for it in sightings
-        if bodies[it.mask].mean() < _ON_A_PERSON
+        replace(sighting, mask=sighting.mask & ~bodies)
+        for sighting in sightings
+        if bodies[sighting.mask].mean() < _ON_PERSON_SHARE
     )
     return tuple(kept), np.where(bodies, np.nan, depth_m)

@@ -1,4 +1,4 @@
-"""Masks from depth: which surfaces inside a detection's box are the thing itself."""
+"""Masks from depth: deciding which surfaces inside a detection's box are the object itself."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,17 +16,35 @@ from s_agent_ros.perception.planes.surfaces import Surfaces
 from s_agent_ros.perception.planes.walls import with_walls_joined
 from s_agent_ros.vocabulary.vocabulary import ObjectClass, Vocabulary
 
-_BOX_SLACK_SHARE, _BOX_SLACK_PX = 0.04, 4
-_OWN_PATCH_INSIDE = 0.75
-_FLAT_COVER = 0.6
-_MIN_COVER = 0.06
-_MIN_PER_HOLE = 0.4
-_MIN_SPAN = 0.7
-_MIN_CELLS = 20
+# A box's window is the box grown by this share of its size, plus these pixels.
+_WINDOW_MARGIN_SHARE = 0.04
+_WINDOW_MARGIN_PX = 4
+# A patch belongs to the object if this share of the patch lies within the window.
+_MIN_ENCLOSED_SHARE = 0.75
+# A patch that covers this share of the box may be a flat object, such as a poster.
+_FLAT_PATCH_BOX_SHARE = 0.6
+
+# Points are in separate clusters across this share of the box's diagonal, or the minimum gap.
 _CLUSTER_GAP_SHARE = 0.06
-_NESTED_AREA, _NESTED_SCORE, _TINY = 0.65, 0.7, 0.08
-_MIN_REMAINDER = 0.3
-_SLAB_PER_WIDTH, _SLAB_PER_HEIGHT = 1.1, 0.55
+_MIN_CLUSTER_GAP_M = 0.03
+# A compact object is as deep as the larger of these multiples of its width and its height.
+_DEPTH_PER_WIDTH = 1.1
+_DEPTH_PER_HEIGHT = 0.55
+
+# A mask must meet all four of these limits.
+_MIN_MASK_CELLS = 20
+_MIN_MASK_BOX_SHARE = 0.06
+_MIN_MASK_CELLS_PER_HOLE = 0.4
+_MIN_SPAN_SHARE = 0.7
+
+# Another sighting is cut out of a mask if its box is under this share of the mask's box,
+_NESTED_MAX_AREA_SHARE = 0.65
+# and either its score is over this share of the mask's score,
+_NESTED_MIN_SCORE_SHARE = 0.7
+# or it has under this share of the mask's cells.
+_TINY_MASK_SHARE = 0.08
+# The cut stands only if this share of the mask is left.
+_MIN_REMAINDER_SHARE = 0.3
 
 _Cells = tuple[slice, slice]
 
@@ -39,123 +57,151 @@ def masked_sightings(
     vocabulary: Vocabulary,
     outlines: Mask | None = None,
 ) -> tuple[Sighting, ...]:
-    """The detections that depth shows enough of, each with its mask.
+    """Return a sighting for each detection that has enough depth.
 
-    `outlines` holds a segmenter's mask for each, to start from in place of depth's patches.
+    A mask starts from the depth image's smooth patches, or from `outlines` if a segmenter gave
+    an outline for each detection.
     """
     if not detections:
         return ()
     patches = surfaces.patches(surfaces.valid & ~floor_cells(surfaces, floor_z_m))
     masker = _Masker(surfaces, with_walls_joined(patches, surfaces), intrinsics)
-    masked = []
-    for number, it in enumerate(detections):
-        outline = None if outlines is None else outlines[number]
-        if (mask := masker.mask(it.bbox, vocabulary.thing(it.label), outline=outline)) is not None:
-            masked.append(Sighting(it.bbox, it.scores, mask))
-    own = (_without_nested(it, masked, masker, vocabulary) for it in masked)
-    return tuple(sighting for sighting in own if sighting)
+    sightings = []
+    for index, detection in enumerate(detections):
+        outline = None if outlines is None else outlines[index]
+        mask = masker.mask(detection.bbox, vocabulary.thing(detection.label), outline=outline)
+        if mask is not None:
+            sightings.append(Sighting(detection.bbox, detection.scores, mask))
+    trimmed = (_without_nested(sighting, sightings, masker, vocabulary) for sighting in sightings)
+    return tuple(sighting for sighting in trimmed if sighting is not None)
 
 
 class _Masker:
+    """Masks boxes in one keyframe, and holds what all of its boxes share."""
+
     def __init__(self, surfaces: Surfaces, patches: Ints, intrinsics: Intrinsics) -> None:
-        x, y, _ = np.moveaxis(surfaces.points, -1, 0) - surfaces.eye[:, None, None]
+        x, y, _ = np.moveaxis(surfaces.points, -1, 0) - surfaces.camera_position[:, None, None]
         self.surfaces = surfaces
-        self.ranges_m = np.sqrt(x * x + y * y)
+        self.horizontal_ranges_m = np.sqrt(x * x + y * y)
         self.patches = patches
         self.patch_sizes = np.bincount(patches.ravel())
         self.cells_per_px = patches.shape[1] / intrinsics.width
         self.focal_px = intrinsics.fx
 
     def mask(
-        self, bbox: Bbox, thing: ObjectClass, taken: Mask | None = None, outline: Mask | None = None
+        self,
+        bbox: Bbox,
+        object_class: ObjectClass,
+        excluded: Mask | None = None,
+        outline: Mask | None = None,
     ) -> Mask | None:
-        window = cells_of(grown(bbox, _BOX_SLACK_SHARE, _BOX_SLACK_PX), self.cells_per_px)
-        taken, outline = (None if it is None else it[window] for it in (taken, outline))
-        part = _Window(self, window, bbox).mask(thing, taken, outline)
-        if part is None:
+        """Return the object's cells in the whole grid, or None if too few have depth."""
+        window = cells_of(grown(bbox, _WINDOW_MARGIN_SHARE, _WINDOW_MARGIN_PX), self.cells_per_px)
+        window_mask = _Window(self, window, bbox).mask(
+            object_class,
+            None if excluded is None else excluded[window],
+            None if outline is None else outline[window],
+        )
+        if window_mask is None:
             return None
         mask = np.zeros(self.patches.shape, bool)
-        mask[window] = part
+        mask[window] = window_mask
         return mask
 
 
 class _Window:
-    """The cells in and just around one box. Every mask here has their shape."""
+    """The cells in and just around one box. Every mask in this class has the window's shape."""
 
-    def __init__(self, image: _Masker, window: _Cells, bbox: Bbox) -> None:
-        self._image = image
+    def __init__(self, masker: _Masker, window: _Cells, bbox: Bbox) -> None:
+        self._masker = masker
         self._bbox = bbox
         self._corner = window[1].start, window[0].start
-        self._patches = image.patches[window]
-        self._points = np.moveaxis(image.surfaces.points[window], -1, 0)
-        self._depth_m = image.surfaces.depth_m[window]
-        self._ranges_m = image.ranges_m[window]
-        box = np.zeros(image.patches.shape, bool)
-        box[cells_of(grown(bbox, 0), image.cells_per_px)] = True
+        self._patches = masker.patches[window]
+        self._points = np.moveaxis(masker.surfaces.points[window], -1, 0)
+        self._depth_m = masker.surfaces.depth_m[window]
+        self._ranges_m = masker.horizontal_ranges_m[window]
+        box = np.zeros(masker.patches.shape, bool)
+        box[cells_of(grown(bbox, 0), masker.cells_per_px)] = True
         self._box = box[window]
 
-    def mask(self, thing: ObjectClass, taken: Mask | None, outline: Mask | None) -> Mask | None:
+    def mask(
+        self, object_class: ObjectClass, excluded: Mask | None, outline: Mask | None
+    ) -> Mask | None:
         box = self._box
-        own = self._enclosed_patches() if outline is None else outline & (self._patches > 0)
-        own = own if taken is None else own & ~taken
-        mask = self._main_cluster(own)
-        if thing.compact and mask.any():
-            mask = self._main_cluster(self._main_slab(mask))
-        # A poster, a sheet of paper or part of a table top is no patch of its own.
+        seed = self._enclosed_patches() if outline is None else outline & (self._patches > 0)
+        if excluded is not None:
+            seed = seed & ~excluded
+        mask = self._main_cluster(seed)
+        if object_class.compact and mask.any():
+            mask = self._main_cluster(self._main_depth_band(mask))
+
+        # A poster or a sheet of paper has no patch of its own: it is part of a larger one.
         flat = self._covering_patch() if outline is None else None
-        if flat is not None and not (flat & own).any() and min(_spans(mask, box)) < _MIN_SPAN:
-            mask = self._main_cluster(flat | (own & box))
-        # Where most of a box has no depth, the rest tends to be something other than the thing.
-        holes = np.sum(box & np.isnan(self._depth_m))
-        is_enough = mask.sum() >= max(_MIN_CELLS, _MIN_COVER * box.sum(), _MIN_PER_HOLE * holes)
-        # Something in front of the thing, or behind it, seldom spans the thing's box.
-        return mask if is_enough and max(_spans(mask, box)) >= _MIN_SPAN else None
+        if (
+            flat is not None
+            and not (flat & seed).any()
+            and min(_spans(mask, box)) < _MIN_SPAN_SHARE
+        ):
+            mask = self._main_cluster(flat | (seed & box))
+
+        # Where most of a box has no depth, the rest tends to be something other than the object.
+        hole_count = np.sum(box & np.isnan(self._depth_m))
+        min_cells = max(
+            _MIN_MASK_CELLS, _MIN_MASK_BOX_SHARE * box.sum(), _MIN_MASK_CELLS_PER_HOLE * hole_count
+        )
+        # Something in front of the object, or behind it, seldom spans the object's box.
+        is_object = mask.sum() >= min_cells and max(_spans(mask, box)) >= _MIN_SPAN_SHARE
+        return mask if is_object else None
 
     def _enclosed_patches(self) -> Mask:
-        """The wall behind a thing and the table under it run on beyond its box. It does not."""
-        sizes = self._sizes_of(self._patches.ravel())
-        return (sizes > _OWN_PATCH_INSIDE * self._image.patch_sizes)[self._patches]
+        """Select the patches that end within the window, unlike a wall behind or a table below."""
+        sizes = self._count_by_patch(self._patches.ravel())
+        return (sizes > _MIN_ENCLOSED_SHARE * self._masker.patch_sizes)[self._patches]
 
     def _covering_patch(self) -> Mask | None:
-        sizes = self._sizes_of(self._patches[self._box])
-        covers = sizes.max() > _FLAT_COVER * self._box.sum()
+        """Return the box's part of the patch that covers most of it, if any patch does."""
+        sizes = self._count_by_patch(self._patches[self._box])
+        covers = sizes.max() > _FLAT_PATCH_BOX_SHARE * self._box.sum()
         return (self._patches == sizes.argmax()) & self._box if covers else None
 
-    def _sizes_of(self, patches: Ints) -> Ints:
-        sizes = np.bincount(patches, minlength=len(self._image.patch_sizes))
+    def _count_by_patch(self, patches: Ints) -> Ints:
+        sizes = np.bincount(patches, minlength=len(self._masker.patch_sizes))
+        # The number 0 marks the cells that are in no patch.
         sizes[0] = 0
         return sizes
 
     def _main_cluster(self, cells: Mask) -> Mask:
-        """The piece that holds together in 3D and fills most of the middle of the box."""
+        """Select the 3D cluster of `cells` that fills most of the middle of the box."""
         if not cells.any():
             return cells
-        size_m = float(np.hypot(*self._sides_m(cells)))
+        diagonal_m = float(np.hypot(*self._box_sides_m(cells)))
         points = np.array([axis[cells] for axis in self._points]).T
-        pieces = clusters(points, max(0.03, _CLUSTER_GAP_SHARE * size_m))
+        cluster_ids = clusters(points, max(_MIN_CLUSTER_GAP_M, _CLUSTER_GAP_SHARE * diagonal_m))
         mask = np.zeros_like(cells)
-        mask[cells] = pieces == np.bincount(pieces, self._centrality[cells]).argmax()
+        mask[cells] = cluster_ids == np.bincount(cluster_ids, self._centrality[cells]).argmax()
         return mask
 
-    def _main_slab(self, cells: Mask) -> Mask:
-        """The cells within the fullest stretch of range that is as deep as the box is wide."""
-        width_m, height_m = self._sides_m(cells)
-        slab_m = max(_SLAB_PER_WIDTH * width_m, _SLAB_PER_HEIGHT * height_m)
+    def _main_depth_band(self, cells: Mask) -> Mask:
+        """Select the cells in the fullest band of range about as deep as the box is wide."""
+        width_m, height_m = self._box_sides_m(cells)
+        band_m = max(_DEPTH_PER_WIDTH * width_m, _DEPTH_PER_HEIGHT * height_m)
         ranges_m = self._ranges_m
         order = np.argsort(ranges_m[cells])
         starts_m = ranges_m[cells][order]
         totals = np.concatenate([[0], np.cumsum(self._centrality[cells][order])])
-        within = totals[np.searchsorted(starts_m, starts_m + slab_m)] - totals[:-1]
-        start_m = starts_m[within.argmax()]
-        return cells & (ranges_m >= start_m) & (ranges_m <= start_m + slab_m)
+        band_weights = totals[np.searchsorted(starts_m, starts_m + band_m)] - totals[:-1]
+        start_m = starts_m[band_weights.argmax()]
+        return cells & (ranges_m >= start_m) & (ranges_m <= start_m + band_m)
 
-    def _sides_m(self, cells: Mask) -> Floats:
+    def _box_sides_m(self, cells: Mask) -> Floats:
+        """Return the box's width and height at the median depth of `cells`."""
         sides_px = np.subtract(self._bbox[2:], self._bbox[:2])
-        return sides_px / self._image.focal_px * float(np.median(self._depth_m[cells]))
+        return sides_px / self._masker.focal_px * float(np.median(self._depth_m[cells]))
 
     @cached_property
     def _centrality(self) -> Floats:
-        corners = np.reshape(self._bbox, (2, 2)) * self._image.cells_per_px - self._corner
+        """A Gaussian weight for each cell, highest in the middle of the box."""
+        corners = np.reshape(self._bbox, (2, 2)) * self._masker.cells_per_px - self._corner
         across, down = (
             np.exp(-4 * ((np.arange(count) - (low + high) / 2) / (high - low)) ** 2)
             for count, low, high in zip(self._box.shape[::-1], *corners, strict=True)
@@ -164,30 +210,32 @@ class _Window:
 
 
 def _spans(mask: Mask, box: Mask) -> list[float]:
-    """The shares of the box's columns and of its rows that the mask reaches."""
+    """Return the shares of the box's columns and of its rows that the mask reaches."""
     return [float(mask.any(axis).sum() / max(1, box.any(axis).sum())) for axis in (0, 1)]
 
 
 def _without_nested(
     sighting: Sighting, others: Sequence[Sighting], masker: _Masker, vocabulary: Vocabulary
 ) -> Sighting | None:
-    """Leave out the things on or before it: a bowl is no part of a table, nor is a chair."""
-    thing = vocabulary.thing(sighting.label)
-    size, taken = sighting.mask.sum(), np.zeros_like(sighting.mask)
+    """Cut out the objects on or in front of a sighting, such as a table's bowl and chairs."""
+    object_class = vocabulary.thing(sighting.label)
+    cell_count, nested = sighting.mask.sum(), np.zeros_like(sighting.mask)
     for other in others:
-        is_smaller = bbox_area(other.bbox) < _NESTED_AREA * bbox_area(sighting.bbox)
-        # Chairs that are drawn up to a table fill most of its box.
-        is_drawn_up = thing.flat_top and vocabulary.thing(other.label).front == "seat"
-        # A large part with a weak score is more likely the thing's own arm or door.
-        is_credible = other.score > _NESTED_SCORE * sighting.score or (
-            np.count_nonzero(other.mask) < _TINY * size
+        is_smaller = bbox_area(other.bbox) < _NESTED_MAX_AREA_SHARE * bbox_area(sighting.bbox)
+        # The chairs at a table fill most of its box.
+        is_seat_at_table = object_class.flat_top and vocabulary.thing(other.label).front == "seat"
+        # A large part with a weak score is more likely the object's own arm or door.
+        is_credible = other.score > _NESTED_MIN_SCORE_SHARE * sighting.score or (
+            np.count_nonzero(other.mask) < _TINY_MASK_SHARE * cell_count
         )
-        is_other = other.label not in (sighting.label, *thing.parts)
-        if (is_smaller or is_drawn_up) and is_credible and is_other:
-            taken |= other.mask
-    if (rest := sighting.mask & ~taken).sum() > _MIN_REMAINDER * size:
-        return replace(sighting, mask=rest)
-    if not thing.flat_top:
+        is_other_class = other.label not in (sighting.label, *object_class.parts)
+        if (is_smaller or is_seat_at_table) and is_credible and is_other_class:
+            nested |= other.mask
+    remainder = sighting.mask & ~nested
+    if remainder.sum() > _MIN_REMAINDER_SHARE * cell_count:
+        return replace(sighting, mask=remainder)
+    if not object_class.flat_top:
         return sighting
-    behind = masker.mask(sighting.bbox, thing, taken)
+    # The mask was mostly other objects, so look for the table behind them.
+    behind = masker.mask(sighting.bbox, object_class, excluded=nested)
     return None if behind is None else replace(sighting, mask=behind)

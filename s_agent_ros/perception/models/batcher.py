@@ -12,30 +12,33 @@ Output = TypeVar("Output")
 
 
 class Batcher(Generic[Output]):
-    """No image waits for a batch to fill: a pass takes those that came during the one before."""
+    """Batches the images that arrive during the previous pass. It never waits to fill a batch."""
 
     def __init__(self, run: Callable[[Sequence[Pixels]], Sequence[Output]], size: int) -> None:
         """`run` is given up to `size` images of one shape."""
         self._run = run
         self._size = size
         self._waiting: deque[tuple[Pixels, Future[Output]]] = deque()
-        self._turn = threading.Lock()
+        self._pass_lock = threading.Lock()
 
     def __call__(self, image: Pixels) -> Output:
         output: Future[Output] = Future()
         self._waiting.append((image, output))
-        with self._turn:
+        with self._pass_lock:
             while not output.done():
-                self._run_oldest()
+                self._run_next_batch()
         return output.result()
 
-    def _run_oldest(self) -> None:
+    def _run_next_batch(self) -> None:
+        """Run the oldest image together with other waiting images of the same shape."""
         batch = [self._waiting.popleft()]
         shape = batch[0][0].shape
         for _ in range(len(self._waiting)):
-            entry = self._waiting.popleft()
-            fits = len(batch) < self._size and entry[0].shape == shape
-            (batch if fits else self._waiting).append(entry)
+            image, output = self._waiting.popleft()
+            if len(batch) < self._size and image.shape == shape:
+                batch.append((image, output))
+            else:
+                self._waiting.append((image, output))
         images, outputs = zip(*batch, strict=True)
         try:
             for output, result in zip(outputs, self._run(images), strict=True):

@@ -27,16 +27,17 @@ Loaded = TypeVar("Loaded")
 
 
 class Models(NamedTuple):
-    """Several threads may call the detector, the classifier and the segmenter at once."""
+    """The vision models. Several threads may call them at once."""
 
     detector: Detector
     classifier: Classifier
     encoder: Encoder
     use_vocabulary: Callable[[Vocabulary], None] = lambda vocabulary: None
+    """Changes what the detector and the classifier look for."""
     segmenter: Segmenter | None = None
     to_device: ToDevice = np.asarray
     share_cores: Callable[[], AbstractContextManager[None]] = nullcontext
-    """Within it, each call leaves cores for another."""
+    """Returns a context within which each model pass leaves cores free for other passes."""
     depth: DepthModel | None = None
 
     def perceiver(self, vocabulary: Vocabulary, config: DetectionConfig) -> Perceiver:
@@ -103,7 +104,10 @@ def _load_uncached(config: ModelsConfig, vocabulary: Vocabulary, own: OwnDetecto
     from s_agent_ros.perception.models.sam import SamSegmenter
 
     device = choose_device(config.device)
-    models = _around_own(own, config, vocabulary) if own else _built_in(config, vocabulary)
+    if own is None:
+        models = _load_built_in(config, vocabulary)
+    else:
+        models = _load_with_own_detector(own, config, vocabulary)
     return models._replace(
         segmenter=SamSegmenter(config) if config.segmenter else None,
         to_device=np.asarray if device.type == "cpu" else partial(torch.tensor, device=device),
@@ -112,20 +116,20 @@ def _load_uncached(config: ModelsConfig, vocabulary: Vocabulary, own: OwnDetecto
     )
 
 
-def _built_in(config: ModelsConfig, vocabulary: Vocabulary) -> Models:
+def _load_built_in(config: ModelsConfig, vocabulary: Vocabulary) -> Models:
     from s_agent_ros.perception.models.grounding_dino import DINO_TYPE, DinoDetector
     from s_agent_ros.perception.models.owl import OWL_TYPES, OwlDetector
     from s_agent_ros.perception.models.pretrained import model_type_of
     from s_agent_ros.perception.models.siglip import SiglipClassifier
 
-    detector = (
-        DinoDetector(config, vocabulary)
-        if model_type_of(config.detector, [*OWL_TYPES, DINO_TYPE]) == DINO_TYPE
-        else OwlDetector(config.detector, config, vocabulary)
-    )
+    detector: DinoDetector | OwlDetector
+    if model_type_of(config.detector, [*OWL_TYPES, DINO_TYPE]) == DINO_TYPE:
+        detector = DinoDetector(config, vocabulary)
+    else:
+        detector = OwlDetector(config.detector, config, vocabulary)
     classifier = SiglipClassifier(config, vocabulary)
 
-    def detect_alone(color: Pixels) -> Candidates:
+    def detect_one(color: Pixels) -> Candidates:
         return detector.detect([color])[0]
 
     def use_vocabulary(other: Vocabulary) -> None:
@@ -133,17 +137,19 @@ def _built_in(config: ModelsConfig, vocabulary: Vocabulary) -> Models:
         classifier.use_vocabulary(other)
 
     return Models(
-        Batcher(detector.detect, config.batch_size) if config.batch_size > 1 else detect_alone,
+        Batcher(detector.detect, config.batch_size) if config.batch_size > 1 else detect_one,
         classifier,
         detector.embed,
         use_vocabulary,
     )
 
 
-def _around_own(own: OwnDetector, config: ModelsConfig, vocabulary: Vocabulary) -> Models:
+def _load_with_own_detector(
+    own: OwnDetector, config: ModelsConfig, vocabulary: Vocabulary
+) -> Models:
     from s_agent_ros.perception.models.siglip import SiglipClassifier
 
-    # It is never needed where memory.check_labels is off.
+    # The classifier loads at its first use, which never comes if memory.check_labels is off.
     classifier = _once(partial(SiglipClassifier, config, vocabulary))
 
     def classify(crops: Sequence[Pixels], phrases: Sequence[str] = ()) -> list[LabelScores]:
@@ -157,7 +163,10 @@ def _refuse_phrase(phrase: str) -> Embedding:
 
 
 class LazyModels:
-    """Loaded by the first call that needs one. Unless it `maps`, only those that questions use."""
+    """Loads the models at the first call that needs them.
+
+    Unless `maps` is true, it loads only the models that questions use.
+    """
 
     def __init__(
         self,
@@ -167,9 +176,9 @@ class LazyModels:
         *,
         maps: bool = False,
     ) -> None:
-        unneeded = {} if maps else {"segmenter": "", "depth": "", "compile": False}
+        overrides = {} if maps else {"segmenter": "", "depth": "", "compile": False}
         self.loaded = _once(
-            lambda: load_models(config.model_copy(update=unneeded), vocabulary, own)
+            lambda: load_models(config.model_copy(update=overrides), vocabulary, own)
         )
 
     def encoder(self, phrase: str) -> Embedding:
@@ -180,7 +189,7 @@ class LazyModels:
 
 
 def _once(load: Callable[[], Loaded]) -> Callable[[], Loaded]:
-    """However many threads ask at the same time."""
+    """Wrap `load` so that it runs only once, however many threads call it at the same time."""
     lock, cached = threading.Lock(), cache(load)
 
     def get() -> Loaded:

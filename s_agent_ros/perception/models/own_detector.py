@@ -14,19 +14,23 @@ from s_agent_ros.vocabulary.vocabulary import MAX_NAME_CHARACTERS, Vocabulary, p
 
 
 class Found(NamedTuple):
+    """One detection from a user's detector."""
+
     label: str
     score: float
-    """From 0 to 1."""
+    """The detector's confidence, from 0 to 1."""
     bbox: Sequence[float]
-    """Left, top, right and bottom, in pixels."""
+    """The box's left, top, right and bottom, in pixels."""
 
 
 @dataclass(frozen=True)
 class OwnDetector:
+    """A user's detection function, with the labels that it can give."""
+
     detect: Callable[[Pixels], Iterable[Found]]
     """Takes an upright RGB image. A replay calls it from other threads, one call at a time."""
     labels: Sequence[str]
-    """All that it can find. Only for these does finding none mean anything."""
+    """Every label that `detect` can give. An object counts as absent only for these labels."""
 
     def __post_init__(self) -> None:
         if isinstance(self.labels, str) or not (self.labels and all(map(_is_name, self.labels))):
@@ -36,14 +40,15 @@ class OwnDetector:
             )
 
     def adapted(self, vocabulary: Vocabulary) -> Detector:
-        """Its labels count as the vocabulary's classes that they name."""
+        """Return a Detector that reports each label as the vocabulary's class of that name."""
         classes = {label: vocabulary.class_of(label) for label in self.labels}
-        columns, one_at_a_time = sorted(set(classes.values())), threading.Lock()
-        things = [label for label in columns if label in vocabulary.things]
+        columns = sorted(set(classes.values()))
+        lock = threading.Lock()
+        searched_labels = [label for label in columns if label in vocabulary.things]
 
         def detect(color: Pixels) -> Candidates:
-            with one_at_a_time:
-                found = [Found(*it) for it in self.detect(color)]
+            with lock:
+                found = [Found(*fields) for fields in self.detect(color)]
             boxes, scores = np.zeros((len(found), 4)), np.zeros((len(found), len(columns)))
             for row, (label, score, bbox) in enumerate(found):
                 if label not in classes:
@@ -55,7 +60,7 @@ class OwnDetector:
                     )
                 boxes[row], scores[row, columns.index(classes[label])] = bbox, score
             boxes = boxes.clip(0, color.shape[1::-1] * 2)
-            return Candidates(boxes, scores, columns, searched_labels=things)
+            return Candidates(boxes, scores, columns, searched_labels=searched_labels)
 
         return detect
 

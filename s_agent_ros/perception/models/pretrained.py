@@ -23,13 +23,16 @@ _OUT_OF_MEMORY = (
     "models.segmenter empty, or stop what else uses the GPU."
 )
 
-_loading = threading.RLock()
-"""transformers patches torch while it loads, and two loads at once leave weights unset."""
+# transformers patches torch while it loads, and two loads at once leave weights unset.
+_loading_lock = threading.RLock()
 
 
 def choose_device(name: str) -> torch.device:
+    """Resolve the setting `models.device`, and refuse a GPU that is not there."""
     count = torch.cuda.device_count() if torch.cuda.is_available() else 0
-    device = torch.device(("cuda" if count else "cpu") if name == "auto" else name)
+    if name == "auto":
+        return torch.device("cuda" if count else "cpu")
+    device = torch.device(name)
     if device.type == "cuda" and (device.index or 0) >= count:
         found = f"only {count}" if count else "no CUDA device"
         raise ModelError(f"models.device is '{name}', but torch finds {found}.")
@@ -38,21 +41,24 @@ def choose_device(name: str) -> torch.device:
 
 @contextmanager
 def loading(name: str) -> Iterator[None]:
+    """Load one model at a time, quietly, and report any failure as a ModelError."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
-        with _loading:
+        with _loading_lock:
             yield
     # The hub, the file formats and the device each fail with errors of their own.
     except Exception as error:
         cause = textwrap.shorten(str(error), _MAX_CAUSE_CHARACTERS) or type(error).__name__
-        cause = _OUT_OF_MEMORY if isinstance(error, torch.cuda.OutOfMemoryError) else cause
+        if isinstance(error, torch.cuda.OutOfMemoryError):
+            cause = _OUT_OF_MEMORY
         raise ModelError(f"Cannot load the model '{name}': {cause}") from error
 
 
 @contextmanager
 def inference() -> Iterator[None]:
+    """Run without gradients, and report a GPU that is out of memory as a ModelError."""
     try:
         with torch.inference_mode():
             yield
@@ -62,8 +68,10 @@ def inference() -> Iterator[None]:
 
 @contextmanager
 def on_half_the_cores() -> Iterator[None]:
-    """For the threads that start meanwhile. A pass that is spread over every core stalls
-    whenever anything else runs."""
+    """Limit torch to half the cores, in this thread and in those that first use it meanwhile.
+
+    A pass that is spread over every core stalls whenever anything else runs.
+    """
     count = torch.get_num_threads()
     torch.set_num_threads(max(1, count // 2))
     try:
@@ -73,13 +81,15 @@ def on_half_the_cores() -> Iterator[None]:
 
 
 def model_type_of(name: str, allowed: Sequence[str]) -> str:
+    """Return the model's type, and refuse a type that is not `allowed`."""
     with loading(name):
-        if (model_type := transformers.AutoConfig.from_pretrained(name).model_type) not in allowed:
+        model_type = transformers.AutoConfig.from_pretrained(name).model_type
+        if model_type not in allowed:
             raise ValueError(f"its type is {model_type}, not {' or '.join(allowed)}.")
     return model_type
 
 
-def left_on_gpu(tensor: torch.Tensor) -> Tensor:
+def numpy_if_on_cpu(tensor: torch.Tensor) -> Tensor:
     return tensor.numpy() if tensor.is_cpu else tensor
 
 
@@ -107,21 +117,22 @@ class Pretrained:
         with loading(self.name):
             return transformers.AutoTokenizer.from_pretrained(self.name)
 
-    def tune(self, tower: torch.nn.Module) -> None:
-        """For the part of the model that every image goes through."""
+    def compile_if_enabled(self, image_encoder: torch.nn.Module) -> None:
         if self._config.compile:
-            tower.compile()
+            image_encoder.compile()
 
-    def precision(self) -> torch.autocast:
-        """For the towers only: half precision would move a box by pixels."""
+    def autocast(self) -> torch.autocast:
+        """Apply `models.precision` to an encoder. In a box head it would move boxes by pixels."""
         is_half = self._config.precision != "float32"
         dtype = getattr(torch, self._config.precision) if is_half else None
         return torch.autocast(self.device.type, dtype, enabled=is_half)
 
     def pixel_values(self, images: Sequence[Pixels], width: int, height: int) -> torch.Tensor:
-        """Each image goes to the device as bytes, and is resized there."""
-        uploaded = (torch.tensor(it, device=self.device).permute(2, 0, 1)[None] for it in images)
-        resized = torch.cat([_resized(it.float(), width, height) for it in uploaded])
+        """Upload the images as bytes, then resize and normalise them on the device."""
+        uploaded = (
+            torch.tensor(image, device=self.device).permute(2, 0, 1)[None] for image in images
+        )
+        resized = torch.cat([_resized(image.float(), width, height) for image in uploaded])
         return (resized - self._mean) / self._std
 
     def tokens(self, texts: Sequence[str]) -> Any:
@@ -136,7 +147,7 @@ class Pretrained:
 
 
 def _resized(image: torch.Tensor, width: int, height: int) -> torch.Tensor:
-    """An axis at a time and rounded between, as Pillow does. Less exact, scores move by 0.02."""
+    """Resize and round one axis at a time, as Pillow does. Otherwise scores move by 0.02."""
     for size in ((image.shape[2], width), (height, width)):
         image = functional.interpolate(image, size, mode="bicubic", antialias=True)
         image = image.add_(0.5).floor_().clamp_(0, 255)

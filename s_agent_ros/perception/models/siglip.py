@@ -1,4 +1,4 @@
-"""A second opinion on labels, from SigLIP."""
+"""Classifying crops with SigLIP, to check the detector's labels."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -10,7 +10,7 @@ from torch.nn import functional
 from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.perception.config import ModelsConfig
 from s_agent_ros.perception.models.pretrained import Pretrained, inference
-from s_agent_ros.perception.models.prompts import Prompts, by_label, caption, kept_on_disk
+from s_agent_ros.perception.models.prompts import Prompts, cached_on_disk, caption, scores_by_label
 from s_agent_ros.perception.observation import LabelScores, top_scores
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
@@ -19,14 +19,16 @@ _PHRASES_CACHED = 500
 
 
 class SiglipClassifier:
-    """Scores each label on its own, so that a thing outside the vocabulary scores low on all."""
+    """Scores each label independently, so an object outside the vocabulary scores low on all."""
 
     def __init__(self, config: ModelsConfig, vocabulary: Vocabulary) -> None:
         self._siglip = Pretrained(config.classifier, transformers.AutoModel, ["siglip"], config)
-        self._siglip.tune(self._siglip.model.vision_model.encoder)
-        encode_once = kept_on_disk(self._encode, self._siglip.model.text_model.head.weight)
-        self._prompts = Prompts(vocabulary.phrases(), encode_once)
-        self._phrase = lru_cache(_PHRASES_CACHED)(lambda phrase: self._encode([caption(phrase)]))
+        self._siglip.compile_if_enabled(self._siglip.model.vision_model.encoder)
+        encode_cached = cached_on_disk(self._encode, self._siglip.model.text_model.head.weight)
+        self._prompts = Prompts(vocabulary.phrases(), encode_cached)
+        self._encode_phrase = lru_cache(_PHRASES_CACHED)(
+            lambda phrase: self._encode([caption(phrase)])
+        )
 
     def use_vocabulary(self, vocabulary: Vocabulary) -> None:
         self._prompts = Prompts(vocabulary.phrases(), self._encode, self._prompts)
@@ -37,19 +39,21 @@ class SiglipClassifier:
         labels = prompts.labels
         side_px = model.config.vision_config.image_size
         pixel_values = self._siglip.pixel_values(crops, side_px, side_px)
-        with self._siglip.precision():
+        with self._siglip.autocast():
             images = model.get_image_features(pixel_values=pixel_values).pooler_output.float()
-        new = [phrase for phrase in phrases if phrase not in labels]
-        texts = torch.cat([prompts.encoded, *map(self._phrase, new)])
+        new_phrases = [phrase for phrase in phrases if phrase not in labels]
+        texts = torch.cat([prompts.encoded, *map(self._encode_phrase, new_phrases)])
         similarity = functional.normalize(images, dim=-1) @ texts.T
         scores = (similarity * model.logit_scale.exp() + model.logit_bias).sigmoid().cpu()
-        of_vocabulary, of_new = scores.split([len(prompts.encoded), len(new)], dim=-1)
-        opinions = []
-        for row, new_row in zip(by_label(of_vocabulary, prompts.phrases), of_new, strict=True):
-            every = dict(zip([*labels, *new], [*row.tolist(), *new_row.tolist()], strict=True))
-            asked = {phrase: every[phrase] for phrase in phrases}
-            opinions.append(top_scores(row.numpy(), labels, _LABELS_KEPT) | asked)
-        return opinions
+        phrase_scores, new_scores = scores.split([len(prompts.encoded), len(new_phrases)], dim=-1)
+        label_scores = scores_by_label(phrase_scores, prompts.phrases)
+        results = []
+        for row, new_row in zip(label_scores, new_scores, strict=True):
+            all_scores = dict(zip(labels, row.tolist(), strict=True))
+            all_scores.update(zip(new_phrases, new_row.tolist(), strict=True))
+            asked = {phrase: all_scores[phrase] for phrase in phrases}
+            results.append(top_scores(row.numpy(), labels, _LABELS_KEPT) | asked)
+        return results
 
     @inference()
     def _encode(self, texts: Sequence[str]) -> torch.Tensor:

@@ -66,11 +66,17 @@ def test_an_image_that_stays_while_tf_moves_gives_no_depth():
 def test_triangulation_on_the_lounge_against_its_sensor(data):
     sensed, colored = (
         islice(
-            open_recording(data / "lounge/bag", InputConfig(depth_topic=it)).frames(), 10, None, 20
+            open_recording(data / "lounge/bag", InputConfig(depth_topic=topic)).frames(),
+            10,
+            None,
+            20,
         )
-        for it in ("", "none")
+        for topic in ("", "none")
     )
-    pairs = [(triangulated_depth(it), own.depth_m) for it, own in zip(colored, sensed, strict=True)]
+    pairs = [
+        (triangulated_depth(color_frame), sensor_frame.depth_m)
+        for color_frame, sensor_frame in zip(colored, sensed, strict=True)
+    ]
     shares = np.concatenate([errors(*pair) for pair in pairs])
     coverage = np.mean([np.isfinite(depth_m).mean() for depth_m, _ in pairs])
     far_off = np.mean(shares > 0.1)
@@ -103,7 +109,7 @@ def test_a_model_alone_gives_no_depth():
 
 @pytest.mark.parametrize("kind", ["relative", "metric"])
 def test_depth_anything_gives_what_transformers_does(tmp_path, kind):
-    """Tiny and with random weights, so this tests the code and not the model."""
+    """The model is tiny and has random weights, so this tests the code and not the model."""
     torch.manual_seed(0)
     backbone = transformers.Dinov2Config(
         hidden_size=16,
@@ -156,7 +162,7 @@ def test_a_chair_that_the_sensor_cannot_see(vocabulary, fill_holes, model, sourc
     models = WORLD.models._replace(depth=model)
     perceiver = models.perceiver(vocabulary, DetectionConfig(fill_holes=fill_holes))
     observation = perceiver.observe(frame)
-    sightings = {it.label: it for it in observation.sightings}
+    sightings = {sighting.label: sighting for sighting in observation.sightings}
     assert (observation.view.depth_source, sightings["sofa"].depth_source) == ("sensor", None)
     if source is None:
         assert (list(sightings), observation.glimpsed_labels) == (["sofa"], ("chair",))

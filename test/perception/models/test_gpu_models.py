@@ -16,7 +16,6 @@ from s_agent_ros.perception.config import DetectionConfig, ModelsConfig
 from s_agent_ros.perception.models.grounding_dino import DinoDetector
 from s_agent_ros.perception.models.loading import load_models
 from s_agent_ros.perception.models.owl import OwlDetector
-from s_agent_ros.perception.perceiver import Perceiver
 from s_agent_ros.perception.tensors import to_host
 from s_agent_ros.sensors.config import InputConfig
 from s_agent_ros.sensors.formats import open_recording
@@ -85,8 +84,10 @@ def test_grounding_dino_reads_a_long_vocabulary_in_parts(owlv2, frames, tmp_path
     words = ["sofa", "coffee", "table", "lamp", "trash", "can"]
     # The model knows these by BERT's numbers.
     special = {0: "[PAD]", 100: "[UNK]", 101: "[CLS]", 102: "[SEP]", 103: "[MASK]", 1012: "."}
-    pieces = [*(special.get(it, f"[unused{it}]") for it in range(1030)), *words]
-    tokenizer = transformers.BertTokenizer(vocab={it: number for number, it in enumerate(pieces)})
+    pieces = [*(special.get(index, f"[unused{index}]") for index in range(1030)), *words]
+    tokenizer = transformers.BertTokenizer(
+        vocab={piece: index for index, piece in enumerate(pieces)}
+    )
     swin = transformers.SwinConfig(
         embed_dim=8, depths=[1] * 4, num_heads=[1] * 4, out_indices=[3, 4]
     )
@@ -127,11 +128,9 @@ def test_the_gpu_profile_sees_the_sofa_that_the_cpu_profile_does(models, frames,
     alone = to_host(models.detector(frames[1].color).scores)
     assert to_host(batched[3].scores) == pytest.approx(alone, abs=0.02)
 
-    ours, usual = (
-        next(seen.mask for seen in perceiver.observe(frames[0]).sightings if seen.label == "sofa")
-        for it in (gpu, models)
-        for perceiver in [
-            Perceiver(it.detector, vocabulary, DetectionConfig(), it.segmenter, it.to_device)
-        ]
-    )
+    def sofa_mask(models):
+        sightings = models.perceiver(vocabulary, DetectionConfig()).observe(frames[0]).sightings
+        return next(sighting.mask for sighting in sightings if sighting.label == "sofa")
+
+    ours, usual = sofa_mask(gpu), sofa_mask(models)
     assert 0.75 < (ours & usual).sum() / (ours | usual).sum() < 1

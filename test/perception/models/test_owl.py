@@ -44,7 +44,8 @@ def test_landscape_and_portrait_images_box_the_same_sofa(models, room):
 
 
 def test_the_classifier_agrees_on_the_detector_s_sofa(models, room):
-    sofa = next(it for it in distinct_detections(models.detector(room), 0.1) if it.label == "sofa")
+    detections = distinct_detections(models.detector(room), 0.1)
+    sofa = next(detection for detection in detections if detection.label == "sofa")
     left, top, right, bottom = sofa.bbox
-    (opinion,) = models.classifier([room[top:bottom, left:right]])
-    assert max(opinion, key=opinion.get) == "sofa"
+    (scores,) = models.classifier([room[top:bottom, left:right]])
+    assert max(scores, key=scores.get) == "sofa"
