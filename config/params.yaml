@@ -1,4 +1,4 @@
-# Every parameter of both nodes, at its default. docs/configuration.md explains each.
+# This file lists every parameter of both nodes at its default. docs/configuration.md explains them.
 /**:
   ros__parameters:
     map: s_agent_map.db
@@ -37,6 +37,7 @@
       classifier: google/siglip-base-patch16-224
       depth: ""
       compile: false
+      output_cache: ""
       # The profile sets these, unless they are given.
       # device: auto
       # precision: float32

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
+from os import PathLike, fspath
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from s_agent_ros.perception.depth.estimation import DepthModel
 from s_agent_ros.perception.detection.candidates import Candidates, Detector, Segmenter
 from s_agent_ros.perception.detection.features import Embedding, Encoder
 from s_agent_ros.perception.models.batcher import Batcher
+from s_agent_ros.perception.models.output_cache import OutputCache
 from s_agent_ros.perception.models.own_detector import OwnDetector
 from s_agent_ros.perception.observation import Classifier, LabelScores
 from s_agent_ros.perception.perceiver import Perceiver
@@ -25,16 +27,17 @@ Loaded = TypeVar("Loaded")
 
 
 class Models(NamedTuple):
-    """Several threads may call the detector, the classifier and the segmenter at once."""
+    """The vision models. Several threads may call them at once."""
 
     detector: Detector
     classifier: Classifier
     encoder: Encoder
     use_vocabulary: Callable[[Vocabulary], None] = lambda vocabulary: None
+    """Changes what the detector and the classifier look for."""
     segmenter: Segmenter | None = None
     to_device: ToDevice = np.asarray
     share_cores: Callable[[], AbstractContextManager[None]] = nullcontext
-    """Within it, each call leaves cores for another."""
+    """Returns a context within which each model pass leaves cores free for other passes."""
     depth: DepthModel | None = None
 
     def perceiver(self, vocabulary: Vocabulary, config: DetectionConfig) -> Perceiver:
@@ -46,6 +49,53 @@ class Models(NamedTuple):
 def load_models(
     config: ModelsConfig, vocabulary: Vocabulary, own: OwnDetector | None = None
 ) -> Models:
+    """Load the models. With an output cache, they load only once an output is not in it."""
+    load = partial(_load_uncached, config, vocabulary, own)
+    if not config.output_cache:
+        return load()
+    if own is None:
+        return _cached(load, config, vocabulary)
+    # A user's detector is never cached, because nothing tells when its code has changed.
+    cached = _cached(load, config.model_copy(update={"detector": ""}), vocabulary)
+    return Models(
+        own.adapted(vocabulary),
+        cached.classifier,
+        _refuse_phrase,
+        segmenter=cached.segmenter,
+        share_cores=cached.share_cores,
+        depth=cached.depth,
+    )
+
+
+def with_output_cache(
+    models: Models,
+    folder: str | PathLike[str],
+    vocabulary: Vocabulary,
+    config: ModelsConfig | None = None,
+) -> Models:
+    """Cache the outputs of models that are already loaded with `vocabulary` and `config`.
+
+    Models that share a folder are told apart only by their `config`.
+    """
+    config = (config or ModelsConfig()).model_copy(update={"output_cache": fspath(folder)})
+    return _cached(lambda: models, config, vocabulary)
+
+
+def _cached(load: Callable[[], Models], config: ModelsConfig, vocabulary: Vocabulary) -> Models:
+    # `to_device` stays NumPy's, so that hits and misses give the same map and hits need no torch.
+    outputs = OutputCache(load, config, vocabulary)
+    return Models(
+        outputs.detect,
+        outputs.classify,
+        outputs.encode,
+        outputs.use_vocabulary,
+        outputs.segmenter,
+        share_cores=outputs.share_cores,
+        depth=outputs.depth,
+    )
+
+
+def _load_uncached(config: ModelsConfig, vocabulary: Vocabulary, own: OwnDetector | None) -> Models:
     # torch takes seconds to import, and most commands never need it.
     import torch
 
@@ -54,7 +104,10 @@ def load_models(
     from s_agent_ros.perception.models.sam import SamSegmenter
 
     device = choose_device(config.device)
-    models = _around_own(own, config, vocabulary) if own else _built_in(config, vocabulary)
+    if own is None:
+        models = _load_built_in(config, vocabulary)
+    else:
+        models = _load_with_own_detector(own, config, vocabulary)
     return models._replace(
         segmenter=SamSegmenter(config) if config.segmenter else None,
         to_device=np.asarray if device.type == "cpu" else partial(torch.tensor, device=device),
@@ -63,20 +116,20 @@ def load_models(
     )
 
 
-def _built_in(config: ModelsConfig, vocabulary: Vocabulary) -> Models:
+def _load_built_in(config: ModelsConfig, vocabulary: Vocabulary) -> Models:
     from s_agent_ros.perception.models.grounding_dino import DINO_TYPE, DinoDetector
     from s_agent_ros.perception.models.owl import OWL_TYPES, OwlDetector
     from s_agent_ros.perception.models.pretrained import model_type_of
     from s_agent_ros.perception.models.siglip import SiglipClassifier
 
-    detector = (
-        DinoDetector(config, vocabulary)
-        if model_type_of(config.detector, [*OWL_TYPES, DINO_TYPE]) == DINO_TYPE
-        else OwlDetector(config.detector, config, vocabulary)
-    )
+    detector: DinoDetector | OwlDetector
+    if model_type_of(config.detector, [*OWL_TYPES, DINO_TYPE]) == DINO_TYPE:
+        detector = DinoDetector(config, vocabulary)
+    else:
+        detector = OwlDetector(config.detector, config, vocabulary)
     classifier = SiglipClassifier(config, vocabulary)
 
-    def detect_alone(color: Pixels) -> Candidates:
+    def detect_one(color: Pixels) -> Candidates:
         return detector.detect([color])[0]
 
     def use_vocabulary(other: Vocabulary) -> None:
@@ -84,30 +137,36 @@ def _built_in(config: ModelsConfig, vocabulary: Vocabulary) -> Models:
         classifier.use_vocabulary(other)
 
     return Models(
-        Batcher(detector.detect, config.batch_size) if config.batch_size > 1 else detect_alone,
+        Batcher(detector.detect, config.batch_size) if config.batch_size > 1 else detect_one,
         classifier,
         detector.embed,
         use_vocabulary,
     )
 
 
-def _around_own(own: OwnDetector, config: ModelsConfig, vocabulary: Vocabulary) -> Models:
+def _load_with_own_detector(
+    own: OwnDetector, config: ModelsConfig, vocabulary: Vocabulary
+) -> Models:
     from s_agent_ros.perception.models.siglip import SiglipClassifier
 
-    # It is never needed where memory.check_labels is off.
+    # The classifier loads at its first use, which never comes if memory.check_labels is off.
     classifier = _once(partial(SiglipClassifier, config, vocabulary))
 
     def classify(crops: Sequence[Pixels], phrases: Sequence[str] = ()) -> list[LabelScores]:
         return classifier()(crops, phrases)
 
-    def refuse(phrase: str) -> Embedding:
-        raise ModelError(f"'{phrase}' cannot be looked for: the detector has only its own labels.")
+    return Models(own.adapted(vocabulary), classify, _refuse_phrase)
 
-    return Models(own.adapted(vocabulary), classify, refuse)
+
+def _refuse_phrase(phrase: str) -> Embedding:
+    raise ModelError(f"'{phrase}' cannot be looked for: the detector has only its own labels.")
 
 
 class LazyModels:
-    """Loaded by the first call that needs one. Unless it `maps`, only those that questions use."""
+    """Loads the models at the first call that needs them.
+
+    Unless `maps` is true, it loads only the models that questions use.
+    """
 
     def __init__(
         self,
@@ -117,9 +176,9 @@ class LazyModels:
         *,
         maps: bool = False,
     ) -> None:
-        unneeded = {} if maps else {"segmenter": "", "depth": "", "compile": False}
+        overrides = {} if maps else {"segmenter": "", "depth": "", "compile": False}
         self.loaded = _once(
-            lambda: load_models(config.model_copy(update=unneeded), vocabulary, own)
+            lambda: load_models(config.model_copy(update=overrides), vocabulary, own)
         )
 
     def encoder(self, phrase: str) -> Embedding:
@@ -130,7 +189,7 @@ class LazyModels:
 
 
 def _once(load: Callable[[], Loaded]) -> Callable[[], Loaded]:
-    """However many threads ask at the same time."""
+    """Wrap `load` so that it runs only once, however many threads call it at the same time."""
     lock, cached = threading.Lock(), cache(load)
 
     def get() -> Loaded:
