@@ -1,4 +1,4 @@
-# What the detector looks for in every keyframe. docs/configuration.md explains the keys.
+# The classes that the detector looks for in every keyframe. docs/configuration.md explains the keys.
 things:
   # Seats, tables and beds
   sofa: {size_m: [1.2, 4], synonyms: [couch, settee, loveseat], stands: true, front: seat}
@@ -170,8 +170,10 @@ things:
   tripod: {size_m: [0.3, 2]}
   robot: {size_m: [0.25, 2]}
 
+# The models also look for these classes, but they are never mapped.
 background: [wall, floor, ceiling, rug, person]
 
+# Broader words that questions may use, each with the classes that it covers.
 groups:
   furniture: [sofa, chair, stool, bench, table, desk, bed, crib, cabinet, wardrobe, nightstand, bookshelf, shelf, dresser, tv stand, ottoman, footstool]
   appliance: [refrigerator, oven, stove, microwave, dishwasher, coffee machine, kettle, toaster, blender, washing machine]

@@ -11,7 +11,7 @@ from rclpy.utilities import remove_ros_args
 
 from s_agent_ros.nodes.client import Client
 
-PATIENCE_S = 10
+TIMEOUT_S = 10
 
 
 def main() -> None:
@@ -25,15 +25,15 @@ def main() -> None:
     if goal.confidence == "low":
         sys.exit(f"It is too doubtful that {goal.object_id} is {description}.")
 
-    # Nav2's navigator drives to whatever comes on this topic, as it does for RViz's goal tool.
+    # Nav2's navigator drives to any pose on this topic, which RViz's goal tool also uses.
     goals = node.create_publisher(PoseStamped, "goal_pose", 1)
-    deadline_s = time.monotonic() + PATIENCE_S
+    deadline_s = time.monotonic() + TIMEOUT_S
     while not goals.get_subscription_count():
         if time.monotonic() > deadline_s:
             sys.exit(f"Nothing listens on {goals.topic_name}. Is Nav2 running?")
         time.sleep(0.1)
     goals.publish(goal.pose)
-    goals.wait_for_all_acked(Duration(seconds=PATIENCE_S))
+    goals.wait_for_all_acked(Duration(seconds=TIMEOUT_S))
     print(f"Going to stand {goal.message}")
 
 

@@ -1,4 +1,4 @@
-"""A bag played into the nodes. It takes the arguments of s_agent.launch.py too."""
+"""Plays a bag into the nodes. The arguments of s_agent.launch.py are accepted too."""
 
 from pathlib import Path
 
@@ -28,14 +28,16 @@ def generate_launch_description() -> LaunchDescription:
 
 
 def _player(context: LaunchContext) -> list[Node]:
-    given = context.launch_configurations
-    options = ["--rate", given["rate"], *["--loop"] * (given["loop"] == "true")]
+    arguments = context.launch_configurations
+    options = ["--rate", arguments["rate"]]
+    if arguments["loop"] == "true":
+        options.append("--loop")
     player = Node(
         package="s_agent_ros",
         executable="play_bag",
-        arguments=[str(Path(given["bag"]).expanduser()), *options],
+        arguments=[str(Path(arguments["bag"]).expanduser()), *options],
         output="screen",
-        # The nodes stay, to be asked and looked at, unless the bag could not be played.
+        # The nodes keep running after the bag ends, unless the bag could not be played.
         on_exit=lambda event, _: Shutdown() if event.returncode else None,
     )
     return [player]

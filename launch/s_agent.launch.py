@@ -1,4 +1,4 @@
-"""The nodes for a live camera, and RViz on request."""
+"""Starts the nodes for a live camera, and optionally RViz."""
 
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from launch import LaunchContext, LaunchDescription
 PACKAGE = "s_agent_ros"
 CONFIG_DIR = Path(get_package_share_directory(PACKAGE)) / "config"
 BOOLEAN = ["true", "false"]
+# For each launch argument, the node parameter that it overrides and its description.
 OVERRIDES = {
     "map": ("map", "The map file, created if need be"),
     "camera": ("input.camera", "realsense, zed, oak, orbbec or gazebo; empty for any"),
@@ -56,40 +57,40 @@ def generate_launch_description() -> LaunchDescription:
 
 
 def _nodes(context: LaunchContext) -> list[Node]:
-    given = context.launch_configurations
-    params_file = Path(given["params_file"]).expanduser()
+    arguments = context.launch_configurations
+    params_file = Path(arguments["params_file"]).expanduser()
     # rcl would fail on a missing file, but launch_ros only warns and starts on the defaults.
     if not params_file.is_file():
         raise FileNotFoundError(f"params_file does not exist: {params_file}")
     overrides = {
         parameter: ParameterValue(LaunchConfiguration(name), value_type=str)
         for name, (parameter, _) in OVERRIDES.items()
-        if given[name]
+        if arguments[name]
     }
-    clock = {"use_sim_time": given["use_sim_time"] == "true"}
-    tf = [("/tf", "tf"), ("/tf_static", "tf_static")] if given["local_tf"] == "true" else []
+    clock = {"use_sim_time": arguments["use_sim_time"] == "true"}
+    tf = [("/tf", "tf"), ("/tf_static", "tf_static")] if arguments["local_tf"] == "true" else []
     nodes = [
         Node(
             package=PACKAGE,
             executable=executable,
             name=name,
-            namespace=given["namespace"],
+            namespace=arguments["namespace"],
             parameters=[str(params_file), overrides | clock],
             remappings=tf,
             output="screen",
-            # A node ends only when it cannot start, and its message should be the last one seen.
+            # A node exits only if it cannot start. Shutting down keeps its error last in the log.
             on_exit=Shutdown(),
-            # A keyframe or a label check that is under way is finished first.
+            # This leaves time to finish a keyframe or a label check that is in progress.
             sigterm_timeout="30",
         )
-        for executable, name in (("perception", given["name"]), ("agent", "agent"))
-        if given["nodes"] in ("both", executable)
+        for executable, name in (("perception", arguments["name"]), ("agent", "agent"))
+        if arguments["nodes"] in ("both", executable)
     ]
     rviz = Node(
         package="rviz2",
         executable="rviz2",
-        namespace=given["namespace"],
-        arguments=["-d", str(CONFIG_DIR / "s_agent.rviz"), "-f", given["fixed_frame"] or "map"],
+        namespace=arguments["namespace"],
+        arguments=["-d", str(CONFIG_DIR / "s_agent.rviz"), "-f", arguments["fixed_frame"] or "map"],
         parameters=[clock],
         remappings=[*tf, *((f"/s_agent/{topic}", f"s_agent/{topic}") for topic in RVIZ_TOPICS)],
         condition=IfCondition(LaunchConfiguration("rviz")),

@@ -1,15 +1,16 @@
-std_msgs/Header header   # When it was answered, and the frame of its coordinates.
-string status            # answered or gap.
-string text
-string value_json
-float64 number           # The value, or NaN when that is not a number.
+# The reply to a question. A Gap is a reply that says why the question cannot be answered.
+std_msgs/Header header   # The time of the answer, and the frame of its coordinates.
+string status            # "answered" or "gap".
+string text              # The answer as a sentence.
+string value_json        # The value, as JSON.
+float64 number           # The value, or NaN if the value is not a number.
 string unit
-float64 uncertainty      # In unit; in degrees for a direction; NaN when there is none.
-string confidence        # high, medium or low.
+float64 uncertainty      # In `unit`, or in degrees for a direction. NaN if there is none.
+string confidence        # "high", "medium" or "low".
 Evidence[] evidence
-string relation
+string relation          # The measurement that decided the answer.
 Observer observer
 string[] assumptions
-string gap
-string mitigation
+string gap               # What is missing, if the answer is a Gap.
+string mitigation        # What you can do about the Gap.
 Step[] steps

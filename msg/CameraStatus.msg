@@ -1,7 +1,7 @@
-# A perception node's sign of life, with where its camera is.
-std_msgs/Header header           # The latest posed image's stamp and the fixed frame; empty before one.
-string node                      # Its services are under this name.
-uint64 instance                  # As in Delivery.
-geometry_msgs/Pose camera_pose   # Of the optical frame.
-bool has_body
-geometry_msgs/Pose body_pose     # Of base_link.
+# A perception node's heartbeat, with the pose of its camera.
+std_msgs/Header header           # The fixed frame, and the stamp of the latest image with a pose. Empty until there is such an image.
+string node                      # The node's name. Its services are under this name.
+uint64 instance                  # As in Delivery.msg.
+geometry_msgs/Pose camera_pose   # The pose of the optical frame.
+bool has_body                    # Whether body_pose is set.
+geometry_msgs/Pose body_pose     # The pose of base_link.

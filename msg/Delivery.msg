@@ -1,4 +1,4 @@
-# Numbers what a perception node sends, so that nothing is lost unnoticed or mapped twice.
+# Identifies a message from a perception node, so that no message is lost unnoticed or mapped twice.
 string node
-uint64 instance   # Drawn anew each time that the node starts.
-uint64 sequence   # From 1.
+uint64 instance   # A random number that changes each time the node starts.
+uint64 sequence   # Counts the node's messages from 1.

@@ -1,2 +1,2 @@
 string[] labels
-float64[] scores   # One for each label, from 0 to 1.
+float64[] scores   # One score for each label, from 0 to 1.

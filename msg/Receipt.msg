@@ -1,3 +1,3 @@
-# The agent node has dealt with a delivery.
+# Tells a perception node that the agent node has processed its message.
 Delivery delivery
-string refusal   # Why it was not mapped; empty if it was.
+string refusal   # Why the message was not mapped. Empty if it was mapped.

@@ -1,6 +1,6 @@
-# Where the odometry frame was in the fixed frame at these times, as SLAM now has it.
+# A loop closure: SLAM's corrected poses of the odometry frame in the fixed frame, one for each stamp.
 Delivery delivery
-int64 run_ns                      # The run of odometry, as in Observation.
+int64 run_ns   # As odometry_run_ns in Observation.msg.
 int64[] stamps_ns
 geometry_msgs/Pose[] odom_poses
-bool is_path                      # Otherwise it is one jump in TF.
+bool is_path   # True if the poses come from a Path, and false for a single jump in TF.

@@ -1,19 +1,19 @@
 string object_id
 string class_name
 geometry_msgs/Point center_3d
-geometry_msgs/Vector3 extent        # Full side lengths along the box's own axes, in metres.
-geometry_msgs/Quaternion rotation   # Of the box.
-geometry_msgs/Vector3 orientation   # The direction that it faces; all zeros when unknown.
-string status                       # tracked, partially_seen, occluded, inferred or missing.
-string source                       # camera or import.
-string depth_source                 # sensor, triangulation or model.
-float64 label_agreement             # From 0 to 1.
-float64 uncertainty_m
-VisualClue[] visual_clues           # The best first.
+geometry_msgs/Vector3 extent         # Full side lengths along the box's own axes, in metres.
+geometry_msgs/Quaternion rotation    # The rotation of the box.
+geometry_msgs/Vector3 orientation    # The direction that the object faces. All zeros if unknown.
+string status                        # "tracked", "partially_seen", "occluded", "inferred" or "missing".
+string source                        # "camera" or "import".
+string depth_source                  # "sensor", "triangulation" or "model".
+float64 label_agreement              # The label's share of the models' votes, from 0 to 1.
+float64 uncertainty_m                # How far a face of the box may be off.
+VisualClue[] visual_clues            # The views of the object, best first.
 bool size_is_lower_bound
-builtin_interfaces/Time first_seen  # Zero for an object that was imported.
+builtin_interfaces/Time first_seen   # Zero for an imported object.
 builtin_interfaces/Time last_seen
-Event[] history                     # The oldest first.
-string[] former_ids                 # They still resolve to it.
+Event[] history                      # The object's events, oldest first.
+string[] former_ids                  # Earlier ids that still refer to the object.
 bool is_pinned
-bool confirmed                      # Otherwise it is a candidate, which no answer counts.
+bool confirmed                       # False for a candidate, which answers do not count.

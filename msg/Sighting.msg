@@ -1,4 +1,5 @@
-int32[4] bbox      # Left, top, right and bottom in the colour image's pixels.
+# A detection with its mask on the depth image.
+int32[4] bbox         # Left, top, right and bottom in the colour image's pixels.
 LabelScores scores
-uint8[] mask_png   # The size of the observation's depth grid.
-string depth_source  # Empty: the observation's.
+uint8[] mask_png      # The mask, which has the size of the observation's depth image.
+string depth_source   # Empty means the same source as the observation's.
