@@ -1,8 +1,9 @@
-"""Answer latency and memory while a fast camera keeps the real detector busy.
+"""Measures answer latency and memory while a fast camera keeps the real detector busy.
 
 usage: toolchain/with-ros python benchmarks/live_load.py [MINUTES]
 
-The demo room's frames go out raw, 640 x 480 at 30 Hz, to and fro, with TF at 200 Hz.
+The demo room's frames are published forwards and then backwards, in a loop. The images are raw,
+640 x 480 at 30 Hz, and TF is published at 200 Hz.
 """
 
 import itertools
@@ -33,11 +34,12 @@ from s_agent_ros.sensors.formats import open_recording
 from s_agent_ros.sensors.frame import NS_PER_S, Frame
 from s_agent_ros.support.resources import DEMO_BAG
 
-IMAGE_HZ, TF_HZ, QUESTION_HZ = 30, 200, 4
-IMAGES_A_FRAME = 15
-"""The room was recorded at 2 Hz."""
+IMAGE_HZ = 30
+TF_HZ = 200
+QUESTION_HZ = 4
+IMAGES_PER_FRAME = 15  # Each frame is repeated, because the room was recorded at 2 Hz.
 IDLE_S = 20
-CAMERA = "camera_optical_frame"
+CAMERA_FRAME = "camera_optical_frame"
 QUESTIONS = (
     "How far is the sofa from the refrigerator?",
     "How many sofas are there?",
@@ -49,52 +51,58 @@ QUESTIONS = (
 
 
 def messages_of(frame: Frame) -> tuple[Image, Image, CameraInfo]:
+    """Return the frame's colour, depth and CameraInfo messages."""
     height, width = frame.depth_m.shape
     counts = np.rint(1000 * np.nan_to_num(frame.depth_m)).astype("<u2")
     depth = Image(height=height, width=width, encoding="16UC1", step=2 * width)
     depth.data = array("B", counts.tobytes())
     info = CameraInfo(height=height, width=width, k=frame.intrinsics.matrix.ravel())
-    return image_to_message(frame.color, CAMERA, 0), depth, info
+    return image_to_message(frame.color, CAMERA_FRAME, 0), depth, info
 
 
 def publish_camera() -> None:
     frames = list(open_recording(DEMO_BAG, InputConfig()).frames())
     images = [messages_of(frame) for frame in frames]
-    order = np.repeat([*range(len(frames)), *range(len(frames) - 2, 0, -1)], IMAGES_A_FRAME)
+    order = np.repeat([*range(len(frames)), *range(len(frames) - 2, 0, -1)], IMAGES_PER_FRAME)
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node("camera")
     topics = {"color/image_raw": Image, "depth/image_raw": Image, "color/camera_info": CameraInfo}
-    publishers = [node.create_publisher(kind, f"/camera/{it}", 10) for it, kind in topics.items()]
+    publishers = [
+        node.create_publisher(kind, f"/camera/{topic}", 10) for topic, kind in topics.items()
+    ]
     tf = node.create_publisher(TFMessage, "/tf", 100)
-    start_ns, ticks_a_second = time.time_ns(), np.lcm(IMAGE_HZ, TF_HZ).item()
+    start_ns, tick_hz = time.time_ns(), np.lcm(IMAGE_HZ, TF_HZ).item()
     for tick in itertools.count():
-        at_ns = start_ns + tick * NS_PER_S // ticks_a_second
-        number, part = divmod(tick, ticks_a_second // IMAGE_HZ)
-        is_tf_due = tick % (ticks_a_second // TF_HZ) == 0
-        if is_tf_due or not part:
+        at_ns = start_ns + tick * NS_PER_S // tick_hz
+        image_number, ticks_since_image = divmod(tick, tick_hz // IMAGE_HZ)
+        is_image_due = ticks_since_image == 0
+        is_tf_due = tick % (tick_hz // TF_HZ) == 0
+        if is_tf_due or is_image_due:
             time.sleep(max(0, (at_ns - time.time_ns()) / NS_PER_S))
-        # Each pose is held around its image's stamp, so that interpolation gives it exactly.
-        shown = order[(number + round(part * IMAGE_HZ / ticks_a_second)) % len(order)]
+        # TF gives the nearest image's pose, so that interpolating at an image's stamp is exact.
+        nearest_image = image_number + round(ticks_since_image * IMAGE_HZ / tick_hz)
+        shown = order[nearest_image % len(order)]
         if is_tf_due:
             pose = frames[shown].pose
             link = Transform(
                 translation=vector(pose.position), rotation=pose_to_message(pose).orientation
             )
             stamped = TransformStamped(
-                header=header("map", at_ns), child_frame_id=CAMERA, transform=link
+                header=header("map", at_ns), child_frame_id=CAMERA_FRAME, transform=link
             )
             tf.publish(TFMessage(transforms=[stamped]))
-        for publisher, message in zip(publishers, () if part else images[shown], strict=False):
-            message.header = header(CAMERA, at_ns)
-            publisher.publish(message)
+        if is_image_due:
+            for publisher, message in zip(publishers, images[shown], strict=True):
+                message.header = header(CAMERA_FRAME, at_ns)
+                publisher.publish(message)
 
 
 def latencies_ms(client: Client, duration_s: float) -> list[float]:
-    """Of answers that were worked out anew, and not taken from the Agent Memory."""
+    """Ask questions for `duration_s`, and return the latencies of answers that were not reused."""
     latencies, end_s = [], time.monotonic() + duration_s
     for question in itertools.cycle(QUESTIONS):
         started_s = time.monotonic()
-        # Only the very same text is looked up there.
+        # The Agent Memory reuses an answer only for identical text, so trailing spaces prevent it.
         answer = client.ask(question + " " * (time.time_ns() // 1000 % 1500))
         if answer.status == "answered" and REUSED not in answer.assumptions:
             latencies.append(1000 * (time.monotonic() - started_s))
@@ -113,14 +121,15 @@ def print_diagnostics() -> None:
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     node, statuses = rclpy.create_node("benchmark"), {}
 
-    def note(message: DiagnosticArray) -> None:
-        statuses.update({it.name: it.values for it in message.status})
+    def on_diagnostics(message: DiagnosticArray) -> None:
+        statuses.update({status.name: status.values for status in message.status})
 
-    node.create_subscription(DiagnosticArray, "/diagnostics", note, 10)
+    node.create_subscription(DiagnosticArray, "/diagnostics", on_diagnostics, 10)
     while not {"perception: frames", "agent: map"} <= statuses.keys():
         rclpy.spin_once(node)
     for name, values in statuses.items():
-        print(f"{name}: {', '.join(f'{it.key} {it.value}' for it in values if len(it.value) < 9)}")
+        short_values = [f"{entry.key} {entry.value}" for entry in values if len(entry.value) < 9]
+        print(f"{name}: {', '.join(short_values)}")
 
 
 def main() -> None:
@@ -143,7 +152,8 @@ def main() -> None:
         loaded = []
         print("minute  answers  median ms  95th ms  agent MB  perception MB")
         for minute in range(1, minutes + 1):
-            loaded += (latest := latencies_ms(client, 60))
+            latest = latencies_ms(client, 60)
+            loaded += latest
             median, high = np.percentile(latest, (50, 95))
             agent_mb, perception_mb = map(resident_mb, nodes.values())
             row = f"{len(latest):9}{median:11.0f}{high:9.0f}{agent_mb:10}{perception_mb:15}"
@@ -152,9 +162,8 @@ def main() -> None:
         camera.terminate()
         nodes["perception"].terminate()
         nodes["perception"].wait()
-        idle_ms, loaded_ms = (
-            np.percentile(it, 95) for it in (latencies_ms(client, IDLE_S), loaded)
-        )
+        idle_ms = np.percentile(latencies_ms(client, IDLE_S), 95)
+        loaded_ms = np.percentile(loaded, 95)
         print(
             f"95th percentile of {len(loaded)} answers: {loaded_ms:.0f} ms, "
             f"{loaded_ms / idle_ms:.1f} times the {idle_ms:.0f} ms of an idle agent."

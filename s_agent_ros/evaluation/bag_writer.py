@@ -35,7 +35,7 @@ OPTICAL_FRAME = "camera_color_optical_frame"
 
 # The header's two quantisation floats mean nothing for 16-bit depth.
 _COMPRESSED_DEPTH_HEADER = bytes(12)
-_FOREVER = QosTime(*divmod(2**63 - 1, 10**9))
+_INFINITE_DURATION = QosTime(*divmod(2**63 - 1, 10**9))
 
 
 class BagWriter:
@@ -60,7 +60,7 @@ class BagWriter:
     def write(
         self, rgb: Pixels, depth_m: Floats, intrinsics: Intrinsics, pose: Pose, stamp_ns: int
     ) -> None:
-        """Add a frame. `pose` is the optical frame's, in `map`; NaN or 0 is missing depth."""
+        """Add a frame whose optical frame has `pose` in `map`. NaN or 0 is missing depth."""
         self.write_tf(pose, stamp_ns)
         header = self._header(OPTICAL_FRAME, stamp_ns)
         self._record(CAMERA_INFO_TOPIC, stamp_ns, self._camera_info(header, intrinsics))
@@ -83,6 +83,7 @@ class BagWriter:
         odom_in_map: Pose | None = None,
         optical_frame: str = OPTICAL_FRAME,
     ) -> None:
+        """Write map > odom > camera_link, and on the first call the camera's static mount."""
         if "/tf_static" not in self._connections:
             mount = self._transform("camera_link", optical_frame, OPTICAL_IN_BODY, stamp_ns)
             self._record("/tf_static", stamp_ns, self._message("tf2_msgs/TFMessage", [mount]))
@@ -94,7 +95,7 @@ class BagWriter:
         self._record("/tf", stamp_ns, self._message("tf2_msgs/TFMessage", transforms))
 
     def write_path(self, poses: Mapping[int, Pose], stamp_ns: int) -> None:
-        """SLAM's trajectory of camera_link, from the optical frame's poses by their stamps."""
+        """Write SLAM's path of camera_link. `poses` holds the optical frame's poses by stamp."""
         stamped = [
             self._message(
                 "geometry_msgs/PoseStamped",
@@ -162,9 +163,9 @@ def _reliable_qos(*, latched: bool) -> Qos:
         depth=10,
         reliability=QosReliability.RELIABLE,
         durability=QosDurability.TRANSIENT_LOCAL if latched else QosDurability.VOLATILE,
-        deadline=_FOREVER,
-        lifespan=_FOREVER,
+        deadline=_INFINITE_DURATION,
+        lifespan=_INFINITE_DURATION,
         liveliness=QosLiveliness.AUTOMATIC,
-        liveliness_lease_duration=_FOREVER,
+        liveliness_lease_duration=_INFINITE_DURATION,
         avoid_ros_namespace_conventions=False,
     )

@@ -1,4 +1,4 @@
-"""Where the camera of a layout is at each frame, and what lens it has."""
+"""The intrinsics of a layout's camera, and its pose at each frame."""
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -7,7 +7,7 @@ from s_agent_ros.evaluation.room_layout import Camera
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.pose import Pose
 
-# Any fixed time would do but zero, which tf2 reads as "the latest".
+# The start must not be zero, which tf2 reads as "the latest".
 _START_NS = 1_700_000_000 * 10**9
 
 
@@ -18,7 +18,7 @@ def camera_intrinsics(camera: Camera) -> Intrinsics:
 
 
 def camera_poses(camera: Camera) -> dict[int, Pose]:
-    """Optical-frame poses along a spline through the waypoints, by stamp in nanoseconds."""
+    """Return the optical frame's poses on a spline through the waypoints, by stamp in ns."""
     knots = [
         (*waypoint.at_m, np.radians(waypoint.heading_deg), np.radians(waypoint.tilt_down_deg))
         for waypoint in camera.waypoints

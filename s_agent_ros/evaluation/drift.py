@@ -1,4 +1,4 @@
-"""A copy of a bag in which odometry drifts, until a loop closure corrects it."""
+"""Writes a copy of a bag in which odometry drifts until a loop closure corrects it."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,32 +13,36 @@ from s_agent_ros.sensors.config import InputConfig
 from s_agent_ros.sensors.frame import frame_name
 from s_agent_ros.sensors.topics import TF_MESSAGE, find_camera_topics
 
-_FRAMES_A_PATH_POSE = 4
+_FRAMES_PER_PATH_POSE = 4
 
 
 @dataclass(frozen=True)
 class Drift:
+    """The odometry error that has built up when the loop closes."""
+
     distance_m: float = 0.6
     bearing_deg: float = 30
     turn_deg: float = 3
-    """About the place where the loop closes."""
+    """The rotation about the place where the loop closes."""
     starts_at: float = 0.0
+    """The share of the frames that come before the drift starts."""
     closes_at: float = 0.95
-    """Both are shares of the frames. At 1, the loop closes after the last image."""
+    """The share of the frames that come before the loop closes. At 1, all of them do."""
     has_path: bool = False
-    """SLAM publishes the corrected trajectory too, and not only the jump in map > odom."""
+    """Whether SLAM publishes the corrected path as well as the jump in map > odom."""
 
 
 def write_drifted(source: Path, out_path: Path, drift: Drift) -> None:
-    """The images stay as they are. The error grows evenly with the distance travelled."""
-    poses = {it.stamp_ns: it.pose for it in BagRecording(source, InputConfig()).frames()}
+    """Copy the bag's images, with poses whose error grows evenly with the distance travelled."""
+    poses = {frame.stamp_ns: frame.pose for frame in BagRecording(source, InputConfig()).frames()}
     bag, stamps_ns = BagReader(source), list(poses)
     types = bag.types
     _, _, image = next(bag.messages([find_camera_topics(types, InputConfig()).color]))
     optical_frame = frame_name(image.header.frame_id)
 
     closing = round(drift.closes_at * len(poses))
-    errors = _errors(list(poses.values()), round(drift.starts_at * len(poses)), closing, drift)
+    start = round(drift.starts_at * len(poses))
+    errors = _pose_errors(list(poses.values()), start, closing, drift)
     correction = errors[-1].inverse()
     closed_ns = stamps_ns[closing] if closing < len(poses) else stamps_ns[-1] + 10**8
     with BagWriter(out_path) as out:
@@ -48,14 +52,16 @@ def write_drifted(source: Path, out_path: Path, drift: Drift) -> None:
         if closing == len(poses):
             out.write_tf(error @ pose, closed_ns, correction, optical_frame)
         if drift.has_path:
-            nodes_ns = stamps_ns[:closing][::-_FRAMES_A_PATH_POSE][::-1]
-            out.write_path({it: poses[it] for it in nodes_ns}, closed_ns)
-        kept = [name for name, kind in types.items() if kind != TF_MESSAGE]
-        for topic, received_ns, data in bag.serialized(kept):
+            # Stepping backwards keeps the last pose before the loop closes in the path.
+            path_stamps_ns = stamps_ns[:closing][::-_FRAMES_PER_PATH_POSE][::-1]
+            out.write_path({stamp_ns: poses[stamp_ns] for stamp_ns in path_stamps_ns}, closed_ns)
+        copied_topics = [topic for topic, kind in types.items() if kind != TF_MESSAGE]
+        for topic, received_ns, data in bag.serialized(copied_topics):
             out.write_serialized(topic, types[topic], received_ns, data)
 
 
-def _errors(poses: list[Pose], start: int, closing: int, drift: Drift) -> list[Pose]:
+def _pose_errors(poses: list[Pose], start: int, closing: int, drift: Drift) -> list[Pose]:
+    """Return each pose's error, which grows from index `start` to the index before `closing`."""
     steps_m = np.linalg.norm(np.diff([pose.position for pose in poses], axis=0), axis=1)
     travelled_m = np.concatenate([[0], np.cumsum(steps_m)])
     shares = np.interp(travelled_m, travelled_m[[start, closing - 1]], (0, 1))

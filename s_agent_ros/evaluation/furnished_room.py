@@ -1,4 +1,4 @@
-"""A layout with every piece of furniture given its exact box."""
+"""Works out the exact box of every piece of furniture in a layout."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,29 +20,34 @@ _ROUNDING_M = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class PlacedFurniture:
+    """A piece of furniture with its catalogue model and its box in the room."""
+
     piece: Furniture
     model: FurnitureModel
     box: Box
-    """Upright, with the front towards its own +x."""
+    """The box is upright, and its own +x points to the furniture's front."""
 
     @property
     def surface_z_m(self) -> float:
+        """The height at which an object that stands on this piece rests."""
         bottom_z_m = self.box.center[2] - self.box.extent[2] / 2
         return float(bottom_z_m + self.model.surface_height_m * self.piece.scale)
 
     def covers(self, point: Floats) -> bool:
-        """Whether the point lies over, under or in the box."""
+        """Return whether the point lies over, under or in the box."""
         offset_m = self.box.pose.inverse().apply(point)
         return bool((np.abs(offset_m) <= self.box.extent / 2)[:2].all())
 
 
 @dataclass(frozen=True, eq=False)
 class FurnishedRoom:
+    """A room's size and all the furniture that is placed in it."""
+
     size_m: Floats
     furniture: list[PlacedFurniture]
 
     def object_list(self) -> dict[str, Any]:
-        """The truth, in the format that `s-agent import` reads."""
+        """Return the ground truth, in the format that `s-agent import` reads."""
         objects = [
             {
                 "object_id": placed.piece.object_id,
@@ -59,6 +64,7 @@ class FurnishedRoom:
         return {"frame": FIXED_FRAME, "objects": objects}
 
     def check_camera_position(self, position: Floats) -> None:
+        """Raise InputError if the position is outside the room or inside furniture."""
         where = f"The camera path at {position.round(2).tolist()}"
         if (position <= 0).any() or (position >= self.size_m).any():
             raise InputError(f"{where} is outside the room.")
@@ -69,7 +75,7 @@ class FurnishedRoom:
 
 
 def furnish(layout: RoomLayout, catalogue: Mapping[str, FurnitureModel]) -> FurnishedRoom:
-    """Boxes may overlap one another, as those of a table and a tucked-in chair do."""
+    """Place the layout's furniture. Boxes may overlap, as a table's and a chair's do."""
     size_m = np.array(layout.size_m)
     placed_by_id: dict[str, PlacedFurniture] = {}
     for piece in layout.furniture:

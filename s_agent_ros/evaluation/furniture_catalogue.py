@@ -17,6 +17,8 @@ DEBIAN_FURNITURE_DIR = Path("/usr/share/sweethome3d/furniture")
 
 @dataclass(frozen=True)
 class Licence:
+    """The licence of a furniture library."""
+
     name: str
     url: str
 
@@ -41,22 +43,25 @@ _NUMBERED_PROPERTY = re.compile(r"^(\w+)#(\d+)=(.*?)\s*$", re.MULTILINE)
 
 @dataclass(frozen=True, eq=False)
 class FurnitureModel:
+    """One model in the catalogue, and where to find its mesh."""
+
     model_id: str
     name: str
     creator: str
     licence: Licence
     extent_m: Floats
-    """Front to back, side to side, bottom to top."""
+    """The size from front to back, from side to side, and from bottom to top."""
     surface_height_m: float
-    """Where things put on it rest: a sofa's seat, a table's top."""
+    """The height at which other objects rest, such as a sofa's seat or a table's top."""
     library: Path
     mesh_member: str
+    """The mesh file's name in the `library` archive."""
     mesh_rotation: Floats
-    """Turns the mesh file's axes into x forward, y left, z up."""
+    """The rotation that turns the mesh file's axes into x forward, y left, z up."""
 
 
 def read_catalogue(furniture_dir: Path = DEBIAN_FURNITURE_DIR) -> dict[str, FurnitureModel]:
-    """Every model in the folder, by catalogue id."""
+    """Return every model in the folder, by catalogue id."""
     catalogue = {
         model.model_id: model
         for file_name, licence in _LIBRARY_LICENCES.items()
@@ -80,7 +85,7 @@ def _read_library(library: Path, licence: Licence) -> Iterator[FurnitureModel]:
 
     for entry in entries.values():
         extent_m = np.array([float(entry[side]) for side in ("depth", "width", "height")]) / 100
-        # Absent means the very top; negative means that it has no usable surface.
+        # The key is absent if the surface is the model's top, and negative if there is no surface.
         surface_height_m = float(entry.get("dropOnTopElevation", -1)) / 100
         rotation = np.array(entry.get("modelRotation", "1 0 0 0 1 0 0 0 1").split(), dtype=float)
         yield FurnitureModel(

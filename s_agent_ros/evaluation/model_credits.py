@@ -1,4 +1,4 @@
-"""The attribution that the furniture's licences ask of a rendered recording."""
+"""The credits that the furniture's licences require for a rendered recording."""
 
 from s_agent_ros.evaluation.furnished_room import FurnishedRoom
 

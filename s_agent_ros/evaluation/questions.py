@@ -1,4 +1,4 @@
-"""A file of questions with their right answers, one JSON object a line."""
+"""Reads a file of questions with their expected answers, one JSON object per line."""
 
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +13,9 @@ from s_agent_ros.support.user_files import StrictModel, read_text, validation_er
 from s_agent_ros.tools.result import Value
 
 
-class Standpoint(StrictModel):
+class CaseObserver(StrictModel):
+    """Where the person who asks stands, and the direction that they face."""
+
     stand_at: Vector3
     face_toward: Vector3
 
@@ -26,17 +28,17 @@ class Standpoint(StrictModel):
 
 
 class Case(BaseModel):
-    """Other keys, such as a benchmark's own ids, are left alone."""
+    """A question with its expected answer. Other keys, such as a benchmark's ids, are ignored."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     question: str
     answer: Value
-    """None: the right outcome is a gap."""
+    """None means that the expected outcome is a Gap."""
     kind: str = "all"
     scene: Annotated[str, Field(pattern=r"^[^/\\\x00]*$")] = ""
     conversation: str = ""
-    observer: Standpoint | None = None
+    observer: CaseObserver | None = None
 
     def given_observer(self) -> Observer | None:
         if self.observer is None:

@@ -1,4 +1,4 @@
-"""Renders a room layout into a recording whose truth is exact."""
+"""Renders a room layout into a recording with exact ground truth."""
 
 import json
 from pathlib import Path
@@ -49,8 +49,8 @@ def render_room(
             for stamp_ns, pose in track(poses.items(), "Rendering", console=Console(stderr=True)):
                 rgb, depth_m, incidence_cosine = renderer.render(intrinsics, pose)
                 if noise:
-                    depth_m = noise.depth_m(depth_m, rgb, incidence_cosine)
-                    rgb, pose = noise.color(rgb), noise.pose(pose)
+                    depth_m = noise.apply_to_depth(depth_m, rgb, incidence_cosine)
+                    rgb, pose = noise.apply_to_color(rgb), noise.apply_to_pose(pose)
                 bag.write(rgb, depth_m, intrinsics, pose, stamp_ns)
         unfinished_dir.rename(bag_dir)
     (out_dir / "truth.json").write_text(json.dumps(room.object_list(), indent=2) + "\n")

@@ -1,4 +1,4 @@
-"""The description of a room to render. Its floor spans (0, 0) to its size, at z = 0."""
+"""The description of a room to render. The floor is at z = 0, with a corner at the origin."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ from s_agent_ros.support.user_files import StrictModel, read_yaml
 
 
 class Furniture(StrictModel):
+    """One piece of furniture and its place in the room."""
+
     model_config = ConfigDict(populate_by_name=True)
 
     object_id: str = Field(alias="id")
@@ -25,37 +27,43 @@ class Furniture(StrictModel):
     model: str
     """An id in the furniture catalogue."""
     at_m: tuple[float, float]
-    """The centre of its footprint."""
+    """The centre of the footprint."""
     heading_deg: float = 0
-    """Where its front points, anticlockwise from +x."""
+    """The direction of the front, anticlockwise from +x."""
     has_front: bool = True
     stands_on: str | None = None
-    """The id of furniture listed earlier; None is the floor."""
+    """The id of a piece that is listed earlier, or None for the floor."""
     scale: PositiveFloat = 1
 
 
 class Waypoint(StrictModel):
+    """A position and viewing direction that the camera passes through."""
+
     at_m: tuple[float, float]
     heading_deg: float
-    """Not wrapped: from 350 to 370 turns left, from 350 to 10 the long way round."""
+    """Headings are not wrapped: 350 to 370 is a short left turn, 350 to 10 a long right turn."""
     tilt_down_deg: Annotated[float, Field(gt=-90, lt=90)] = 15
 
 
 class Camera(StrictModel):
+    """A pinhole camera and its path through the room."""
+
     size_px: tuple[PositiveInt, PositiveInt] = (640, 480)
     horizontal_view_deg: Annotated[float, Field(gt=0, lt=180)] = 69
     height_m: PositiveFloat = 1.3
     rate_hz: PositiveFloat = 2
     start_s: Annotated[float, Field(ge=0, le=1e9)] = 0
-    """How much later than other recordings this one starts."""
+    """An offset for the stamps, to make this recording later than another."""
     noise_seed: NonNegativeInt | None = None
-    """None is a perfect camera, with exact poses."""
+    """Without a seed, the images and poses have no noise."""
     frame_count: PositiveInt
     waypoints: Annotated[list[Waypoint], Field(min_length=2)]
-    """Passed at equal intervals of time."""
+    """The camera passes the waypoints at equal intervals of time."""
 
 
 class RoomLayout(StrictModel):
+    """The contents of a layout file."""
+
     size_m: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
     furniture: list[Furniture]
     camera: Camera

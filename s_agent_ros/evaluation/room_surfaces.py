@@ -24,12 +24,14 @@ _PLANK_LENGTH_PX = 350
 
 @dataclass(frozen=True, eq=False)
 class Surface:
+    """A triangle mesh with one material."""
+
     vertices: Floats
     triangles: Ints
     color: Pixels
-    """sRGB: one colour, or an image when there are texture coordinates."""
+    """One sRGB colour, or an sRGB image if there are texture coordinates."""
     texture_uv: Floats | None = None
-    """Per vertex, from the image's top left corner; the image repeats."""
+    """Each vertex's coordinates from the image's top left corner. The image repeats."""
 
 
 def room_surfaces(room: FurnishedRoom) -> list[Surface]:
@@ -40,20 +42,20 @@ def room_surfaces(room: FurnishedRoom) -> list[Surface]:
 
 
 def _furniture_surfaces(placed: PlacedFurniture) -> list[Surface]:
-    """Mesh files come at any scale, so each is stretched to fill its box exactly."""
+    """Stretch the model's meshes to fill its box exactly, because mesh files have any scale."""
     parts = _read_parts(placed.model)
     upright_vertices = [part.vertices @ placed.model.mesh_rotation.T for part in parts]
     all_vertices = np.vstack(upright_vertices)
     middle = (all_vertices.min(axis=0) + all_vertices.max(axis=0)) / 2
     stretch = placed.box.extent / np.ptp(all_vertices, axis=0)
     return [
-        Surface(placed.box.pose.apply((vertices - middle) * stretch), part.faces, *_paint(part))
+        Surface(placed.box.pose.apply((vertices - middle) * stretch), part.faces, *_material(part))
         for part, vertices in zip(parts, upright_vertices, strict=True)
     ]
 
 
 def _read_parts(model: FurnitureModel) -> list[Any]:
-    """One mesh for each material."""
+    """Return one mesh for each of the model's materials."""
     model_folder = model.mesh_member.rpartition("/")[0] + "/"
     with ZipFile(model.library) as archive, TemporaryDirectory() as scratch:
         members = [name for name in archive.namelist() if name.startswith(model_folder)]
@@ -65,7 +67,8 @@ def _read_parts(model: FurnitureModel) -> list[Any]:
     return sorted(parts, key=lambda part: part.vertices.tobytes())
 
 
-def _paint(part: Any) -> tuple[Pixels, Floats | None]:
+def _material(part: Any) -> tuple[Pixels, Floats | None]:
+    """Return the mesh's colour or texture, and its texture coordinates if it has a texture."""
     material = getattr(part.visual, "material", None)
     if material is None:
         return np.array(_UNPAINTED_RGB, np.uint8), None

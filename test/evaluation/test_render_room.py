@@ -103,11 +103,11 @@ def assert_depth_agrees_with_truth(recording_dir, room_size_m, stride):
     assert wall_distance_m.min() > -TOLERANCE_M
     furniture_points = points[wall_distance_m > TOLERANCE_M]
 
-    validation_errors = np.zeros(len(furniture_points), bool)
+    is_in_a_box = np.zeros(len(furniture_points), bool)
     for item in read_truth(recording_dir)["objects"]:
         box = box_of(item)
         in_box = inside(box, furniture_points)
-        validation_errors |= in_box
+        is_in_a_box |= in_box
         own_points = furniture_points[in_box]
         seen_share = np.ptp(box.pose.inverse().apply(own_points), axis=0) / box.extent
         # The side that faces a wall is never seen, so only one horizontal side need be filled.
@@ -115,7 +115,7 @@ def assert_depth_agrees_with_truth(recording_dir, room_size_m, stride):
         if item["class"] in ("chair", "sofa"):
             backrest = own_points[own_points[:, 2] > 0.85 * box.extent[2]].mean(axis=0)
             assert (backrest - box.center) @ item["orientation"] < -0.1, item["object_id"]
-    assert validation_errors.all()
+    assert is_in_a_box.all()
 
 
 def test_rendered_depth_agrees_with_the_truth_box(tiny_dir):
@@ -198,7 +198,7 @@ def run_command(tmp_path, layout_text, *options):
         ({"camera": {**CAMERA, "waypoints": []}}, "List should have at least 2"),
     ],
 )
-def test_a_malformed_layout_names_its_fault(tmp_path, change, message):
+def test_a_malformed_layout_names_its_error(tmp_path, change, message):
     assert message in run_command(tmp_path, json.dumps({**TINY_ROOM, **change}))
 
 
@@ -223,7 +223,7 @@ def test_a_file_that_holds_no_layout_is_refused(tmp_path, text, message):
         ({"camera": {**CAMERA, "height_m": 4}}, "is outside the room"),
     ],
 )
-def test_an_impossible_room_names_its_fault(tmp_path, change, message):
+def test_an_impossible_room_names_its_error(tmp_path, change, message):
     assert message in run_command(tmp_path, json.dumps({**TINY_ROOM, **change}))
 
 

@@ -1,1 +1,1 @@
-"""Seeded rooms with exact truth, and how well a map of each matches it."""
+"""The accuracy benchmark: seeded rooms are rendered, mapped, and scored against ground truth."""

@@ -1,4 +1,4 @@
-"""How well a map's objects, and the changes that it reports, match the truth."""
+"""Scores a map's objects, and the changes that it reports, against the ground truth."""
 
 from __future__ import annotations
 
@@ -16,27 +16,31 @@ from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 _SAME_PLACE_M = 0.3
 _SAME_FACING_DEG = 45
-_PART_SLACK_M = 0.1
+_PART_MARGIN_M = 0.1
 
 
-class Spot(NamedTuple):
+class LabelledPoint(NamedTuple):
+    """The class and position of an object or of a change."""
+
     label: str
     center: Floats
 
 
 @dataclass(frozen=True)
 class Truth:
+    """The objects that are really in a room."""
+
     objects: Sequence[SceneObject]
     parts: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """By object id, the classes that its model may include, such as a sofa's pillows."""
+    """By object id, the classes that the object's model may include, such as a sofa's pillows."""
 
 
 @dataclass
 class Tally:
-    """Raw counts, so that rooms add up. Each list has an entry for each case."""
+    """Raw results, with one list entry for each case, so that several rooms can be pooled."""
 
     truths_found: list[bool] = field(default_factory=list)
-    claims_right: list[bool] = field(default_factory=list)
+    predictions_right: list[bool] = field(default_factory=list)
     count_errors: list[int] = field(default_factory=list)
     size_errors: list[float] = field(default_factory=list)
     facing_errors_deg: list[float] = field(default_factory=list)
@@ -44,20 +48,22 @@ class Tally:
     moves_keeping_id: list[bool] = field(default_factory=list)
 
     def __add__(self, other: Tally) -> Tally:
-        return Tally(*(getattr(self, it.name) + getattr(other, it.name) for it in fields(self)))
+        names = [entry.name for entry in fields(self)]
+        return Tally(*(getattr(self, name) + getattr(other, name) for name in names))
 
     def figures(self) -> dict[str, float]:
-        """Those that have any case."""
-        found, right = sum(self.truths_found), sum(self.claims_right)
-        total = len(self.truths_found) + len(self.claims_right)
+        """Return the figures that have at least one case."""
+        found, right = sum(self.truths_found), sum(self.predictions_right)
+        total = len(self.truths_found) + len(self.predictions_right)
+        facings_right = [error_deg <= _SAME_FACING_DEG for error_deg in self.facing_errors_deg]
         measures = {
-            "precision": (np.mean, self.claims_right),
+            "precision": (np.mean, self.predictions_right),
             "recall": (np.mean, self.truths_found),
             "f1": (lambda _: (found + right) / total, self.truths_found),
             "counts_exact": (np.mean, [error == 0 for error in self.count_errors]),
             "mean_count_error": (np.mean, self.count_errors),
             "median_size_error": (np.median, self.size_errors),
-            "facing_right": (np.mean, [it <= _SAME_FACING_DEG for it in self.facing_errors_deg]),
+            "facing_right": (np.mean, facings_right),
             "median_facing_error_deg": (np.median, self.facing_errors_deg),
             "hidden": (len, self.hidden_reported_gone),
             "hidden_reported_gone": (sum, self.hidden_reported_gone),
@@ -71,17 +77,18 @@ class Tally:
 
 
 def score_objects(scene: Scene, truth: Truth, vocabulary: Vocabulary) -> Tally:
-    claims = [it for it in scene.confirmed_objects if not _is_unlisted_part(it, truth)]
-    wanted, given = _spots(truth.objects, vocabulary), _spots(claims, vocabulary)
-    pairs = matches(wanted, given)
-    tally = _tally(wanted, given)
-    counts = Counter(spot.label for spot in given)
-    for label, count in Counter(spot.label for spot in wanted).items():
+    """Score the map's confirmed objects on detection, count, size and facing."""
+    mapped = [item for item in scene.confirmed_objects if not _is_unlisted_part(item, truth)]
+    expected, predicted = _points(truth.objects, vocabulary), _points(mapped, vocabulary)
+    tally = _tally_matches(expected, predicted)
+    counts = Counter(point.label for point in predicted)
+    for label, count in Counter(point.label for point in expected).items():
         tally.count_errors.append(abs(counts[label] - count))
-    for real, found in ((truth.objects[row], claims[column]) for row, column in pairs.items()):
+    for row, column in _match(expected, predicted).items():
+        real, found = truth.objects[row], mapped[column]
         tally.size_errors.append(abs(found.box.extent.max() / real.box.extent.max() - 1))
         if real.orientation:
-            # An unknown facing is as wrong as can be.
+            # An unknown facing counts as an error of 180 degrees.
             cosine = np.dot(real.orientation, found.orientation) if found.orientation else -1
             tally.facing_errors_deg.append(float(np.degrees(np.arccos(np.clip(cosine, -1, 1)))))
     return tally
@@ -93,68 +100,100 @@ def score_changes(
     hidden_ids: Sequence[str],
     vocabulary: Vocabulary,
 ) -> Tally:
-    """A move is a departure and an arrival. An event from the first visit is a false one."""
-    before, after = ({it.object_id: it for it in truth.objects} for truth in truths)
-    moved = [
-        it for it in before if it in after and before[it].box.pose.distance_m(after[it].box.pose)
-    ]
-    left = _spots([before[it] for it in before if it in moved or it not in after], vocabulary)
-    # What hides things is outside the vocabulary: nobody is asked to name it.
-    came = _spots([after[it] for it in after if it in moved or it not in before], vocabulary)
-    came = [spot for spot in came if spot.label in vocabulary.things]
+    """Score the events in the map after the second visit.
 
-    departures, arrivals = [], []
-    for item in scenes[1].objects:
-        label = vocabulary.canonical(item.class_name)
-        for event in item.history if item.confirmed else ():
-            if place := event.place if event.kind == "went_missing" else event.former_place:
-                departures.append(Spot(label, np.array(place)))
-            if event.kind != "went_missing":
-                arrivals.append(Spot(label, np.array(event.place)))
-    tally = _tally(left, departures) + _tally(came, arrivals)
-    for real in (before[it] for it in hidden_ids):
+    A move counts as a departure and an arrival. Any event from the first visit is a false positive.
+    """
+    before, after = ({item.object_id: item for item in truth.objects} for truth in truths)
+    moved_ids = [
+        object_id
+        for object_id, item in before.items()
+        if object_id in after and item.box.pose.distance_m(after[object_id].box.pose) > 0
+    ]
+    unmoved_ids = (before.keys() & after.keys()) - set(moved_ids)
+    departed = [item for item in before.values() if item.object_id not in unmoved_ids]
+    arrived = [item for item in after.values() if item.object_id not in unmoved_ids]
+    true_departures = _points(departed, vocabulary)
+    # The screen is not in the vocabulary, so the map need not report its arrival.
+    true_arrivals = [
+        point for point in _points(arrived, vocabulary) if point.label in vocabulary.things
+    ]
+
+    departures, arrivals = _reported_changes(scenes[1], vocabulary)
+    tally = _tally_matches(true_departures, departures) + _tally_matches(true_arrivals, arrivals)
+    for object_id in hidden_ids:
+        center = before[object_id].box.center
         tally.hidden_reported_gone.append(
-            any(np.linalg.norm(real.box.center - it.center) <= _SAME_PLACE_M for it in departures)
+            any(np.linalg.norm(center - point.center) <= _SAME_PLACE_M for point in departures)
         )
-    ids = [_map_ids(scene, truth, vocabulary) for scene, truth in zip(scenes, truths, strict=True)]
+    first_ids = _mapped_ids(scenes[0], truths[0], vocabulary)
+    second_ids = _mapped_ids(scenes[1], truths[1], vocabulary)
     tally.moves_keeping_id = [
-        ids[0][it] == ids[1][it] for it in moved if it in ids[0] and it in ids[1]
+        first_ids[object_id] == second_ids[object_id]
+        for object_id in moved_ids
+        if object_id in first_ids and object_id in second_ids
     ]
     return tally
 
 
-def matches(wanted: Sequence[Spot], given: Sequence[Spot]) -> dict[int, int]:
-    """As many pairs as there can be, one to one, with the same label and near centres."""
-    costs = np.ones((len(wanted), len(given)))
+def _reported_changes(
+    scene: Scene, vocabulary: Vocabulary
+) -> tuple[list[LabelledPoint], list[LabelledPoint]]:
+    """Return the departures and the arrivals in the histories of confirmed objects."""
+    departures, arrivals = [], []
+    for item in scene.objects:
+        if not item.confirmed:
+            continue
+        label = vocabulary.canonical(item.class_name)
+        for event in item.history:
+            if event.kind == "went_missing":
+                departures.append(LabelledPoint(label, np.array(event.place)))
+            else:
+                arrivals.append(LabelledPoint(label, np.array(event.place)))
+                if event.former_place:
+                    departures.append(LabelledPoint(label, np.array(event.former_place)))
+    return departures, arrivals
+
+
+def _match(expected: Sequence[LabelledPoint], predicted: Sequence[LabelledPoint]) -> dict[int, int]:
+    """Pair as many nearby points of the same label as possible, one to one.
+
+    The result maps an index in `expected` to an index in `predicted`.
+    """
+    costs = np.ones((len(expected), len(predicted)))
     for row, column in np.ndindex(costs.shape):
-        distance_m = np.linalg.norm(wanted[row].center - given[column].center)
-        if wanted[row].label == given[column].label and distance_m <= _SAME_PLACE_M:
-            costs[row, column] = distance_m / len(wanted)
+        distance_m = np.linalg.norm(expected[row].center - predicted[column].center)
+        if expected[row].label == predicted[column].label and distance_m <= _SAME_PLACE_M:
+            costs[row, column] = distance_m / len(expected)
     pairs = zip(*linear_sum_assignment(costs), strict=True)
     return {int(row): int(column) for row, column in pairs if costs[row, column] < 1}
 
 
-def _tally(wanted: Sequence[Spot], given: Sequence[Spot]) -> Tally:
-    pairs = matches(wanted, given)
+def _tally_matches(expected: Sequence[LabelledPoint], predicted: Sequence[LabelledPoint]) -> Tally:
+    pairs = _match(expected, predicted)
     return Tally(
-        [row in pairs for row in range(len(wanted))],
-        [column in pairs.values() for column in range(len(given))],
+        [row in pairs for row in range(len(expected))],
+        [column in pairs.values() for column in range(len(predicted))],
     )
 
 
-def _map_ids(scene: Scene, truth: Truth, vocabulary: Vocabulary) -> dict[str, str]:
+def _mapped_ids(scene: Scene, truth: Truth, vocabulary: Vocabulary) -> dict[str, str]:
+    """Return the map's id for each true object that was found, by the true object's id."""
     found = scene.confirmed_objects
-    pairs = matches(_spots(truth.objects, vocabulary), _spots(found, vocabulary))
+    pairs = _match(_points(truth.objects, vocabulary), _points(found, vocabulary))
     return {truth.objects[row].object_id: found[column].object_id for row, column in pairs.items()}
 
 
-def _spots(objects: Sequence[SceneObject], vocabulary: Vocabulary) -> list[Spot]:
-    return [Spot(vocabulary.canonical(it.class_name), it.box.center) for it in objects]
+def _points(objects: Sequence[SceneObject], vocabulary: Vocabulary) -> list[LabelledPoint]:
+    return [
+        LabelledPoint(vocabulary.canonical(item.class_name), item.box.center) for item in objects
+    ]
 
 
 def _is_unlisted_part(item: SceneObject, truth: Truth) -> bool:
+    """Return whether the object is built into a furniture model, such as a sofa's pillow."""
     return any(
         item.class_name in truth.parts.get(real.object_id, ())
-        and real.box.contains(item.box.center, _PART_SLACK_M)
+        and real.box.contains(item.box.center, _PART_MARGIN_M)
         for real in truth.objects
     )

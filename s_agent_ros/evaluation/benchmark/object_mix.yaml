@@ -1,5 +1,5 @@
-# What seeded rooms are made of. Figures compare only while this file stays as it is.
-# The models were chosen by eye, as ones that a person can name, before any detector saw them.
+# The contents of seeded rooms. Benchmark figures are comparable only while this data is unchanged.
+# The models were chosen for looking recognisable, before any detector was run on them.
 things:
   sofa:
     has_front: true
@@ -249,7 +249,7 @@ things:
     models:
       - Scopia#japanese_style_screen
 
-# Each group stands along a wall. A list under `on_top` or `extras` is drawn from at random.
+# Each group stands along a wall. Entries of `on_top` and `extras` are chosen at random.
 rooms:
   living room:
     groups:

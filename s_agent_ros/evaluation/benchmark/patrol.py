@@ -8,28 +8,24 @@ from s_agent_ros.evaluation.benchmark.arranger import Arranger
 from s_agent_ros.evaluation.room_layout import Camera, Waypoint
 from s_agent_ros.geometry.arrays import Floats
 
-_FRAMES_A_LAP = 29
+_FRAMES_PER_LAP = 29
 _TURNING_FRAMES = 4
-_STANDOFF_M, _MIN_RADIUS_M = 1.15, 0.3
-_INNER_LAP_SHARE = 0.6
+_STANDOFF_M = 1.15
+_MIN_RADIUS_M = 0.3
+_INNER_RADIUS_SHARE = 0.6
 _LOOK_AHEAD_DEG = 32
-_TILTS_DOWN_DEG = 22, 11
-"""On the outer lap and on the inner one."""
-_CAMERA_HEIGHTS_M = 1.1, 1.4
+_OUTER_TILT_DOWN_DEG = 22
+_INNER_TILT_DOWN_DEG = 11
+_CAMERA_HEIGHT_RANGE_M = 1.1, 1.4
 
 
 def patrol(room: Arranger, start_s: float) -> Camera:
-    """Each frame is a waypoint, far enough from the last that most are keyframes."""
+    """Plan the camera's path. Its frames are so far apart that most become keyframes."""
     random = room.random
-    lap_deg = random.uniform(0, 360) + np.arange(_FRAMES_A_LAP) * 360 / _FRAMES_A_LAP
+    lap_deg = random.uniform(0, 360) + np.arange(_FRAMES_PER_LAP) * 360 / _FRAMES_PER_LAP
     radii_m = _free_radii_m(room, lap_deg)
-    # Bearing from the middle, distance from it, how far the camera looks ahead, and its tilt.
-    outer, inner = (
-        np.column_stack(np.broadcast_arrays(lap_deg, share * radii_m, ahead_deg, tilt_deg))
-        for share, ahead_deg, tilt_deg in zip(
-            (1, _INNER_LAP_SHARE), (_LOOK_AHEAD_DEG, -_LOOK_AHEAD_DEG), _TILTS_DOWN_DEG, strict=True
-        )
-    )
+    outer = _lap(lap_deg, radii_m, _LOOK_AHEAD_DEG, _OUTER_TILT_DOWN_DEG)
+    inner = _lap(lap_deg, _INNER_RADIUS_SHARE * radii_m, -_LOOK_AHEAD_DEG, _INNER_TILT_DOWN_DEG)
     turning = np.linspace(outer[-1], inner[-1], _TURNING_FRAMES + 2)[1:-1]
     waypoints = [
         Waypoint(
@@ -40,7 +36,7 @@ def patrol(room: Arranger, start_s: float) -> Camera:
         for bearing_deg, radius_m, ahead_deg, tilt_deg in [*outer, *turning, *inner[::-1]]
     ]
     return Camera(
-        height_m=round(random.uniform(*_CAMERA_HEIGHTS_M), 2),
+        height_m=round(random.uniform(*_CAMERA_HEIGHT_RANGE_M), 2),
         rate_hz=1,
         start_s=start_s,
         frame_count=len(waypoints),
@@ -49,10 +45,16 @@ def patrol(room: Arranger, start_s: float) -> Camera:
     )
 
 
+def _lap(bearings_deg: Floats, radii_m: Floats, ahead_deg: float, tilt_deg: float) -> Floats:
+    """Return a row per frame: bearing and radius from the middle, look-ahead angle, and tilt."""
+    return np.column_stack(np.broadcast_arrays(bearings_deg, radii_m, ahead_deg, tilt_deg))
+
+
 def _free_radii_m(room: Arranger, bearings_deg: Floats) -> Floats:
+    """Return how far from the middle the camera can go at each bearing, smoothed along the lap."""
     middle = room.size_m[:2] / 2
     walls = shapely.box(0, 0, *room.size_m[:2]).exterior
-    obstacles = shapely.union_all([walls, *(room.box(it).footprint for it in room.furniture)])
+    obstacles = shapely.union_all([walls, *room.footprints()])
     steps_m = np.arange(0, room.size_m.max(), 0.05)
     points = shapely.points(middle + steps_m[:, None, None] * _toward(bearings_deg))
     radii_m = steps_m[shapely.dwithin(obstacles, points, _STANDOFF_M).argmax(axis=0)]

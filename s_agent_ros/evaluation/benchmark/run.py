@@ -1,4 +1,4 @@
-"""Rendering seeded rooms, mapping each variant with the real models, and scoring the maps."""
+"""Renders seeded rooms, maps each variant with the real models, and scores the maps."""
 
 from __future__ import annotations
 
@@ -31,18 +31,26 @@ from s_agent_ros.settings import Settings
 
 Variant = Literal["change", "drift"]
 
-_MAX_DRIFT_START, _MAX_DRIFT_TURN_DEG = 0.4, 5
+_MAX_DRIFT_START_SHARE = 0.4
+_MAX_DRIFT_TURN_DEG = 5
 
 
 @dataclass
 class RoomScores:
+    """The results of one room. Adding two of these pools their cases."""
+
     objects: Tally = field(default_factory=Tally)
     changes: Tally = field(default_factory=Tally)
     after_drift: Tally = field(default_factory=Tally)
     answers: list[Scored] = field(default_factory=list)
 
     def __add__(self, other: RoomScores) -> RoomScores:
-        return RoomScores(**{name: own + vars(other)[name] for name, own in vars(self).items()})
+        return RoomScores(
+            self.objects + other.objects,
+            self.changes + other.changes,
+            self.after_drift + other.after_drift,
+            self.answers + other.answers,
+        )
 
     def figures(self) -> dict[str, Any]:
         tallies = {
@@ -55,6 +63,8 @@ class RoomScores:
 
 
 class Benchmark:
+    """Maps and scores seeded rooms. Recordings are rendered into `folder`, or reused from there."""
+
     def __init__(
         self,
         folder: Path,
@@ -63,7 +73,6 @@ class Benchmark:
         models: Models,
         announce: Callable[[str], None],
     ) -> None:
-        """Recordings are rendered into `folder`, unless it has them from an earlier run."""
         self._folder = folder
         self._settings = settings
         self._vocabulary = settings.vocabulary()
@@ -76,14 +85,14 @@ class Benchmark:
         folder = self._folder / f"room_{seed}"
         with TemporaryDirectory() as scratch:
             map_path = Path(scratch, "map.db")
-            first = self._rendered(room.first, folder / "first")
-            scene = self._mapped(folder / "first/bag", map_path)
+            first = self._render(room.first, folder / "first")
+            scene = self._map(folder / "first/bag", map_path)
             scores.objects = score_objects(scene, first, self._vocabulary)
             cases = room_questions(first.objects, seed)
             scores.answers += evaluate(cases, map_path, self._settings, self._models)
             if "change" in variants:
-                second = self._rendered(room.second, folder / "second")
-                scenes = scene, self._mapped(folder / "second/bag", map_path)
+                second = self._render(room.second, folder / "second")
+                scenes = scene, self._map(folder / "second/bag", map_path)
                 scores.changes = score_changes(
                     scenes, (first, second), room.hidden_ids, self._vocabulary
                 )
@@ -91,11 +100,12 @@ class Benchmark:
                 scores.answers += evaluate(cases, map_path, self._settings, self._models)
             if "drift" in variants:
                 write_drifted(folder / "first/bag", Path(scratch, "drift"), seeded_drift(seed))
-                scene = self._mapped(Path(scratch, "drift"), Path(scratch, "drift.db"))
+                scene = self._map(Path(scratch, "drift"), Path(scratch, "drift.db"))
                 scores.after_drift = score_objects(scene, first, self._vocabulary)
         return scores
 
-    def _rendered(self, layout: RoomLayout, folder: Path) -> Truth:
+    def _render(self, layout: RoomLayout, folder: Path) -> Truth:
+        """Render the layout unless `folder` already holds it, and return its ground truth."""
         if not (folder / "bag").exists():
             self._announce(f"Rendering {folder}")
             try:
@@ -106,22 +116,23 @@ class Benchmark:
         if ObjectList.read(folder / "truth.json") != truth:
             raise InputError(f"{folder} holds another room than its seed gives. Remove it.")
         parts = {
-            it.object_id: object_mix().thing_of_model(it.model).parts for it in layout.furniture
+            piece.object_id: object_mix().template_of_model(piece.model).parts
+            for piece in layout.furniture
         }
         return Truth([record.to_object() for record in truth.objects], parts)
 
-    def _mapped(self, bag: Path, map_path: Path) -> Scene:
+    def _map(self, bag: Path, map_path: Path) -> Scene:
         self._announce(f"Mapping {bag}")
         recording = open_recording(bag, self._settings.input)
         return replay(recording, map_path, self._settings, self._models).scene
 
 
 def seeded_drift(seed: int) -> Drift:
-    """An even seed's SLAM publishes its path, and an odd one's only the jump."""
+    """Choose the seed's drift. SLAM publishes a path for even seeds, and only a jump for odd."""
     random = np.random.default_rng(seed)
     return Drift(
         bearing_deg=random.uniform(0, 360),
         turn_deg=random.uniform(-_MAX_DRIFT_TURN_DEG, _MAX_DRIFT_TURN_DEG),
-        starts_at=random.uniform(0, _MAX_DRIFT_START),
+        starts_at=random.uniform(0, _MAX_DRIFT_START_SHARE),
         has_path=seed % 2 == 0,
     )

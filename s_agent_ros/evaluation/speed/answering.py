@@ -1,4 +1,4 @@
-"""Timing questions: about known objects, from a cold start, and with a new word."""
+"""Times questions: about known objects, from a cold start, and with a new word."""
 
 import subprocess
 import sys
@@ -26,18 +26,21 @@ _QUESTIONS = (
     "What is closest to {one}?",
     "What is on {one}?",
 )
-_ROUNDS, _COLD_STARTS = 30, 5
+_ROUNDS = 30
+_COLD_STARTS = 5
 
 
 @dataclass(frozen=True)
 class Latencies:
+    """How long the questions about known objects took."""
+
     median_ms: float
     p95_ms: float
     median_ms_by_question: dict[str, float]
 
 
 def time_known_objects(map_path: Path, settings: Settings, vision: SearchModels) -> Latencies:
-    """No answer is reused from the Agent Memory. The first round only warms up."""
+    """Time questions about random objects after one warm-up round, without reusing any answer."""
     objects, random = read_scene(map_path).confirmed_objects, Random(0)
     if len(objects) < 2:
         raise InputError("Fewer than two objects were mapped, so there is nothing to ask about.")
@@ -49,19 +52,22 @@ def time_known_objects(map_path: Path, settings: Settings, vision: SearchModels)
             for question in _QUESTIONS:
                 started_s = time.perf_counter()
                 agent.ask(question.format(**words), reuse=False)
-                times_ms[question] += [1000 * (time.perf_counter() - started_s)] * bool(number)
+                if number > 0:
+                    times_ms[question].append(1000 * (time.perf_counter() - started_s))
     median_ms, p95_ms = np.percentile(list(times_ms.values()), (50, 95)).tolist()
-    return Latencies(median_ms, p95_ms, {it: float(np.median(ms)) for it, ms in times_ms.items()})
+    medians_ms = {question: float(np.median(ms)) for question, ms in times_ms.items()}
+    return Latencies(median_ms, p95_ms, medians_ms)
 
 
 def time_cold_start_s(map_path: Path) -> float:
+    """Return the median time of `s-agent ask` in a new process."""
     one, other, *_ = read_scene(map_path).confirmed_objects
     question = _QUESTIONS[0].format(one=one.object_id, other=other.object_id)
     command = [sys.executable, "-m", "s_agent_ros", "ask", "--map", str(map_path)]
     times_s = []
     for number in range(_COLD_STARTS):
         started_s = time.perf_counter()
-        # Spaces make it another question to the Agent Memory.
+        # Trailing spaces stop the Agent Memory from reusing the previous answer.
         subprocess.run([*command, question + " " * number], check=True, stdout=subprocess.DEVNULL)
         times_s.append(time.perf_counter() - started_s)
     return float(np.median(times_s))
@@ -70,7 +76,7 @@ def time_cold_start_s(map_path: Path) -> float:
 def time_new_word_s(
     word: str, map_path: Path, settings: Settings, vision: SearchModels
 ) -> list[float]:
-    """The first time, and the second."""
+    """Ask about a word outside the vocabulary twice, and return both times."""
     times_s = []
     vision.encoder("thing")
     with open_agent(map_path, settings, vision) as agent:

@@ -1,4 +1,4 @@
-"""Timing a replay, whole and by stage."""
+"""Times a replay, as a whole and by stage."""
 
 import resource
 import sys
@@ -21,11 +21,13 @@ _REFERENCE_IMAGES = 4
 
 @dataclass(frozen=True)
 class MappingTimes:
+    """The cost of a replay, with the references that were timed in the same run."""
+
     frames: int
     keyframes: int
     replay_s: float
     keyframe_s: float
-    """Of a second replay, in which the label checks are remembered from the first."""
+    """The time per keyframe in a second replay, which reuses the classifier scores of the first."""
     peak_memory_mb: int
     stages: dict[str, StageTime]
     references_s: dict[str, float]
@@ -42,13 +44,13 @@ class MappingTimes:
 def time_mapping(
     source: Callable[[], Recording], map_path: Path, settings: Settings, models: Models
 ) -> MappingTimes:
-    """The references load only once the peak of memory has been read."""
+    """Replay twice and time the references, whose models load after the peak memory is read."""
     from s_agent_ros.evaluation.speed.references import References
 
     images = [frame.color for frame in islice(source().frames(), _REFERENCE_IMAGES)]
-    images.insert(0, images[0])
+    images.insert(0, images[0])  # The references use the first image only to warm up.
     models.detector(images[0])
-    models = models._replace(classifier=_remembering(models.classifier))
+    models = models._replace(classifier=_cached(models.classifier))
     with timing_stages() as stages:
         started_s = time.perf_counter()
         summary = replay(source(), map_path, settings, models)
@@ -72,12 +74,14 @@ def time_mapping(
     )
 
 
-def _remembering(classifier: Classifier) -> Classifier:
-    opinions: dict[tuple[int, ...], list[LabelScores]] = {}
+def _cached(classifier: Classifier) -> Classifier:
+    """Wrap the classifier so that it scores the same crops only once."""
+    scores_by_crops: dict[tuple[int, ...], list[LabelScores]] = {}
 
     def classify(crops: Sequence[Pixels], phrases: Sequence[str] = ()) -> list[LabelScores]:
-        if (key := tuple(hash(crop.tobytes()) for crop in crops)) not in opinions:
-            opinions[key] = classifier(crops, phrases)
-        return opinions[key]
+        key = tuple(hash(crop.tobytes()) for crop in crops)
+        if key not in scores_by_crops:
+            scores_by_crops[key] = classifier(crops, phrases)
+        return scores_by_crops[key]
 
     return classify

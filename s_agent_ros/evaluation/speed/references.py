@@ -1,4 +1,4 @@
-"""What our times are compared with, since seconds differ from machine to machine."""
+"""Reference workloads that make timings comparable between machines. docs/speed.md lists them."""
 
 import time
 from collections import defaultdict
@@ -18,11 +18,12 @@ from s_agent_ros.perception.models.prompts import caption
 from s_agent_ros.perception.models.sam import SamSegmenter
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
-_STOCK_MIN_SCORE, _STOCK_MAX_BOXES = 0.1, 6
+_STOCK_MIN_SCORE = 0.1
+_STOCK_MAX_BOXES = 6
 
 
 class References:
-    """Each is one image at a time, in float32, on the configured device."""
+    """Times each reference on one image at a time, in float32, on the configured device."""
 
     def __init__(self, config: ModelsConfig, vocabulary: Vocabulary) -> None:
         is_dino = model_type_of(config.detector, [*OWL_TYPES, DINO_TYPE]) == DINO_TYPE
@@ -33,7 +34,9 @@ class References:
         self._sam = SamSegmenter(stock)
         with loading(name):
             self._processor: Any = transformers.AutoProcessor.from_pretrained(name)
-        self._texts = [caption(it) for group in vocabulary.phrases().values() for it in group]
+        self._texts = [
+            caption(phrase) for group in vocabulary.phrases().values() for phrase in group
+        ]
         self._times_s: defaultdict[str, list[float]] = defaultdict(list)
 
     @property
@@ -42,7 +45,7 @@ class References:
 
     @inference()
     def time(self, images: Sequence[Pixels]) -> None:
-        """The first image only warms up."""
+        """Time every reference on each image but the first, which only warms up."""
         vision = self._owl.model.config.vision_config
         rows, columns = patch_grid(vision, images[0])
         size_px = rows * vision.patch_size, columns * vision.patch_size
@@ -55,9 +58,11 @@ class References:
             for name, run in runs.items():
                 started_s = time.perf_counter()
                 run(image)
-                self._times_s[name] += [time.perf_counter() - started_s] * bool(number)
+                if number > 0:
+                    self._times_s[name].append(time.perf_counter() - started_s)
 
     def _tower(self, height: int, width: int) -> float:
+        """Run only the detector's image encoder, on a blank image of this size."""
         model = self._owl.model
         tower = getattr(model, model.config.model_type).vision_model
         pixel_values = torch.zeros(1, 3, height, width, device=self._owl.device)
@@ -65,6 +70,7 @@ class References:
         return tower(pixel_values, interpolate_pos_encoding=height != width)[0][0, 0, 0].item()
 
     def _stock_recipe(self, image: Pixels) -> None:
+        """Detect with transformers' own processor and forward pass, then segment with SAM."""
         inputs = self._processor(
             text=[self._texts], images=image, truncation=True, return_tensors="pt"
         )
@@ -72,5 +78,6 @@ class References:
             self._owl.model(**inputs.to(self._owl.device)), _STOCK_MIN_SCORE, [image.shape[:2]]
         )
         best = found["scores"].argsort(descending=True)[:_STOCK_MAX_BOXES]
-        if boxes := found["boxes"][best].tolist():
+        boxes = found["boxes"][best].tolist()
+        if boxes:
             self._sam(image, boxes, image.shape[:2])

@@ -29,45 +29,49 @@ def catalogue():
 def test_a_seeded_room_has_its_mix_its_changes_and_a_free_path(catalogue, seed):
     room = seeded_room(seed, catalogue)
     before, after = (
-        {it.object_id: it for it in visit.furniture} for visit in (room.first, room.second)
+        {piece.object_id: piece for piece in visit.furniture} for visit in (room.first, room.second)
     )
     assert 15 <= len(before) <= 40
-    assert any(it.stands_on for it in before.values())
-    assert max(Counter(it.model for it in before.values() if it.class_name == "chair").values()) > 1
-    moved = [it for it in before if it in after and before[it] != after[it]]
+    assert any(piece.stands_on for piece in before.values())
+    chair_models = Counter(piece.model for piece in before.values() if piece.class_name == "chair")
+    assert max(chair_models.values()) > 1
+    moved = [name for name in before if name in after and before[name] != after[name]]
     assert (len(moved), len(before.keys() - after), len(after.keys() - before)) == (2, 2, 3)
     assert room.hidden_ids
-    assert all(before[it] == after[it] for it in room.hidden_ids)
+    assert all(before[name] == after[name] for name in room.hidden_ids)
     for layout in (room.first, room.second):
         furnished = furnish(layout, catalogue)
         for pose in camera_poses(layout.camera).values():
             furnished.check_camera_position(pose.position)
 
 
-def test_the_generator_is_settled(catalogue):
-    """Figures compare only while a seed gives the same room."""
+def test_a_seed_still_gives_the_same_room(catalogue):
+    """Benchmark figures are comparable only while a seed gives the same room."""
     room = seeded_room(1, catalogue)
     assert (room.kind, len(room.first.furniture), room.hidden_ids) == (
         "office",
         26,
         ("backpack_1",),
     )
-    places_m = [it.at_m for it in room.first.furniture + room.second.furniture]
+    places_m = [piece.at_m for piece in room.first.furniture + room.second.furniture]
     assert np.sum(places_m) == pytest.approx(352.63, abs=0.05)
 
 
 def test_the_truth_itself_answers_every_question_right(catalogue, tmp_path):
     truth = furnish(seeded_room(14, catalogue).first, catalogue).object_list()
     (tmp_path / "truth.json").write_text(json.dumps(truth))
-    cases = room_questions([it.to_object() for it in ObjectList(**truth).objects], 14)
+    cases = room_questions([record.to_object() for record in ObjectList(**truth).objects], 14)
     results = list(evaluate(cases, tmp_path / "truth.json", Settings()))
     assert len({case.kind for case in cases}) == 6
-    assert [(it.case.question, it.answer.text) for it in results if it.verdict != "right"] == []
+    failures = [result for result in results if result.verdict != "right"]
+    assert [(result.case.question, result.answer.text) for result in failures] == []
 
 
 def test_depth_noise_grows_with_range_and_leaves_holes():
     grey, square = np.full((240, 320, 3), 128, np.uint8), np.ones((240, 320))
-    near, far = (SensorNoise(0).depth_m(square * it, grey, square) for it in (1, 4))
+    near, far = (
+        SensorNoise(0).apply_to_depth(square * range_m, grey, square) for range_m in (1, 4)
+    )
     assert (np.nanstd(near), np.nanstd(far)) == pytest.approx((0.0028, 0.03), rel=0.1)
     assert 0.005 < np.isnan(far).mean() < 0.04
 
@@ -90,12 +94,12 @@ def test_objects_match_one_to_one_by_label_and_place(vocabulary):
     )
     tally = score_objects(Scene(objects=found), Truth(truth, {"sofa_1": ("pillow",)}), vocabulary)
     figures = tally.figures()
-    assert [figures[it] for it in ("precision", "recall", "f1")] == [0.6, 0.75, 0.667]
+    assert [figures[name] for name in ("precision", "recall", "f1")] == [0.6, 0.75, 0.667]
     assert (figures["counts_exact"], figures["facing_right"]) == (1, 0.5)
     assert sorted(tally.size_errors) == pytest.approx([0, 0, 0.2])
 
 
-def test_a_move_is_two_changes_and_a_hidden_thing_must_not_be_gone(vocabulary):
+def test_a_move_is_two_changes_and_a_hidden_object_must_not_be_gone(vocabulary):
     chair, lamp = placed("chair_1", (0, 0, 0)), placed("lamp_1", (5, 0, 0))
     moved, plant = placed("chair_1", (2, 0, 0)), placed("plant_1", (0, 5, 0))
     found = (

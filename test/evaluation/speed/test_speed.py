@@ -1,4 +1,4 @@
-"""That the benchmark measures what it says. No test holds a time."""
+"""Tests that the speed benchmark measures what it claims to. No test asserts a duration."""
 
 import json
 import subprocess
@@ -38,7 +38,7 @@ def building(room, tmp_path):
 
 def test_buildings_have_the_sizes_asked_for(room):
     buildings = time_buildings(room, (10, 31), SETTINGS, ROOM.models)
-    assert [(it.objects, it.keyframes) for it in buildings] == [(10, 5), (31, 16)]
+    assert [(times.objects, times.keyframes) for times in buildings] == [(10, 5), (31, 16)]
 
 
 def test_a_room_is_mapped_in_a_building_as_it_is_alone(room, building, vocabulary):
@@ -48,7 +48,7 @@ def test_a_room_is_mapped_in_a_building_as_it_is_alone(room, building, vocabular
             mapper.add(observation)
         while unchecked := mapper.unchecked_tracks(camera_at_rest=True):
             mapper.check_label(unchecked[0], ROOM.classify)
-        added = [it for it in store.scene().confirmed_objects if it.object_id not in earlier]
+        added = [item for item in store.scene().confirmed_objects if item.object_id not in earlier]
         for item, expected in zip(added, alone.scene().confirmed_objects, strict=True):
             assert item.box.center == pytest.approx(expected.box.center, abs=0.01)
 
@@ -57,7 +57,9 @@ def test_pruned_answers_are_those_of_a_full_scan(building, monkeypatch):
     scene = read_scene(building)
     with open_agent(building, SETTINGS, ROOM.models) as agent:
         for sofa in of_class(scene, "sofa")[:3]:
-            gaps_m = sorted(sofa.box.gap_m(it.box) for it in scene.confirmed_objects if it != sofa)
+            gaps_m = sorted(
+                sofa.box.gap_m(item.box) for item in scene.confirmed_objects if item != sofa
+            )
             for words, gap_m in (("closest to", gaps_m[0]), ("farthest from", gaps_m[-1])):
                 assert f"{gap_m:.2f} m" in agent.ask(f"What is {words} {sofa.object_id}?").text
             question = f"How many objects are within 6 m of {sofa.object_id}?"
