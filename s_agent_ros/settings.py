@@ -46,15 +46,15 @@ class Settings(StrictModel):
 
     def vocabulary(self) -> Vocabulary:
         """Return the vocabulary file's classes together with `detection.extra_things`."""
-        return self.standing_vocabulary().with_things(self.detection.extra_names)
+        return self.base_vocabulary().with_classes(self.detection.extra_names)
 
-    def with_things(self, names: Iterable[str]) -> "Settings":
+    def with_classes(self, names: Iterable[str]) -> "Settings":
         """Return a copy with `names` added to `detection.extra_things`."""
         extra = ",".join([*self.detection.extra_names, *names])
         detection = self.detection.model_copy(update={"extra_things": extra})
         return self.model_copy(update={"detection": detection})
 
-    def standing_vocabulary(self) -> Vocabulary:
+    def base_vocabulary(self) -> Vocabulary:
         """Load the configured vocabulary file, or the default, without `extra_things`."""
         file_name = self.detection.vocabulary_file
         return Vocabulary.load(Path(file_name).expanduser() if file_name else None)

@@ -9,7 +9,8 @@ from s_agent_ros.agent.loop import answer_question
 from s_agent_ros.agent.planning import Question, Turn
 from s_agent_ros.agent.rules.planner import plan_by_rules
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.scene.snapshot import Scene, VisualClue
+from s_agent_ros.memory.scene.objects import VisualClue
+from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.tools.workspace import Workspace
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 

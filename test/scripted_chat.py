@@ -8,7 +8,7 @@ from flat import FLAT, ask
 from s_agent_ros.agent.model.planner import plan_by_model
 
 
-class Script:
+class ScriptedChat:
     """A chat that gives the replies in turn, and records each prompt and schema.
 
     A reply is a text, a pair of a tool and its arguments, or an exception to raise.

@@ -7,7 +7,7 @@ import pytest
 
 from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 
 CABINET_PINHOLE = (535.4, 539.2, 320.1, 247.6)
 

@@ -12,7 +12,7 @@ from manual import PAGES, ROOT, examples
 from ruamel.yaml import YAML
 from textured_room import CAMERA, WORLD, arc
 
-from s_agent_ros.api.offline import open_agent
+from s_agent_ros.agent.offline import open_agent
 from s_agent_ros.evaluation.questions import read_cases
 from s_agent_ros.evaluation.room_layout import RoomLayout
 from s_agent_ros.memory.scene.object_list import ObjectList

@@ -15,7 +15,8 @@ from s_agent_ros.agent.rules.grounder import AmbiguityError
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.config import MemoryConfig
-from s_agent_ros.memory.scene.snapshot import Scene, SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.memory.search.keyframe_archive import KeyframeArchive
 from s_agent_ros.memory.storage.agent_memory import AgentMemory, Episode
 from s_agent_ros.memory.storage.stored_map import MapAccess
@@ -36,7 +37,7 @@ class Agent:
     def __init__(
         self,
         access: MapAccess,
-        vision: SearchModels,
+        models: SearchModels,
         planner: Planner,
         vocabulary: Vocabulary,
         memory_config: MemoryConfig,
@@ -46,7 +47,7 @@ class Agent:
         self._planner = planner
         self._config = config
         self._names: Names | None = None
-        self.archive = KeyframeArchive(access, vision, vocabulary, memory_config)
+        self.archive = KeyframeArchive(access, models, vocabulary, memory_config)
         self.use_vocabulary(vocabulary)
         self._memory = AgentMemory(access.path)
         self._active_workspaces: WeakSet[Workspace] = WeakSet()

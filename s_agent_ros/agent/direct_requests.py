@@ -13,8 +13,8 @@ from s_agent_ros.agent.language.queries import (
     Reading,
 )
 from s_agent_ros.agent.planning import Proposal, Question, Request, Steps
-from s_agent_ros.agent.rules.finder import Finder
 from s_agent_ros.agent.rules.grounder import Grounder
+from s_agent_ros.agent.rules.noun_resolver import NounResolver
 from s_agent_ros.errors import InputError
 from s_agent_ros.support.user_files import validation_errors
 from s_agent_ros.tools import confidence
@@ -32,7 +32,7 @@ def plan_find(description: Question, workspace: Workspace) -> Steps[None]:
     """Find every object that fits the description, and make those objects the answer's focus."""
     grounder = Grounder(workspace, (), None)
     grounder.reading = _parse_description(description.text, workspace)
-    objects = workspace.placed((yield from grounder.some(grounder.reading.query.things[0])))
+    objects = workspace.placed((yield from grounder.ground_some(grounder.reading.query.things[0])))
     call = Metric3d(object_ids=ids_of(objects))
     result = yield Request("These fit.", call, "Their centres and extents.")
     yield Proposal(
@@ -48,16 +48,16 @@ def plan_find(description: Question, workspace: Workspace) -> Steps[None]:
 def plan_call(name: str, arguments: Question, workspace: Workspace) -> Steps[None]:
     """Call one tool, after detecting and placing the objects that its arguments name."""
     call = _parse_call(name, arguments.text)
-    finder = Finder(workspace, (), None)
+    resolver = NounResolver(workspace, (), None)
     for words in _names_to_ground(call):
-        yield from finder.placed(NounPhrase(words), for_counting=name == "count")
+        yield from resolver.resolve(NounPhrase(words), for_counting=name == "count")
     request = Request("The caller asked for it.", call, "Its result.")
     try:
         result = yield request
     except NoObserverError:
         yield Request("The tool needs an observer.", CameraPose(), "A position and a heading.")
         result = yield request
-    yield Proposal.of(result, ceiling=finder.ceiling, assumptions=tuple(finder.assumptions))
+    yield Proposal.of(result, ceiling=resolver.ceiling, assumptions=tuple(resolver.assumptions))
 
 
 def _parse_call(name: str, arguments_json: str) -> Tool:

@@ -12,13 +12,13 @@ from s_agent_ros.agent.config import PlannerConfig
 from s_agent_ros.agent.planning import InvalidMove, Planner, Proposal, Question, Request
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.observer import Observer
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.evidence.detect import VIEWS_CITED
 from s_agent_ros.tools.result import GapError, Result, ids_of, listed
 from s_agent_ros.tools.tool import Tool
-from s_agent_ros.tools.wording.basis import basis_of, unrenewed
-from s_agent_ros.tools.wording.scale import in_scale
+from s_agent_ros.tools.wording.basis import describe_sources, unverified_since_last_visit
+from s_agent_ros.tools.wording.scale import apply_map_scale
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
 MAX_QUESTION_CHARACTERS = 2000
@@ -131,7 +131,7 @@ class _Run:
             self._add_step(*step, failure_note=note)
             raise earlier
         try:
-            result = in_scale(
+            result = apply_map_scale(
                 move.call.run(self._workspace),
                 self._workspace.scene.provenance,
                 needs_metres=move.call.needs_metres,
@@ -170,11 +170,11 @@ class _Run:
             *proposal.assumptions,
             *(note for result in results for note in result.assumptions),
         ]
-        notes += basis_of(objects, self._workspace.scene)
+        notes += describe_sources(objects, self._workspace.scene)
         if self._workspace.scene.disagreement:
             notes.append(self._workspace.scene.disagreement)
         ceiling = proposal.ceiling
-        stale = unrenewed(objects, self._workspace.scene)
+        stale = unverified_since_last_visit(objects, self._workspace.scene)
         if stale:
             notes.append(
                 f"Not seen on the latest visit, and perhaps gone: {listed(ids_of(stale))}."

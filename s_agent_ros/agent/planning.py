@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools.result import Confidence, Result, Value
 from s_agent_ros.tools.tool import Tool
 from s_agent_ros.tools.workspace import Workspace

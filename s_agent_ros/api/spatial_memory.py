@@ -11,15 +11,15 @@ from numpy.typing import ArrayLike
 
 from s_agent_ros.agent.agent import Agent
 from s_agent_ros.agent.answer import Answer
+from s_agent_ros.agent.offline import agent_on
 from s_agent_ros.api.arrays import capture_of, checked
 from s_agent_ros.api.frame_feed import FrameFeed
-from s_agent_ros.api.offline import agent_on
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.mapping.replay import ReplaySummary, replay
 from s_agent_ros.mapping.sources import Poses, open_source
 from s_agent_ros.memory.edits.scaling import Side, set_scale
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.storage.stored_map import StoredMap
 from s_agent_ros.memory.storage.writer import check_extendable, open_map
 from s_agent_ros.perception.models.loading import LazyModels
@@ -45,9 +45,11 @@ class SpatialMemory:
         self.path = Path(path).expanduser()
         self._settings = settings or Settings()
         if detector:
-            self._settings = self._settings.with_things(detector.labels)
+            self._settings = self._settings.with_classes(detector.labels)
         self._vocabulary = self._settings.vocabulary()
-        self._models = LazyModels(self._settings.models, self._vocabulary, detector, maps=True)
+        self._models = LazyModels(
+            self._settings.models, self._vocabulary, detector, for_mapping=True
+        )
         self._resources = ExitStack()
         self._feed: FrameFeed | None = None
 

@@ -13,8 +13,8 @@ from PIL import Image
 from s_agent_ros.agent.agent import Agent
 from s_agent_ros.agent.answer import Answer
 from s_agent_ros.agent.loop import check_question
+from s_agent_ros.agent.offline import open_agent
 from s_agent_ros.agent.transcript import format_answer
-from s_agent_ros.api.offline import open_agent
 from s_agent_ros.cli.options import AsJson, ConfigPath, MapPath, PlannerOption, settings_with
 from s_agent_ros.errors import InputError
 from s_agent_ros.memory.storage.agent_memory import AgentMemory

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from s_agent_ros.agent.offline import open_agent
 from s_agent_ros.agent.transcript import format_answer, format_outcome
-from s_agent_ros.api.offline import open_agent
 from s_agent_ros.cli.objects import save_pictures
 from s_agent_ros.cli.options import ConfigPath
 from s_agent_ros.cli.replay import replay_command

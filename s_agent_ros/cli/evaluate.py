@@ -16,7 +16,7 @@ from s_agent_ros.cli.options import AsJson, ConfigPath, PlannerOption, settings_
 from s_agent_ros.errors import InputError
 from s_agent_ros.evaluation.questions import read_cases
 from s_agent_ros.evaluation.run import evaluate
-from s_agent_ros.evaluation.scoring import Scored, summary
+from s_agent_ros.evaluation.scoring import ScoredAnswer, summary
 from s_agent_ros.settings import Settings
 
 
@@ -87,7 +87,7 @@ def _create_file(path: Path) -> TextIO:
 
 def _score_question_file(
     questions: Path, source: Path | None, sample: int | None, settings: Settings
-) -> Iterable[Scored]:
+) -> Iterable[ScoredAnswer]:
     """Check the input at once, and return an iterable that asks each question when it is read."""
     cases = read_cases(questions)
     if sample and sample < len(cases):
@@ -108,7 +108,7 @@ def _score_question_file(
     )
 
 
-def _details_line(result: Scored) -> str:
+def _details_line(result: ScoredAnswer) -> str:
     case = result.case.model_dump(mode="json", exclude_defaults=True)
     given = json.loads(result.answer.to_json())
     return json.dumps(case | {"score": result.score, "verdict": result.verdict, "given": given})

@@ -12,7 +12,7 @@ from rich.table import Table
 from s_agent_ros.cli.options import AsJson, ConfigPath, MapPath
 from s_agent_ros.memory.edits.importing import import_objects
 from s_agent_ros.memory.scene.object_list import ObjectList
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.storage.reader import MapReader, read_scene
 from s_agent_ros.settings import load_settings
 from s_agent_ros.support.user_files import check_suffix, write_file

@@ -19,7 +19,7 @@ from s_agent_ros.sensors.tum import TumRecording
 from s_agent_ros.settings import Settings
 
 
-def view_check(settings: Settings, usual_counts_per_m: float = MILLIMETRES_PER_M) -> ViewCheck:
+def make_view_check(settings: Settings, usual_counts_per_m: float = MILLIMETRES_PER_M) -> ViewCheck:
     """Create the checks on decoded frames. A configured depth unit overrides the usual one."""
     counts_per_m = settings.input.depth_counts_per_m or usual_counts_per_m
     return ViewCheck(counts_per_m, settings.detection.max_range_m)
@@ -31,7 +31,7 @@ class Examination:
     def __init__(self, stream: CameraStream, settings: Settings) -> None:
         self._stream = stream
         self._config = settings.input
-        self._view_check = view_check(settings)
+        self._view_check = make_view_check(settings)
         self._used_count = 0
         self._latest_error: InputError | None = None
 
@@ -101,7 +101,7 @@ def examine_recording(
 
 
 def _examine_folder(recording: TumRecording, settings: Settings) -> Iterator[Finding]:
-    check = view_check(settings, recording.usual_counts_per_m)
+    check = make_view_check(settings, recording.usual_counts_per_m)
     used_count = 0
     for frame in recording.usable_frames():
         check.add(frame)

@@ -27,7 +27,7 @@ class CaseObserver(StrictModel):
         return direction
 
 
-class Case(BaseModel):
+class QuestionCase(BaseModel):
     """A question with its expected answer. Other keys, such as a benchmark's ids, are ignored."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
@@ -48,12 +48,12 @@ class Case(BaseModel):
         )
 
 
-def read_cases(path: Path) -> list[Case]:
+def read_cases(path: Path) -> list[QuestionCase]:
     cases = []
     for number, line in enumerate(read_text(path).split("\n"), start=1):
         if line.strip():
             with validation_errors(f"{path}, line {number}"):
-                cases.append(Case.model_validate_json(line))
+                cases.append(QuestionCase.model_validate_json(line))
     if not cases:
         raise InputError(f"{path} holds no questions.")
     return cases

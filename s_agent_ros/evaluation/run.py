@@ -6,11 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from s_agent_ros.agent.answer import Answer
+from s_agent_ros.agent.offline import open_agent
 from s_agent_ros.agent.planners import planner_for
-from s_agent_ros.api.offline import open_agent
 from s_agent_ros.errors import InputError
-from s_agent_ros.evaluation.questions import Case
-from s_agent_ros.evaluation.scoring import Scored, score
+from s_agent_ros.evaluation.questions import QuestionCase
+from s_agent_ros.evaluation.scoring import ScoredAnswer, score
 from s_agent_ros.memory.edits.importing import import_objects
 from s_agent_ros.memory.storage.map_file import copy_map
 from s_agent_ros.perception.models.loading import LazyModels
@@ -21,14 +21,17 @@ _SUFFIXES = (".db", ".json")
 
 
 def evaluate(
-    cases: Sequence[Case], source: Path, settings: Settings, vision: SearchModels | None = None
-) -> Iterator[Scored]:
+    cases: Sequence[QuestionCase],
+    source: Path,
+    settings: Settings,
+    models: SearchModels | None = None,
+) -> Iterator[ScoredAnswer]:
     """`source` is a map, an object list, or a folder with one of either for each scene."""
     by_file = defaultdict(list)
     for case in cases:
         by_file[_file_for(case, source)].append(case)
     vocabulary = settings.vocabulary()
-    vision = vision or LazyModels(settings.models, vocabulary)
+    models = models or LazyModels(settings.models, vocabulary)
     planner = planner_for(settings.planner, settings.models.device)
     for path, group in by_file.items():
         with TemporaryDirectory() as folder:
@@ -38,7 +41,7 @@ def evaluate(
             else:
                 copy_map(path, copy)
             # The copy's Agent Memory may hold these questions, and these conversations.
-            with open_agent(copy, settings, vision, planner, vocabulary) as agent:
+            with open_agent(copy, settings, models, planner, vocabulary) as agent:
                 for case in group:
                     conversation_id = case.conversation and f"{folder} {case.conversation}"
                     try:
@@ -50,7 +53,7 @@ def evaluate(
                     yield score(case, answer, vocabulary)
 
 
-def _file_for(case: Case, source: Path) -> Path:
+def _file_for(case: QuestionCase, source: Path) -> Path:
     if not source.is_dir():
         return source
     if not case.scene:

@@ -9,7 +9,7 @@ from typing import Literal, TypeGuard, get_args
 import numpy as np
 
 from s_agent_ros.agent.answer import Answer
-from s_agent_ros.evaluation.questions import Case
+from s_agent_ros.evaluation.questions import QuestionCase
 from s_agent_ros.tools.result import Confidence
 from s_agent_ros.tools.wording.english import singular_forms
 from s_agent_ros.vocabulary.vocabulary import Vocabulary, plain_name
@@ -30,19 +30,19 @@ Verdict = Literal["right", "wrong", "gap"]
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredAnswer:
     """An answer with its score from 0 to 1 and its verdict."""
 
-    case: Case
+    case: QuestionCase
     answer: Answer
     score: float
     verdict: Verdict
 
 
-def score(case: Case, answer: Answer, vocabulary: Vocabulary) -> Scored:
+def score(case: QuestionCase, answer: Answer, vocabulary: Vocabulary) -> ScoredAnswer:
     truth, value = case.answer, answer.value
     if answer.status == "gap":
-        return Scored(case, answer, float(truth is None), "right" if truth is None else "gap")
+        return ScoredAnswer(case, answer, float(truth is None), "right" if truth is None else "gap")
     if _is_number(truth) and _is_number(value):
         error = abs(np.subtract(value, truth))
         accuracy = float(np.mean(error <= _RELATIVE_TOLERANCES * abs(truth) + _ROUNDING))
@@ -50,14 +50,14 @@ def score(case: Case, answer: Answer, vocabulary: Vocabulary) -> Scored:
         max_error = 0.0
         if not isinstance(value, int):
             max_error = max(_MAX_RIGHT_ERROR_SHARE * abs(truth), _rounding_error(truth))
-        return Scored(
+        return ScoredAnswer(
             case, answer, accuracy, "right" if error <= max_error + _ROUNDING else "wrong"
         )
     is_right = _matches(truth, answer, vocabulary)
-    return Scored(case, answer, float(is_right), "right" if is_right else "wrong")
+    return ScoredAnswer(case, answer, float(is_right), "right" if is_right else "wrong")
 
 
-def summary(results: Sequence[Scored]) -> dict[str, object]:
+def summary(results: Sequence[ScoredAnswer]) -> dict[str, object]:
     """Return the rates in total, for each kind of question, and for each confidence level."""
     by_kind = defaultdict(list)
     for result in results:
@@ -78,11 +78,11 @@ def summary(results: Sequence[Scored]) -> dict[str, object]:
     return {"total": total, "kinds": kinds, "confidences": confidences}
 
 
-def _mean_score(results: Sequence[Scored]) -> float:
+def _mean_score(results: Sequence[ScoredAnswer]) -> float:
     return float(np.mean([result.score for result in results]))
 
 
-def _rates(results: Sequence[Scored]) -> dict[str, float]:
+def _rates(results: Sequence[ScoredAnswer]) -> dict[str, float]:
     rates = {"score": _mean_score(results)}
     for verdict in get_args(Verdict):
         rates[f"{verdict}_rate"] = float(np.mean([result.verdict == verdict for result in results]))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from s_agent_ros.doctor.examination import view_check
+from s_agent_ros.doctor.examination import make_view_check
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.perception.keyframe_selection import KeyframeSelector
 from s_agent_ros.perception.models.loading import Models
@@ -30,7 +30,7 @@ class Frontend:
     ) -> None:
         self._selector = KeyframeSelector(settings.keyframes)
         self._perceiver = models.perceiver(vocabulary, settings.detection)
-        self.view_check = view_check(settings, usual_depth_counts_per_m)
+        self.view_check = make_view_check(settings, usual_depth_counts_per_m)
         """Collects evidence on whether depth and poses fit each other, for warnings."""
         self.first_frame: Frame | None = None
         self.camera_pose: Pose | None = None

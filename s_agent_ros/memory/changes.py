@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from s_agent_ros.memory.properties import MapProperties
 from s_agent_ros.memory.scene.object_list import ObjectRecord
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.tracking.track import Track
 from s_agent_ros.perception.detection.features import BoxFeatures
 from s_agent_ros.perception.observation import View

@@ -15,7 +15,8 @@ from s_agent_ros.memory.keyframe_set import KeyframeSet
 from s_agent_ros.memory.properties import CORRECTION_COUNTER, MapProperties
 from s_agent_ros.memory.scene.keyframes import ImageSource
 from s_agent_ros.memory.scene.object_list import ObjectRecord
-from s_agent_ros.memory.scene.snapshot import Scene, SceneObject, SearchRecord
+from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.snapshot import Scene, SearchRecord
 from s_agent_ros.memory.snapshots import Snapshots
 from s_agent_ros.memory.tracking.track import Track
 from s_agent_ros.memory.tracking.track_index import TrackIndex

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from s_agent_ros.memory.changes import MapChanges
 from s_agent_ros.memory.properties import MapProperties
-from s_agent_ros.memory.scene.snapshot import Scene, SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.perception.observation import View
 
 

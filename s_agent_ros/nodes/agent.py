@@ -15,7 +15,7 @@ from s_agent_ros.nodes import interfaces
 from s_agent_ros.nodes.diagnostics import Diagnostics, DropReport, Report
 from s_agent_ros.nodes.link.cameras import Cameras
 from s_agent_ros.nodes.link.inbox import Inbox
-from s_agent_ros.nodes.link.remote_vision import RemoteVision
+from s_agent_ros.nodes.link.remote_models import RemoteModels
 from s_agent_ros.nodes.live_map import LiveMap
 from s_agent_ros.nodes.messages.answer_messages import event_to_message, objects_to_message
 from s_agent_ros.nodes.messages.geometry_messages import header
@@ -37,10 +37,10 @@ class AgentNode(ConfiguredNode):
         settings = self.settings
         path, vocabulary = Path(settings.map).expanduser(), settings.vocabulary()
         # The file is read once, here, so that no request can cause a file to be read.
-        self._standing_vocabulary = settings.standing_vocabulary()
+        self._base_vocabulary = settings.base_vocabulary()
         planner = planner_for(settings.planner, settings.models.device)
         self._cameras = Cameras(self)
-        models = RemoteVision(self, self._cameras)
+        models = RemoteModels(self, self._cameras)
         self._map = LiveMap(self, path, models, self._cameras, vocabulary, settings.memory)
         self._agent = Agent(
             self._map, models, planner, vocabulary, settings.memory, settings.planner
@@ -71,7 +71,7 @@ class AgentNode(ConfiguredNode):
         self._agent.close()
 
     def on_change(self, settings: Settings) -> None:
-        self._use_vocabulary(self._standing_vocabulary.with_things(settings.detection.extra_names))
+        self._use_vocabulary(self._base_vocabulary.with_classes(settings.detection.extra_names))
 
     def _use_vocabulary(self, vocabulary: Vocabulary) -> None:
         self._vocabularies.publish(String(data=vocabulary.to_json()))

@@ -23,7 +23,7 @@ from s_agent_ros.memory.snapshots import Snapshots
 from s_agent_ros.memory.storage.stored_map import Outcome, frozen_copy
 from s_agent_ros.memory.storage.writer import open_map
 from s_agent_ros.nodes.link.cameras import Cameras, Viewpoint
-from s_agent_ros.nodes.link.remote_vision import RemoteVision
+from s_agent_ros.nodes.link.remote_models import RemoteModels
 from s_agent_ros.nodes.running import log_fault
 from s_agent_ros.nodes.worker import Worker
 from s_agent_ros.perception.observation import Observation
@@ -46,7 +46,7 @@ class LiveMap:
         self,
         node: Node,
         path: Path,
-        models: RemoteVision,
+        models: RemoteModels,
         cameras: Cameras,
         vocabulary: Vocabulary,
         config: MemoryConfig,

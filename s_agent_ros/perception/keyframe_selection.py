@@ -70,7 +70,7 @@ class KeyframeSelector:
         )
 
 
-def repeats(capture: Capture, earlier: Capture, config: KeyframeConfig) -> bool:
+def is_near_duplicate(capture: Capture, earlier: Capture, config: KeyframeConfig) -> bool:
     """Tell whether a capture is so close to an earlier one that a camera's queue may drop it."""
     is_soon = 0 <= capture.color.stamp_ns - earlier.color.stamp_ns < _DECODE_INTERVAL_NS // 2
     return is_soon and _motion(capture.pose, earlier.pose, config) < _DUPLICATE_MOTION_SHARE

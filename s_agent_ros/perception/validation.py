@@ -20,7 +20,7 @@ _MAX_LABELS = 5000
 _MAX_CAMERA_HEIGHT_M = 100.0
 
 
-def inspect(observation: Observation) -> None:
+def validate_observation(observation: Observation) -> None:
     """Raise an InputError that names the first invalid part of the observation, if any."""
     view, camera = observation.view, observation.view.intrinsics
     check_intrinsics(camera, "An observation")

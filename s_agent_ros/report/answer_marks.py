@@ -7,7 +7,8 @@ import numpy as np
 from s_agent_ros.agent.answer import Answer
 from s_agent_ros.agent.transcript import format_value
 from s_agent_ros.geometry.arrays import Floats
-from s_agent_ros.memory.scene.snapshot import Scene, SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.memory.tracking.history import MIN_MOVE_M
 
 _AXIS_LENGTH_M = 0.7

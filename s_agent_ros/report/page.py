@@ -20,11 +20,12 @@ from s_agent_ros.agent.answer_reuse import AnswerContext
 from s_agent_ros.geometry.arrays import Floats, point_text
 from s_agent_ros.memory.scene.floor_map import FREE, OCCUPIED
 from s_agent_ros.memory.scene.keyframes import Keyframes
-from s_agent_ros.memory.scene.snapshot import Scene, SceneObject, keyframe_id_of
+from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.snapshot import Scene, keyframe_id_of
 from s_agent_ros.memory.storage.agent_memory import AgentMemory
 from s_agent_ros.memory.structure.floor_survey import survey
 from s_agent_ros.report.answer_marks import AnswerMarks, marks_of
-from s_agent_ros.tools.wording.basis import DEPTH_ORIGINS, basis_of, is_watched
+from s_agent_ros.tools.wording.basis import DEPTH_ORIGINS, can_detect_change, describe_sources
 from s_agent_ros.tools.wording.times import event_text, time_text
 from s_agent_ros.views.colors import color_of
 
@@ -76,7 +77,7 @@ def render_report(map_path: Path, scene: Scene, keyframes: Keyframes) -> str:
             name=map_path.name,
             scene=scene,
             unit=scene.provenance.unit,
-            basis=basis_of(objects, scene),
+            basis=describe_sources(objects, scene),
             objects=objects,
             drawn=drawn,
             crops={item.object_id: _crops(item, keyframes, crop_count) for item in objects},
@@ -109,7 +110,7 @@ def _templates() -> jinja2.Environment:
         "points": _svg_points,
         "time": time_text,
     }
-    templates.globals |= {"event_text": event_text, "is_watched": is_watched}
+    templates.globals |= {"event_text": event_text, "is_watched": can_detect_change}
     return templates
 
 

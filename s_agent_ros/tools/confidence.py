@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools.result import Confidence
 
 _LEVELS = get_args(Confidence)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from s_agent_ros.geometry.arrays import Pixels, Segment
 from s_agent_ros.geometry.observer import Observer
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 
 Confidence = Literal["low", "medium", "high"]
 Value = bool | int | float | str | list[float] | list[str] | None

@@ -13,7 +13,8 @@ from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.scene.archive import Archive
 from s_agent_ros.memory.scene.keyframes import Keyframes
-from s_agent_ros.memory.scene.snapshot import Scene, SceneObject, keyframe_id_of
+from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.snapshot import Scene, keyframe_id_of
 from s_agent_ros.tools.result import GapError, listed
 from s_agent_ros.tools.wording.names import ANY_CLASS, Names
 from s_agent_ros.vocabulary.vocabulary import ObjectClass, Vocabulary
@@ -119,7 +120,7 @@ class Workspace:
 
     def object_class(self, item: SceneObject) -> ObjectClass:
         """Return what the vocabulary knows about the object's class."""
-        return self.vocabulary.thing(self.names.vocabulary_label(item))
+        return self.vocabulary.object_class(self.names.vocabulary_label(item))
 
     def surroundings(self) -> tuple[SceneObject, ...]:
         """Return every confirmed object, for a tool that needs landmarks or obstacles."""

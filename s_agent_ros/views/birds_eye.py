@@ -1,21 +1,16 @@
-"""The map from above, as a picture."""
+"""The map from above, with the camera's path, as a picture."""
 
 import numpy as np
-import shapely
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from s_agent_ros.memory.scene.floor_map import FREE, OCCUPIED, UNSEEN, FloorMap
 from s_agent_ros.memory.scene.keyframes import Keyframes
-from s_agent_ros.memory.scene.snapshot import Scene, SceneObject
+from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.memory.structure.floor_survey import survey
+from s_agent_ros.views.floor_plan import draw_floor
 
 _MAX_KEYFRAMES_DRAWN = 200
 _CELL_STRIDE = 4
-_ARROW_LENGTH_M = 0.4
-_LABEL_STRIP_HALF_WIDTH_M = 0.1
-_SHADES = {"free": (FREE, 1.0), "occupied": (OCCUPIED, 0.45), "unseen": (UNSEEN, 0.85)}
 
 
 def draw_birds_eye(scene: Scene, keyframes: Keyframes) -> Figure:
@@ -33,53 +28,9 @@ def draw_birds_eye(scene: Scene, keyframes: Keyframes) -> Figure:
     return figure
 
 
-def draw_floor(scene: Scene, floor: FloorMap | None) -> Figure:
-    """Draw the regions and the confirmed objects, over the floor's cells if they are given."""
-    figure = Figure(figsize=(10, 10), dpi=110, layout="constrained")
-    unit = scene.provenance.unit
-    axes = figure.add_subplot(aspect="equal", xlabel=f"x ({unit})", ylabel=f"y ({unit})")
-    objects = scene.confirmed_objects
-    axes.set_title(f"{len(objects)} objects in the frame '{scene.frame}'", parse_math=False)
-    if floor:
-        _draw_cells(axes, floor)
-    for name, outline in scene.regions.items():
-        axes.fill(*np.transpose(outline), facecolor="none", edgecolor="tab:blue", linestyle=":")
-        axes.text(*outline[0], name, color="tab:blue", parse_math=False)
-    classes = sorted({item.class_name for item in objects})
-    for item in sorted(objects, key=lambda item: -np.prod(item.box.extent[:2])):
-        _draw_object(axes, item, colormaps["tab10"](classes.index(item.class_name) % 10))
-    return figure
-
-
 def _draw_depth_points(axes: Axes, keyframes: Keyframes) -> None:
     keyframe_ids = list(keyframes.views)
     stride = len(keyframe_ids) // _MAX_KEYFRAMES_DRAWN + 1
     for keyframe_id in keyframe_ids[::stride]:
         points = keyframes.depth(keyframe_id).sampled(_CELL_STRIDE)
         axes.plot(*points[:, :2].T, ",", color="0.55", alpha=0.2, zorder=0)
-
-
-def _draw_cells(axes: Axes, floor: FloorMap) -> None:
-    shades = np.zeros(floor.cells.shape)
-    for name, (state, shade) in _SHADES.items():
-        shades[floor.cells == state] = shade
-        axes.fill([], [], facecolor=str(shade), edgecolor="0.3", label=name)
-    left, bottom = floor.origin
-    right, top = floor.origin + np.multiply(floor.cells.shape[::-1], floor.cell_m)
-    axes.imshow(shades, "gray", vmin=0, vmax=1, origin="lower", extent=(left, right, bottom, top))
-    axes.legend(loc="lower right")
-
-
-def _draw_object(axes: Axes, item: SceneObject, color: tuple[float, ...]) -> None:
-    outline = shapely.get_coordinates(item.box.footprint)
-    line_style = "-" if item.status == "tracked" else "--"
-    axes.fill(*outline.T, facecolor=(*color[:3], 0.2), edgecolor=color, linestyle=line_style)
-    x, y, _ = item.box.center
-    if item.orientation:
-        ahead_x, ahead_y, _ = np.multiply(item.orientation, _ARROW_LENGTH_M)
-        axes.arrow(x, y, ahead_x, ahead_y, color=color, head_width=0.06)
-    # The label goes on the outline above the centre, since stacked objects share their centres.
-    margin_m = _LABEL_STRIP_HALF_WIDTH_M
-    strip = shapely.box(x - margin_m, y - margin_m, x + margin_m, outline[:, 1].max() + margin_m)
-    *_, edge_y = item.box.footprint.intersection(strip).bounds
-    axes.text(x, edge_y, item.object_id, ha="center", va="bottom", fontsize=8, parse_math=False)

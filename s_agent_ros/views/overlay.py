@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.box import EDGES
 from s_agent_ros.memory.scene.keyframes import Keyframes
-from s_agent_ros.memory.scene.snapshot import Scene, SceneObject, view_name
+from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.snapshot import Scene, view_name
 from s_agent_ros.perception.observation import View
 
 _ROWS = 4

@@ -6,11 +6,9 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.memory.storage.reader import read_scene_and_keyframes
-from s_agent_ros.sensors.codecs.images import decode_color_file
 from s_agent_ros.support.user_files import check_suffix, write_file
 from s_agent_ros.views import PICTURE_SUFFIXES
 
@@ -23,9 +21,3 @@ def save_picture(map_path: Path, draw: Callable[[Scene, Keyframes], Figure], pat
     file = io.BytesIO()
     figure.savefig(file, format=path.suffix[1:].lower(), bbox_inches="tight")
     write_file(path, file.getvalue())
-
-
-def pixels_of(figure: Figure) -> Pixels:
-    file = io.BytesIO()
-    figure.savefig(file, format="png", bbox_inches="tight")
-    return decode_color_file(file.getvalue())

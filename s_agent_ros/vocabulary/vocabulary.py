@@ -114,7 +114,7 @@ class Vocabulary:
     def to_json(self) -> str:
         return _VocabularyFile.model_validate(vars(self)).model_dump_json(exclude_defaults=True)
 
-    def with_things(self, names: Iterable[str]) -> Vocabulary:
+    def with_classes(self, names: Iterable[str]) -> Vocabulary:
         """Return a copy with a new class for each name that the vocabulary does not yet have."""
         taken = {*self.background, *self.things}
         for object_class in self.things.values():
@@ -128,7 +128,7 @@ class Vocabulary:
         classes = {label: entry.model_copy(update=no_sizes) for label, entry in self.things.items()}
         return replace(self, things=classes)
 
-    def thing(self, label: str) -> ObjectClass:
+    def object_class(self, label: str) -> ObjectClass:
         """Return the class with this label, or a class with default properties if there is none."""
         return self.things.get(label, ObjectClass())
 

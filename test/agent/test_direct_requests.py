@@ -9,7 +9,7 @@ import pytest
 import shapely
 from block_world import Block, BlockWorld, build, orbit
 
-from s_agent_ros.api.offline import open_agent
+from s_agent_ros.agent.offline import open_agent
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.storage.reader import read_scene

@@ -9,7 +9,7 @@ from block_world import CAMERA, orbit
 from camera_rig import MS, Rig, S, compressed, counts, file_of, header, raw, write_bag
 from support import CABINET_PINHOLE
 
-from s_agent_ros.doctor.examination import view_check
+from s_agent_ros.doctor.examination import make_view_check
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.sensors.config import InputConfig
 from s_agent_ros.sensors.formats import open_recording
@@ -159,7 +159,7 @@ def test_real_recordings_are_sound(s_agent, data, arguments):
     ],
 )
 def test_real_frames_tell_what_was_done_to_them(data, spoil, fix):
-    views = view_check(Settings())
+    views = make_view_check(Settings())
     for frame in open_recording(data / "cabinet/tum", InputConfig(), CABINET_PINHOLE).frames():
         views.add(spoil(frame))
     assert fix in views.findings()[-1].fix

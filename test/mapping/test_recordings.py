@@ -7,8 +7,8 @@ import pytest
 from excerpts import filtered, write_video
 from support import CABINET_PINHOLE, of_class
 
+from s_agent_ros.agent.offline import open_agent
 from s_agent_ros.api import SpatialMemory
-from s_agent_ros.api.offline import open_agent
 from s_agent_ros.evaluation.drift import Drift, write_drifted
 from s_agent_ros.evaluation.questions import read_cases
 from s_agent_ros.evaluation.run import evaluate

@@ -12,7 +12,7 @@ from s_agent_ros.agent.language.meaning.sentence import SentenceRules
 from s_agent_ros.agent.language.queries import IGNORED_NOTE_PREFIX, NotUnderstoodError, Reading
 from s_agent_ros.agent.language.remarks import split_remarks
 from s_agent_ros.agent.language.tokens import Token, Tokens, tokenize
-from s_agent_ros.agent.language.words import Word, words_of
+from s_agent_ros.agent.language.words import Word, split_words
 from s_agent_ros.tools.wording.names import Names
 
 _MAX_TOKENS = 32
@@ -27,7 +27,7 @@ _GENERAL_ADVICE = (
 
 def parse(question: str, names: Names, previous: Reading | None = None) -> list[Reading]:
     """Return the simplest readings, which tie. A follow-up is completed from `previous`."""
-    words, notes = words_of(question, names)
+    words, notes = split_words(question, names)
     if len(words) > _MAX_WORDS:
         raise NotUnderstoodError("The question has too many parts to understand.", _GENERAL_ADVICE)
     try:

@@ -8,7 +8,7 @@ from itertools import dropwhile, pairwise, product
 
 from s_agent_ros.agent.language.lexicon import Symbols, phrase_table
 from s_agent_ros.agent.language.words import Word
-from s_agent_ros.tools.relations.regions import HERE
+from s_agent_ros.tools.relations.regions import CURRENT_REGION
 from s_agent_ros.tools.wording.names import Names
 
 _MAX_PHRASE_WORDS = 10
@@ -164,7 +164,7 @@ def _match_region(clause: list[str], names: Names) -> tuple[int, Symbols] | None
     """Match words such as 'in the kitchen', if the map has a region of that name."""
     if not names.scene.regions or clause[0] not in ("in", "inside", "within", "outside"):
         return None
-    regions = {"thisroom": HERE, "here": HERE}
+    regions = {"thisroom": CURRENT_REGION, "here": CURRENT_REGION}
     regions |= {_alphanumeric(name): name for name in names.scene.regions}
     starts = (1, 2) if len(clause) > 1 and clause[1] in _REGION_DETERMINERS else (1,)
     for length, start in product(range(len(clause), 1, -1), starts):

@@ -74,7 +74,7 @@ class Word(NamedTuple):
         return bool(re.search(r"[,.;:!?()/\u2013\u2014]| -", self.separator))
 
 
-def words_of(question: str, names: Names) -> tuple[list[Word], list[str]]:
+def split_words(question: str, names: Names) -> tuple[list[Word], list[str]]:
     """Return the question's words, and notes on what was corrected or ignored."""
     text = " ".join(unicodedata.normalize("NFKC", question).lower().split())
     for pattern, replacement in _REWRITES:

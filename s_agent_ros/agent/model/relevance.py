@@ -7,7 +7,7 @@ it measured something else.
 from collections.abc import Sequence
 
 from s_agent_ros.agent.language.tokens import tokenize
-from s_agent_ros.agent.language.words import words_of
+from s_agent_ros.agent.language.words import split_words
 from s_agent_ros.tools.result import Result, ids_of
 from s_agent_ros.tools.tool import MAX_PHRASE_CHARACTERS, Tool
 from s_agent_ros.tools.wording.names import Names
@@ -32,7 +32,7 @@ class QuestionHints:
     """What a question's words reveal by themselves, even if the grammar cannot parse it."""
 
     def __init__(self, question: str, names: Names) -> None:
-        tokens = tokenize(words_of(question, names)[0], names, join_names=False)
+        tokens = tokenize(split_words(question, names)[0], names, join_names=False)
         symbols = tokens.symbols
         phrases = (token.text for token in symbols if token.kind == "NAME" and token.value)
         self.object_names = [

@@ -11,9 +11,9 @@ from s_agent_ros.agent.language.queries import (
     Reading,
 )
 from s_agent_ros.agent.planning import Proposal, Steps
-from s_agent_ros.agent.rules.finder import Referents
 from s_agent_ros.agent.rules.grounder import Grounder
-from s_agent_ros.tools.relations.regions import HERE
+from s_agent_ros.agent.rules.noun_resolver import Referents
+from s_agent_ros.tools.relations.regions import CURRENT_REGION
 from s_agent_ros.tools.result import ids_of, listed
 from s_agent_ros.tools.spatial.history import History, known_objects
 from s_agent_ros.tools.wording.names import ANY_CLASS
@@ -24,7 +24,7 @@ def answer_history(query: HistoryQuery, grounder: Grounder) -> Steps[Proposal]:
     region_name = _region_of(phrase)
     if region_name:
         phrase = replace(phrase, conditions=())
-    if region_name == HERE:
+    if region_name == CURRENT_REGION:
         yield from grounder.asker_position()
     names = yield from _subjects(phrase, grounder)
     call = History(
@@ -94,4 +94,4 @@ def _subjects(phrase: NounPhrase, grounder: Grounder) -> Steps[Referents]:
             "Changes cannot be narrowed down by where things are now.",
             "Ask about a class, an object or a named region.",
         )
-    return ids_of(grounder.workspace.placed((yield from grounder.some(phrase))))
+    return ids_of(grounder.workspace.placed((yield from grounder.ground_some(phrase))))

@@ -7,8 +7,8 @@ from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.queries import ASKER, NotUnderstoodError, NounPhrase, Superlative
 from s_agent_ros.agent.planning import Proposal, Steps
 from s_agent_ros.agent.rules.counts import yes_or_no
-from s_agent_ros.agent.rules.finder import Referents
 from s_agent_ros.agent.rules.grounder import Grounder
+from s_agent_ros.agent.rules.noun_resolver import Referents
 from s_agent_ros.tools.relations.boxes import RESTING_M
 from s_agent_ros.tools.result import GapError, Result, ids_of, listed
 from s_agent_ros.tools.spatial.measure import METRES_PER_UNIT, Measure
@@ -68,7 +68,7 @@ def answer_check(query: queries.CheckQuery, grounder: Grounder) -> Steps[Proposa
     if subject == ASKER and getattr(condition, "relation", "").startswith("facing"):
         names = ((yield from grounder.place_observer()),)
     elif subject.is_plural or subject.article == "all":
-        names = yield from grounder.some(subject)
+        names = yield from grounder.ground_some(subject)
     else:
         names = ((yield from grounder.ground_one(subject)),)
     result = yield from grounder.test_condition(names, condition, is_exact=True)
@@ -94,7 +94,7 @@ def _check_superlative(
     group = query.things[1] if len(query.things) > 1 else NounPhrase(ANY_CLASS, article="a")
     if grounder.workspace.names.by_id(group.words):
         group = NounPhrase(own_class)
-    members = yield from grounder.some(replace(group, superlative=None))
+    members = yield from grounder.ground_some(replace(group, superlative=None))
     if object_id not in ids_of(grounder.workspace.placed(members)):
         raise NotUnderstoodError(
             f"{object_id} is not a {group.words}.", "Compare the two with 'than'."
@@ -126,7 +126,7 @@ def answer_which_option(query: queries.WhichOptionQuery, grounder: Grounder) -> 
         if phrase.article == "a":
             options.append((yield from grounder.ground_all(phrase)))
         else:
-            options.append((yield from grounder.some(phrase)))
+            options.append((yield from grounder.ground_some(phrase)))
     result = yield from grounder.test_condition(sum(options, ()), query.condition, is_exact=True)
     worded = [
         phrase.as_worded
@@ -146,7 +146,7 @@ def answer_ranking(query: queries.RankingQuery, grounder: Grounder) -> Steps[Pro
     superlative, options = query.superlative, {}
     anchor = superlative.anchor or ASKER
     for phrase in query.things:
-        names = yield from grounder.some(phrase, anchor)
+        names = yield from grounder.ground_some(phrase, anchor)
         # In 'closest', a class is represented by its nearest instance.
         if not (
             superlative.by == "distance" and superlative.compare == "least" and len(names) == 1

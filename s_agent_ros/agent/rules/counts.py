@@ -6,8 +6,8 @@ from dataclasses import replace
 from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.queries import ASKER, Condition, NounPhrase, Superlative
 from s_agent_ros.agent.planning import Proposal, Steps
-from s_agent_ros.agent.rules.finder import Referents
 from s_agent_ros.agent.rules.grounder import Grounder
+from s_agent_ros.agent.rules.noun_resolver import Referents
 from s_agent_ros.tools.result import GapError, Result, ids_of
 from s_agent_ros.tools.spatial.count import Count
 from s_agent_ros.tools.spatial.history import History, known_objects
@@ -91,11 +91,11 @@ def answer_identify(query: queries.IdentifyQuery, grounder: Grounder) -> Steps[P
         grounder.assume("Only the nearest thing in that line is named.", "medium")
         phrase = replace(phrase, superlative=Superlative("distance", "least", anchor))
     if phrase.superlative:
-        names = yield from grounder.some(replace(phrase, superlative=None))
+        names = yield from grounder.ground_some(replace(phrase, superlative=None))
         result = yield from grounder.rank(names, phrase.superlative)
     else:
         # If the map has no object of the class at all, the outcome is a Gap and not 'nothing'.
-        yield from grounder.some(replace(phrase, conditions=()))
+        yield from grounder.ground_some(replace(phrase, conditions=()))
         result = yield from count_objects((phrase,), grounder)
     class_name = grounder.workspace.names.class_of(phrase.words)
     is_general = class_name == ANY_CLASS or class_name in grounder.workspace.vocabulary.groups

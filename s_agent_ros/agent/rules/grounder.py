@@ -13,12 +13,12 @@ from s_agent_ros.agent.language.queries import (
     Superlative,
 )
 from s_agent_ros.agent.planning import Request, Steps
-from s_agent_ros.agent.rules.finder import Finder, Referents
+from s_agent_ros.agent.rules.noun_resolver import NounResolver, Referents
 from s_agent_ros.geometry.arrays import point_text
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools.lifting.placement import CameraPose
 from s_agent_ros.tools.relations.orientation import facing_of
-from s_agent_ros.tools.relations.regions import HERE
+from s_agent_ros.tools.relations.regions import CURRENT_REGION
 from s_agent_ros.tools.result import GapError, Result, ids_of, listed
 from s_agent_ros.tools.spatial.measure import Measure
 from s_agent_ros.tools.spatial.obj_view import ObjView
@@ -43,7 +43,7 @@ class AmbiguityError(GapError):
         self.objects = objects
 
 
-class Grounder(Finder):
+class Grounder(NounResolver):
     """Applies a noun phrase's conditions and superlative to the objects that its noun may mean."""
 
     def __init__(self, workspace: Workspace, focus_ids: Referents, topic: str | None) -> None:
@@ -60,7 +60,7 @@ class Grounder(Finder):
             return (yield from self.asker_position())
         if phrase in self.bindings:
             return self.bindings[phrase]
-        objects = self.workspace.placed((yield from self.some(phrase, near)))
+        objects = self.workspace.placed((yield from self.ground_some(phrase, near)))
         if len(objects) > 1:
             raise AmbiguityError(phrase, objects)
         self._grounded_ids.append(objects[0].object_id)
@@ -68,14 +68,14 @@ class Grounder(Finder):
 
     def ground_pair(self, phrase: NounPhrase) -> Steps[Referents]:
         """Return the ids of the two objects meant by a phrase such as 'the two chairs'."""
-        objects = self.workspace.placed((yield from self.some(phrase)))
+        objects = self.workspace.placed((yield from self.ground_some(phrase)))
         if len(objects) != 2:
             raise GapError(
                 f"'{phrase.as_worded}' fits {len(objects)} objects, not two.", "Name both."
             )
         return ids_of(objects)
 
-    def some(self, phrase: NounPhrase, near: NounPhrase = ASKER) -> Steps[Referents]:
+    def ground_some(self, phrase: NounPhrase, near: NounPhrase = ASKER) -> Steps[Referents]:
         """Return all the objects that fit the phrase, and raise a GapError if there are none."""
         names = yield from self.ground_all(phrase, near)
         if self.workspace.placed(names):
@@ -112,19 +112,19 @@ class Grounder(Finder):
             return ()
         if superlative.anchor and superlative.anchor != ASKER:
             # Even the only table is not 'the table nearest the sink' if no sink is known.
-            yield from self.some(superlative.anchor)
+            yield from self.ground_some(superlative.anchor)
         return names
 
     def ground_noun(self, phrase: NounPhrase, *, for_counting: bool = False) -> Steps[Referents]:
         """Return the objects that the noun may mean, narrowed by 'other', 'that' or 'except'."""
-        names = yield from self.placed(phrase, for_counting=for_counting)
+        names = yield from self.resolve(phrase, for_counting=for_counting)
         if not (phrase.excluding or phrase.article in ("other", "that")):
             return names
         object_ids = ids_of(self.workspace.placed(names))
         if phrase.excluding:
             left_out: set[str] = set()
             for other in phrase.excluding:
-                excluded = yield from self.some(other)
+                excluded = yield from self.ground_some(other)
                 left_out.update(ids_of(self.workspace.placed(excluded)))
             return tuple(object_id for object_id in object_ids if object_id not in left_out)
         if phrase.article == "other":
@@ -174,14 +174,14 @@ class Grounder(Finder):
                     fitting = ((yield from self.ground_one(anchor)),)
                 anchors += fitting
             elif len(condition.anchors) == 1 and (anchor.is_plural or not is_exact):
-                anchors += yield from self.some(anchor)
+                anchors += yield from self.ground_some(anchor)
             else:
                 anchors.append((yield from self.ground_one(anchor)))
         if condition.relation == "between" and len(anchors) == 1:
             anchors *= 2
         if condition.relation == "side" and anchors != [OBSERVER]:
             yield from self.place_observer_for_sides(tuple(anchors), {condition.sector})
-        if condition.region_name == HERE:
+        if condition.region_name == CURRENT_REGION:
             yield from self.asker_position()
         return {
             "relation": condition.relation,

@@ -23,7 +23,7 @@ def answer_position(query: queries.PositionQuery, grounder: Grounder) -> Steps[P
         call: Any = CameraPose()
         return Proposal.of((yield Request("Ask the robot's pose.", call, "Its position.")))
     if query.relation == "location" and subject.article == "a":
-        first, *others = grounder.workspace.placed((yield from grounder.some(subject)))
+        first, *others = grounder.workspace.placed((yield from grounder.ground_some(subject)))
         notes = [
             f"There is also {item.object_id} at {point_text(item.box.center)}."
             for item in others[:3]
@@ -98,7 +98,7 @@ def answer_view(query: queries.ViewQuery, grounder: Grounder) -> Steps[Proposal]
         return Proposal.of(result)
     worded = {}
     for phrase in query.things:
-        names = yield from grounder.some(phrase)
+        names = yield from grounder.ground_some(phrase)
         name = names[0] if len(names) == 1 else (yield from grounder.ground_one(phrase))
         worded[name] = phrase.as_worded
     call = ObjView(things=tuple(worded), aspect="first_seen")

@@ -11,7 +11,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from s_agent_ros.geometry.arrays import Floats
-from s_agent_ros.memory.scene.snapshot import Scene, SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 _SAME_PLACE_M = 0.3

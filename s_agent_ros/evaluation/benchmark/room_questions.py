@@ -7,8 +7,8 @@ from itertools import permutations
 import numpy as np
 
 from s_agent_ros.evaluation.benchmark.object_mix import object_mix
-from s_agent_ros.evaluation.questions import Case
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.evaluation.questions import QuestionCase
+from s_agent_ros.memory.scene.objects import SceneObject
 
 _CASES_PER_KIND = 10
 _ABSENT_CLASSES_COUNTED = 2
@@ -18,7 +18,7 @@ _MIN_MARGIN_M = 0.3
 _MIN_TURN_DEG = 15
 
 
-def room_questions(objects: Sequence[SceneObject], seed: int) -> list[Case]:
+def room_questions(objects: Sequence[SceneObject], seed: int) -> list[QuestionCase]:
     """Choose up to ten questions of each of six kinds, about large and small objects alike."""
     random, mix = np.random.default_rng(seed), object_mix()
     counts = Counter(item.class_name for item in objects)
@@ -29,7 +29,7 @@ def room_questions(objects: Sequence[SceneObject], seed: int) -> list[Case]:
         *random.permutation(list(counts)),
     ]
     cases = [
-        Case(kind="count", question=f"What is the count of {name}?", answer=counts[name])
+        QuestionCase(kind="count", question=f"What is the count of {name}?", answer=counts[name])
         for name in counted[:_CASES_PER_KIND]
     ]
     unique = _alone_in_class(objects)
@@ -39,7 +39,9 @@ def room_questions(objects: Sequence[SceneObject], seed: int) -> list[Case]:
     return cases
 
 
-def change_questions(before: Sequence[SceneObject], after: Sequence[SceneObject]) -> list[Case]:
+def change_questions(
+    before: Sequence[SceneObject], after: Sequence[SceneObject]
+) -> list[QuestionCase]:
     """Ask about each portable object that is the only one of its class across both visits."""
     portable_classes = {
         template.class_name or name
@@ -56,8 +58,8 @@ def change_questions(before: Sequence[SceneObject], after: Sequence[SceneObject]
             has_moved = later is None or item.box.pose.distance_m(later.box.pose) > 0
             name, place = item.class_name, (later or item).box.center.round(2).tolist()
             cases += [
-                Case(kind="moved", question=f"Has the {name} moved?", answer=has_moved),
-                Case(
+                QuestionCase(kind="moved", question=f"Has the {name} moved?", answer=has_moved),
+                QuestionCase(
                     kind="last seen", question=f"Where did you last see the {name}?", answer=place
                 ),
             ]
@@ -69,29 +71,31 @@ def _alone_in_class(objects: Sequence[SceneObject]) -> list[SceneObject]:
     return [item for item in objects if counts[item.class_name] == 1]
 
 
-def _size_cases(objects: Sequence[SceneObject]) -> Iterator[Case]:
+def _size_cases(objects: Sequence[SceneObject]) -> Iterator[QuestionCase]:
     for item in objects:
         question = f"How long is the longest side of the {item.class_name}?"
-        yield Case(kind="size", question=question, answer=round(float(item.box.extent.max()), 3))
+        yield QuestionCase(
+            kind="size", question=question, answer=round(float(item.box.extent.max()), 3)
+        )
 
 
-def _place_cases(objects: Sequence[SceneObject]) -> Iterator[Case]:
+def _place_cases(objects: Sequence[SceneObject]) -> Iterator[QuestionCase]:
     for item in objects:
         place = item.box.center.round(2).tolist()
-        yield Case(kind="where", question=f"Where is the {item.class_name}?", answer=place)
+        yield QuestionCase(kind="where", question=f"Where is the {item.class_name}?", answer=place)
 
 
-def _distance_cases(objects: Sequence[SceneObject]) -> Iterator[Case]:
+def _distance_cases(objects: Sequence[SceneObject]) -> Iterator[QuestionCase]:
     for item, other in permutations(objects, 2):
         if item.class_name >= other.class_name:
             continue
         gap_m = item.box.gap_m(other.box)
         if gap_m > _MIN_DISTANCE_M:
             question = f"How far is the {item.class_name} from the {other.class_name}?"
-            yield Case(kind="distance", question=question, answer=round(gap_m, 3))
+            yield QuestionCase(kind="distance", question=question, answer=round(gap_m, 3))
 
 
-def _closest_cases(objects: Sequence[SceneObject]) -> Iterator[Case]:
+def _closest_cases(objects: Sequence[SceneObject]) -> Iterator[QuestionCase]:
     gaps_m = {(one, other): one.box.gap_m(other.box) for one, other in permutations(objects, 2)}
     for anchor, first, second in permutations(objects, 3):
         margin_m = gaps_m[anchor, second] - gaps_m[anchor, first]
@@ -101,10 +105,10 @@ def _closest_cases(objects: Sequence[SceneObject]) -> Iterator[Case]:
                 f"the {first.class_name} or the {second.class_name}?"
             )
             answer = (first if margin_m > 0 else second).class_name
-            yield Case(kind="closest", question=question, answer=answer)
+            yield QuestionCase(kind="closest", question=question, answer=answer)
 
 
-def _direction_cases(objects: Sequence[SceneObject]) -> Iterator[Case]:
+def _direction_cases(objects: Sequence[SceneObject]) -> Iterator[QuestionCase]:
     for here, faced, target in permutations(objects, 3):
         # As complex numbers, the two directions' quotient has the angle between them.
         ahead = complex(*(faced.box.center - here.box.center)[:2])
@@ -117,6 +121,6 @@ def _direction_cases(objects: Sequence[SceneObject]) -> Iterator[Case]:
                 f"Standing at the {here.class_name} and facing the {faced.class_name}, "
                 f"is the {target.class_name} to my left or my right?"
             )
-            yield Case(
+            yield QuestionCase(
                 kind="direction", question=question, answer="left" if turn_deg > 0 else "right"
             )

@@ -21,7 +21,7 @@ from s_agent_ros.evaluation.furniture_catalogue import FurnitureModel
 from s_agent_ros.evaluation.render_room import render_room
 from s_agent_ros.evaluation.room_layout import RoomLayout
 from s_agent_ros.evaluation.run import evaluate
-from s_agent_ros.evaluation.scoring import Scored, summary
+from s_agent_ros.evaluation.scoring import ScoredAnswer, summary
 from s_agent_ros.mapping.replay import replay
 from s_agent_ros.memory.scene.object_list import ObjectList
 from s_agent_ros.memory.scene.snapshot import Scene
@@ -42,7 +42,7 @@ class RoomScores:
     objects: Tally = field(default_factory=Tally)
     changes: Tally = field(default_factory=Tally)
     after_drift: Tally = field(default_factory=Tally)
-    answers: list[Scored] = field(default_factory=list)
+    answers: list[ScoredAnswer] = field(default_factory=list)
 
     def __add__(self, other: RoomScores) -> RoomScores:
         return RoomScores(

@@ -10,7 +10,7 @@ from random import Random
 
 import numpy as np
 
-from s_agent_ros.api.offline import open_agent
+from s_agent_ros.agent.offline import open_agent
 from s_agent_ros.errors import InputError
 from s_agent_ros.memory.storage.reader import read_scene
 from s_agent_ros.perception.observation import SearchModels
@@ -39,13 +39,13 @@ class Latencies:
     median_ms_by_question: dict[str, float]
 
 
-def time_known_objects(map_path: Path, settings: Settings, vision: SearchModels) -> Latencies:
+def time_known_objects(map_path: Path, settings: Settings, models: SearchModels) -> Latencies:
     """Time questions about random objects after one warm-up round, without reusing any answer."""
     objects, random = read_scene(map_path).confirmed_objects, Random(0)
     if len(objects) < 2:
         raise InputError("Fewer than two objects were mapped, so there is nothing to ask about.")
     times_ms: defaultdict[str, list[float]] = defaultdict(list)
-    with open_agent(map_path, settings, vision) as agent:
+    with open_agent(map_path, settings, models) as agent:
         for number in range(1 + _ROUNDS):
             one, other = random.sample(objects, 2)
             words = {"one": one.object_id, "other": other.object_id, "kind": other.class_name}
@@ -74,12 +74,12 @@ def time_cold_start_s(map_path: Path) -> float:
 
 
 def time_new_word_s(
-    word: str, map_path: Path, settings: Settings, vision: SearchModels
+    word: str, map_path: Path, settings: Settings, models: SearchModels
 ) -> list[float]:
     """Ask about a word outside the vocabulary twice, and return both times."""
     times_s = []
-    vision.encoder("thing")
-    with open_agent(map_path, settings, vision) as agent:
+    models.encoder("thing")
+    with open_agent(map_path, settings, models) as agent:
         for _ in range(2):
             started_s = time.perf_counter()
             agent.ask(f"Where is the {word}?", reuse=False)

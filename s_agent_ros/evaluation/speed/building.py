@@ -40,7 +40,7 @@ class BuildingTimes:
 
 
 def time_buildings(
-    room_path: Path, object_counts: Sequence[int], settings: Settings, vision: SearchModels
+    room_path: Path, object_counts: Sequence[int], settings: Settings, models: SearchModels
 ) -> list[BuildingTimes]:
     """Each takes in the room's first keyframes, in turn, so that a busy moment slows all alike."""
     paths = [room_path.with_name(f"building_{it}.db") for it in object_counts]
@@ -48,13 +48,13 @@ def time_buildings(
         observations = list(islice(observations_of(room), _OBSERVATIONS_FUSED))
         for path, object_count in zip(paths, object_counts, strict=True):
             write_building(room, observations, path, object_count)
-    answers = [time_known_objects(path, settings, vision) for path in paths]
+    answers = [time_known_objects(path, settings, models) for path in paths]
     config = settings.memory.model_copy(update={"max_keyframes": 2 * max(object_counts)})
     memories_mb = [_memory_mb(path) for path in paths]
     with ExitStack() as resources:
         scene_maps, opens_s = zip(*(_timed_open(path, resources) for path in paths), strict=True)
         sizes = [(len(opened.objects), len(opened.keyframes.views)) for opened in scene_maps]
-        steps = [_fusion_step(opened, settings, config, vision) for opened in scene_maps]
+        steps = [_fusion_step(opened, settings, config, models) for opened in scene_maps]
         times_s = np.array([[step(observation) for step in steps] for observation in observations])
     # The first keyframe after a start also looks over every track once.
     fuses_ms = (1000 * times_s[1:].mean(axis=0)).tolist()

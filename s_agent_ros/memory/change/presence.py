@@ -18,7 +18,8 @@ from s_agent_ros.memory.change.place_check import (
     sample_points,
 )
 from s_agent_ros.memory.scene.keyframes import pose_from_numbers, pose_to_numbers
-from s_agent_ros.memory.scene.snapshot import Event, Status, keyframe_id_of, view_name
+from s_agent_ros.memory.scene.objects import Event, Status
+from s_agent_ros.memory.scene.snapshot import keyframe_id_of, view_name
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.tracking import association
 from s_agent_ros.memory.tracking.history import MIN_MOVE_M, PlaceCheck, PlaceState, TrackHistory

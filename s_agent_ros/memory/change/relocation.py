@@ -8,7 +8,7 @@ import numpy as np
 from s_agent_ros.geometry.arrays import Floats, vector3
 from s_agent_ros.memory.change.presence import ChangeDetector
 from s_agent_ros.memory.scene.keyframes import Keyframes
-from s_agent_ros.memory.scene.snapshot import Event
+from s_agent_ros.memory.scene.objects import Event
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.tracking.history import Edits, TrackHistory
 from s_agent_ros.memory.tracking.track import Track

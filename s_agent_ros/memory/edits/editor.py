@@ -12,7 +12,8 @@ from s_agent_ros.geometry.cloud import Cloud
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
 from s_agent_ros.memory.scene.object_list import Coordinate, Text
-from s_agent_ros.memory.scene.snapshot import Outline, SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.snapshot import Outline
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.tracking.fusion import Fusion
 from s_agent_ros.memory.tracking.track import Track

@@ -10,7 +10,7 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
 from s_agent_ros.memory.scene.object_list import ObjectList
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.storage.writer import open_map
 from s_agent_ros.vocabulary.vocabulary import Vocabulary

@@ -13,7 +13,8 @@ from s_agent_ros.geometry.cloud import Cloud
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
 from s_agent_ros.memory.properties import CORRECTION_COUNTER
-from s_agent_ros.memory.scene.snapshot import Scene, SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.storage.writer import open_map
 from s_agent_ros.provenance import Provenance

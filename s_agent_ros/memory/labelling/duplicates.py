@@ -57,7 +57,7 @@ class DuplicateResolver:
     def stack_of(self, track: Track) -> list[Track]:
         """The detector takes each tier of a bookshelf for one. These are the other tiers."""
         label = self.label_of(track)
-        if label not in self._vocabulary.thing(label).parts or track.edits.is_any:
+        if label not in self._vocabulary.object_class(label).parts or track.edits.is_any:
             return []
         own = track.surface.box.footprint
         return [
@@ -80,7 +80,7 @@ class DuplicateResolver:
     def _is_piece_of(self, track: Track, whole: Track) -> bool:
         """A chair's base, which the detector takes for a stool, is a chair to the classifier."""
         label = self.label_of(track)
-        may_be_part = label in self._vocabulary.thing(self.label_of(whole)).parts or (
+        may_be_part = label in self._vocabulary.object_class(self.label_of(whole)).parts or (
             label == self.label_of(whole) != best_label(track.detector_votes())
         )
         return (
@@ -98,7 +98,7 @@ class DuplicateResolver:
         both = self.label_of(track), self.label_of(other)
         are_rivals = (
             both[0] == both[1]
-            or all(self._vocabulary.thing(label).stands for label in both)
+            or all(self._vocabulary.object_class(label).stands for label in both)
             or association.look_alike(track, other)
         )
         is_merged_in = other.edits.is_merged and association.lies_on(track, other)

@@ -29,7 +29,7 @@ def judge(track: Track, vocabulary: Vocabulary, config: MemoryConfig) -> Verdict
     votes = track.detector_votes()
     opinion = _mean_opinion(track)
     belief = {
-        label: score * plausibility(track, vocabulary.thing(label))
+        label: score * plausibility(track, vocabulary.object_class(label))
         for label, score in opinion.items()
     }
     if track.depth_source != "sensor":
@@ -37,7 +37,7 @@ def judge(track: Track, vocabulary: Vocabulary, config: MemoryConfig) -> Verdict
         belief = {
             label: score
             for label, score in belief.items()
-            if label == best_label(votes) or not vocabulary.thing(label).flat_top
+            if label == best_label(votes) or not vocabulary.object_class(label).flat_top
         }
     joint = {
         label: score * (_support(label, votes, vocabulary) + _UNVOTED_SHARE)
@@ -69,7 +69,9 @@ def is_persistent(track: Track, config: MemoryConfig) -> bool:
 
 def _support(label: str, votes: LabelScores, vocabulary: Vocabulary) -> float:
     """The detector takes a laptop for its monitor, and a wardrobe for its door."""
-    for_parts = (votes.get(part, 0) for part in vocabulary.thing(label).parts if part != label)
+    for_parts = (
+        votes.get(part, 0) for part in vocabulary.object_class(label).parts if part != label
+    )
     return votes.get(label, 0) + _PART_SHARE * max(for_parts, default=0)
 
 

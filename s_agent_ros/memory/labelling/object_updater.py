@@ -18,7 +18,8 @@ from s_agent_ros.memory.labelling.duplicates import (
     DuplicateResolver,
 )
 from s_agent_ros.memory.scene.keyframes import Keyframes
-from s_agent_ros.memory.scene.snapshot import Event, SceneObject, VisualClue, view_name
+from s_agent_ros.memory.scene.objects import Event, SceneObject, VisualClue
+from s_agent_ros.memory.scene.snapshot import view_name
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.tracking import identity
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting, Verdict
@@ -131,7 +132,7 @@ class ObjectUpdater:
             earlier = self._map.objects.get(track.object_id)
             return earlier is not None and earlier.confirmed
         # Leaves before a table pass for its top, which only their height above the floor belies.
-        thing = self._vocabulary.thing(item.class_name)
+        thing = self._vocabulary.object_class(item.class_name)
         if thing.stands and item.box.extent[2] > (thing.max_height_m or np.inf):
             return False
         return bool(duplicates.label_of(track)) and not (
@@ -154,7 +155,7 @@ class ObjectUpdater:
         return self._map.imports_near(seen.box.center, 2 * SAME_PLACE_SLACK_M)
 
     def _stands_for(self, imported: SceneObject, seen: SceneObject) -> bool:
-        names = (seen.class_name, *self._vocabulary.thing(seen.class_name).kinds)
+        names = (seen.class_name, *self._vocabulary.object_class(seen.class_name).kinds)
         is_there = imported.box.contains(seen.box.center, SAME_PLACE_SLACK_M)
         return is_there and self._vocabulary.canonical(imported.class_name) in names
 
@@ -167,7 +168,7 @@ def shaped(
     if thing is None:
         # Of a word that a question taught, only the classes that it resembles say anything.
         akin = item.class_name.rpartition(" ")[2], best_label(track.detector_votes())
-        thing = ObjectClass(stands=any(vocabulary.thing(label).stands for label in akin))
+        thing = ObjectClass(stands=any(vocabulary.object_class(label).stands for label in akin))
     shape = shape_of(track, thing, keyframes)
     return replace(
         item,

@@ -5,7 +5,8 @@ from typing import Protocol
 
 from s_agent_ros.memory.scene.floor_map import FloorMap
 from s_agent_ros.memory.scene.keyframes import Keyframes
-from s_agent_ros.memory.scene.snapshot import Scene, SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.memory.scene.word_hits import WordHits
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from s_agent_ros.geometry.arrays import Vector3
-from s_agent_ros.memory.scene.snapshot import Scene, SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.snapshot import Scene
 
 
 class ObjectEvent(NamedTuple):

@@ -13,7 +13,7 @@ from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model
 from s_agent_ros.geometry.arrays import Floats, Quaternion, Vector3, vector3
 from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.scene.snapshot import Event, SceneObject, Source, Status, VisualClue
+from s_agent_ros.memory.scene.objects import Event, SceneObject, Source, Status, VisualClue
 from s_agent_ros.provenance import DepthSource, MapUnit
 from s_agent_ros.support.user_files import StrictModel, read_text, validation_errors
 

@@ -12,13 +12,8 @@ from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater, shaped
 from s_agent_ros.memory.scene.floor_map import FloorMap
 from s_agent_ros.memory.scene.keyframes import Keyframes
-from s_agent_ros.memory.scene.snapshot import (
-    Scene,
-    SceneObject,
-    SearchRecord,
-    keyframe_id_of,
-    view_name,
-)
+from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.snapshot import Scene, SearchRecord, keyframe_id_of, view_name
 from s_agent_ros.memory.scene.word_hits import WordHits
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.search.search_result import MapChangedError, store_result

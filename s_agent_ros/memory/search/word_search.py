@@ -186,7 +186,9 @@ class WordSearch:
             label: sum(opinion.get(label, 0) for opinion in opinions) / wanted
             for label in set().union(*opinions)
         }
-        suspect.opinion[self._word] *= judge.plausibility(track, self._vocabulary.thing(self._word))
+        suspect.opinion[self._word] *= judge.plausibility(
+            track, self._vocabulary.object_class(self._word)
+        )
         # 'Broken chair' beats 'chair' now and then by chance.
         if (
             former

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, Field
 
 from s_agent_ros.geometry.arrays import Vector3
-from s_agent_ros.memory.scene.snapshot import Event
+from s_agent_ros.memory.scene.objects import Event
 
 PlaceState = Literal["seen", "empty", "hidden", "no_depth"]
 """What one view's depth says of a thing's place."""

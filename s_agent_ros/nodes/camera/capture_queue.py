@@ -4,7 +4,7 @@ import queue
 from contextlib import suppress
 
 from s_agent_ros.perception.config import KeyframeConfig
-from s_agent_ros.perception.keyframe_selection import repeats
+from s_agent_ros.perception.keyframe_selection import is_near_duplicate
 from s_agent_ros.sensors.capture import Capture
 from s_agent_ros.sensors.drops import DropCounts
 from s_agent_ros.sensors.neighbours import NeighbourBuffer
@@ -33,7 +33,7 @@ class CaptureQueue:
     def add(self, capture: Capture) -> None:
         self.latest = capture
         # A fast camera would fill the queue with captures that are nearly the same.
-        if self._last_queued and repeats(capture, self._last_queued, self._config):
+        if self._last_queued and is_near_duplicate(capture, self._last_queued, self._config):
             self.skipped_count += 1
             return
         self._last_queued = capture

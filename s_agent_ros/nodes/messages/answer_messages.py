@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from s_agent_ros.agent.answer import Answer, Step
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.scene.events import ObjectEvent
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.msg import (
     Answer as AnswerMessage,
     Event,

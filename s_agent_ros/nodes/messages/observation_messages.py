@@ -19,7 +19,7 @@ from s_agent_ros.msg import (
 from s_agent_ros.nodes.messages.geometry_messages import header, pose_from_message, pose_to_message
 from s_agent_ros.perception.detection.features import BoxFeatures
 from s_agent_ros.perception.observation import LabelScores, Observation, Sighting, View
-from s_agent_ros.perception.validation import MAX_GRID_CELLS, MAX_SIGHTINGS, inspect
+from s_agent_ros.perception.validation import MAX_GRID_CELLS, MAX_SIGHTINGS, validate_observation
 from s_agent_ros.sensors.codecs import images
 from s_agent_ros.sensors.frame import Message, Odometry, stamp_ns
 from s_agent_ros.sensors.tf.odometry import Revision
@@ -87,11 +87,11 @@ def observation_from_message(message: Message) -> Observation:
         ),
         searched_labels=tuple(message.searched_labels),
         glimpsed_labels=tuple(message.glimpsed_labels),
-        features=BoxFeatures.from_foreign_bytes(bytes(message.features_npz))
+        features=BoxFeatures.from_untrusted_bytes(bytes(message.features_npz))
         if message.features_npz
         else None,
     )
-    inspect(observation)
+    validate_observation(observation)
     return observation
 
 

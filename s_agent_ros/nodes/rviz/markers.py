@@ -11,7 +11,8 @@ from visualization_msgs.msg import Marker, MarkerArray
 from s_agent_ros.geometry.arrays import Floats, Vector3
 from s_agent_ros.geometry.box import EDGES, Box
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.scene.snapshot import Scene, SceneObject, Status
+from s_agent_ros.memory.scene.objects import SceneObject, Status
+from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.nodes.messages.geometry_messages import header, point, pose_to_message, vector
 from s_agent_ros.perception.observation import View
 from s_agent_ros.sensors.frame import Message

@@ -42,7 +42,9 @@ class HoleFiller:
         """Return the new sightings, and the grid `sensor_depth_m` with their depth filled in."""
         holes_by_detection = {}
         for detection in detections:
-            if detection.score >= _MIN_SCORE and not _is_large(vocabulary.thing(detection.label)):
+            if detection.score >= _MIN_SCORE and not _is_large(
+                vocabulary.object_class(detection.label)
+            ):
                 holes = _holes_in_box(detection, frame, sensor_depth_m)
                 if holes is not None:
                     holes_by_detection[detection] = holes

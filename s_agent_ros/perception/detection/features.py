@@ -62,7 +62,7 @@ class BoxFeatures:
         return cls(str(arrays.pop("model")), **arrays)
 
     @classmethod
-    def from_foreign_bytes(cls, data: bytes) -> BoxFeatures:
+    def from_untrusted_bytes(cls, data: bytes) -> BoxFeatures:
         """Parse and check untrusted bytes. One bad record in a map would break every search."""
         try:
             members = zipfile.ZipFile(io.BytesIO(data)).filelist

@@ -69,7 +69,9 @@ def masked_sightings(
     sightings = []
     for index, detection in enumerate(detections):
         outline = None if outlines is None else outlines[index]
-        mask = masker.mask(detection.bbox, vocabulary.thing(detection.label), outline=outline)
+        mask = masker.mask(
+            detection.bbox, vocabulary.object_class(detection.label), outline=outline
+        )
         if mask is not None:
             sightings.append(Sighting(detection.bbox, detection.scores, mask))
     trimmed = (_without_nested(sighting, sightings, masker, vocabulary) for sighting in sightings)
@@ -218,12 +220,14 @@ def _without_nested(
     sighting: Sighting, others: Sequence[Sighting], masker: _Masker, vocabulary: Vocabulary
 ) -> Sighting | None:
     """Cut out the objects on or in front of a sighting, such as a table's bowl and chairs."""
-    object_class = vocabulary.thing(sighting.label)
+    object_class = vocabulary.object_class(sighting.label)
     cell_count, nested = sighting.mask.sum(), np.zeros_like(sighting.mask)
     for other in others:
         is_smaller = bbox_area(other.bbox) < _NESTED_MAX_AREA_SHARE * bbox_area(sighting.bbox)
         # The chairs at a table fill most of its box.
-        is_seat_at_table = object_class.flat_top and vocabulary.thing(other.label).front == "seat"
+        is_seat_at_table = (
+            object_class.flat_top and vocabulary.object_class(other.label).front == "seat"
+        )
         # A large part with a weak score is more likely the object's own arm or door.
         is_credible = other.score > _NESTED_MIN_SCORE_SHARE * sighting.score or (
             np.count_nonzero(other.mask) < _TINY_MASK_SHARE * cell_count

@@ -165,7 +165,7 @@ def _refuse_phrase(phrase: str) -> Embedding:
 class LazyModels:
     """Loads the models at the first call that needs them.
 
-    Unless `maps` is true, it loads only the models that questions use.
+    Unless `for_mapping` is true, it loads only the models that questions use.
     """
 
     def __init__(
@@ -174,9 +174,9 @@ class LazyModels:
         vocabulary: Vocabulary,
         own: OwnDetector | None = None,
         *,
-        maps: bool = False,
+        for_mapping: bool = False,
     ) -> None:
-        overrides = {} if maps else {"segmenter": "", "depth": "", "compile": False}
+        overrides = {} if for_mapping else {"segmenter": "", "depth": "", "compile": False}
         self.loaded = _once(
             lambda: load_models(config.model_copy(update=overrides), vocabulary, own)
         )

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from s_agent_ros.geometry.arrays import point_text
-from s_agent_ros.memory.scene.snapshot import Scene, SceneObject, UnplacedSighting
+from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.snapshot import Scene, UnplacedSighting
 from s_agent_ros.tools.confidence import lowest
 from s_agent_ros.tools.result import MAX_LISTED, Confidence, GapError, Result, ids_of, listed
 from s_agent_ros.tools.tool import KnownName, Tool

@@ -6,7 +6,8 @@ import numpy as np
 
 from s_agent_ros.errors import ModelError
 from s_agent_ros.geometry.bbox import Bbox, grown
-from s_agent_ros.memory.scene.snapshot import SceneObject, view_name
+from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.snapshot import view_name
 from s_agent_ros.tools.evidence.detect import VIEWS_CITED
 from s_agent_ros.tools.result import GapError, Picture, Result
 from s_agent_ros.tools.tool import FoundId, Phrase, Tool, ViewName

@@ -71,7 +71,7 @@ def _search(attributes: list[str], noun: str, workspace: Workspace) -> str:
     ]
     if kind:
         siblings = [
-            other for other in workspace.vocabulary.thing(class_name).kinds if other != noun
+            other for other in workspace.vocabulary.object_class(class_name).kinds if other != noun
         ]
         contests.append([noun, f"ordinary {class_name}", *siblings])
     if not contests:

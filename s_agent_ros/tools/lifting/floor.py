@@ -106,7 +106,6 @@ class Bev(Tool, use_attribute_docstrings=False):
 
 def _draw(scene: Scene, floor: FloorMap) -> Pixels:
     # matplotlib is slow to import.
-    from s_agent_ros.views.birds_eye import draw_floor
-    from s_agent_ros.views.pictures import pixels_of
+    from s_agent_ros.views.floor_plan import draw_floor, pixels_of
 
     return pixels_of(draw_floor(scene, floor))

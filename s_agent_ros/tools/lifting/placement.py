@@ -5,7 +5,7 @@ from pydantic import Field
 
 from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.geometry.observer import Observer
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.relations.orientation import facing_of
 from s_agent_ros.tools.relations.sides import baseline_m

@@ -6,7 +6,7 @@ import shapely
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.observer import Observer
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 
 # These are the largest gaps at which "touching", "next to" and "near" hold.
 TOUCHING_M = 0.05

@@ -10,12 +10,12 @@ import shapely
 from pydantic import Field
 
 from s_agent_ros.geometry.observer import Observer
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.lifting.floor import floor_height
 from s_agent_ros.tools.relations import boxes, sides
 from s_agent_ros.tools.relations.orientation import facing_of, front_of, unknown_facing
-from s_agent_ros.tools.relations.regions import HERE, margin_inside_m, region_named
+from s_agent_ros.tools.relations.regions import CURRENT_REGION, margin_inside_m, region_named
 from s_agent_ros.tools.relations.sectors import Sector, sector_of
 from s_agent_ros.tools.result import Confidence, GapError, ids_of, listed
 from s_agent_ros.tools.tool import PlacedIdOrName, RegionName, Tool, ViewName
@@ -132,7 +132,7 @@ class RelationTool(Tool, use_attribute_docstrings=False):
         separator = " and " if relation == "between" else " or "
         others = separator.join(listed(ids).replace(", ", " or ") for ids in groups)
         place = self.region_name or f"region {self.region}"
-        if self.region_name != HERE:
+        if self.region_name != CURRENT_REGION:
             place = f"the {place}"
         words = {
             "within": f"within {self.within_m or 0:.2f} m of",

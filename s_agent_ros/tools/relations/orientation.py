@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats, point_text
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools.result import Confidence, GapError
 from s_agent_ros.tools.workspace import Workspace
 

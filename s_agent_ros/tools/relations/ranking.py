@@ -8,7 +8,7 @@ import numpy as np
 
 from s_agent_ros.geometry.arrays import segment
 from s_agent_ros.memory.scene.object_index import ObjectIndex
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.result import Confidence, GapError, Result, ids_of
 

@@ -6,7 +6,7 @@ from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.tools.result import GapError, listed
 from s_agent_ros.tools.workspace import Workspace
 
-HERE = "this room"
+CURRENT_REGION = "this room"
 """The name that stands for the region that the observer is in."""
 
 
@@ -22,7 +22,7 @@ def regions_at(point: Floats, workspace: Workspace) -> list[str]:
 def region_named(name: str, workspace: Workspace) -> shapely.Polygon:
     """Return the region's outline. Raise GapError if it is unknown or nothing is mapped there."""
     scene = workspace.scene
-    if name == HERE and name not in scene.regions:
+    if name == CURRENT_REGION and name not in scene.regions:
         observer_regions = regions_at(workspace.observer().as_object.box.center, workspace)
         if not observer_regions:
             raise GapError("You are in none of the map's regions.", "Name one, or leave it out.")

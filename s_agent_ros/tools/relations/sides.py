@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from s_agent_ros.geometry.observer import Observer
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.relations.orientation import facing_of
 from s_agent_ros.tools.relations.sectors import Sector, sector_of

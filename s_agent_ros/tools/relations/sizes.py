@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import shapely
 
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools.lifting.floor import floor_height
 from s_agent_ros.tools.relations.filters import on_margin_m
 from s_agent_ros.tools.result import Confidence, GapError

@@ -10,7 +10,7 @@ from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.scene.floor_map import FREE, FloorMap
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools.lifting.floor import floor_map
 from s_agent_ros.tools.result import GapError
 from s_agent_ros.tools.workspace import Workspace

@@ -9,13 +9,13 @@ import shapely
 from pydantic import Field
 
 from s_agent_ros.geometry.arrays import point_text
-from s_agent_ros.memory.scene.snapshot import Event, SceneObject
+from s_agent_ros.memory.scene.objects import Event, SceneObject
 from s_agent_ros.sensors.frame import NS_PER_S
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.relations.regions import margin_inside_m, region_named
 from s_agent_ros.tools.result import Confidence, GapError, Result, Value, ids_of, listed
 from s_agent_ros.tools.tool import RegionName, RememberedName, Tool
-from s_agent_ros.tools.wording.basis import is_watched
+from s_agent_ros.tools.wording.basis import can_detect_change
 from s_agent_ros.tools.wording.landmarks import describe_location
 from s_agent_ros.tools.wording.names import ANY_CLASS
 from s_agent_ros.tools.wording.times import event_text, span_text, start_of_day_ns, time_text
@@ -136,7 +136,7 @@ class History(Tool, use_attribute_docstrings=False):
             if any(event.after_ns < start_ns for _, event in events):
                 level = confidence.lowest(level, "medium")
                 notes.append("A change counts from when it was noticed; it may be older.")
-        elif not any(is_watched(item, workspace.scene) for item in objects):
+        elif not any(can_detect_change(item, workspace.scene) for item in objects):
             raise GapError(
                 "The depth there is estimated from colour, which cannot show that a thing has "
                 "moved, come or gone.",

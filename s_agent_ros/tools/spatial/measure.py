@@ -7,7 +7,7 @@ from pydantic import Field
 
 from s_agent_ros.geometry.arrays import Segment, segment
 from s_agent_ros.geometry.observer import Observer
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.lifting.floor import floor_map
 from s_agent_ros.tools.relations import sides

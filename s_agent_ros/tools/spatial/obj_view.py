@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from s_agent_ros.geometry.arrays import Floats, point_text
-from s_agent_ros.memory.scene.snapshot import SceneObject, view_name
+from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.snapshot import view_name
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.evidence.frames import picture_of
 from s_agent_ros.tools.lifting.floor import floor_height

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from s_agent_ros.geometry.arrays import segment
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.relations import boxes, sides
 from s_agent_ros.tools.relations.filters import (

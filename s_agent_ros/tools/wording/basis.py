@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterable
 
-from s_agent_ros.memory.scene.snapshot import Scene, SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.provenance import MAP_UNITS, DepthSource, PoseSource
 
 DEPTH_ORIGINS: dict[DepthSource, str] = {
@@ -18,16 +19,17 @@ POSE_ORIGINS: dict[PoseSource, str] = {
 }
 
 
-def unrenewed(objects: Iterable[SceneObject], scene: Scene) -> list[SceneObject]:
+def unverified_since_last_visit(objects: Iterable[SceneObject], scene: Scene) -> list[SceneObject]:
     """Return the objects last seen on an earlier visit whose removal the map could not detect."""
     return [
         item
         for item in objects
-        if (item.last_seen_ns or math.inf) < scene.visit_start_ns and not is_watched(item, scene)
+        if (item.last_seen_ns or math.inf) < scene.visit_start_ns
+        and not can_detect_change(item, scene)
     ]
 
 
-def is_watched(item: SceneObject, scene: Scene) -> bool:
+def can_detect_change(item: SceneObject, scene: Scene) -> bool:
     """Return whether the map can detect that the object has moved or gone.
 
     That takes sensor depth, both in the object's own views and in the latest view.
@@ -35,7 +37,7 @@ def is_watched(item: SceneObject, scene: Scene) -> bool:
     return item.depth_source == scene.depth_source == "sensor"
 
 
-def basis_of(objects: Iterable[SceneObject], scene: Scene) -> list[str]:
+def describe_sources(objects: Iterable[SceneObject], scene: Scene) -> list[str]:
     """Return sentences, for an answer's assumptions, on the sources of depth, poses and scale.
 
     There are none for imported boxes, whose source the answer's evidence already gives.

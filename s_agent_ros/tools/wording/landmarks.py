@@ -3,7 +3,7 @@
 import numpy as np
 
 from s_agent_ros.geometry.arrays import point_text
-from s_agent_ros.memory.scene.snapshot import SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.relations import boxes
 from s_agent_ros.tools.relations.filters import on_margin_m

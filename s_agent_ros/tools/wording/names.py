@@ -6,7 +6,8 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from s_agent_ros.memory.scene.object_index import ObjectIndex
-from s_agent_ros.memory.scene.snapshot import Scene, SceneObject
+from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.tools.wording.english import singular_forms
 from s_agent_ros.vocabulary.attributes import split_attributes
 from s_agent_ros.vocabulary.vocabulary import Vocabulary, plain_name
@@ -202,7 +203,7 @@ class Names:
     def labels(self, class_name: str) -> set[str]:
         """Return the labels that count as the class: its own, its group's and their kinds."""
         classes = {class_name, *self._vocabulary.groups.get(class_name, ())}
-        return classes.union(*(self._vocabulary.thing(name).kinds for name in classes))
+        return classes.union(*(self._vocabulary.object_class(name).kinds for name in classes))
 
     def _mapped_as(self, labels: set[str]) -> list[SceneObject]:
         groups = self.scene.index.by_class
@@ -219,7 +220,7 @@ class Names:
 
     def _narrower_classes(self, class_name: str) -> set[str]:
         """Return the mapped classes whose names end in this one, as 'double bed' does in 'bed'."""
-        spellings = (class_name, *self._vocabulary.thing(class_name).synonyms)
+        spellings = (class_name, *self._vocabulary.object_class(class_name).synonyms)
         endings = tuple(f" {spelling}" for spelling in spellings)
         return {name for name in self._class_by_mapped_name.values() if name.endswith(endings)}
 

@@ -31,7 +31,7 @@ class NoScaleError(GapError):
         )
 
 
-def in_scale(result: Result, provenance: Provenance, *, needs_metres: bool) -> Result:
+def apply_map_scale(result: Result, provenance: Provenance, *, needs_metres: bool) -> Result:
     """Add the scale's error to a result, or put the result in map units if there is no scale.
 
     `needs_metres` marks a result that depends on metres even though its value is not a length.

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from s_agent_ros.geometry.arrays import point_text
-from s_agent_ros.memory.scene.snapshot import Event, SceneObject
+from s_agent_ros.memory.scene.objects import Event, SceneObject
 from s_agent_ros.sensors.frame import NS_PER_S
 
 FIRST_DATE_NS = 946_684_800 * NS_PER_S

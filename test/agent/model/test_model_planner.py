@@ -3,7 +3,7 @@
 import llguidance
 import pytest
 from flat import ask
-from scripted_chat import Script, move
+from scripted_chat import ScriptedChat, move
 
 from s_agent_ros.agent.config import PlannerConfig
 from s_agent_ros.agent.planners import planner_for
@@ -22,7 +22,7 @@ def allows(schema, tool, arguments):
 
 
 def test_the_named_objects_are_grounded_and_the_answer_is_the_tool_s():
-    script = Script(DISTANCE, ("answer", {"step": 4}))
+    script = ScriptedChat(DISTANCE, ("answer", {"step": 4}))
     answer = script.ask(HOW_FAR)
     assert (answer.value, answer.unit, answer.confidence) == (4, "m", "medium")
     assert [step.tool_call.name for step in answer.steps] == [
@@ -38,7 +38,9 @@ def test_the_named_objects_are_grounded_and_the_answer_is_the_tool_s():
 def test_the_model_judges_what_the_rules_cannot():
     verdict = {"steps": [4], "value": True, "text": "Yes: 0.90 m by 1.00 m of the top is clear."}
     clear_top = ("measure", {"quantity": "clear_top", "things": ["table_1"]})
-    script = Script(clear_top, ("judge", verdict), ("judge", verdict | {"text": "Yes, easily."}))
+    script = ScriptedChat(
+        clear_top, ("judge", verdict), ("judge", verdict | {"text": "Yes, easily."})
+    )
     planner = planner_for(PlannerConfig(), "cpu", script)
     assert ask(HOW_FAR, planner=planner).value == 4
     assert not script.prompts
@@ -49,7 +51,7 @@ def test_the_model_judges_what_the_rules_cannot():
 
 def test_the_model_places_an_observer():
     direction = {"relation": "direction", "targets": ["television_1"], "choices": ["left", "right"]}
-    answer = Script(
+    answer = ScriptedChat(
         ("relpos", direction),
         ("camera_pose", {"stand_at": "sofa_1", "face": "sink_1"}),
         ("relpos", direction),
@@ -61,7 +63,7 @@ def test_the_model_places_an_observer():
 
 def test_a_reply_in_fences_or_after_reasoning_is_read():
     wrapped = f"<think>{{maybe}}</think>Sure:\n```json\n{move(*DISTANCE)}\n```"
-    assert Script(wrapped, ("answer", {"step": 4})).ask(HOW_FAR).value == 4
+    assert ScriptedChat(wrapped, ("answer", {"step": 4})).ask(HOW_FAR).value == 4
 
 
 @pytest.mark.parametrize(
@@ -81,10 +83,10 @@ def test_a_reply_in_fences_or_after_reasoning_is_read():
     ],
 )
 def test_a_bad_reply_is_a_failure_note_and_three_are_a_gap(reply, note):
-    recovered = Script(reply, DISTANCE, ("answer", {"step": 5})).ask(HOW_FAR)
+    recovered = ScriptedChat(reply, DISTANCE, ("answer", {"step": 5})).ask(HOW_FAR)
     assert note in recovered.steps[3].failure_note
     assert recovered.value == 4
-    hopeless = Script(*[reply] * 3).ask(HOW_FAR)
+    hopeless = ScriptedChat(*[reply] * 3).ask(HOW_FAR)
     assert hopeless.status == "gap"
     assert all(step.failure_note for step in hopeless.steps[3:])
 
@@ -100,17 +102,17 @@ def test_a_bad_reply_is_a_failure_note_and_three_are_a_gap(reply, note):
     ],
 )
 def test_a_measurement_of_something_else_is_no_answer(question, call):
-    assert Script(call, *[("answer", {"step": 3})] * 3).ask(question).status == "gap"
+    assert ScriptedChat(call, *[("answer", {"step": 3})] * 3).ask(question).status == "gap"
 
 
 def test_a_model_that_repeats_itself_must_conclude_and_is_not_trusted():
-    script = Script(DISTANCE, DISTANCE, ("answer", {"step": 4}))
+    script = ScriptedChat(DISTANCE, DISTANCE, ("answer", {"step": 4}))
     assert script.ask(HOW_FAR).confidence == "low"
     assert not allows(script.schemas[2], *DISTANCE)
 
 
 def test_the_model_can_give_up():
-    answer = Script(("give_up", {"gap": "No colours.", "mitigation": "Look."})).ask(
+    answer = ScriptedChat(("give_up", {"gap": "No colours.", "mitigation": "Look."})).ask(
         "Is the sofa red?"
     )
     assert (answer.gap, answer.mitigation) == (
@@ -120,7 +122,7 @@ def test_the_model_can_give_up():
 
 
 def test_the_schema_allows_only_calls_on_ids_that_exist_and_are_placed():
-    script = Script(DISTANCE, ("answer", {"step": 4}))
+    script = ScriptedChat(DISTANCE, ("answer", {"step": 4}))
     script.ask(HOW_FAR)
     first, second = script.schemas
     assert allows(first, *DISTANCE)

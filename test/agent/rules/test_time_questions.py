@@ -4,7 +4,8 @@ import pytest
 from flat import ask, converse, seen
 from support import placed
 
-from s_agent_ros.memory.scene.snapshot import Event, Scene
+from s_agent_ros.memory.scene.objects import Event
+from s_agent_ros.memory.scene.snapshot import Scene
 
 MINUTE_NS = 60 * 10**9
 NOW_NS = 1_700_478_000 * 10**9

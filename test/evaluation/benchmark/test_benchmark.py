@@ -15,7 +15,8 @@ from s_agent_ros.evaluation.furniture_catalogue import DEBIAN_FURNITURE_DIR, rea
 from s_agent_ros.evaluation.run import evaluate
 from s_agent_ros.evaluation.sensor_noise import SensorNoise
 from s_agent_ros.memory.scene.object_list import ObjectList
-from s_agent_ros.memory.scene.snapshot import Event, Scene
+from s_agent_ros.memory.scene.objects import Event
+from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.settings import Settings
 
 

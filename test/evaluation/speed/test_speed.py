@@ -10,7 +10,7 @@ from block_world import build, orbit
 from camera_rig import ROOM
 from support import of_class
 
-from s_agent_ros.api.offline import open_agent
+from s_agent_ros.agent.offline import open_agent
 from s_agent_ros.evaluation.bag_writer import BagWriter
 from s_agent_ros.evaluation.speed.building import observations_of, time_buildings, write_building
 from s_agent_ros.mapping.backend import Backend
@@ -48,7 +48,9 @@ def test_a_room_is_mapped_in_a_building_as_it_is_alone(room, building, vocabular
         for observation in observations_of(alone):
             mapper.add(observation)
         Backend(scene_map, ROOM.classify, vocabulary, SETTINGS.memory).finish()
-        added = [item for item in scene_map.snapshot().confirmed_objects if item.object_id not in earlier]
+        added = [
+            item for item in scene_map.snapshot().confirmed_objects if item.object_id not in earlier
+        ]
         for item, expected in zip(added, alone.snapshot().confirmed_objects, strict=True):
             assert item.box.center == pytest.approx(expected.box.center, abs=0.01)
 

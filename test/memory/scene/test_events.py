@@ -2,7 +2,8 @@ import pytest
 from support import placed
 
 from s_agent_ros.memory.scene.events import events_between
-from s_agent_ros.memory.scene.snapshot import Event, Scene
+from s_agent_ros.memory.scene.objects import Event
+from s_agent_ros.memory.scene.snapshot import Scene
 
 HERE, THERE = (0.0, 0.0, 0.0), (2.0, 0.0, 0.0)
 GONE, MOVED = Event("went_missing", 1, 2, HERE), Event("moved", 1, 3, THERE, HERE)

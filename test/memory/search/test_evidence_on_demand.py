@@ -7,15 +7,15 @@ from functools import partial
 import numpy as np
 import pytest
 from block_world import UNNOTICED, Block, BlockWorld, build, orbit
-from s_agent_ros.memory.search.keyframe_archive import KeyframeArchive
-from scripted_chat import Script
+from scripted_chat import ScriptedChat
 from support import of_class
 
 from s_agent_ros.agent.model.planner import plan_by_model
-from s_agent_ros.api.offline import open_agent
+from s_agent_ros.agent.offline import open_agent
 from s_agent_ros.errors import ModelError
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.scene_map import SceneMap
+from s_agent_ros.memory.search.keyframe_archive import KeyframeArchive
 from s_agent_ros.memory.storage.reader import read_scene
 from s_agent_ros.memory.storage.stored_map import StoredMap
 from s_agent_ros.settings import Settings
@@ -51,8 +51,8 @@ def world():
 def ask(path, world, vocabulary):
     """Each question comes from a new agent, as from a new process."""
 
-    def run(question, planner=None, vision=world.models):
-        with open_agent(path, SETTINGS, vision, planner, vocabulary) as agent:
+    def run(question, planner=None, models=world.models):
+        with open_agent(path, SETTINGS, models, planner, vocabulary) as agent:
             return agent.ask(question)
 
     return run
@@ -123,14 +123,14 @@ def test_without_the_models_a_new_word_is_a_gap_and_the_rest_still_works(ask, wo
     def unreachable(*_):
         raise ModelError("No perception node is running.")
 
-    vision = world.models._replace(encoder=unreachable)
-    assert "No perception node" in ask("Where is the bongo?", vision=vision).gap
+    models = world.models._replace(encoder=unreachable)
+    assert "No perception node" in ask("Where is the bongo?", models=models).gap
     assert ask("Where is the bongo?").status == "answered"
 
 
 def test_features_of_another_detector_are_not_scored(ask, world):
-    vision = world.models._replace(encoder=lambda word: world.embed(word)._replace(model="other"))
-    assert "configured detector" in ask("How many bongos are there?", vision=vision).gap
+    models = world.models._replace(encoder=lambda word: world.embed(word)._replace(model="other"))
+    assert "configured detector" in ask("How many bongos are there?", models=models).gap
     assert ask("How many bongos are there?").value == 1
 
 
@@ -169,7 +169,7 @@ def test_questions_about_views(ask):
 
 
 def test_a_model_sees_keyframes_and_the_floor_map(ask):
-    script = Script(("keyframe", {"query": "bongo"}), ("bev", {}), ("answer", {"step": 2}))
+    script = ScriptedChat(("keyframe", {"query": "bongo"}), ("bev", {}), ("answer", {"step": 2}))
     answer = ask("Is there much floor to drive on?", partial(plan_by_model, script, 5))
     assert [len(prompt[-1].images) for prompt in script.prompts] == [0, 3, 1]
     floor = answer.steps[1].result
@@ -181,7 +181,7 @@ def test_a_model_can_set_sightings_aside_but_not_down_to_one(ask, path):
     views = [clue.view for clue in of_class(read_scene(path), "suitcase")[0].visual_clues]
 
     def height_without(set_aside):
-        script = Script(
+        script = ScriptedChat(
             ("metric_3d", {"set_aside": set_aside}),
             ("measure", {"quantity": "height", "things": ["suitcase_1"]}),
             *[("answer", {"step": 4})] * 3,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from block_world import Block, BlockWorld, build
 
-from s_agent_ros.api.offline import open_agent
+from s_agent_ros.agent.offline import open_agent
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.scene.floor_map import FREE, OCCUPIED, UNSEEN
 from s_agent_ros.memory.storage.writer import open_map

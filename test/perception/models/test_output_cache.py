@@ -7,9 +7,9 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from block_world import Block, BlockWorld, orbit
+from s_agent_ros.memory.storage.store import read_scene
 
 from s_agent_ros.errors import InputError, ModelError
-from s_agent_ros.memory.storage.store import read_scene
 from s_agent_ros.perception.config import ModelsConfig
 from s_agent_ros.perception.depth.estimation import DepthModel
 from s_agent_ros.perception.masks.from_color import outlines_by_color
@@ -182,7 +182,7 @@ def test_another_vocabulary_misses_and_reaches_models_that_load_later(
 ):
     outputs_of(cached())
     stand_ins.calls.clear()
-    models, longer = cached(), vocabulary.with_things(["gizmo"])
+    models, longer = cached(), vocabulary.with_classes(["gizmo"])
     models.use_vocabulary(longer)
     assert stand_ins.load_count == 1
     outputs_of(models)
@@ -196,7 +196,7 @@ def test_another_vocabulary_misses_and_reaches_models_that_load_later(
 
 def test_a_pass_during_which_the_vocabulary_changes_is_not_stored(cached, stand_ins, vocabulary):
     def detect(color):
-        models.use_vocabulary(vocabulary.with_things(["gizmo"]))
+        models.use_vocabulary(vocabulary.with_classes(["gizmo"]))
         return WORLD.detect(color)
 
     stand_ins.detect = detect

@@ -18,14 +18,14 @@ from s_agent_ros.vocabulary.vocabulary import Vocabulary
 def open_agent(
     map_path: Path,
     settings: Settings,
-    vision: SearchModels | None = None,
+    models: SearchModels | None = None,
     planner: Planner | None = None,
     vocabulary: Vocabulary | None = None,
 ) -> Iterator[Agent]:
     """No model is loaded until a question needs it."""
     with (
         closing(StoredMap(map_path)) as stored,
-        closing(agent_on(stored, settings, vision, planner, vocabulary)) as agent,
+        closing(agent_on(stored, settings, models, planner, vocabulary)) as agent,
     ):
         yield agent
 
@@ -33,11 +33,11 @@ def open_agent(
 def agent_on(
     access: MapAccess,
     settings: Settings,
-    vision: SearchModels | None = None,
+    models: SearchModels | None = None,
     planner: Planner | None = None,
     vocabulary: Vocabulary | None = None,
 ) -> Agent:
     vocabulary = vocabulary or settings.vocabulary()
-    vision = vision or LazyModels(settings.models, vocabulary)
+    models = models or LazyModels(settings.models, vocabulary)
     planner = planner or planner_for(settings.planner, settings.models.device)
-    return Agent(access, vision, planner, vocabulary, settings.memory, settings.planner)
+    return Agent(access, models, planner, vocabulary, settings.memory, settings.planner)

@@ -23,7 +23,7 @@ Referents = tuple[str, ...]
 """Object ids, or a detected class name that stands for all the objects of that class."""
 
 
-class Finder:
+class NounResolver:
     """Resolves nouns to objects, and records its assumptions and how they limit confidence."""
 
     def __init__(self, workspace: Workspace, focus_ids: Referents, topic: str | None) -> None:
@@ -35,7 +35,7 @@ class Finder:
         self.topic = topic
         self._results: dict[tuple[object, ...], Result] = {}
 
-    def placed(self, phrase: NounPhrase, *, for_counting: bool) -> Steps[Referents]:
+    def resolve(self, phrase: NounPhrase, *, for_counting: bool) -> Steps[Referents]:
         """Detect and lift every object that the phrase's noun may mean, ignoring its conditions."""
         if phrase.refers_to == "focus":
             names = yield from self._resolve_pronoun(phrase)

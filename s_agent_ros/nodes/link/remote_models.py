@@ -25,7 +25,7 @@ _POLL_S = 0.2
 _NAMES = {Classify: CLASSIFY_SERVICE, Embed: EMBED_SERVICE}
 
 
-class RemoteVision:
+class RemoteModels:
     """A call blocks until the executor delivers the reply, so make it from another thread."""
 
     def __init__(self, node: Node, cameras: Cameras) -> None:
