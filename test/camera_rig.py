@@ -22,7 +22,9 @@ ROOM = BlockWorld(
 )
 WALK = orbit((0, 0, 0.4), radius_m=2.5, count=12)
 TYPES = get_typestore(Stores.ROS2_JAZZY)
-S, MS = 10**9, 10**6
+# These are a second and a millisecond, in nanoseconds.
+S = 10**9
+MS = 10**6
 OPTICAL = "camera_color_optical_frame"
 
 
@@ -36,9 +38,9 @@ def header(frame, at_ns):
 
 def tf(at_ns, *links):
     def stamped(parent, child, pose):
-        shift = message("geometry_msgs/Vector3", *pose.position)
-        turn = message("geometry_msgs/Quaternion", *pose.quaternion_xyzw)
-        transform = message("geometry_msgs/Transform", shift, turn)
+        translation = message("geometry_msgs/Vector3", *pose.position)
+        rotation = message("geometry_msgs/Quaternion", *pose.quaternion_xyzw)
+        transform = message("geometry_msgs/Transform", translation, rotation)
         return message("geometry_msgs/TransformStamped", header(parent, at_ns), child, transform)
 
     return message("tf2_msgs/TFMessage", [stamped(*link) for link in links])
@@ -80,6 +82,7 @@ def compressed(stamp, image_format, data):
 
 
 def file_of(suffix, pixels):
+    """Encode pixels as the bytes of an image file with this suffix."""
     return cv2.imencode(suffix, pixels)[1].tobytes()
 
 
@@ -88,10 +91,12 @@ def counts(depth_m, per_m=1000):
 
 
 def rvl(image):
-    """Written from the format's description, a number at a time."""
+    """Encode depth as RVL one number at a time, following the format's description."""
     numbers, last = [], 0
     runs = [list(run) for _, run in groupby(image.ravel().tolist(), bool)]
-    runs = [[]] * bool(runs[0][0]) + runs
+    # The stream starts with a run of holes, even if that run is empty.
+    if runs[0][0]:
+        runs.insert(0, [])
     for holes, readings in zip(runs[::2], [*runs[1::2], []], strict=False):
         numbers += [len(holes), len(readings)]
         for value in readings:
@@ -102,12 +107,12 @@ def rvl(image):
         while number > 7:
             digits, number = digits + f"{number & 7 | 8:x}", number >> 3
         digits += f"{number:x}"
-    words = [int(digits[it : it + 8].ljust(8, "0"), 16) for it in range(0, len(digits), 8)]
+    words = [int(digits[start : start + 8].ljust(8, "0"), 16) for start in range(0, len(digits), 8)]
     return struct.pack(f"<II{len(words)}I", *image.shape[::-1], *words)
 
 
 def rays_through(camera, distortion, is_fisheye=False):
-    """Of each pixel behind that lens."""
+    """Return the ray of each pixel of a camera with this lens distortion."""
     pixels = np.dstack(np.meshgrid(range(camera.width), range(camera.height))).astype(float)
     undistort = (cv2.fisheye if is_fisheye else cv2).undistortPoints
     ideal = undistort(pixels.reshape(-1, 1, 2), camera.matrix, np.array(distortion, float))
@@ -116,14 +121,14 @@ def rays_through(camera, distortion, is_fisheye=False):
 
 @dataclass
 class Rig:
-    """By default, a well-behaved RealSense."""
+    """A simulated camera driver, which by default is a well-behaved RealSense."""
 
     color: Any = lambda stamp, rgb: raw(stamp, "rgb8", rgb)
     depth: Any = lambda stamp, depth_m: raw(stamp, "16UC1", counts(depth_m))
     camera: Intrinsics = CAMERA
     rays: Any = None
     info: dict = field(default_factory=dict)
-    """Fields of the colour CameraInfo that differ from `camera`."""
+    """The fields of the colour CameraInfo that differ from `camera`."""
     depth_camera: Intrinsics | None = None
     depth_offset: Pose | None = None
     has_depth_info: bool = True
@@ -137,12 +142,12 @@ class Rig:
     tf_delay_ns: int = 0
     tf_clock_ns: int = 0
     reported: Any = lambda pose: pose
-    """What TF says of camera_link, from its true pose."""
+    """A function from the true pose of camera_link to the pose that TF reports."""
     poses: Any = field(default_factory=lambda: WALK)
     world: BlockWorld = ROOM
 
     def messages(self):
-        """Topic, time of receipt and message, in order of receipt."""
+        """Return a (topic, time of receipt, message) for each message, in order of receipt."""
         mounts = [("camera_link", OPTICAL, OPTICAL_IN_BODY)]
         if self.depth_offset and self.links_depth:
             mounts.append(("camera_link", "depth_optical", OPTICAL_IN_BODY @ self.depth_offset))
@@ -169,7 +174,8 @@ class Rig:
         at_ns += self.depth_lag_ns
         stamp = header("depth_optical" if self.depth_offset else self.frame, at_ns)
         folder = "depth" if self.depth_offset else "aligned_depth_to_color"
-        if sensor := self.depth_camera:
+        sensor = self.depth_camera
+        if sensor:
             _, depth_m = self.world.render(pose @ (self.depth_offset or Pose()), rays_of(sensor))
             if self.has_depth_info:
                 yield f"{self.prefix}/{folder}/camera_info", at_ns, camera_info(stamp, sensor)
@@ -180,7 +186,8 @@ class Rig:
             image_format = getattr(image, "format", None)
             transport = "" if image_format is None else "/compressed"
             for other in ("compressedDepth", "zstd"):
-                transport = f"/{other}" if other in (image_format or "") else transport
+                if other in (image_format or ""):
+                    transport = f"/{other}"
             yield f"{self.prefix}/{name}{transport}", at_ns, image
 
 
@@ -189,7 +196,7 @@ def write_bag(path, records, storage="MCAP", compression=None):
     if compression:
         writer.set_compression(rosbag2.CompressionMode[compression], rosbag2.CompressionFormat.ZSTD)
     with writer:
-        _write(writer, records, TYPES, lambda it: TYPES.serialize_cdr(it, it.__msgtype__))
+        _write(writer, records, TYPES, _to_cdr)
     return path
 
 
@@ -201,18 +208,22 @@ def write_ros1_bag(path, records, compression=None, tf_type="tf2_msgs/msg/TFMess
     if compression:
         writer.set_compression(rosbag1.Writer.CompressionFormat[compression])
 
-    def serialize(it):
-        return TYPES.cdr_to_ros1(TYPES.serialize_cdr(it, it.__msgtype__), it.__msgtype__)
+    def serialize(ros_message):
+        return TYPES.cdr_to_ros1(_to_cdr(ros_message), ros_message.__msgtype__)
 
     with writer:
         _write(writer, records, types, serialize, {"tf2_msgs/msg/TFMessage": tf_type})
     return path
 
 
+def _to_cdr(ros_message):
+    return TYPES.serialize_cdr(ros_message, ros_message.__msgtype__)
+
+
 def _write(writer, records, types, serialize, renamed=None):
     connections = {}
-    for topic, at_ns, it in records:
+    for topic, at_ns, ros_message in records:
         if topic not in connections:
-            type_name = (renamed or {}).get(it.__msgtype__, it.__msgtype__)
+            type_name = (renamed or {}).get(ros_message.__msgtype__, ros_message.__msgtype__)
             connections[topic] = writer.add_connection(topic, type_name, typestore=types)
-        writer.write(connections[topic], at_ns, serialize(it))
+        writer.write(connections[topic], at_ns, serialize(ros_message))

@@ -14,40 +14,44 @@ from random import Random
 from s_agent_ros.errors import InputError
 
 EXTRA_MEMORY_BYTES = 2 * 2**30
-CPU_S_A_CASE = 10
+MAX_CPU_S_PER_CASE = 10
 INTEGERS = [0, 1, 255, 4096, 8193, 65535, 2**31 - 1, 2**32 - 1]
 NUMBERS = [0.0, -1.0, 1e-300, 1e30, 1e308, float("inf"), float("nan")]
 
 
 class HangError(BaseException):
-    """No decoder's `except Exception` may swallow it."""
+    """A case ran too long. As a BaseException, this passes through any `except Exception`."""
 
 
 def mutated(data, random):
+    """Return the data after a few random truncations, insertions and overwrites."""
     data = bytearray(data)
     for _ in range(random.choice([1, 1, 2, 8])):
         # Sizes and offsets are mostly near the start.
-        at = random.randrange(min(len(data), random.choice([32, 200, 2**30])) or 1)
+        offset = random.randrange(min(len(data), random.choice([32, 200, 2**30])) or 1)
         match random.randrange(5):
             case 0:
-                del data[at:]
+                del data[offset:]
             case 1:
-                data[at:at] = random.randbytes(random.randrange(1, 9))
+                data[offset:offset] = random.randbytes(random.randrange(1, 9))
             case 2:
-                data[at : at + 4] = random.choice(INTEGERS).to_bytes(
+                data[offset : offset + 4] = random.choice(INTEGERS).to_bytes(
                     4, random.choice(["big", "little"])
                 )
             case _:
-                data[at : at + 1] = random.randbytes(1)
+                data[offset : offset + 1] = random.randbytes(1)
     return bytes(data)
 
 
 def survives(attempt, count):
-    """Some cases must be refused and some not, or the mutations test nothing."""
+    """Check that `attempt` returns or raises InputError for each of `count` seeds.
+
+    Both outcomes must occur, or the mutations test nothing.
+    """
     outcomes = Counter()
-    with _capped():
+    with _resource_limits():
         for seed in range(count * int(os.environ.get("S_AGENT_FUZZ_ROUNDS", 1))):
-            signal.setitimer(signal.ITIMER_PROF, CPU_S_A_CASE)
+            signal.setitimer(signal.ITIMER_PROF, MAX_CPU_S_PER_CASE)
             try:
                 attempt(Random(seed))
                 outcomes["decoded"] += 1
@@ -59,7 +63,7 @@ def survives(attempt, count):
 
 
 @contextmanager
-def _capped():
+def _resource_limits():
     def give_up(*_):
         raise HangError
 

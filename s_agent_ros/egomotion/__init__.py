@@ -1,4 +1,4 @@
-"""Poses for recordings that have none."""
+"""Estimating camera poses for recordings that have none."""
 
 ESTIMATED_FRAME = "estimated"
-"""Its origin is wherever one recording started, so no other recording shares it."""
+"""The fixed frame of estimated poses. Each recording has its own, with the origin at its start."""

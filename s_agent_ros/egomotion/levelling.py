@@ -11,36 +11,41 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.perception.planes.surfaces import Surfaces, depth_grid
 from s_agent_ros.sensors.frame import Frame
 
-_GRID_LONG_SIDE = 80
-_CANDIDATES, _NORMALS_USED = 400, 20_000
+_GRID_LONG_SIDE_PX = 80
+_MAX_UP_DIRECTIONS_TRIED = 400
+_MAX_NORMALS = 20_000
+# A surface is level if its normal is within 10 degrees of up.
 _LEVEL_COSINE = np.cos(np.radians(10))
 _MAX_PITCH_COSINE = np.cos(np.radians(70))
 _USUAL_ROLL_SINE = 0.25
-_MIN_LEVEL_SHARE, _MIN_FLOOR_SHARE = 0.02, 0.15
-_FLOOR_THICKNESS = 0.08
-"""As a share of the camera's height above it."""
+# More than this share of all points must lie on level surfaces below the camera.
+_MIN_LEVEL_SHARE = 0.02
+# The floor has at least this share of the points of the largest level layer.
+_MIN_FLOOR_SHARE = 0.15
+# A layer's thickness is this share of the camera's height above it.
+_LAYER_THICKNESS_SHARE = 0.08
 _REFINEMENTS = 5
 
 
 def coarse_view(frame: Frame) -> DepthView:
-    """Coarse enough for triangulated depth to give steady normals."""
-    return DepthView(frame.pose, frame.intrinsics, depth_grid(frame, _GRID_LONG_SIDE))
+    """Reduce a frame's depth to a grid so coarse that triangulated depth gives steady normals."""
+    return DepthView(frame.pose, frame.intrinsics, depth_grid(frame, _GRID_LONG_SIDE_PX))
 
 
-def levelled(views: Sequence[DepthView]) -> Pose:
-    """The views' frame in one with z up, whose origin is on the floor under the first view."""
+def levelling_transform(views: Sequence[DepthView]) -> Pose:
+    """Return the transform to a z-up frame whose origin is on the floor under the first view."""
     surfaces = [Surfaces.of_view(view) for view in views]
-    points = np.vstack([it.points.reshape(-1, 3) for it in surfaces])
-    normals = np.vstack([it.normals.reshape(-1, 3) for it in surfaces])
+    points = np.vstack([surface.points.reshape(-1, 3) for surface in surfaces])
+    normals = np.vstack([surface.normals.reshape(-1, 3) for surface in surfaces])
     usable = np.flatnonzero(np.isfinite(normals).all(axis=1))
-    usable = usable[:: len(usable) // _NORMALS_USED + 1]
+    usable = usable[:: len(usable) // _MAX_NORMALS + 1]
     points, normals = points[usable], normals[usable]
-    up = _up(normals, np.array([view.pose.rotation for view in views]))
-    eye_height = float(np.median([view.pose.position @ up for view in views]))
-    is_level = (normals @ up > _LEVEL_COSINE) & (points @ up < eye_height)
+    up = _find_up(normals, np.array([view.pose.rotation for view in views]))
+    camera_height = float(np.median([view.pose.position @ up for view in views]))
+    is_level = (normals @ up > _LEVEL_COSINE) & (points @ up < camera_height)
     if is_level.sum() <= _MIN_LEVEL_SHARE * len(points):
-        raise _no_floor()
-    floor_height = eye_height - _deepest_layer(eye_height - points[is_level] @ up)
+        raise _no_floor_error()
+    floor_height = camera_height - _distance_to_floor(camera_height - points[is_level] @ up)
 
     first = views[0].pose
     ahead = np.cross(up, first.rotation[:, 0])
@@ -49,34 +54,35 @@ def levelled(views: Sequence[DepthView]) -> Pose:
     return Pose(origin, np.column_stack([ahead, np.cross(up, ahead), up])).inverse()
 
 
-def _up(normals: Floats, rotations: Floats) -> Floats:
-    """The commonest normal among those that leave the camera upright, and its horizon level."""
-    held_up = -rotations[:, :, 1].mean(axis=0)
-    held_up /= np.linalg.norm(held_up)
-    candidates = normals[normals @ held_up > _MAX_PITCH_COSINE]
-    if not len(candidates):
-        raise _no_floor()
-    candidates = candidates[:: len(candidates) // _CANDIDATES + 1]
-    support = (candidates @ normals.T > _LEVEL_COSINE).sum(axis=1)
-    rolls = np.median(np.abs(candidates @ rotations[:, :, 0].T), axis=1) / _USUAL_ROLL_SINE
+def _find_up(normals: Floats, rotations: Floats) -> Floats:
+    """Return the commonest normal that leaves the camera upright and its horizon level."""
+    camera_up = -rotations[:, :, 1].mean(axis=0)
+    camera_up /= np.linalg.norm(camera_up)
+    directions = normals[normals @ camera_up > _MAX_PITCH_COSINE]
+    if not len(directions):
+        raise _no_floor_error()
+    directions = directions[:: len(directions) // _MAX_UP_DIRECTIONS_TRIED + 1]
+    support = (directions @ normals.T > _LEVEL_COSINE).sum(axis=1)
+    rolls = np.median(np.abs(directions @ rotations[:, :, 0].T), axis=1) / _USUAL_ROLL_SINE
     # To a camera that looks well down, a wall too seems to face up.
-    up = candidates[np.argmax(support * (candidates @ held_up) ** 4 / (1 + rolls**4))]
+    up = directions[np.argmax(support * (directions @ camera_up) ** 4 / (1 + rolls**4))]
     for _ in range(_REFINEMENTS):
         up = normals[normals @ up > _LEVEL_COSINE].mean(axis=0)
         up /= np.linalg.norm(up)
     return up
 
 
-def _deepest_layer(drops: Floats) -> float:
-    drops = np.sort(drops)
-    ends = np.searchsorted(drops, drops * (1 + _FLOOR_THICKNESS))
-    counts = ends - np.arange(len(drops))
-    deepest = drops[counts >= _MIN_FLOOR_SHARE * counts.max()][-1]
-    start = np.argmax(counts * (drops > deepest * (1 - 2 * _FLOOR_THICKNESS)))
-    return float(np.median(drops[start : ends[start]]))
+def _distance_to_floor(distances: Floats) -> float:
+    """Find the lowest well-supported layer, given the level points' distances below the camera."""
+    distances = np.sort(distances)
+    ends = np.searchsorted(distances, distances * (1 + _LAYER_THICKNESS_SHARE))
+    counts = ends - np.arange(len(distances))
+    deepest = distances[counts >= _MIN_FLOOR_SHARE * counts.max()][-1]
+    start = np.argmax(counts * (distances > deepest * (1 - 2 * _LAYER_THICKNESS_SHARE)))
+    return float(np.median(distances[start : ends[start]]))
 
 
-def _no_floor() -> InputError:
+def _no_floor_error() -> InputError:
     return InputError(
         "No floor or other level surface is in view, so it is not known which way is up. "
         "Hold the camera upright, and take in the floor."

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import groupby
 
 from s_agent_ros.egomotion import ESTIMATED_FRAME
-from s_agent_ros.egomotion.levelling import coarse_view, levelled
-from s_agent_ros.egomotion.tracking import Stretch, Tracker
+from s_agent_ros.egomotion.levelling import coarse_view, levelling_transform
+from s_agent_ros.egomotion.visual_odometry import Trajectory, VisualOdometry
 from s_agent_ros.errors import InputError
 from s_agent_ros.provenance import Provenance
 from s_agent_ros.sensors.capture import Capture
@@ -20,12 +20,15 @@ _MIN_PERIOD_NS = NS_PER_S // 12
 _MIN_FRAMES = 3
 _VIEWS_LEVELLED = 60
 _LOSSES_LISTED = 5
+# This is the relative error of a length. docs/accuracy.md has the measured drift.
 _DRIFT_SHARE = 0.03
-"""Of a length. docs/accuracy.md has the measured drift."""
 
 
 class OdometryRecording(Recording):
-    """It is read more than once, since which way is up is known only at the end."""
+    """An RGB-D recording whose poses are estimated by visual odometry.
+
+    The source is read more than once, since the up direction is known only after tracking.
+    """
 
     def __init__(self, open_unposed: Callable[[], AssembledRecording], progress: Progress) -> None:
         self._open, self._progress = open_unposed, progress
@@ -50,34 +53,37 @@ class OdometryRecording(Recording):
             if number in poses:
                 yield replace(capture, fixed_frame=self.fixed_frame, pose=poses[number])
 
-    def _track(self) -> Stretch:
-        tracker, stamps_ns = Tracker(), {}
-        for number, capture in self._at_a_moderate_rate():
+    def _track(self) -> Trajectory:
+        """Return the longest trajectory, levelled so that z is up and the floor is at zero."""
+        odometry, stamps_ns = VisualOdometry(), {}
+        for number, capture in self._rate_limited_captures():
             try:
                 frame = capture.decode()
             except InputError as error:
                 self.drops.note(error)
                 continue
-            tracker.add(number, frame)
+            odometry.add(number, frame)
             stamps_ns[number] = frame.stamp_ns
         self.drops.update(self._unposed.drops)
         if not stamps_ns:
             return {}
-        poses = max(tracker.stretches, key=len)
+        poses = max(odometry.trajectories, key=len)
         if len(poses) < _MIN_FRAMES:
             raise InputError(
                 f"In {self.path}, {LOST} at once: no {_MIN_FRAMES} frames could be linked. Move "
                 "the camera slowly, with textured things in view, and check its intrinsics."
             )
-        self._note_losses(poses, stamps_ns)
+        self._report_tracking_losses(poses, stamps_ns)
         sample = set(sorted(poses)[:: len(poses) // _VIEWS_LEVELLED + 1])
-        frames = (
-            (at, it.decode()) for at, it in enumerate(self._open().captures()) if at in sample
-        )
-        shift = levelled([coarse_view(replace(frame, pose=poses[at])) for at, frame in frames])
-        return {number: shift @ pose for number, pose in poses.items()}
+        views = [
+            coarse_view(replace(capture.decode(), pose=poses[number]))
+            for number, capture in enumerate(self._open().captures())
+            if number in sample
+        ]
+        levelling = levelling_transform(views)
+        return {number: levelling @ pose for number, pose in poses.items()}
 
-    def _at_a_moderate_rate(self) -> Iterator[tuple[int, Capture]]:
+    def _rate_limited_captures(self) -> Iterator[tuple[int, Capture]]:
         last_ns = None
         for number, capture in enumerate(self._unposed.captures()):
             self._progress("Tracking", number + 1, self.image_count)
@@ -85,15 +91,15 @@ class OdometryRecording(Recording):
                 last_ns = capture.color.stamp_ns
                 yield number, capture
 
-    def _note_losses(self, poses: Stretch, stamps_ns: dict[int, int]) -> None:
+    def _report_tracking_losses(self, poses: Trajectory, stamps_ns: dict[int, int]) -> None:
         start_ns, spans = next(iter(stamps_ns.values())), []
         for is_placed, numbers in groupby(stamps_ns, poses.__contains__):
-            times_s = [(stamps_ns[it] - start_ns) / NS_PER_S for it in numbers]
+            times_s = [(stamps_ns[number] - start_ns) / NS_PER_S for number in numbers]
             if not is_placed:
                 self.drops.note(LOST, len(times_s))
                 spans.append(f"{times_s[0]:.1f} to {times_s[-1]:.1f} s")
         if spans:
-            more = " and later" * (len(spans) > _LOSSES_LISTED)
+            more = " and later" if len(spans) > _LOSSES_LISTED else ""
             self._losses.append(
                 f"Tracking was lost from {', '.join(spans[:_LOSSES_LISTED])}{more}. Only the "
                 "longest linked stretch is mapped. Turn more slowly, and keep texture in view."

@@ -15,11 +15,19 @@ from s_agent_ros.sensors.frame import Frame
 
 _LONG_SIDE_PX = 400
 _MAX_RANGE_M = 6.0
-_MAX_FEATURES, _FEATURE_CONTRAST, _DISTINCT_RATIO = 800, 0.015, 0.8
-_MIN_INLIERS, _INLIER_PX, _RANSAC_ROUNDS = 12, 2.5, 300
-_ITERATIONS = (10, 8, 5)
-_CHECK_STRIDE = 3
-_MIN_OVERLAP, _MIN_AGREEMENT, _MIN_LIKENESS = 0.15, 0.75, 0.45
+_MAX_FEATURES = 800
+_FEATURE_CONTRAST = 0.015
+# Lowe's ratio test keeps a match whose distance is below this share of the second best's.
+_MATCH_RATIO = 0.8
+_MIN_INLIERS = 12
+_INLIER_PX = 2.5
+_RANSAC_ROUNDS = 300
+_ITERATIONS_PER_SCALE = (10, 8, 5)
+_CHECK_STRIDE_PX = 3
+# The depth must agree at this share of all sampled points, and at this share of those compared.
+_MIN_OVERLAP_SHARE = 0.15
+_MIN_AGREEMENT_SHARE = 0.75
+_MIN_CORRELATION = 0.45
 
 
 class Snapshot:
@@ -33,7 +41,7 @@ class Snapshot:
         self.contrast = cv2.GaussianBlur(local_contrast(gray), (0, 0), 1)
         finder = cv2.SIFT.create(_MAX_FEATURES, contrastThreshold=_FEATURE_CONTRAST)
         features, self.descriptors = finder.detectAndCompute(gray, None)
-        self.pixels = np.reshape([it.pt for it in features], (-1, 2))
+        self.pixels = np.reshape([feature.pt for feature in features], (-1, 2))
 
     def points_at(self, pixels: Floats) -> Floats:
         columns, rows = pixels.T
@@ -48,27 +56,33 @@ class Snapshot:
 
 
 def register(new: Snapshot, known: Snapshot, expected: Pose | None = None) -> Pose | None:
-    """The new camera in the known one's frame, or None unless depth and colour both bear it out.
+    """Return the new camera's pose in the known one's frame, if depth and colour agree with it.
 
-    `expected` serves as the guess where the features give none.
+    `expected` is the initial guess if the features give none.
     """
-    if new.camera != known.camera or not (guess := _by_features(new, known) or expected):
+    if new.camera != known.camera:
         return None
-    poses = filter(None, (_refined(new, known, guess), guess))
-    likeness, pose = max(((_likeness(new, known, it), it) for it in poses), key=lambda it: it[0])
-    return pose if likeness >= _MIN_LIKENESS else None
+    guess = _pose_from_features(new, known) or expected
+    if not guess:
+        return None
+    refined = _refine_pose(new, known, guess)
+    poses = [refined, guess] if refined else [guess]
+    scored = [(_correlation(new, known, pose), pose) for pose in poses]
+    correlation, pose = max(scored, key=lambda pair: pair[0])
+    return pose if correlation >= _MIN_CORRELATION else None
 
 
-def _by_features(new: Snapshot, known: Snapshot) -> Pose | None:
+def _pose_from_features(new: Snapshot, known: Snapshot) -> Pose | None:
     if min(len(new.pixels), len(known.pixels)) < _MIN_INLIERS:
         return None
-    rivals = cv2.BFMatcher().knnMatch(new.descriptors, known.descriptors, k=2)
-    matches = [best for best, other in rivals if best.distance < _DISTINCT_RATIO * other.distance]
-    pixels = new.pixels[[it.queryIdx for it in matches]]
-    points = known.points_at(known.pixels[[it.trainIdx for it in matches]])
-    if (has_depth := np.isfinite(points[:, 2])).sum() < _MIN_INLIERS:
+    nearest_two = cv2.BFMatcher().knnMatch(new.descriptors, known.descriptors, k=2)
+    matches = [best for best, other in nearest_two if best.distance < _MATCH_RATIO * other.distance]
+    pixels = new.pixels[[match.queryIdx for match in matches]]
+    points = known.points_at(known.pixels[[match.trainIdx for match in matches]])
+    has_depth = np.isfinite(points[:, 2])
+    if has_depth.sum() < _MIN_INLIERS:
         return None
-    is_found, turn, shift, inliers = cv2.solvePnPRansac(
+    is_found, rotation_vector, translation, inliers = cv2.solvePnPRansac(
         points[has_depth],
         pixels[has_depth],
         new.camera.matrix,
@@ -78,12 +92,11 @@ def _by_features(new: Snapshot, known: Snapshot) -> Pose | None:
     )
     if not is_found or len(inliers) < _MIN_INLIERS:
         return None
-    return Pose(
-        np.asarray(shift, float).ravel(), np.asarray(cv2.Rodrigues(turn)[0], float)
-    ).inverse()
+    rotation = np.asarray(cv2.Rodrigues(rotation_vector)[0], float)
+    return Pose(np.asarray(translation, float).ravel(), rotation).inverse()
 
 
-def _refined(new: Snapshot, known: Snapshot, guess: Pose) -> Pose | None:
+def _refine_pose(new: Snapshot, known: Snapshot, guess: Pose) -> Pose | None:
     odometry, start = open3d.t.pipelines.odometry, np.eye(4)
     start[:3] = np.column_stack([guess.rotation, guess.position])
     try:
@@ -94,26 +107,31 @@ def _refined(new: Snapshot, known: Snapshot, guess: Pose) -> Pose | None:
             open3d.core.Tensor(start),
             depth_scale=1,
             depth_max=_MAX_RANGE_M,
-            criteria_list=list(map(odometry.OdometryConvergenceCriteria, _ITERATIONS)),
+            criteria_list=list(map(odometry.OdometryConvergenceCriteria, _ITERATIONS_PER_SCALE)),
         )
-    # It raises where the frames have too little in common to fix the motion.
+    # Open3D raises this if the frames have too little in common to determine the motion.
     except RuntimeError:
         return None
     matrix = result.transformation.numpy()
     return Pose(matrix[:3, 3], matrix[:3, :3]) if np.isfinite(matrix).all() else None
 
 
-def _likeness(new: Snapshot, known: Snapshot, pose: Pose) -> float:
-    """The correlation of the two images where they overlap, or 0 if their depth disagrees.
+def _correlation(new: Snapshot, known: Snapshot, pose: Pose) -> float:
+    """Return the correlation of the two images where they overlap, or 0 if their depth disagrees.
 
     Depth alone would let a camera slide along a wall.
     """
     is_sampled = np.zeros(new.contrast.shape, bool)
-    is_sampled[::_CHECK_STRIDE, ::_CHECK_STRIDE] = True
+    is_sampled[::_CHECK_STRIDE_PX, ::_CHECK_STRIDE_PX] = True
     is_sampled &= np.isfinite(new.depth.depth_m)
-    sight = known.depth.visibility(pose.apply(new.depth.lift(is_sampled)))
-    seen_count, compared = sight.seen.sum(), sight.seen | sight.seen_through | sight.hidden
-    if seen_count <= max(_MIN_OVERLAP * is_sampled.sum(), _MIN_AGREEMENT * compared.sum()):
+    visibility = known.depth.visibility(pose.apply(new.depth.lift(is_sampled)))
+    seen_count = visibility.seen.sum()
+    compared_count = (visibility.seen | visibility.seen_through | visibility.hidden).sum()
+    min_count = max(_MIN_OVERLAP_SHARE * is_sampled.sum(), _MIN_AGREEMENT_SHARE * compared_count)
+    if seen_count <= min_count:
         return 0
-    shades = new.contrast[is_sampled][sight.seen], known.contrast[sight.cells][sight.seen]
-    return float(np.corrcoef(*shades)[0, 1]) if all(it.std() for it in shades) else 0
+    new_values = new.contrast[is_sampled][visibility.seen]
+    known_values = known.contrast[visibility.cells][visibility.seen]
+    if not (new_values.std() and known_values.std()):
+        return 0
+    return float(np.corrcoef(new_values, known_values)[0, 1])

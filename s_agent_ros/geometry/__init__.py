@@ -1,1 +1,1 @@
-"""Poses, cameras, boxes and point sets. Metres, z up, no state and no I/O."""
+"""Poses, cameras, boxes and point clouds. Lengths are in metres, z is up, and nothing does I/O."""

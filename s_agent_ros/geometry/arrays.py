@@ -1,4 +1,4 @@
-"""The array types that pass between modules, and their plain forms."""
+"""The array types that pass between modules, and their conversions to tuples and text."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ Pixels = NDArray[np.uint8]
 Vector3 = tuple[float, float, float]
 Segment = tuple[Vector3, Vector3]
 Quaternion = tuple[float, float, float, float]
-"""x, y, z, w, as in ROS."""
+"""A quaternion in the order x, y, z, w, as in ROS."""
 
 
 def vector3(values: Floats) -> Vector3:

@@ -1,4 +1,4 @@
-"""Boxes in an image."""
+"""2D bounding boxes in an image."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from s_agent_ros.geometry.arrays import Floats, Mask
 
 Bbox = tuple[int, int, int, int]
-"""Left, top, right and bottom edges in pixels."""
+"""The left, top, right and bottom edges in pixels."""
 
 
 def bbox_area(boxes: ArrayLike) -> Floats:
@@ -15,37 +15,40 @@ def bbox_area(boxes: ArrayLike) -> Floats:
 
 
 def bbox_intersection(boxes: ArrayLike, others: ArrayLike) -> Floats:
-    """The shared area of every pair, as boxes x others."""
+    """Return the shared area of every pair, as a matrix of boxes x others."""
     first, second = np.reshape(boxes, (-1, 1, 4)), np.reshape(others, (1, -1, 4))
     sides = np.minimum(first, second)[..., 2:] - np.maximum(first, second)[..., :2]
     return np.prod(np.clip(sides, 0, None), axis=-1, dtype=float)
 
 
 def bbox_iou(boxes: Floats, others: Floats) -> Floats:
+    """Return the intersection over union of every pair, as a matrix of boxes x others."""
     shared = bbox_intersection(boxes, others)
     return shared / (bbox_area(boxes)[:, None] + bbox_area(others) - shared)
 
 
 def boxes_in_pixels(shares: Floats, unit_px: ArrayLike, image_px: ArrayLike) -> Floats:
-    """From centres and sizes as shares of `unit_px`, to edges within the image."""
+    """Convert centres and sizes, given as shares of `unit_px`, to edges clipped to the image."""
     centers, sizes = shares[..., :2], shares[..., 2:]
     edges = np.concatenate([centers - sizes / 2, centers + sizes / 2], axis=-1)
     return np.clip(edges * np.tile(unit_px, 2), 0, np.tile(image_px, 2))
 
 
 def grown(bbox: Bbox, share: float, extra_px: float = 0) -> Floats:
-    """Each edge moved outward by a share of the box's size, plus some pixels."""
+    """Move each edge outward by a share of the box's size, plus some pixels."""
     edges = np.array(bbox, dtype=float)
     margin = (edges[2:] - edges[:2]) * share + extra_px
     return edges + np.concatenate([-margin, margin])
 
 
 def cells_of(edges_px: Floats, cells_per_px: float) -> tuple[slice, slice]:
-    """The box's rows and columns in a coarser grid."""
+    """Return the box's rows and columns in a coarser grid."""
     left, top, right, bottom = np.rint(edges_px * cells_per_px).astype(int).clip(0)
     return np.s_[top:bottom, left:right]
 
 
 def contains(edges: Floats, pixels: Floats) -> Mask:
-    (left, top, right, bottom), (u, v) = edges, pixels.T
+    """Return which of the (u, v) pixels lie in the box."""
+    left, top, right, bottom = edges
+    u, v = pixels.T
     return (u >= left) & (u <= right) & (v >= top) & (v <= bottom)

@@ -15,19 +15,22 @@ from s_agent_ros.geometry.pose import Pose
 _CORNER_SIGNS = np.array(list(product((-0.5, 0.5), repeat=3)))
 
 EDGES = [(a, b) for a, b in combinations(range(8), 2) if (a ^ b).bit_count() == 1]
-"""Index pairs into `Box.corners`."""
+"""The twelve edges of a box, as pairs of indices into `Box.corners`."""
 
 _EDGE_ENDS = np.array(EDGES).T
 _ACROSS_EDGES = np.equal(*_CORNER_SIGNS[_EDGE_ENDS])
 """For each edge, the two axes that it does not run along."""
+# Distances that differ by less than this count as equal.
 _TIE_M = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class Box:
+    """An oriented box whose pose is at its centre."""
+
     pose: Pose
     extent: Floats
-    """Full side lengths along the box's own axes, which may be tilted any way."""
+    """The full side lengths along the box's own axes, which may be tilted any way."""
 
     @property
     def center(self) -> Floats:
@@ -39,12 +42,13 @@ class Box:
 
     @property
     def bounds(self) -> Floats:
-        """The low and the high corner of the axis-aligned box around it."""
+        """The low and the high corner of the axis-aligned box around this box."""
         half = np.abs(self.pose.rotation) @ self.extent / 2
         return np.array([self.center - half, self.center + half])
 
     @property
     def center_point(self) -> Box:
+        """A box of zero size at the centre."""
         return Box(self.pose, np.zeros(3))
 
     @property
@@ -68,11 +72,11 @@ class Box:
 
     @cached_property
     def footprint(self) -> shapely.Geometry:
-        """Its outline from above."""
+        """The box's outline as seen from above."""
         return shapely.multipoints(self.corners[:, :2]).convex_hull
 
     def crossed_by(self, start: Floats, ends: Floats) -> Mask:
-        """Which of the segments from `start` to `ends` pass through it."""
+        """Return which of the segments from `start` to `ends` pass through the box."""
         to_local = self.pose.inverse()
         origin = to_local.apply(start)
         steps = to_local.apply(ends) - origin
@@ -85,24 +89,26 @@ class Box:
         return bool(self.holds(point, slack_m))
 
     def holds(self, points: Floats, slack_m: float = 0.0) -> Mask:
+        """Return which points lie in the box, after each face is moved outward by `slack_m`."""
         return np.all(
             np.abs(self.pose.inverse().apply(points)) <= self.extent / 2 + slack_m, axis=-1
         )
 
     def gap_m(self, other: Box) -> float:
+        """Return the shortest distance between the boxes, which is 0 if they overlap."""
         return float(np.linalg.norm(np.subtract(*self.closest_points(other))))
 
     def closest_points(self, other: Box) -> tuple[Floats, Floats]:
-        """A point of each solid box, as near together as any; equal where the boxes overlap."""
+        """Return the point of each solid box nearest to the other. Overlap gives equal points."""
         own, theirs = self._nearest_to_edges_of(other), other._nearest_to_edges_of(self)
         pairs = np.concatenate([own, theirs[::-1]], axis=1)
         gaps_m = np.linalg.norm(pairs[0] - pairs[1], axis=1)
-        # Between parallel faces many pairs tie, and so does their mean.
+        # Between parallel faces many pairs are equally near, and their mean is as near too.
         here, there = pairs[:, gaps_m <= gaps_m.min() + _TIE_M].mean(axis=1)
         return (here, there) if gaps_m.min() > _TIE_M else (here, here)
 
     def _nearest_to_edges_of(self, other: Box) -> Floats:
-        """Pairs, as 2 x N x 3, of a point of this solid and a point on an edge of `other`.
+        """Return pairs, as 2 x N x 3, of a point of this solid and a point on an edge of `other`.
 
         An edge comes nearest at an end, where it crosses the plane of a face, or where it passes an
         edge of this box.

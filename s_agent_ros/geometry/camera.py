@@ -11,6 +11,8 @@ from s_agent_ros.geometry.arrays import Floats, Ints, Mask
 
 @dataclass(frozen=True)
 class Intrinsics:
+    """A pinhole camera's focal lengths, optical centre and image size, all in pixels."""
+
     fx: float
     fy: float
     cx: float
@@ -23,6 +25,7 @@ class Intrinsics:
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
 
     def resized(self, width: int, height: int) -> Intrinsics:
+        """Return the intrinsics of the same view at another resolution."""
         if (width, height) == (self.width, self.height):
             return self
         x_scale, y_scale = width / self.width, height / self.height
@@ -36,15 +39,16 @@ class Intrinsics:
         )
 
     def unproject(self, columns: Ints | Floats, rows: Ints | Floats, depth_m: Floats) -> Floats:
+        """Return the optical-frame points of these pixels at these depths."""
         x, y = (columns - self.cx) / self.fx, (rows - self.cy) / self.fy
         return np.stack([x * depth_m, y * depth_m, depth_m], axis=-1)
 
     def project(self, points: Floats) -> tuple[Floats, Mask]:
-        """The (u, v) of optical-frame points, and which of them fall inside the image."""
+        """Return the (u, v) of optical-frame points, and which of them fall inside the image."""
         x, y, z = points.T
         in_front = z > 1e-6
         z = np.where(in_front, z, 1.0)
-        # Column by column, since NumPy is slow along an axis of two.
+        # This works on u and v separately, since NumPy is slow along an axis of length two.
         u, v = x / z * self.fx + self.cx, y / z * self.fy + self.cy
         inside = (u > -0.5) & (u < self.width - 0.5) & (v > -0.5) & (v < self.height - 0.5)
         return np.array([u, v]).T, in_front & inside

@@ -1,4 +1,4 @@
-"""What a posed depth image says about points in the fixed frame."""
+"""Lifting a posed depth image to points, and testing which points it can see."""
 
 from dataclasses import dataclass
 
@@ -8,41 +8,47 @@ from s_agent_ros.geometry.arrays import Floats, Ints, Mask
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.pose import Pose
 
-_TOLERANCE_M, _TOLERANCE_PER_M = 0.04, 0.02
-_ESTIMATE_TOLERANCES = 2
+_TOLERANCE_M = 0.04
+_TOLERANCE_PER_M = 0.02
+# Depth that was estimated from colour images is allowed this many times a sensor's tolerance.
+_ESTIMATED_DEPTH_FACTOR = 2
 
 
 def tolerance_m(range_m: Floats) -> Floats:
-    """How far two views of one surface may disagree, from sensor noise and pose error."""
+    """Return how far two views of one surface may disagree, from sensor noise and pose error."""
     return _TOLERANCE_M + _TOLERANCE_PER_M * range_m
 
 
 @dataclass(frozen=True, eq=False)
 class Visibility:
+    """How each of a set of points appears in one depth view."""
+
     pixels: Floats
     cells: tuple[Ints, Ints]
-    """The row and column of each point; meaningless outside `in_image`."""
+    """Each point's row and column in the depth image. They are valid only where `in_image`."""
     in_image: Mask
     seen: Mask
-    """The view measured a surface there."""
+    """The view measured a surface at the point."""
     seen_through: Mask
-    """The view measured a surface behind it, so the place was empty."""
+    """The view measured a surface behind the point, so the point's place was empty."""
     hidden: Mask
-    """The view measured a surface in front of it."""
+    """The view measured a surface in front of the point."""
 
 
 @dataclass(frozen=True, eq=False)
 class DepthView:
+    """A depth image with its camera's pose in the fixed frame."""
+
     pose: Pose
     intrinsics: Intrinsics
-    """Of the same field of view, at any resolution."""
+    """Intrinsics with the depth image's field of view, at any resolution."""
     depth_m: Floats
     is_estimated: bool = False
-    """From colour images, and so rougher than a sensor's."""
+    """Whether the depth was estimated from colour images, and so is less exact than a sensor's."""
 
     @property
     def grid(self) -> Intrinsics:
-        """At the depth's own resolution."""
+        """The intrinsics at the depth image's own resolution."""
         height, width = self.depth_m.shape
         return self.intrinsics.resized(width, height)
 
@@ -56,32 +62,33 @@ class DepthView:
         return np.array([points.min(axis=0), points.max(axis=0)])
 
     def heights_m(self) -> Floats:
-        """Each cell's z in the fixed frame."""
-        grid, (across, down, ahead) = self.grid, self.pose.rotation[2]
-        x, y = (
-            (np.arange(grid.width) - grid.cx) / grid.fx,
-            (np.arange(grid.height) - grid.cy) / grid.fy,
-        )
+        """Return each depth pixel's z in the fixed frame."""
+        grid = self.grid
+        across, down, ahead = self.pose.rotation[2]
+        x = (np.arange(grid.width) - grid.cx) / grid.fx
+        y = (np.arange(grid.height) - grid.cy) / grid.fy
         return self.pose.position[2] + self.depth_m * (across * x + down * y[:, None] + ahead)
 
     def lift(self, mask: Mask) -> Floats:
+        """Return the fixed-frame points of the masked pixels that have a depth."""
         rows, columns = np.nonzero(mask & np.isfinite(self.depth_m))
         return self.pose.apply(self.grid.unproject(columns, rows, self.depth_m[rows, columns]))
 
     def sampled(self, stride: int) -> Floats:
-        """The points of every `stride`-th row and column."""
+        """Return the fixed-frame points of every `stride`-th row and column."""
         mask = np.zeros(self.depth_m.shape, bool)
         mask[::stride, ::stride] = True
         return self.lift(mask)
 
     def visibility(self, points: Floats) -> Visibility:
+        """Compare fixed-frame points with the depth that was measured in their directions."""
         local = self.pose.localise(points)
         pixels, in_image = self.intrinsics.project(local)
         height, width = self.depth_m.shape
         cells_per_px = [[width / self.intrinsics.width], [height / self.intrinsics.height]]
         columns, rows = np.where(in_image, (pixels.T + 0.5) * cells_per_px, 0).astype(int)
         behind_m = self.depth_m[rows, columns] - local[:, 2]
-        slack_m = tolerance_m(local[:, 2]) * (_ESTIMATE_TOLERANCES if self.is_estimated else 1)
+        slack_m = tolerance_m(local[:, 2]) * (_ESTIMATED_DEPTH_FACTOR if self.is_estimated else 1)
         return Visibility(
             pixels=pixels,
             cells=(rows, columns),

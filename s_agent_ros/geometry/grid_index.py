@@ -1,4 +1,4 @@
-"""Finding what lies near a place, in a time that does not grow with how much lies elsewhere."""
+"""A spatial index whose search time does not grow with the number of items elsewhere."""
 
 import math
 from collections.abc import Hashable
@@ -12,14 +12,17 @@ from s_agent_ros.geometry.arrays import Floats
 _CELL_M = 3.0
 _MAX_CELLS = 400
 _EVERYWHERE = (math.inf, math.inf)
-"""The cell of what is too large to list cell by cell."""
+"""The one cell for items that cover more than _MAX_CELLS. Every search includes it."""
 
 Key = TypeVar("Key", bound=Hashable)
 _Cell = tuple[float, float]
 
 
 class GridIndex(Generic[Key]):
-    """Bounds are the low and the high corner of an axis-aligned box, or one point."""
+    """Indexes keys by their bounds, in a horizontal grid.
+
+    Bounds are the low and the high corner of an axis-aligned box, or one point.
+    """
 
     def __init__(self) -> None:
         self._bounds: dict[Key, Floats] = {}
@@ -32,18 +35,23 @@ class GridIndex(Generic[Key]):
             self._cells.setdefault(cell, set()).add(key)
 
     def discard(self, key: Key) -> None:
-        if (bounds := self._bounds.pop(key, None)) is not None:
+        bounds = self._bounds.pop(key, None)
+        if bounds is not None:
             for cell in _cells_of(bounds) or [_EVERYWHERE]:
                 self._cells[cell].discard(key)
 
     def near(self, bounds: Floats, reach_m: float) -> list[Key]:
-        """Those that are less than `reach_m` away along every axis, in no order."""
+        """Return the keys that are less than `reach_m` away along every axis, in no order."""
         low, high = reach = np.add(_corners(bounds), [[-reach_m], [reach_m]])
-        cells = [*_cells_of(reach), _EVERYWHERE]
-        listed = (self._cells.get(cell, ()) for cell in cells)
-        keys = list(set[Key]().union(*listed) if cells[1:] else self._bounds)
+        cells = _cells_of(reach)
+        if cells:
+            keys_by_cell = (self._cells.get(cell, ()) for cell in [*cells, _EVERYWHERE])
+            keys = list(set[Key]().union(*keys_by_cell))
+        else:
+            keys = list(self._bounds)
         lows, highs = np.reshape([self._bounds[key] for key in keys], (-1, 2, 3)).swapaxes(0, 1)
-        return [keys[at] for at in np.flatnonzero(((lows < high) & (highs > low)).all(axis=1))]
+        is_near = ((lows < high) & (highs > low)).all(axis=1)
+        return [keys[index] for index in np.flatnonzero(is_near)]
 
 
 def _corners(bounds: Floats) -> Floats:
@@ -51,7 +59,7 @@ def _corners(bounds: Floats) -> Floats:
 
 
 def _cells_of(bounds: Floats) -> list[_Cell]:
-    """No cells if there would be too many."""
+    """Return the cells that the bounds cover, or an empty list if there are too many."""
     (left, near), (right, far) = (bounds[:, :2] // _CELL_M).tolist()
     if (right - left + 1) * (far - near + 1) > _MAX_CELLS:
         return []

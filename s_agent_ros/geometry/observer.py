@@ -9,39 +9,43 @@ import numpy as np
 from s_agent_ros.geometry.arrays import Floats, Vector3, vector3
 from s_agent_ros.geometry.pose import Pose
 
-_MIN_LEVEL_PART = 0.1
+# A unit direction whose horizontal part is shorter than this counts as vertical.
+_MIN_HORIZONTAL_LENGTH = 0.1
 
 
 @dataclass(frozen=True)
 class Observer:
+    """A position and a horizontal heading, from which left, right and ahead are judged."""
+
     stand_at: Vector3
     face_toward: Vector3
-    """A level unit vector."""
+    """The heading, as a horizontal unit vector."""
     up_vector: Vector3 = (0.0, 0.0, 1.0)
 
     @classmethod
     def heading(cls, position: Floats, direction: Floats) -> Observer:
+        """Return the observer at `position` who faces the horizontal part of `direction`."""
         level = np.array([direction[0], direction[1], 0.0])
         return cls(vector3(position), vector3(level / np.linalg.norm(level)))
 
     @classmethod
     def of_body(cls, pose: Pose) -> Observer:
-        """From a body frame: x forward, z up."""
+        """Return the observer at a body frame, which has x forward and z up."""
         return cls._of_axes(pose.position, pose.rotation[:, 0], pose.rotation[:, 2])
 
     @classmethod
     def of_camera(cls, pose: Pose) -> Observer:
-        """From an optical frame: z forward, y down."""
+        """Return the observer at an optical frame, which has z forward and y down."""
         return cls._of_axes(pose.position, pose.rotation[:, 2], -pose.rotation[:, 1])
 
     @classmethod
     def _of_axes(cls, position: Floats, forward: Floats, up: Floats) -> Observer:
-        # Looking straight down, the top of the head points ahead; looking up, behind.
-        is_vertical = np.linalg.norm(forward[:2]) < _MIN_LEVEL_PART
+        # The up axis points ahead when looking straight down, and behind when looking straight up.
+        is_vertical = np.linalg.norm(forward[:2]) < _MIN_HORIZONTAL_LENGTH
         return cls.heading(position, -np.sign(forward[2]) * up if is_vertical else forward)
 
     def azimuth_deg(self, point: Floats) -> float:
-        """The turn toward `point` on the floor plane: positive to the left, up to 180."""
+        """Return the horizontal angle to `point`, from -180 to 180 and positive to the left."""
         x, y, _ = np.subtract(point, self.stand_at)
         ahead_x, ahead_y, _ = self.face_toward
         return float(np.degrees(np.arctan2(ahead_x * y - ahead_y * x, ahead_x * x + ahead_y * y)))

@@ -14,24 +14,25 @@ from s_agent_ros.geometry.arrays import Floats, Quaternion
 
 @dataclass(frozen=True, eq=False)
 class Pose:
-    """A child frame's pose in its parent: maps points of the child into the parent."""
+    """A child frame's pose in its parent. It maps points from the child frame into the parent."""
 
     position: Floats = field(default_factory=lambda: np.zeros(3))
     rotation: Floats = field(default_factory=lambda: np.eye(3))
 
     @classmethod
     def from_quaternion(cls, position: ArrayLike, quaternion_xyzw: ArrayLike) -> Pose:
-        """Written out, like its inverse: SciPy's takes half a second to import."""
+        # The conversions to and from quaternions avoid SciPy, which takes half a second to import.
         parts = np.array(quaternion_xyzw, dtype=float).tolist()
-        if not 0 < (norm := math.hypot(*parts)) < math.inf:
+        norm = math.hypot(*parts)
+        if not 0 < norm < math.inf:
             raise ValueError("A quaternion must be finite, and not all zeros.")
         x, y, z, w = (part / norm for part in parts)
-        halves = [
+        half_rotation = [
             [0.5 - y * y - z * z, x * y - z * w, x * z + y * w],
             [x * y + z * w, 0.5 - x * x - z * z, y * z - x * w],
             [x * z - y * w, y * z + x * w, 0.5 - x * x - y * y],
         ]
-        return cls(np.array(position, dtype=float), 2 * np.array(halves))
+        return cls(np.array(position, dtype=float), 2 * np.array(half_rotation))
 
     @classmethod
     def from_yaw(cls, position: ArrayLike, yaw_rad: float) -> Pose:
@@ -39,7 +40,7 @@ class Pose:
 
     @classmethod
     def looking_at(cls, position: ArrayLike, target: ArrayLike) -> Pose:
-        """An optical frame (z forward, x right, y down) with a level horizon."""
+        """Return an optical frame (z forward, x right, y down) with a level horizon."""
         eye = np.array(position, dtype=float)
         forward = np.subtract(target, eye)
         right = np.cross(forward, (0, 0, 1))
@@ -48,9 +49,9 @@ class Pose:
 
     @property
     def quaternion_xyzw(self) -> Quaternion:
-        """With w not negative."""
+        """The rotation as a unit quaternion whose w is not negative."""
         (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = self.rotation.tolist()
-        # Each is the quaternion times one of its own parts. The largest part is the most exact.
+        # Each row is the quaternion scaled by one of its parts. The largest part is the most exact.
         multiples = [
             (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
             (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
@@ -62,14 +63,15 @@ class Pose:
         return x / norm, y / norm, z / norm, w / norm
 
     def apply(self, points: Floats) -> Floats:
+        """Map points from the child frame into the parent."""
         return points @ self.rotation.T + self.position
 
     def localise(self, points: Floats) -> Floats:
-        """N x 3 points of the parent, in the child. Each coordinate is contiguous, for speed."""
+        """Map N x 3 points from the parent into the child. Each column is contiguous, for speed."""
         return (self.rotation.T @ points.T - (self.position @ self.rotation)[:, None]).T
 
     def stretched(self, factor: float) -> Pose:
-        """In a unit that is `factor` times smaller."""
+        """Return the pose with its position multiplied by `factor`."""
         return Pose(self.position * factor, self.rotation)
 
     def inverse(self) -> Pose:
@@ -79,12 +81,12 @@ class Pose:
         return Pose(self.apply(child.position), self.rotation @ child.rotation)
 
     def interpolate(self, other: Pose, fraction: float) -> Pose:
-        """Linear in position and spherical in rotation, as tf2 does."""
+        """Interpolate linearly in position and spherically in rotation, as tf2 does."""
         rotations = scipy.spatial.transform.Rotation
-        turn = rotations.from_matrix(self.rotation.T @ other.rotation).as_rotvec()
+        rotation_vector = rotations.from_matrix(self.rotation.T @ other.rotation).as_rotvec()
         return Pose(
             self.position + fraction * (other.position - self.position),
-            self.rotation @ rotations.from_rotvec(fraction * turn).as_matrix(),
+            self.rotation @ rotations.from_rotvec(fraction * rotation_vector).as_matrix(),
         )
 
     def distance_m(self, other: Pose) -> float:

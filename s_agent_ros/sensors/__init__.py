@@ -1,1 +1,1 @@
-"""From messages and files to Frames. Live topics and bags share this code."""
+"""Turning messages and files into frames. Live topics and bags share this code."""

@@ -26,14 +26,18 @@ COLOR_ONLY = (
     "none to confirm that, or to the depth's topic."
 )
 
-_MAX_WAITING_IMAGES, _MAX_WAITING_BYTES = 300, 256 * 2**20
+_MAX_WAITING_IMAGES = 300
+_MAX_WAITING_BYTES = 256 * 2**20
+# A stamp that goes back by more than this means that the clock was reset.
 _CLOCK_RESET_NS = NS_PER_S
 
 
-class _Lack(NamedTuple):
+class _Incomplete(NamedTuple):
+    """The reason why a colour image cannot become a capture yet."""
+
     reason: str
     is_final: bool = False
-    """Waiting would not help."""
+    """Whether waiting longer would not help."""
 
 
 class FrameAssembler:
@@ -51,7 +55,7 @@ class FrameAssembler:
         self.axes = CameraAxes(config.camera_axes)
         self.has_depth = True
         self.has_poses = True
-        """Otherwise every capture is put at the origin, for its pose to be estimated."""
+        """If False, every capture is put at the origin, so that its pose can be estimated later."""
         self.drops = DropCounts()
         self._config = config
         self._wait_ns = config.pose_wait_s * NS_PER_S
@@ -61,22 +65,20 @@ class FrameAssembler:
         self._depths: deque[EncodedImage[Floats]] = deque()
 
     def camera_frame(self, image_frame: str) -> str:
+        """Return the camera's TF frame, which the settings may override."""
         return frame_name(self._config.camera_frame) or image_frame
 
     def body_pose(self, capture: Capture) -> Pose | None:
-        """Of the robot's base in the fixed frame, if the camera rides on one."""
-        chain = self.transforms.ancestry(self.camera_frame(capture.color.frame_id))
-        body = next((frame for frame in chain if frame.endswith(ROBOT_BODY_FRAMES)), None)
-        return (
-            self.transforms.lookup(capture.fixed_frame, body, capture.color.stamp_ns)
-            if body
-            else None
-        )
+        """Return the pose of the robot's base in the fixed frame, if the camera is on a robot."""
+        for frame in self.transforms.ancestry(self.camera_frame(capture.color.frame_id)):
+            if frame.endswith(ROBOT_BODY_FRAMES):
+                return self.transforms.lookup(capture.fixed_frame, frame, capture.color.stamp_ns)
+        return None
 
     def add_color(self, image: EncodedImage[Pixels]) -> None:
         step_ns = 1 if self._last_color_ns is None else image.stamp_ns - self._last_color_ns
         if step_ns < -_CLOCK_RESET_NS:
-            self._rewind(image.stamp_ns)
+            self._handle_clock_reset(image.stamp_ns)
         elif step_ns <= 0:
             self.drops.note(STALE_STAMP)
             return
@@ -89,115 +91,125 @@ class FrameAssembler:
             self._depths.popleft()
 
     def take(self, *, stream_ended: bool = False) -> Iterator[Capture]:
-        """The captures that are complete, in order."""
+        """Yield the complete captures in order, and drop the images that cannot be completed."""
         while self._colors:
             color = self._colors[0]
-            is_due = (
+            is_overdue = (
                 stream_ended
                 or self._colors[-1].stamp_ns - color.stamp_ns > self._wait_ns
                 or _is_full(self._colors)
-                # Its depth would be the next to make way.
+                # This image's depth would be the next to be dropped.
                 or (_is_full(self._depths, 0.9) and self._depths[-1].stamp_ns > color.stamp_ns)
             )
-            outcome = self._assemble(color, is_due)
-            if isinstance(outcome, _Lack) and not (is_due or outcome.is_final):
+            outcome = self._assemble(color, is_overdue)
+            if isinstance(outcome, _Incomplete) and not (is_overdue or outcome.is_final):
                 return
             self._colors.popleft()
             depths = self._depths
             while len(depths) > 1 and depths[0].stamp_ns < depths[1].stamp_ns <= color.stamp_ns:
                 depths.popleft()
-            if isinstance(outcome, _Lack):
+            if isinstance(outcome, _Incomplete):
                 self.drops.note(outcome.reason)
             else:
                 yield outcome
 
-    def _rewind(self, now_ns: int) -> None:
-        """A bag has looped or a simulator was reset: nothing of the earlier run may be used."""
+    def _handle_clock_reset(self, now_ns: int) -> None:
+        """Forget the earlier run, after a bag has looped or a simulator was reset."""
         self.drops.note(CLOCK_RESET, len(self._colors))
         self._colors.clear()
         self._depths = deque(
-            it for it in self._depths if abs(it.stamp_ns - now_ns) < _CLOCK_RESET_NS
+            depth for depth in self._depths if abs(depth.stamp_ns - now_ns) < _CLOCK_RESET_NS
         )
         self.transforms.rewind(now_ns)
 
     def _is_recent(self, depth: EncodedImage[Floats], newest_ns: int) -> bool:
-        """Whether a colour image that is waiting, or may yet come, could pair with this depth."""
+        """Return whether a waiting or future colour image could still pair with this depth."""
         # The distance in time counts both ways, since a looping bag jumps back.
         if self._colors and abs(depth.stamp_ns - self._colors[0].stamp_ns) <= self._wait_ns * 2:
             return True
         return abs(newest_ns - depth.stamp_ns) <= self._wait_ns + self._max_pair_gap_ns
 
-    def _depth_for(self, color: EncodedImage[Pixels], is_due: bool) -> EncodedImage[Floats] | _Lack:
-        if not self._depths or (self._depths[-1].stamp_ns < color.stamp_ns and not is_due):
-            return _Lack(NO_DEPTH)
-        depth = min(self._depths, key=lambda it: abs(it.stamp_ns - color.stamp_ns))
+    def _depth_for(
+        self, color: EncodedImage[Pixels], is_overdue: bool
+    ) -> EncodedImage[Floats] | _Incomplete:
+        if not self._depths or (self._depths[-1].stamp_ns < color.stamp_ns and not is_overdue):
+            return _Incomplete(NO_DEPTH)
+        depth = min(self._depths, key=lambda image: abs(image.stamp_ns - color.stamp_ns))
         if abs(depth.stamp_ns - color.stamp_ns) > self._max_pair_gap_ns:
             is_past = self._depths[-1].stamp_ns - color.stamp_ns < _CLOCK_RESET_NS
-            return _Lack(NO_DEPTH, is_past)
+            return _Incomplete(NO_DEPTH, is_past)
         return depth
 
-    def _assemble(self, color: EncodedImage[Pixels], is_due: bool) -> Capture | _Lack:
-        if isinstance(depth := self._depth_for(color, is_due) if self.has_depth else None, _Lack):
+    def _assemble(self, color: EncodedImage[Pixels], is_overdue: bool) -> Capture | _Incomplete:
+        depth = self._depth_for(color, is_overdue) if self.has_depth else None
+        if isinstance(depth, _Incomplete):
             return depth
-        if (calibration := self.calibration) is None:
-            return _Lack(NO_CALIBRATION)
+        calibration = self.calibration
+        if calibration is None:
+            return _Incomplete(NO_CALIBRATION)
         if not self._config.camera_info_topic and calibration.frame_id not in ("", color.frame_id):
-            return _Lack(
+            return _Incomplete(
                 f"{calibration.origin} is for the frame '{calibration.frame_id}', not "
                 f"'{color.frame_id}'; name the right one in input.camera_info_topic"
             )
         notes = () if depth or self._config.depth_topic else (COLOR_ONLY,)
         unposed = Capture(color, depth, calibration, self.fixed_frame, Pose(), notes=notes)
         if not self.has_poses:
-            return self._with_depth_sensor(unposed, Pose())
-        return self._posed(unposed, is_due)
+            return self._add_depth_sensor(unposed, Pose())
+        return self._add_pose(unposed, is_overdue)
 
-    def _posed(self, unposed: Capture, is_due: bool) -> Capture | _Lack:
+    def _add_pose(self, unposed: Capture, is_overdue: bool) -> Capture | _Incomplete:
         camera, at_ns = self.camera_frame(unposed.color.frame_id), unposed.color.stamp_ns
         if not self.fixed_frame:
-            self._choose_fixed_frame(camera, is_due)
+            self._choose_fixed_frame(camera, is_overdue)
         pose = self.transforms.lookup(self.fixed_frame, camera, at_ns)
         if pose is None or not self.fixed_frame:
-            return _Lack(NO_POSE, self.transforms.has_passed(self.fixed_frame, camera, at_ns))
-        if isinstance(mount := self.axes.mount(camera, pose), str):
-            return _Lack(mount, is_final=True)
+            return _Incomplete(NO_POSE, self.transforms.has_passed(self.fixed_frame, camera, at_ns))
+        mount = self.axes.optical_mount(camera, pose)
+        if isinstance(mount, str):
+            return _Incomplete(mount, is_final=True)
         notes = unposed.notes + self.axes.notes
         posed = replace(unposed, fixed_frame=self.fixed_frame, pose=pose @ mount, notes=notes)
-        capture = self._with_depth_sensor(posed, mount)
-        if isinstance(capture, _Lack):
+        capture = self._add_depth_sensor(posed, mount)
+        if isinstance(capture, _Incomplete):
             return capture
-        odometry = self.odometry_log.follow(self.fixed_frame, camera, at_ns, capture.pose)
+        odometry = self.odometry_log.add_camera_pose(self.fixed_frame, camera, at_ns, capture.pose)
         return replace(capture, odometry=odometry)
 
-    def _with_depth_sensor(self, capture: Capture, mount: Pose) -> Capture | _Lack:
-        """Equal sizes prove no alignment; the frame ids tell."""
-        camera, own = capture.color.frame_id, self.depth_calibration
-        sensor = (capture.depth and capture.depth.frame_id) or camera
-        is_aligned = sensor == camera
+    def _add_depth_sensor(self, capture: Capture, mount: Pose) -> Capture | _Incomplete:
+        """Add the depth sensor's calibration and, if it is not aligned to colour, its pose.
+
+        Alignment is judged by the frame ids, since equal image sizes do not prove it.
+        """
+        camera = sensor = capture.color.frame_id
+        if capture.depth and capture.depth.frame_id:
+            sensor = capture.depth.frame_id
+        calibration = self.depth_calibration
         is_named = bool(self._config.depth_info_topic)
-        if own and not is_named and own.frame_id not in ("", sensor):
-            own = None
-        if is_aligned:
-            return replace(capture, depth_calibration=own)
+        if calibration and not is_named and calibration.frame_id not in ("", sensor):
+            calibration = None
+        if sensor == camera:
+            return replace(capture, depth_calibration=calibration)
         pose = self.transforms.lookup(camera, sensor, capture.color.stamp_ns)
-        if not (own and pose):
-            lack = "TF does not link them" if own else "depth has no CameraInfo of its own"
-            return _Lack(
-                f"depth is in the frame '{sensor}' and colour in '{camera}', and {lack}. "
+        if not (calibration and pose):
+            cause = "TF does not link them" if calibration else "depth has no CameraInfo of its own"
+            return _Incomplete(
+                f"depth is in the frame '{sensor}' and colour in '{camera}', and {cause}. "
                 "Add that, or use the depth topic that is aligned to colour"
             )
         if self._config.camera_frame:
             mount = Pose()
-        return replace(capture, depth_calibration=own, depth_pose=mount.inverse() @ pose @ mount)
+        depth_pose = mount.inverse() @ pose @ mount
+        return replace(capture, depth_calibration=calibration, depth_pose=depth_pose)
 
-    def _choose_fixed_frame(self, camera_frame: str, is_due: bool) -> None:
-        candidate = self.transforms.fixed_frame_of(camera_frame)
+    def _choose_fixed_frame(self, camera_frame: str, is_overdue: bool) -> None:
+        root = self.transforms.fixed_frame_of(camera_frame)
         # Any other root may only be the part of the tree that has arrived so far.
-        if candidate == "map" or (candidate and is_due):
-            self.fixed_frame = candidate
+        if root == "map" or (root and is_overdue):
+            self.fixed_frame = root
 
 
 def _is_full(images: deque[EncodedImage[Any]], share: float = 1.0) -> bool:
     return len(images) > share * _MAX_WAITING_IMAGES or (
-        len(images) > 1 and sum(it.size_bytes for it in images) > share * _MAX_WAITING_BYTES
+        len(images) > 1 and sum(image.size_bytes for image in images) > share * _MAX_WAITING_BYTES
     )

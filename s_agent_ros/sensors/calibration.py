@@ -1,4 +1,4 @@
-"""What a CameraInfo says about the images that come with it."""
+"""A camera's intrinsics and lens distortion, read from a CameraInfo and checked."""
 
 from __future__ import annotations
 
@@ -15,30 +15,37 @@ from s_agent_ros.limits import check_image_size
 from s_agent_ros.sensors.frame import Message, frame_name
 
 _ASPECT_TOLERANCE = 0.01
-_FOCAL_LENGTHS_IN_WIDTHS = 0.05, 100.0
-"""From 170 degrees across to half a degree."""
-_RADIAL_MODELS, _FISHEYE_MODELS = ("plumb_bob", "rational_polynomial"), ("equidistant", "fisheye")
+# These allow a field of view from 170 degrees down to half a degree.
+_MIN_FOCAL_LENGTH_WIDTHS = 0.05
+_MAX_FOCAL_LENGTH_WIDTHS = 100.0
+_RADIAL_MODELS = ("plumb_bob", "rational_polynomial")
+_FISHEYE_MODELS = ("equidistant", "fisheye")
 _RADIAL_COEFFICIENT_COUNTS = (4, 5, 8, 12, 14)
 
 
 @dataclass(frozen=True)
 class Calibration:
+    """The intrinsics and the lens distortion of a camera's images."""
+
     intrinsics: Intrinsics
     distortion: tuple[float, ...] = ()
-    """In OpenCV's order. Empty where there is none."""
+    """The coefficients in OpenCV's order. It is empty if there is no distortion."""
     is_fisheye: bool = False
     frame_id: str = ""
     origin: str = "CameraInfo"
-    """For messages."""
+    """Where the calibration came from, for messages to the user."""
 
     @classmethod
-    def of(cls, info: Message, *, is_rectified: bool, origin: str = "CameraInfo") -> Calibration:
-        """Of the published image, after any region of interest and binning."""
+    def from_camera_info(
+        cls, info: Message, *, is_rectified: bool, origin: str = "CameraInfo"
+    ) -> Calibration:
+        """Return the published image's calibration, after any region of interest and binning."""
         width, height, roi = int(info.width), int(info.height), info.roi
         is_projected = is_rectified and info.p[0] != 0
         matrix = np.reshape(info.p, (3, 4)) if is_projected else np.reshape(info.k, (3, 3))
         (fx, _, cx), (_, fy, cy) = matrix[:2, :3].tolist()
-        check_intrinsics(intrinsics := Intrinsics(fx, fy, cx, cy, width, height), origin)
+        intrinsics = Intrinsics(fx, fy, cx, cy, width, height)
+        check_intrinsics(intrinsics, origin)
         if roi.width and roi.height:
             left, top, width, height = roi.x_offset, roi.y_offset, roi.width, roi.height
             if left + width > info.width or top + height > info.height:
@@ -48,7 +55,7 @@ class Calibration:
             intrinsics = Intrinsics(fx, fy, cx - left, cy - top, width, height)
         binned = width // (info.binning_x or 1), height // (info.binning_y or 1)
         check_image_size(*binned)
-        distortion, is_fisheye = ((), False) if is_rectified else _lens(info, origin)
+        distortion, is_fisheye = ((), False) if is_rectified else _read_distortion(info, origin)
         frame_id = frame_name(info.header.frame_id)
         return cls(intrinsics.resized(*binned), distortion, is_fisheye, frame_id, origin)
 
@@ -56,12 +63,12 @@ class Calibration:
     def size(self) -> tuple[int, int]:
         return self.intrinsics.width, self.intrinsics.height
 
-    def suits(self, width: int, height: int) -> bool:
+    def has_aspect_ratio_of(self, width: int, height: int) -> bool:
         return abs(self.size[0] * height / (self.size[1] * width) - 1) <= _ASPECT_TOLERANCE
 
     def scaled_to(self, width: int, height: int) -> Calibration:
-        """Another shape may be a crop or a squeeze, and nothing tells which."""
-        if not self.suits(width, height):
+        """Scale to an image size. Another aspect ratio is refused: it may be a crop or a resize."""
+        if not self.has_aspect_ratio_of(width, height):
             raise InputError(
                 f"{self.origin} is for {self.size[0]} x {self.size[1]}, but the images are "
                 f"{width} x {height}. Publish the calibration of these images."
@@ -70,9 +77,11 @@ class Calibration:
 
 
 def check_intrinsics(intrinsics: Intrinsics, origin: str) -> None:
-    widest, narrowest = (it * intrinsics.width for it in _FOCAL_LENGTHS_IN_WIDTHS)
+    """Raise InputError unless the intrinsics could be those of a real camera."""
+    min_focal_px = _MIN_FOCAL_LENGTH_WIDTHS * intrinsics.width
+    max_focal_px = _MAX_FOCAL_LENGTH_WIDTHS * intrinsics.width
     if not (
-        all(widest < focal_px < narrowest for focal_px in (intrinsics.fx, intrinsics.fy))
+        all(min_focal_px < focal_px < max_focal_px for focal_px in (intrinsics.fx, intrinsics.fy))
         and -intrinsics.width < intrinsics.cx < 2 * intrinsics.width
         and -intrinsics.height < intrinsics.cy < 2 * intrinsics.height
         and (intrinsics.cx or intrinsics.cy)
@@ -86,14 +95,15 @@ def check_intrinsics(intrinsics: Intrinsics, origin: str) -> None:
 
 @lru_cache(maxsize=4)
 def undistortion_map(calibration: Calibration) -> tuple[Floats, Floats]:
-    """For each pixel of the ideal pinhole, the x and y at which the lens puts it."""
+    """Return, for each pixel of the undistorted image, its x and y in the distorted image."""
     matrix = calibration.intrinsics.matrix
-    make = (cv2.fisheye if calibration.is_fisheye else cv2).initUndistortRectifyMap
+    make_map = (cv2.fisheye if calibration.is_fisheye else cv2).initUndistortRectifyMap
     distortion = np.array(calibration.distortion)
-    return make(matrix, distortion, np.eye(3), matrix, calibration.size, cv2.CV_32FC1)
+    return make_map(matrix, distortion, np.eye(3), matrix, calibration.size, cv2.CV_32FC1)
 
 
-def _lens(info: Message, origin: str) -> tuple[tuple[float, ...], bool]:
+def _read_distortion(info: Message, origin: str) -> tuple[tuple[float, ...], bool]:
+    """Return the distortion coefficients, and whether they are of the fisheye model."""
     model, values = info.distortion_model, tuple(map(float, info.d))
     is_finite = bool(np.isfinite(values).all())
     if not any(values) and model not in _FISHEYE_MODELS:
@@ -113,11 +123,15 @@ def _lens(info: Message, origin: str) -> tuple[tuple[float, ...], bool]:
 
 
 def _rectified_region(info: Message, origin: str) -> tuple[int, int, int, int]:
-    """As image_geometry finds it: the bounds of the raw region's rectified corners."""
-    roi, (distortion, is_fisheye) = info.roi, _lens(info, origin)
-    shares = np.array([[[0.0, 0], [1, 0], [0, 1], [1, 1]]])
+    """Return the left, top, width and height of the region of interest after rectification.
+
+    As in image_geometry, these are the bounds of the raw region's rectified corners.
+    """
+    roi = info.roi
+    distortion, is_fisheye = _read_distortion(info, origin)
+    unit_square = np.array([[[0.0, 0], [1, 0], [0, 1], [1, 1]]])
     corners = (cv2.fisheye if is_fisheye else cv2).undistortPoints(
-        shares * (roi.width, roi.height) + (roi.x_offset, roi.y_offset),
+        unit_square * (roi.width, roi.height) + (roi.x_offset, roi.y_offset),
         np.reshape(info.k, (3, 3)),
         np.array(distortion),
         R=np.reshape(info.r, (3, 3)),

@@ -1,4 +1,4 @@
-"""ROS messages in, captures out: the one path that live topics and bags share."""
+"""Turning ROS messages into captures, in the same way for live topics and for bags."""
 
 from collections import defaultdict
 from functools import partial
@@ -12,11 +12,13 @@ from s_agent_ros.sensors.codecs import images
 from s_agent_ros.sensors.config import InputConfig
 from s_agent_ros.sensors.frame import Message, frame_name, stamp_ns
 from s_agent_ros.sensors.tf.transforms import Transform
+from s_agent_ros.sensors.topic_stats import TopicStats
 from s_agent_ros.sensors.topics import CameraTopics, Role, is_rectified
-from s_agent_ros.sensors.traffic import TopicStats
 
 
 class CameraStream:
+    """Passes one camera's messages to its assembler, and keeps statistics on each topic."""
+
     def __init__(self, config: InputConfig) -> None:
         self.assembler = FrameAssembler(config)
         self.topics: CameraTopics | None = None
@@ -24,37 +26,40 @@ class CameraStream:
         self._config = config
 
     def read(self, topics: CameraTopics) -> None:
+        """Set the topics that the messages will come from."""
         self.topics = topics
         self.assembler.has_depth = topics.depth is not None
 
     def receive(self, role: Role, message: Message, received_ns: int) -> None:
-        """A message that cannot be used is noted in `traffic`, and changes nothing else."""
-        traffic = self.traffic[role]
+        """Handle a message. An unusable one is recorded in `traffic` and changes nothing else."""
+        stats = self.traffic[role]
         is_tf = role in ("tf", "tf_static")
-        for part in message.transforms[:1] if is_tf else [message]:
-            traffic.note(received_ns, stamp_ns(part.header), frame_name(part.header.frame_id))
+        for stamped in message.transforms[:1] if is_tf else [message]:
+            stats.note(received_ns, stamp_ns(stamped.header), frame_name(stamped.header.frame_id))
         try:
-            self._use(role, message)
+            self._pass_to_assembler(role, message)
         except InputError as error:
-            traffic.fault = str(error)
+            stats.fault = str(error)
             if role == "color":
                 self.assembler.drops.note(error)
         else:
-            # Other publishers share TF, and their good messages do not mend this one's.
-            traffic.fault = traffic.fault if is_tf else ""
+            # TF has several publishers, so a good message does not clear an earlier error.
+            if not is_tf:
+                stats.fault = ""
 
-    def _use(self, role: Role, message: Message) -> None:
+    def _pass_to_assembler(self, role: Role, message: Message) -> None:
         assembler = self.assembler
         match role:
             case "color" | "depth":
-                check_payload(size := len(message.data))
-                place = stamp_ns(message.header), frame_name(message.header.frame_id)
+                size_bytes = len(message.data)
+                check_payload(size_bytes)
+                at_ns, frame_id = stamp_ns(message.header), frame_name(message.header.frame_id)
                 if role == "color":
                     decode_color = partial(images.decode_color, message)
-                    assembler.add_color(EncodedImage(*place, decode_color, size))
+                    assembler.add_color(EncodedImage(at_ns, frame_id, decode_color, size_bytes))
                 else:
                     decode = partial(images.decode_depth, message, self._config.depth_counts_per_m)
-                    assembler.add_depth(EncodedImage(*place, decode, size))
+                    assembler.add_depth(EncodedImage(at_ns, frame_id, decode, size_bytes))
             case "camera_info" if self.topics:
                 assembler.calibration = self._calibration(
                     message, self.topics.color, self.topics.camera_info
@@ -70,9 +75,9 @@ class CameraStream:
                 assembler.transforms.add_all(transforms, static=role == "tf_static")
 
     def _calibration(self, info: Message, image_topic: str, info_topic: str | None) -> Calibration:
-        said = self._config.images
-        return Calibration.of(
+        setting = self._config.images
+        return Calibration.from_camera_info(
             info,
-            is_rectified=is_rectified(image_topic) if said == "auto" else said == "rectified",
+            is_rectified=is_rectified(image_topic) if setting == "auto" else setting == "rectified",
             origin=f"CameraInfo on {info_topic}",
         )

@@ -1,4 +1,4 @@
-"""A paired and posed frame that is not yet decoded, so that dropping it costs nothing."""
+"""Captures: posed frames that are not decoded yet, so that dropping one costs nothing."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -20,6 +20,8 @@ Decoded = TypeVar("Decoded")
 
 @dataclass(frozen=True)
 class EncodedImage(Generic[Decoded]):
+    """An image's stamp and TF frame, with the function that decodes its pixels."""
+
     stamp_ns: int
     frame_id: str
     decode: Callable[[], Decoded]
@@ -28,6 +30,8 @@ class EncodedImage(Generic[Decoded]):
 
 @dataclass(frozen=True)
 class Capture:
+    """A colour image with its depth, calibration and pose. `decode` turns it into a Frame."""
+
     color: EncodedImage[Pixels]
     depth: EncodedImage[Floats] | None
     calibration: Calibration
@@ -36,12 +40,13 @@ class Capture:
     odometry: Odometry | None = None
     depth_calibration: Calibration | None = None
     depth_pose: Pose | None = None
-    """The depth sensor in the colour camera's frame, where the two have different frames."""
+    """The depth sensor's pose in the colour camera's frame, if their TF frames differ."""
     notes: tuple[str, ...] = ()
     neighbours: Callable[[], Sequence["Capture"]] = tuple
 
     @stage("decode")
     def decode(self) -> Frame:
+        """Decode and undistort the images, and align the depth to the colour image."""
         color = self.color.decode()
         height, width, _ = color.shape
         camera = self.calibration.scaled_to(width, height)
@@ -53,8 +58,10 @@ class Capture:
             )
         if not self.depth:
             depth_m: Floats = np.full((height, width), np.nan, np.float32)
-        elif np.isnan(depth_m := self._as_seen_by(camera, self.depth.decode())).all():
-            raise InputError("The depth image has no readings.")
+        else:
+            depth_m = self._align_depth(camera, self.depth.decode())
+            if np.isnan(depth_m).all():
+                raise InputError("The depth image has no readings.")
         return Frame(
             self.color.stamp_ns,
             self.fixed_frame,
@@ -75,12 +82,12 @@ class Capture:
                 frames.append(neighbour.decode())
         return frames
 
-    def _as_seen_by(self, camera: Calibration, depth_m: Floats) -> Floats:
+    def _align_depth(self, camera: Calibration, depth_m: Floats) -> Floats:
         height, width = depth_m.shape
-        own = self.depth_calibration
-        if own and (self.depth_pose or own.suits(width, height)):
-            sensor = own.scaled_to(width, height)
-        elif camera.suits(width, height):
+        calibration = self.depth_calibration
+        if calibration and (self.depth_pose or calibration.has_aspect_ratio_of(width, height)):
+            sensor = calibration.scaled_to(width, height)
+        elif camera.has_aspect_ratio_of(width, height):
             sensor = camera.scaled_to(width, height)
         else:
             raise InputError(
@@ -88,8 +95,8 @@ class Capture:
                 "Use the depth topic that is aligned to colour, or add the depth's own CameraInfo."
             )
         depth_m = registration.undistorted_depth(depth_m, sensor)
-        stretched = sensor.intrinsics.resized(*camera.size)
-        if not self.depth_pose and np.allclose(stretched.matrix, camera.intrinsics.matrix, atol=1):
+        resized = sensor.intrinsics.resized(*camera.size)
+        if not self.depth_pose and np.allclose(resized.matrix, camera.intrinsics.matrix, atol=1):
             return registration.resized_depth(depth_m, camera.intrinsics)
         pose = self.depth_pose or Pose()
-        return registration.registered(depth_m, sensor.intrinsics, pose, camera.intrinsics)
+        return registration.registered_depth(depth_m, sensor.intrinsics, pose, camera.intrinsics)

@@ -10,35 +10,88 @@ from s_agent_ros.support.user_files import StrictModel
 
 
 class InputConfig(StrictModel):
-    camera: CameraName = ""
-    """Only this driver's topics are considered. Empty: any camera's."""
-    color_topic: str = ""
-    """Colour images, raw or compressed. Empty: found from the topics on offer."""
-    depth_topic: str = ""
-    """Depth images, compressed or not, aligned to colour or not. Empty: found. `none`: not read."""
-    camera_info_topic: str = ""
-    """The colour camera's CameraInfo. Empty: found."""
-    depth_info_topic: str = ""
-    """The depth's own CameraInfo, which unaligned depth needs. Empty: found."""
-    images: Literal["auto", "raw", "rectified"] = "auto"
-    """Whether the lens's distortion is still in them. auto: unless the topic has rect in it."""
-    reliability: Literal["auto", "reliable", "best_effort"] = "auto"
-    """Of the subscriptions to the camera. auto: as its publishers offer."""
-    path_topic: str = ""
-    """SLAM's corrected trajectory, a nav_msgs/Path. Empty: found. `none`: not read."""
-    path_frame: str = ""
-    """The frame whose poses that path gives. Empty: found among the camera's ancestors."""
-    fixed_frame: str = ""
-    """The z-up frame to map in. Empty: `map` if TF has it, else the root of the camera's tree."""
-    camera_frame: str = ""
-    """The colour camera's frame in TF. Empty: the one that its images name."""
-    camera_axes: Axes = "auto"
-    """Of that frame: optical has z forward. auto: x_forward for a link whose z points up."""
-    max_pair_gap_s: float = Field(default=0.04, ge=0, le=1)
-    """The most that the stamps of a colour image and its depth may differ."""
-    pose_wait_s: float = Field(default=5.0, ge=0, le=20)
-    """How long, in image time, a frame waits for its depth and pose before it is dropped."""
-    max_tf_gap_s: float = Field(default=2.0, gt=0, le=30)
-    """A pose is not interpolated between TF samples further apart than this."""
-    depth_counts_per_m: float = Field(default=0.0, ge=0, le=1e6)
-    """The unit of depth that is not in metres. 0: 1000 on ROS topics and 5000 in TUM folders."""
+    """The `input` settings: the camera's topics, its TF frames, and how images are paired."""
+
+    camera: CameraName = Field(
+        default="",
+        description="The camera driver whose topics are considered. If empty, any camera's are.",
+    )
+    color_topic: str = Field(
+        default="",
+        description="The topic of the colour images, raw or compressed. If empty, it is found "
+        "among the available topics.",
+    )
+    depth_topic: str = Field(
+        default="",
+        description="The topic of the depth images, which may be compressed and need not be "
+        "aligned to colour. If empty, it is found. If `none`, no depth is read.",
+    )
+    camera_info_topic: str = Field(
+        default="",
+        description="The topic of the colour camera's CameraInfo. If empty, it is found.",
+    )
+    depth_info_topic: str = Field(
+        default="",
+        description="The topic of the depth sensor's own CameraInfo, which unaligned depth needs. "
+        "If empty, it is found.",
+    )
+    images: Literal["auto", "raw", "rectified"] = Field(
+        default="auto",
+        description="Whether the images still have lens distortion. With auto, they are taken to "
+        "be rectified if the topic's name has rect in it.",
+    )
+    reliability: Literal["auto", "reliable", "best_effort"] = Field(
+        default="auto",
+        description="The QoS reliability of the camera subscriptions. With auto, it matches what "
+        "the publishers offer.",
+    )
+    path_topic: str = Field(
+        default="",
+        description="The topic of SLAM's corrected trajectory, a nav_msgs/Path. If empty, it is "
+        "found. If `none`, no path is read.",
+    )
+    path_frame: str = Field(
+        default="",
+        description="The TF frame whose poses that path gives. If empty, it is found among the "
+        "camera's ancestors.",
+    )
+    fixed_frame: str = Field(
+        default="",
+        description="The z-up frame to map in. If empty, it is `map` if TF has that frame, and "
+        "otherwise the root of the camera's TF tree.",
+    )
+    camera_frame: str = Field(
+        default="",
+        description="The colour camera's frame in TF. If empty, the images' frame_id is used.",
+    )
+    camera_axes: Axes = Field(
+        default="auto",
+        description="The axes of the camera's frame. An optical frame has z forward. With auto, a "
+        "link whose z points up is taken to be x_forward.",
+    )
+    max_pair_gap_s: float = Field(
+        default=0.04,
+        ge=0,
+        le=1,
+        description="The most that the stamps of a colour image and its depth may differ.",
+    )
+    pose_wait_s: float = Field(
+        default=5.0,
+        ge=0,
+        le=20,
+        description="How long, in image time, a frame waits for its depth and pose before it is "
+        "dropped.",
+    )
+    max_tf_gap_s: float = Field(
+        default=2.0,
+        gt=0,
+        le=30,
+        description="A pose is not interpolated between TF samples further apart than this.",
+    )
+    depth_counts_per_m: float = Field(
+        default=0.0,
+        ge=0,
+        le=1e6,
+        description="The counts per metre of depth that is not in metres. If 0, it is 1000 on ROS "
+        "topics and 5000 in TUM folders.",
+    )

@@ -8,7 +8,10 @@ _OTHER = "other reasons"
 
 
 class DropCounts(Counter[str]):
-    """Several threads may count. A reason may quote its input, so only so many are told apart."""
+    """Thread-safe counts of dropped items, by reason.
+
+    A reason may quote its input, so the number of different reasons is limited.
+    """
 
     _lock = threading.Lock()
 

@@ -1,4 +1,4 @@
-"""Telling what kind of recording a path holds."""
+"""Detecting what kind of recording a path holds."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from s_agent_ros.sensors.tum import COLOR_INDEX, TumRecording
 
 
 def is_footage(path: Path) -> bool:
-    """A video, or a folder that holds photos and no other recording."""
+    """Return whether `path` is a video, or a folder that holds photos and no other recording."""
     if not path.is_dir():
         return is_video(path)
     has_bag = any(storage_kind(file) for file in path.glob("*"))
@@ -20,6 +20,7 @@ def is_footage(path: Path) -> bool:
 
 
 def is_bag(path: Path) -> bool:
+    """Return whether to read `path` as a bag rather than as a TUM folder."""
     if not path.exists():
         raise InputError(f"The recording {path} does not exist.")
     return not (path / COLOR_INDEX).exists()
@@ -28,5 +29,6 @@ def is_bag(path: Path) -> bool:
 def open_recording(
     path: Path, config: InputConfig, pinhole: Pinhole | None = None, *, posed: bool = True
 ) -> AssembledRecording:
-    """A bag or a TUM folder."""
-    return (BagRecording if is_bag(path) else TumRecording)(path, config, pinhole, posed=posed)
+    """Open a bag or a TUM folder. If `posed` is False, its poses are neither needed nor used."""
+    recording_class = BagRecording if is_bag(path) else TumRecording
+    return recording_class(path, config, pinhole, posed=posed)

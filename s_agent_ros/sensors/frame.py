@@ -1,4 +1,4 @@
-"""What a camera delivers."""
+"""The decoded camera frame, and helpers for reading ROS message headers."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from s_agent_ros.geometry.pose import Pose
 NS_PER_S = 1_000_000_000
 
 Message = Any
-"""A ROS message from rclpy or from a bag: both have the same fields."""
+"""A ROS message from rclpy or from a bag. Both kinds have the same fields."""
 
 
 def stamp_ns(header: Message) -> int:
@@ -19,33 +19,37 @@ def stamp_ns(header: Message) -> int:
 
 
 def frame_name(frame_id: str) -> str:
-    """tf2 ignores the leading slash that drivers ported from ROS 1 still write."""
+    """Remove the leading slash that drivers ported from ROS 1 still write, as tf2 does."""
     return frame_id.removeprefix("/")
 
 
 @dataclass(frozen=True, eq=False)
 class Odometry:
+    """A camera pose in the odometry frame, which drifts but never jumps."""
+
     run_ns: int
-    """When this unbroken run of odometry began. Poses of different runs do not compare."""
+    """When this unbroken run of odometry began. Poses from different runs cannot be compared."""
     pose: Pose
-    """The optical frame in the odometry frame, which drifts but never jumps."""
+    """The optical frame's pose in the odometry frame."""
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
+    """An undistorted colour image with its aligned depth, its intrinsics and its pose."""
+
     stamp_ns: int
     fixed_frame: str
     pose: Pose
-    """The optical frame in the fixed frame."""
+    """The optical frame's pose in the fixed frame."""
     intrinsics: Intrinsics
     color: Pixels
-    """Rows x columns x RGB."""
+    """The image, as rows x columns x RGB."""
     depth_m: Floats
-    """Along the optical axis, the size of `color`, NaN where there is no reading."""
+    """The depth along the optical axis for each pixel of `color`, or NaN if there is no reading."""
     odometry: Odometry | None = None
     notes: tuple[str, ...] = ()
     """What had to be assumed about the input, for the user to check."""
     has_sensor_depth: bool = True
-    """Otherwise `depth_m` is all NaN."""
+    """If False, `depth_m` is all NaN."""
     neighbours: Callable[[], Sequence["Frame"]] = tuple
-    """Decodes the colour views from beside this one, the nearest first."""
+    """A function that decodes colour frames taken from nearby positions, the nearest first."""

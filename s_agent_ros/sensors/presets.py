@@ -6,9 +6,12 @@ CameraName = Literal["", "realsense", "zed", "oak", "orbbec", "gazebo"]
 
 
 class Preset(NamedTuple):
+    """The names of one camera driver's topics."""
+
     color: tuple[str, ...] = ()
-    """How the topic's name ends, the best first."""
+    """The possible endings of the colour topic's name, the preferred one first."""
     depth: tuple[str, ...] = ()
+    """The possible endings of the depth topic's name, the preferred one first."""
     advice: str = ""
     """How to start the driver."""
 

@@ -11,7 +11,8 @@ from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.sensors.calibration import Calibration, undistortion_map
 
-_NEAREST_M = 0.01
+_MIN_DEPTH_M = 0.01
+# A pixel is a crack if the surface around it is nearer by more than this share.
 _CRACK_SHARE = 0.05
 
 
@@ -24,34 +25,35 @@ def undistorted_depth(depth_m: Floats, calibration: Calibration) -> Floats:
 
 
 def resized_depth(depth_m: Floats, camera: Intrinsics) -> Floats:
-    """Never blended across an edge."""
+    """Resize depth to the camera's size, without blending values across an edge."""
     size = camera.width, camera.height
     return np.asarray(cv2.resize(depth_m, size, interpolation=cv2.INTER_NEAREST_EXACT))
 
 
-def registered(depth_m: Floats, sensor: Intrinsics, pose: Pose, camera: Intrinsics) -> Floats:
-    """The depth that `camera` would measure. `pose` is the sensor's in the camera's frame."""
+def registered_depth(depth_m: Floats, sensor: Intrinsics, pose: Pose, camera: Intrinsics) -> Floats:
+    """Return the depth that `camera` would measure, given the sensor's `pose` in its frame."""
     # On a grid finer than the sensor's, the points would leave most cells empty.
     scale = min(1, sensor.fx / camera.fx, sensor.fy / camera.fy)
     grid = camera.resized(*(max(1, round(px * scale)) for px in (camera.width, camera.height)))
     rows, columns = np.nonzero(np.isfinite(depth_m))
     points = pose.apply(sensor.unproject(columns, rows, depth_m[rows, columns]))
     pixels, is_inside = grid.project(points)
-    is_inside &= points[:, 2] > _NEAREST_M
+    is_inside &= points[:, 2] > _MIN_DEPTH_M
     columns, rows = np.rint(pixels[is_inside]).astype(int).T
-    nearness = np.zeros((grid.height, grid.width), np.float32)
-    inverse_depths = (1 / points[is_inside, 2]).astype(np.float32)
-    np.maximum.at(nearness.ravel(), rows * grid.width + columns, inverse_depths)
+    inverse_depth = np.zeros((grid.height, grid.width), np.float32)
+    point_inverse_depths = (1 / points[is_inside, 2]).astype(np.float32)
+    np.maximum.at(inverse_depth.ravel(), rows * grid.width + columns, point_inverse_depths)
     # Between the points of a near surface there are cracks, through which a far one shows.
-    closed = cv2.morphologyEx(nearness, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
-    nearness = np.where(closed > nearness * (1 + _CRACK_SHARE), closed, nearness)
-    return resized_depth(1 / np.where(nearness > 0, nearness, np.float32("nan")), camera)
+    closed = cv2.morphologyEx(inverse_depth, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+    inverse_depth = np.where(closed > inverse_depth * (1 + _CRACK_SHARE), closed, inverse_depth)
+    inverse_depth = np.where(inverse_depth > 0, inverse_depth, np.float32("nan"))
+    return resized_depth(1 / inverse_depth, camera)
 
 
 def _undistorted(
-    image: NDArray[Any], calibration: Calibration, interpolation: int, outside: float
+    image: NDArray[Any], calibration: Calibration, interpolation: int, border_value: float
 ) -> NDArray[Any]:
     if not calibration.distortion:
         return image
     xs, ys = undistortion_map(calibration)
-    return cv2.remap(image, xs, ys, interpolation, borderValue=(outside,) * 3)
+    return cv2.remap(image, xs, ys, interpolation, borderValue=(border_value,) * 3)

@@ -15,7 +15,7 @@ CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 PATH = "nav_msgs/msg/Path"
 TF_MESSAGE = "tf2_msgs/msg/TFMessage"
 NONE = "none"
-"""As a topic's name in the settings: do without."""
+"""A topic setting with this value means that no such topic is read."""
 
 Role = Literal["color", "depth", "camera_info", "depth_info", "tf", "tf_static", "path"]
 
@@ -33,6 +33,8 @@ _OWN_OUTPUT = "s_agent/keyframe_image"
 
 
 class NoCameraError(InputError):
+    """A camera's topic is missing or ambiguous."""
+
     def __init__(self, cause: str, fix: str) -> None:
         super().__init__(f"{cause} {fix}")
         self.cause = cause
@@ -40,7 +42,7 @@ class NoCameraError(InputError):
 
 
 class CameraTopics(NamedTuple):
-    """Its fields are named after their roles."""
+    """One camera's topics. Each field is named after its Role."""
 
     color: str
     depth: str | None
@@ -55,31 +57,34 @@ class CameraTopics(NamedTuple):
 def find_camera_topics(
     types: Mapping[str, str], config: InputConfig, namespace: str = "/"
 ) -> CameraTopics:
-    """Choose from `types`, which maps topic to message type. Two equal cameras are an error."""
-    images = [it for it in _of_type(types, IMAGE, COMPRESSED_IMAGE) if _OWN_OUTPUT not in it]
-    depths = [topic for topic in images if _DEPTH.search(_base(topic))]
+    """Choose from `types`, which maps topic to message type. A tie between cameras is an error."""
+    images = [
+        topic for topic in _of_type(types, IMAGE, COMPRESSED_IMAGE) if _OWN_OUTPUT not in topic
+    ]
+    depths = [topic for topic in images if _DEPTH.search(_base_topic(topic))]
     colors = [topic for topic in images if topic not in depths and not _NOT_COLOR.search(topic)]
     preset = PRESETS[config.camera]
-    beside = namespace if config.depth_topic in ("", NONE) else config.depth_topic
+    # The colour topic should be near a configured depth topic, or else in the node's namespace.
+    nearby = namespace if config.depth_topic in ("", NONE) else config.depth_topic
 
-    color = _named(config.color_topic, "color_topic", images) or _best(
+    color = _configured_topic(config.color_topic, "color_topic", images) or _best_topic(
         "color_topic",
         [topic for topic in colors if _preference(topic, preset.color)],
         images,
         config,
         lambda topic: (
-            _shared_levels(topic, beside),
+            _shared_levels(topic, nearby),
             _preference(topic, preset.color),
             bool(_COLOR.search(topic)) + bool(_COLOR_LEVEL.search(topic)),
             is_rectified(topic),
-            topic == _base(topic),
+            topic == _base_topic(topic),
             topic.endswith("compressed"),
         ),
     )
-    # A preset is of a depth camera, so that its depth going missing is an error.
+    # Every preset is for a depth camera, so with a preset a missing depth topic is an error.
     if config.depth_topic == NONE or not (depths or config.depth_topic or config.camera):
-        return CameraTopics(color, None, _color_info(color, types, config))
-    depth = _named(config.depth_topic, "depth_topic", images) or _best(
+        return CameraTopics(color, None, _find_color_info(color, types, config))
+    depth = _configured_topic(config.depth_topic, "depth_topic", images) or _best_topic(
         "depth_topic",
         [topic for topic in depths if _preference(topic, preset.depth)],
         images,
@@ -89,7 +94,7 @@ def find_camera_topics(
             _preference(topic, preset.depth),
             bool(_ALIGNED.search(topic)),
             "to_infra" not in topic,
-            topic == _base(topic),
+            topic == _base_topic(topic),
             topic.endswith("compressedDepth"),
             topic.endswith("zstd"),
         ),
@@ -98,21 +103,27 @@ def find_camera_topics(
 
 
 def find_path_topic(types: Mapping[str, str], config: InputConfig) -> str | None:
-    """Two that might be SLAM's would pull the map to and fro, so neither is taken."""
+    """Return the topic of SLAM's path, if it is configured or only one topic is likely.
+
+    Two paths would move the map back and forth, so if two are likely, neither is used.
+    """
     if config.path_topic == NONE:
         return None
     paths = _of_type(types, PATH)
+    if config.path_topic:
+        return _configured_topic(config.path_topic, "path_topic", paths)
     likely = [topic for topic in paths if not _NOT_FROM_SLAM.search(topic)]
-    return _named(config.path_topic, "path_topic", paths) or (
-        likely[0] if len(likely) == 1 else None
-    )
+    return likely[0] if len(likely) == 1 else None
 
 
 def find_tf_topics(types: Mapping[str, str], color_topic: str) -> dict[str, Role]:
-    """Robots that share a bag may each have a TF of their own, with the same frame names."""
+    """Return the TF topics of the camera's robot, with their roles.
+
+    Robots that share a bag may each have their own TF topics, with the same frame names.
+    """
     offered = _of_type(types, TF_MESSAGE)
-    above = [it for it in offered if color_topic.startswith(f"{_folder(it)}/")]
-    is_namespaced = any(map(_folder, above))
+    above = [topic for topic in offered if color_topic.startswith(f"{_namespace_of(topic)}/")]
+    is_namespaced = any(map(_namespace_of, above))
     return {
         topic: "tf_static" if is_static_tf(topic) else "tf"
         for topic in (above if is_namespaced else offered)
@@ -124,15 +135,18 @@ def is_static_tf(topic: str) -> bool:
 
 
 def is_rectified(image_topic: str) -> bool:
-    """No field of any message says so; the name is the convention."""
+    """Judge by the topic's name, as is the convention, since no message field says so."""
     return bool(_RECTIFIED.search(image_topic))
 
 
-def _color_info(color: str, types: Mapping[str, str], config: InputConfig) -> str | None:
+def _find_color_info(color: str, types: Mapping[str, str], config: InputConfig) -> str | None:
     infos = sorted(_of_type(types, CAMERA_INFO), key=len)
-    return _named(config.camera_info_topic, "camera_info_topic", infos) or max(
+    return _configured_topic(config.camera_info_topic, "camera_info_topic", infos) or max(
         infos,
-        key=lambda it: (_shared_levels(it, _folder(_base(color))), bool(_COLOR.search(it))),
+        key=lambda topic: (
+            _shared_levels(topic, _namespace_of(_base_topic(color))),
+            bool(_COLOR.search(topic)),
+        ),
         default=None,
     )
 
@@ -140,78 +154,92 @@ def _color_info(color: str, types: Mapping[str, str], config: InputConfig) -> st
 def _find_infos(
     color: str, depth: str, types: Mapping[str, str], config: InputConfig
 ) -> tuple[str | None, str | None]:
+    """Return the CameraInfo topics of the colour camera and of the depth sensor."""
     infos = sorted(_of_type(types, CAMERA_INFO), key=len)
     beside_depth = [
         topic
         for topic in infos
-        if _folder(topic) in (_folder(_base(depth)), _base(depth))
-        and (_DEPTH.search(topic) or _folder(topic) != _folder(_base(color)))
+        if _namespace_of(topic) in (_namespace_of(_base_topic(depth)), _base_topic(depth))
+        and (_DEPTH.search(topic) or _namespace_of(topic) != _namespace_of(_base_topic(color)))
     ]
-    of_color = _color_info(color, types, config)
-    of_depth = _named(config.depth_info_topic, "depth_info_topic", infos) or next(
-        (topic for topic in beside_depth if topic != of_color), None
-    )
-    return of_color, of_depth
+    color_info = _find_color_info(color, types, config)
+    if config.depth_info_topic:
+        return color_info, _configured_topic(config.depth_info_topic, "depth_info_topic", infos)
+    depth_infos = [topic for topic in beside_depth if topic != color_info]
+    return color_info, depth_infos[0] if depth_infos else None
 
 
-def _named(topic: str, key: str, offered: list[str]) -> str | None:
-    """A bag often holds only the compressed form of the topic that a config file names."""
+def _configured_topic(topic: str, key: str, offered: list[str]) -> str | None:
+    """Return the offered topic that the setting `key` names, or None if the setting is empty.
+
+    A compressed form also matches, since a bag often holds only that form.
+    """
     if not topic:
         return None
     transport = "/compressedDepth" if key == "depth_topic" else "/compressed"
-    by_name = {candidate.strip("/"): candidate for candidate in offered}
+    by_name = {name.strip("/"): name for name in offered}
     for ending in ("", transport, "/compressed", "/zstd"):
-        if candidate := by_name.get(topic.strip("/") + ending):
-            return candidate
+        match = by_name.get(topic.strip("/") + ending)
+        if match:
+            return match
     raise NoCameraError(
-        f"input.{key} is '{topic}', but the topics of that kind are {_list(offered)}.",
+        f"input.{key} is '{topic}', but the topics of that kind are {_join_names(offered)}.",
         "Name one of those, or start what publishes it.",
     )
 
 
-def _best(
+def _best_topic(
     key: str,
-    candidates: list[str],
+    topics: list[str],
     images: list[str],
     config: InputConfig,
     rank: Callable[[str], tuple[int, ...]],
 ) -> str:
-    if not candidates:
+    """Return the topic of the highest rank, or raise NoCameraError if there is not exactly one."""
+    if not topics:
         kind = f"{config.camera} {'colour' if key == 'color_topic' else 'depth'}".strip()
         fix = f"Name it in input.{key}." if images else "Start the camera's driver, or record it."
         raise NoCameraError(
-            f"Found no {kind} topic; the image topics are {_list(images)}.",
+            f"Found no {kind} topic; the image topics are {_join_names(images)}.",
             f"{fix} {PRESETS[config.camera].advice}".strip(),
         )
-    top_rank = max(map(rank, candidates))
-    best = [topic for topic in candidates if rank(topic) == top_rank]
+    top_rank = max(map(rank, topics))
+    best = [topic for topic in topics if rank(topic) == top_rank]
     if len(best) > 1:
-        raise NoCameraError(f"Several topics fit: {_list(best)}.", f"Name one in input.{key}.")
+        raise NoCameraError(
+            f"Several topics fit: {_join_names(best)}.", f"Name one in input.{key}."
+        )
     return best[0]
 
 
 def _preference(topic: str, endings: tuple[str, ...]) -> int:
-    """0 for a topic that the preset does not have."""
-    fits = [f"/{_base(topic)}".endswith(f"/{ending}") for ending in endings]
-    return len(fits) - fits.index(True) if any(fits) else int(not endings)
+    """Score a topic by a preset's endings: higher is better, and 0 means that none matches."""
+    if not endings:
+        return 1
+    for index, ending in enumerate(endings):
+        if f"/{_base_topic(topic)}".endswith(f"/{ending}"):
+            return len(endings) - index
+    return 0
 
 
 def _of_type(types: Mapping[str, str], *kinds: str) -> list[str]:
     return [topic for topic, kind in types.items() if kind in kinds]
 
 
-def _base(topic: str) -> str:
+def _base_topic(topic: str) -> str:
+    """Remove an image transport's suffix, such as /compressed."""
     return _TRANSPORT.sub("", topic)
 
 
-def _folder(topic: str) -> str:
+def _namespace_of(topic: str) -> str:
     return topic.rpartition("/")[0]
 
 
 def _shared_levels(topic: str, other: str) -> int:
+    """Count the leading levels that two names have in common."""
     pairs = zip(topic.strip("/").split("/"), other.strip("/").split("/"), strict=False)
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
-def _list(topics: list[str]) -> str:
+def _join_names(topics: list[str]) -> str:
     return ", ".join(sorted(topics)) or "none"

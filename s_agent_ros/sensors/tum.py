@@ -20,7 +20,8 @@ from s_agent_ros.sensors.topics import NONE
 from s_agent_ros.support.user_files import read_text
 
 COLOR_INDEX = "rgb.txt"
-_DEPTH_INDEX, _POSE_INDEX = "depth.txt", "groundtruth.txt"
+_DEPTH_INDEX = "depth.txt"
+_POSE_INDEX = "groundtruth.txt"
 _CAMERA_FRAME = "camera"
 _DEFAULT_FIXED_FRAME = "world"
 
@@ -28,6 +29,8 @@ Item = TypeVar("Item")
 
 
 class TumRecording(AssembledRecording):
+    """A TUM folder as a recording. The layout has no calibration, so `pinhole` is required."""
+
     usual_counts_per_m = 5000.0
 
     def __init__(
@@ -43,13 +46,17 @@ class TumRecording(AssembledRecording):
             decode_depth_file, counts_per_m=config.depth_counts_per_m or self.usual_counts_per_m
         )
         self._colors = _read_index(
-            path / COLOR_INDEX, "timestamp filename", partial(_image, path, decode_color_file)
+            path / COLOR_INDEX,
+            "timestamp filename",
+            partial(_encoded_image, path, decode_color_file),
         )
         self._depths, self._poses = [], []
         assembler.has_depth = config.depth_topic != NONE and (path / _DEPTH_INDEX).exists()
         if assembler.has_depth:
             self._depths = _read_index(
-                path / _DEPTH_INDEX, "timestamp filename", partial(_image, path, decode_depth)
+                path / _DEPTH_INDEX,
+                "timestamp filename",
+                partial(_encoded_image, path, decode_depth),
             )
         assembler.has_poses = posed
         if posed and not (path / _POSE_INDEX).exists():
@@ -58,7 +65,7 @@ class TumRecording(AssembledRecording):
             self._poses = _read_index(
                 path / _POSE_INDEX,
                 "timestamp tx ty tz qx qy qz qw",
-                partial(_pose, assembler.fixed_frame),
+                partial(_parse_pose, assembler.fixed_frame),
             )
         height, width, _ = self._colors[0][1].decode().shape
         assembler.calibration = given_calibration(pinhole, width, height)
@@ -80,6 +87,7 @@ class TumRecording(AssembledRecording):
 def _read_index(
     path: Path, layout: str, parse: Callable[[int, str], Item]
 ) -> list[tuple[int, Item]]:
+    """Return each line's stamp and parsed remainder, in order of time."""
     items = []
     for number, line in enumerate(read_text(path).splitlines(), start=1):
         if not line.strip() or line.lstrip().startswith("#"):
@@ -95,7 +103,7 @@ def _read_index(
     return sorted(items, key=itemgetter(0))
 
 
-def _image(
+def _encoded_image(
     folder: Path, decode: Callable[[bytes], Item], at_ns: int, name: str
 ) -> EncodedImage[Item]:
     def read() -> Item:
@@ -109,6 +117,6 @@ def _image(
     return EncodedImage(at_ns, _CAMERA_FRAME, read)
 
 
-def _pose(fixed_frame: str, at_ns: int, numbers: str) -> Transform:
+def _parse_pose(fixed_frame: str, at_ns: int, numbers: str) -> Transform:
     x, y, z, qx, qy, qz, qw = map(float, numbers.split())
     return Transform(fixed_frame, _CAMERA_FRAME, at_ns, (x, y, z), (qx, qy, qz, qw))

@@ -28,10 +28,10 @@ def test_a_point_behind_the_camera_is_not_in_the_image():
 
 def test_depth_tells_seen_from_hidden_from_empty():
     wall = DepthView(Pose(), CAMERA, np.full((48, 64), 2.0))
-    sight = wall.visibility(np.array([[0, 0, 1.0], [0, 0, 2.0], [0, 0, 3.0], [9, 0, 2.0]]))
-    assert sight.seen_through.tolist() == [True, False, False, False]
-    assert sight.seen.tolist() == [False, True, False, False]
-    assert sight.hidden.tolist() == [False, False, True, False]
+    visibility = wall.visibility(np.array([[0, 0, 1.0], [0, 0, 2.0], [0, 0, 3.0], [9, 0, 2.0]]))
+    assert visibility.seen_through.tolist() == [True, False, False, False]
+    assert visibility.seen.tolist() == [False, True, False, False]
+    assert visibility.hidden.tolist() == [False, False, True, False]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -59,7 +59,7 @@ def test_two_faces_seen_from_a_corner_give_the_whole_box(yaw_deg):
     assert box.center == pytest.approx(pose.apply(np.array([0.6, 0.4, 0.5])), abs=0.04)
 
 
-def test_a_gap_parts_clusters():
+def test_a_gap_separates_clusters():
     line = np.outer([0, 0.04, 0.08, 0.5, 0.54], [1, 0, 0])
     assert clusters(line, 0.05).tolist() == [1, 1, 1, 2, 2]
 
@@ -117,4 +117,6 @@ def test_a_grid_index_finds_what_a_scan_does():
             gaps_m = {
                 key: max(*(low - place), *(place - high)) for key, (low, high) in boxes.items()
             }
-            assert set(index.near(place, reach_m)) == {it for it in boxes if gaps_m[it] < reach_m}
+            assert set(index.near(place, reach_m)) == {
+                key for key in boxes if gaps_m[key] < reach_m
+            }

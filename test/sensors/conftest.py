@@ -9,7 +9,7 @@ from s_agent_ros.memory.storage.store import read_scene
 
 @pytest.fixture
 def replayed(s_agent, tmp_path, monkeypatch):
-    """The outcome of `s-agent replay` with the block world's models, and the map's path."""
+    """Run `s-agent replay` with the block world's models. Return its outcome and the map's path."""
     monkeypatch.setattr("s_agent_ros.mapping.replay.load_models", lambda *_: ROOM.models)
     numbers = itertools.count()
 
@@ -23,25 +23,25 @@ def replayed(s_agent, tmp_path, monkeypatch):
 
 @pytest.fixture
 def maps_the_room(replayed):
-    """Checks the map against the blocks' true boxes, and returns the warnings."""
+    """Replay a source, check the map against the blocks' true boxes, and return the warnings."""
 
     def check(source, config="", within_m=0.04):
         outcome, path = replayed(source, config)
         assert outcome.status == 0, outcome.err
-        objects = {it.object_id: it.box for it in read_scene(path).confirmed_objects}
+        objects = {item.object_id: item.box for item in read_scene(path).confirmed_objects}
         assert list(objects) == ["chair_1", "sofa_1"]
         for block in ROOM.blocks:
             corners = objects[f"{block.label}_1"].corners
             measured = np.array([corners.min(axis=0), corners.max(axis=0)])
             assert measured == pytest.approx(np.array(block[1:3]), abs=within_m)
-        return "\n".join(it for it in outcome.err.splitlines() if it.startswith("Warning"))
+        return "\n".join(line for line in outcome.err.splitlines() if line.startswith("Warning"))
 
     return check
 
 
 @pytest.fixture
 def refused(replayed):
-    """The one message of a replay that makes no map."""
+    """Replay a source, check that no map is made, and return the one error message."""
 
     def run(source, config=""):
         (status, out, err), path = replayed(source, config)

@@ -22,7 +22,7 @@ def move(assembler, time_ms, x, parent="map", child="camera"):
     assembler.transforms.add(Transform(parent, child, time_ms * MS, (x, 0, 0), (0, 0, 0, 1)))
 
 
-def shoot(assembler, time_ms):
+def add_images_and_take(assembler, time_ms):
     assembler.add_color(image(time_ms))
     assembler.add_depth(image(time_ms))
     return list(assembler.take())
@@ -37,7 +37,7 @@ def assembler():
 
 def test_a_frame_waits_for_late_tf_and_is_interpolated(assembler):
     move(assembler, 0, x=0)
-    assert shoot(assembler, 25) == []
+    assert add_images_and_take(assembler, 25) == []
     move(assembler, 100, x=4)
     (capture,) = assembler.take()
     assert capture.pose.position[0] == pytest.approx(1)
@@ -45,7 +45,7 @@ def test_a_frame_waits_for_late_tf_and_is_interpolated(assembler):
 
 def test_a_frame_whose_pose_never_comes_is_dropped_and_counted(assembler):
     move(assembler, 0, x=0)
-    assert shoot(assembler, 25) + shoot(assembler, 1100) == []
+    assert add_images_and_take(assembler, 25) + add_images_and_take(assembler, 1100) == []
     assert assembler.drops == {NO_POSE: 1}
     assert list(assembler.take(stream_ended=True)) == []
     assert assembler.drops == {NO_POSE: 2}
@@ -70,7 +70,7 @@ def test_depth_from_another_moment_is_not_used(assembler):
 
 def test_odom_is_not_taken_while_map_may_still_arrive(assembler):
     move(assembler, 100, x=1, parent="odom")
-    assert shoot(assembler, 100) == []
+    assert add_images_and_take(assembler, 100) == []
     move(assembler, 100, x=2, child="odom")
     (capture,) = assembler.take()
     assert (capture.fixed_frame, capture.pose.position[0]) == ("map", 3)
@@ -79,22 +79,22 @@ def test_odom_is_not_taken_while_map_may_still_arrive(assembler):
 def test_after_a_clock_reset_no_pose_of_the_earlier_run_is_used(assembler):
     for time_ms in range(0, 5000, 100):
         move(assembler, time_ms, x=0)
-        shoot(assembler, time_ms)
-    assert shoot(assembler, 100) == []
+        add_images_and_take(assembler, time_ms)
+    assert add_images_and_take(assembler, 100) == []
     move(assembler, 100, x=5)
     assert [capture.pose.position[0] for capture in assembler.take()] == [5]
 
 
 def test_frozen_stamps_are_dropped(assembler):
     move(assembler, 0, x=0)
-    assert sum(len(shoot(assembler, 0)) for _ in range(5)) == 1
+    assert sum(len(add_images_and_take(assembler, 0)) for _ in range(5)) == 1
     assert assembler.drops == {STALE_STAMP: 4}
 
 
 def test_another_camera_s_calibration_is_not_used(assembler):
     assembler.calibration = replace(CAMERA, frame_id="rear_camera")
     move(assembler, 0, x=0)
-    assert shoot(assembler, 0) + list(assembler.take(stream_ended=True)) == []
+    assert add_images_and_take(assembler, 0) + list(assembler.take(stream_ended=True)) == []
     assert "'rear_camera', not 'camera'" in next(iter(assembler.drops))
 
 
@@ -103,7 +103,7 @@ def test_a_gap_in_tf_holds_up_no_frame_once_tf_has_gone_on():
     assembler.calibration = CAMERA
     for time_ms in (0, 3000, 3100):
         move(assembler, time_ms, x=0)
-    assert shoot(assembler, 1000) == []
+    assert add_images_and_take(assembler, 1000) == []
     assert assembler.drops == {NO_POSE: 1}
 
 

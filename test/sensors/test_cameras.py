@@ -78,8 +78,8 @@ def semi_planar(order):
     return convert
 
 
-def inverted(encode):
-    """As compressedDepth quantises floats, with its default settings."""
+def inverse_depth(encode):
+    """Quantise float depth as compressedDepth does with its default settings."""
     return lambda depth_m: (
         struct.pack("<iff", 0, 10100, -1009)
         + encode(np.nan_to_num(10100 / depth_m - 1009).astype(np.uint16))
@@ -98,12 +98,12 @@ def zstd_transport(pack):
     return Rig(color=wrap)
 
 
-def riddled(*markers):
-    def spoil(values):
+def with_holes(*markers):
+    def add_holes(values):
         holes = np.random.default_rng(0).integers(0, 15 * len(markers), values.shape)
-        return np.select([holes == it for it in range(len(markers))], markers, values)
+        return np.select([holes == index for index in range(len(markers))], markers, values)
 
-    return spoil
+    return add_holes
 
 
 def lens(model, given, real=None, is_fisheye=False):
@@ -112,7 +112,7 @@ def lens(model, given, real=None, is_fisheye=False):
 
 
 def described_as(camera, **fields):
-    """CameraInfo gives this calibration for the rig's own images."""
+    """Return a rig with the usual images, whose CameraInfo gives this calibration."""
     matrices = {"k": camera.matrix.ravel(), "p": (camera.matrix @ np.eye(3, 4)).ravel()}
     return Rig(info={"width": camera.width, "height": camera.height, **matrices, **fields})
 
@@ -130,21 +130,23 @@ FORMS = {
     "zstd transport": zstd_transport(zstd.compress),
     "zstd transport holding gzip": zstd_transport(gzip.compress),
     "32FC1": depth("32FC1", lambda depth_m: depth_m),
-    "64FC1, big-endian": depth("64FC1", lambda it: it.astype(float), big_endian=True),
+    "64FC1, big-endian": depth("64FC1", lambda depth_m: depth_m.astype(float), big_endian=True),
     "mono16, padded and big-endian": depth("mono16", counts, padding=6, big_endian=True),
     "NaN, infinities and zeros": depth(
-        "32FC1", lambda it: riddled(np.nan, np.inf, -np.inf, 0.0)(it).astype("f4")
+        "32FC1", lambda depth_m: with_holes(np.nan, np.inf, -np.inf, 0.0)(depth_m).astype("f4")
     ),
     "65535 and zeros": depth(
-        "16UC1", lambda it: riddled(0, 65535)(counts(it).astype(int)).astype("u2")
+        "16UC1", lambda depth_m: with_holes(0, 65535)(counts(depth_m).astype(int)).astype("u2")
     ),
     "Humble's compressedDepth": packed_depth(
-        "16UC1; compressedDepth", lambda it: b"\xab" * 12 + png(counts(it))
+        "16UC1; compressedDepth", lambda depth_m: b"\xab" * 12 + png(counts(depth_m))
     ),
-    "16UC1 rvl": packed_depth("16UC1; compressedDepth rvl", lambda it: bytes(12) + rvl(counts(it))),
-    "32FC1 png": packed_depth("32FC1; compressedDepth png", inverted(png)),
-    "32FC1 rvl": packed_depth("32FC1; compressedDepth rvl", inverted(rvl)),
-    "plain png depth": packed_depth("16UC1; png compressed ", lambda it: png(counts(it))),
+    "16UC1 rvl": packed_depth(
+        "16UC1; compressedDepth rvl", lambda depth_m: bytes(12) + rvl(counts(depth_m))
+    ),
+    "32FC1 png": packed_depth("32FC1; compressedDepth png", inverse_depth(png)),
+    "32FC1 rvl": packed_depth("32FC1; compressedDepth rvl", inverse_depth(rvl)),
+    "plain png depth": packed_depth("16UC1; png compressed ", lambda depth_m: png(counts(depth_m))),
     "plumb_bob": lens("plumb_bob", BARREL),
     "rational_polynomial": lens("rational_polynomial", RATIONAL),
     "Orbbec's eight values as plumb_bob": lens("plumb_bob", RATIONAL),
@@ -194,7 +196,10 @@ def test_each_form_gives_the_same_map_and_no_warning(form, bag, maps_the_room):
         colour("yuv422_yuy2", by_opencv(cv2.COLOR_RGB2YUV_YUY2), padding=4),
         colour("nv12", semi_planar([0, 1]), height=CAMERA.height),
         colour("nv21", semi_planar([1, 0]), height=CAMERA.height),
-        *(colour(f"bayer_{it}8", mosaic(it)) for it in ("rggb", "bggr", "gbrg", "grbg")),
+        *(
+            colour(f"bayer_{pattern}8", mosaic(pattern))
+            for pattern in ("rggb", "bggr", "gbrg", "grbg")
+        ),
     ],
 )
 def test_subsampled_colour_comes_out_true(rig, bag):
@@ -225,7 +230,11 @@ def test_what_had_to_be_assumed_is_said(rig, warning, bag, maps_the_room):
     ("rig", "cause", "config"),
     [
         (Rig(frame="robot/link/sensor"), "input.camera_frame", "camera_frame: camera_link"),
-        (depth("32FC1", lambda it: it * 1000), "depth_counts_per_m", "depth_counts_per_m: 1000"),
+        (
+            depth("32FC1", lambda depth_m: depth_m * 1000),
+            "depth_counts_per_m",
+            "depth_counts_per_m: 1000",
+        ),
         (Rig(depth_lag_ns=60 * MS), "no depth image near its stamp", "max_pair_gap_s: 0.07"),
         (described_as(CAMERA, d=np.ones(3)), "set input.images to rectified", "images: rectified"),
         (
@@ -242,7 +251,7 @@ def test_the_remedy_that_a_refusal_names_works(rig, cause, config, bag, refused,
 
 
 def test_depth_in_another_unit_is_noticed_and_can_be_set(bag, replayed, maps_the_room):
-    path = bag(depth("16UC1", lambda it: counts(it, per_m=5000)))
+    path = bag(depth("16UC1", lambda depth_m: counts(depth_m, per_m=5000)))
     outcome, _ = replayed(path)
     assert "The median depth is 1" in outcome.out
     assert "Set input.depth_counts_per_m to 5000" in outcome.err
@@ -265,15 +274,18 @@ def with_k(**values):
         (colour("8UC3", lambda rgb: rgb), "'8UC3' does not tell the colours"),
         (
             packed_depth(
-                "16UC1; jpeg compressed ", lambda it: file_of(".jpg", counts(it, 20).astype("u1"))
+                "16UC1; jpeg compressed ",
+                lambda depth_m: file_of(".jpg", counts(depth_m, 20).astype("u1")),
             ),
             "Record the raw or the compressedDepth topic",
         ),
         (
-            packed_depth("16UC1; compressedDepth", lambda it: bytes(12) + png(counts(it))[:500]),
+            packed_depth(
+                "16UC1; compressedDepth", lambda depth_m: bytes(12) + png(counts(depth_m))[:500]
+            ),
             "damaged",
         ),
-        (depth("32FC1", lambda it: it * np.nan), "has no readings"),
+        (depth("32FC1", lambda depth_m: depth_m * np.nan), "has no readings"),
         (Rig(depth_camera=WIDE_DEPTH, depth_offset=BESIDE, has_depth_info=False), "no CameraInfo"),
         (Rig(depth_camera=WIDE_DEPTH, depth_offset=BESIDE, links_depth=False), "TF does not link"),
         (Rig(depth_camera=CAMERA.resized(200, 100), has_depth_info=False), "Depth is 200 x 100"),
@@ -284,7 +296,7 @@ def test_input_that_cannot_be_trusted_stores_nothing(rig, cause, bag, refused):
     assert cause in refused(bag(rig))
 
 
-def test_a_thing_with_no_valid_depth_is_no_object(bag, replayed):
+def test_a_detection_with_no_valid_depth_makes_no_object(bag, replayed):
     def blind_to_the_chair(stamp, depth_m):
         pose = WALK[(stamp.stamp.sec * S + stamp.stamp.nanosec - Rig.start_ns) // Rig.period_ns]
         is_chair = ROOM.frame(pose).color[..., 1] == 255
@@ -294,21 +306,24 @@ def test_a_thing_with_no_valid_depth_is_no_object(bag, replayed):
     assert [item.object_id for item in read_scene(path).confirmed_objects] == ["sofa_1"]
 
 
-def test_late_tf_never_lends_a_frame_the_latest_pose(bag):
-    poses = [it.pose for it in open_recording(bag(Rig(tf_delay_ns=S)), InputConfig()).frames()]
+def test_late_tf_still_gives_each_frame_the_pose_at_its_stamp(bag):
+    recording = open_recording(bag(Rig(tf_delay_ns=S)), InputConfig())
+    poses = [frame.pose for frame in recording.frames()]
     assert max(pose.distance_m(true) for pose, true in zip(poses, WALK, strict=True)) < 1e-6
 
 
 def test_a_recording_of_a_looping_bag_doubles_nothing(tmp_path, maps_the_room):
     lap = Rig().messages()
-    again = [(topic, at_ns + 5 * S, it) for topic, at_ns, it in lap if topic != "/tf_static"]
+    again = [
+        (topic, at_ns + 5 * S, message) for topic, at_ns, message in lap if topic != "/tf_static"
+    ]
     assert maps_the_room(write_bag(tmp_path / "bag", lap + again)) == ""
 
 
 def test_a_rectified_region_is_where_its_raw_corners_go():
     rig = described_as(CAMERA, d=np.array(BARREL), roi=roi(40, 30, 120, 90, do_rectify=True))
-    info = next(it for topic, _, it in rig.messages() if topic.endswith("camera_info"))
-    camera = Calibration.of(info, is_rectified=True).intrinsics
+    info = next(message for topic, _, message in rig.messages() if topic.endswith("camera_info"))
+    camera = Calibration.from_camera_info(info, is_rectified=True).intrinsics
     left, top, _ = rays_through(CAMERA, BARREL)[30, 40] * CAMERA.fx
     assert (camera.cx, camera.cy) == pytest.approx((-left, -top), abs=1)
     assert camera.width > 125

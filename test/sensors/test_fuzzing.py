@@ -97,7 +97,7 @@ def test_calibrations():
             setattr(info, random.choice(["width", "height", "binning_x"]), random.choice(INTEGERS))
         if random.random() < 0.3:
             info.roi = roi(*random.choices([0, 1, 40, 100, 2**32 - 1], k=4), do_rectify=True)
-        return Calibration.of(info, is_rectified=random.random() < 0.5)
+        return Calibration.from_camera_info(info, is_rectified=random.random() < 0.5)
 
     def attempt(random):
         offset = random.choice([None, Pose(np.array([random.choice([0.05, 1e7]), 0, 0]))])
@@ -108,11 +108,23 @@ def test_calibrations():
     survives(attempt, 4000)
 
 
-@pytest.mark.parametrize("kind", ["MCAP", "MCAP STORAGE", "MCAP FILE", "SQLITE3 MESSAGE", "ROS1"])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "MCAP",
+        "MCAP STORAGE",
+        "MCAP FILE",
+        "SQLITE3",
+        "SQLITE3 MESSAGE",
+        "ROS1",
+        "ROS1 BZ2",
+        "ROS1 LZ4",
+    ],
+)
 def test_bags(kind, tmp_path):
     records = Rig(camera=CAMERA.resized(8, 6), poses=WALK[:3]).messages()
-    if kind == "ROS1":
-        path = write_ros1_bag(tmp_path / "walk.bag", records)
+    if kind.startswith("ROS1"):
+        path = write_ros1_bag(tmp_path / "walk.bag", records, *kind.split()[1:])
     else:
         (path,) = write_bag(tmp_path / "walk", records, *kind.split()).glob("walk*")
     whole = path.read_bytes()

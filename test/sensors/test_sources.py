@@ -25,10 +25,9 @@ def test_consecutive_real_frames_agree_in_3d(data, source, pinhole, fixed_frame,
     for frame in recording.frames():
         view = DepthView(frame.pose, frame.intrinsics, frame.depth_m[::8, ::8])
         if last:
-            sight = last.visibility(view.lift(np.isfinite(view.depth_m)))
-            shares.append(
-                sight.seen.sum() / (1 + np.sum(sight.seen | sight.hidden | sight.seen_through))
-            )
+            visibility = last.visibility(view.lift(np.isfinite(view.depth_m)))
+            compared = visibility.seen | visibility.hidden | visibility.seen_through
+            shares.append(visibility.seen.sum() / (1 + compared.sum()))
         last = view
     assert (recording.fixed_frame, recording.image_count) == (fixed_frame, image_count)
     assert len(shares) + 1 + recording.drops.total() == image_count

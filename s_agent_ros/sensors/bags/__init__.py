@@ -1,1 +1,1 @@
-"""Bags as they are found: ROS 1 and 2, split, compressed, unindexed or cut short."""
+"""Reading ROS 1 and ROS 2 bags, which may be split, compressed, unindexed or truncated."""

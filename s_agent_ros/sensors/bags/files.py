@@ -1,4 +1,4 @@
-"""Which files make up a bag, and in what order."""
+"""Finding the files that make up a bag, and their order."""
 
 import re
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from s_agent_ros.support.user_files import read_yaml
 
 METADATA = "metadata.yaml"
 
-_NAME = re.compile(
+_FILE_NAME = re.compile(
     r"(?P<stem>[^.].*?)(?:_(?P<number>\d{1,6}))?(?P<kind>\.mcap|\.db3|\.bag)(?:\.active|\.zstd?)?",
     re.IGNORECASE,
 )
@@ -23,7 +23,7 @@ Warn = Callable[[str], None]
 
 
 class _Metadata(BaseModel):
-    """The rest of it is in the files themselves, where a crash cannot leave it out."""
+    """The file names in metadata.yaml. All else is read from the files, which survive a crash."""
 
     names: list[str] = Field(
         min_length=1,
@@ -32,12 +32,13 @@ class _Metadata(BaseModel):
 
 
 def storage_kind(path: Path) -> str | None:
-    """'.mcap', '.db3' or '.bag'."""
-    return match["kind"].lower() if (match := _NAME.fullmatch(path.name)) else None
+    """Return '.mcap', '.db3' or '.bag', or None if the name is not that of a bag's file."""
+    match = _FILE_NAME.fullmatch(path.name)
+    return match["kind"].lower() if match else None
 
 
 def storage_files(path: Path, warn: Warn) -> list[Path]:
-    """`path` is a bag's folder, its metadata or one of its files."""
+    """Return the files to read, given a bag's folder, its metadata.yaml or one of its files."""
     folder = path.parent if path.name == METADATA else path
     if not folder.exists():
         raise InputError(f"The recording {path} does not exist.")
@@ -48,21 +49,28 @@ def storage_files(path: Path, warn: Warn) -> list[Path]:
                 "name their folder."
             )
         return [path]
-    # Of a file that was being compressed when the recorder died, the plain form is the whole one.
-    found = {_plain(it.name): it for it in sorted(folder.iterdir())[::-1] if storage_kind(it)}
+    # If the recorder crashed while compressing a file, the uncompressed copy is the complete one.
+    # It sorts first, so in reverse order it replaces the compressed copy.
+    found = {
+        _without_zstd_suffix(file.name): file
+        for file in sorted(folder.iterdir(), reverse=True)
+        if storage_kind(file)
+    }
     try:
-        listed = [_plain(Path(it).name) for it in read_yaml(folder / METADATA, _Metadata).names]
+        names = read_yaml(folder / METADATA, _Metadata).names
+        listed = [_without_zstd_suffix(Path(name).name) for name in names]
     except InputError:
         listed = []
     if found.keys().isdisjoint(listed):
-        return _in_order(list(found.values()), folder, warn)
-    if absent := [name for name in listed if name not in found]:
+        return _sort_by_number(list(found.values()), folder, warn)
+    absent = [name for name in listed if name not in found]
+    if absent:
         warn(f"The bag {folder} lacks {', '.join(absent)}, so that part is not read.")
     return [found[name] for name in listed if name in found]
 
 
-def unpacked(path: Path, folder: Path, warn: Warn) -> Path:
-    """The file itself or, if it is compressed as a whole, a plain copy in `folder`."""
+def decompress_file(path: Path, folder: Path, warn: Warn) -> Path:
+    """Return `path` or, if the whole file is compressed, a decompressed copy in `folder`."""
     if not path.suffix.startswith(".zst"):
         return path
     with zstd.open(path) as packed, (folder / path.stem).open("wb") as plain:
@@ -74,15 +82,17 @@ def unpacked(path: Path, folder: Path, warn: Warn) -> Path:
     return folder / path.stem
 
 
-def _in_order(paths: list[Path], folder: Path, warn: Warn) -> list[Path]:
-    parts = {path: match for path in paths if (match := _NAME.fullmatch(path.name))}
+def _sort_by_number(paths: list[Path], folder: Path, warn: Warn) -> list[Path]:
+    """Order the files of a split bag by the numbers in their names."""
+    matches = {path: _FILE_NAME.fullmatch(path.name) for path in paths}
+    parts = {path: match for path, match in matches.items() if match}
     if not parts:
         raise InputError(
             f"{folder} holds neither a bag's .mcap, .db3 or .bag files, nor a TUM folder's "
             "rgb.txt, nor photos."
         )
     numbers = {path: int(match["number"] or 0) for path, match in parts.items()}
-    series = {(_ROS1_DATE.sub("", it["stem"]), it["kind"]) for it in parts.values()}
+    series = {(_ROS1_DATE.sub("", match["stem"]), match["kind"]) for match in parts.values()}
     if len(series) > 1 or len(set(numbers.values())) < len(paths):
         names = ", ".join(sorted(path.name for path in paths))
         raise InputError(f"{folder} holds several bags: {names}. Name one of them.")
@@ -91,5 +101,5 @@ def _in_order(paths: list[Path], folder: Path, warn: Warn) -> list[Path]:
     return sorted(paths, key=numbers.__getitem__)
 
 
-def _plain(name: str) -> str:
+def _without_zstd_suffix(name: str) -> str:
     return re.sub(r"\.zstd?$", "", name)

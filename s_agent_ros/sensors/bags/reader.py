@@ -11,35 +11,39 @@ from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
 from s_agent_ros.errors import InputError
-from s_agent_ros.sensors.bags.files import storage_files, storage_kind, unpacked
+from s_agent_ros.sensors.bags.damage import DamagedDataError, library_call
+from s_agent_ros.sensors.bags.files import decompress_file, storage_files, storage_kind
 from s_agent_ros.sensors.bags.storage import STORAGES, Record, Topic
 from s_agent_ros.sensors.codecs.zstd import ZSTD_MAGIC, unpack_zstd
 from s_agent_ros.sensors.frame import Message
 from s_agent_ros.sensors.topics import TF_MESSAGE
 
+# Old ROS 1 bags use another name for the same TF message.
 _RENAMED_TYPES = {"tf/msg/tfMessage": TF_MESSAGE}
 
 
-class _Part(NamedTuple):
+class _BagFile(NamedTuple):
     path: Path
-    """As the user knows it."""
-    plain_path: Path
+    """The path that messages to the user show."""
+    decompressed_path: Path
     kind: str
     is_indexed: bool = True
 
 
 class BagReader:
+    """Reads a bag's messages, and records a warning for each part that is damaged or missing."""
+
     def __init__(self, path: Path) -> None:
         self.topics: dict[str, Topic] = {}
-        """Those that hold messages."""
+        """The topics that have at least one message."""
         self.warnings: list[str] = []
-        """What could not be read. Reading may add to them."""
-        self._parts: list[_Part] = []
+        """What could not be read. Reading messages may add more warnings."""
+        self._files: list[_BagFile] = []
         self._scratch = TemporaryDirectory(prefix="s_agent_bag_")
         try:
-            for file in storage_files(path, self._warn):
-                plain_path = unpacked(file, Path(self._scratch.name), self._warn)
-                self._add(_Part(file, plain_path, storage_kind(file) or ""))
+            for file_path in storage_files(path, self._warn):
+                decompressed_path = decompress_file(file_path, Path(self._scratch.name), self._warn)
+                self._add(_BagFile(file_path, decompressed_path, storage_kind(file_path) or ""))
         except OSError as error:
             raise InputError(f"Cannot read or unpack the bag {path}: {error.strerror}.") from error
         if not self.topics and self.warnings:
@@ -52,59 +56,83 @@ class BagReader:
         return {name: topic.message_type for name, topic in self.topics.items()}
 
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, int, Message]]:
-        """Topic, time of receipt and message."""
+        """Yield the topic, the time of receipt and the deserialized form of each message."""
+        typestore = _typestore()
         for topic, received_ns, data in self.serialized(topics):
             try:
-                message = _types().deserialize_cdr(data, self.topics[topic].message_type)
-            # rosbags lets the errors of struct and NumPy through.
-            except Exception:
+                message_type = self._message_type(topic)
+                with library_call():
+                    message = typestore.deserialize_cdr(data, message_type)
+            except DamagedDataError:
                 self._warn_of_message(topic)
             else:
                 yield topic, received_ns, message
 
     def serialized(self, topics: Collection[str]) -> Iterator[tuple[str, int, bytes]]:
-        """Topic, time of receipt and CDR bytes, whatever form the bag has them in."""
-        for part in self._parts:
-            for topic, _, received_ns, data in self._records(part, topics):
+        """Yield the topic, the time of receipt and the CDR bytes of each message."""
+        for file in self._files:
+            for record in self._records(file, topics):
                 try:
-                    if part.kind == ".bag":
-                        data = bytes(_types().ros1_to_cdr(data, self.topics[topic].message_type))
-                    elif data.startswith(ZSTD_MAGIC):
-                        data = unpack_zstd(data)
-                except Exception:
-                    self._warn_of_message(topic)
+                    data = self._to_cdr(record, is_ros1=file.kind == ".bag")
+                # An InputError comes from a compressed message that is damaged or too large.
+                except (DamagedDataError, InputError):
+                    self._warn_of_message(record.topic)
                 else:
-                    yield topic, received_ns, data
+                    yield record.topic, record.received_ns, data
 
-    def _add(self, part: _Part) -> None:
+    def _to_cdr(self, record: Record, *, is_ros1: bool) -> bytes:
+        data = record.data
+        if data is None:
+            raise DamagedDataError("A message has no data.")
+        if is_ros1:
+            typestore, message_type = _typestore(), self._message_type(record.topic)
+            with library_call():
+                cdr = typestore.ros1_to_cdr(data, message_type)
+            return bytes(cdr)
+        return unpack_zstd(data) if data.startswith(ZSTD_MAGIC) else data
+
+    def _message_type(self, topic: str) -> str:
+        if topic not in self.topics:
+            raise DamagedDataError("A message is on a topic that the index says is empty.")
+        return self.topics[topic].message_type
+
+    def _add(self, file: _BagFile) -> None:
+        """Add a file and count its messages, by reading all of it if its index is unusable."""
         try:
-            index = STORAGES[part.kind].survey(part.plain_path)
-        except Exception:
-            part = part._replace(is_indexed=False)
-            counts = Counter(record[:2] for record in self._records(part, None))
-            index = [(name, Topic(kind, count)) for (name, kind), count in counts.items()]
-            self._warn_of_damage(part)
-        self._parts.append(part)
-        for name, (kind, count) in index:
+            index = STORAGES[file.kind].read_index(file.decompressed_path)
+        except DamagedDataError:
+            file = file._replace(is_indexed=False)
+            counts = Counter(
+                (record.topic, record.message_type) for record in self._records(file, None)
+            )
+            index = [
+                (name, Topic(message_type, count)) for (name, message_type), count in counts.items()
+            ]
+            self._warn_of_damage(file)
+        self._files.append(file)
+        for name, (message_type, count) in index:
             if count and isinstance(name, str):
-                known = self.topics.get(name, Topic(_RENAMED_TYPES.get(kind, kind), 0))
+                empty = Topic(_RENAMED_TYPES.get(message_type, message_type), 0)
+                known = self.topics.get(name, empty)
                 self.topics[name] = known._replace(message_count=known.message_count + count)
 
-    def _records(self, part: _Part, topics: Collection[str] | None) -> Iterator[Record]:
-        storage, path = STORAGES[part.kind], part.plain_path
+    def _records(self, file: _BagFile, topics: Collection[str] | None) -> Iterator[Record]:
+        """Yield records up to the first damage. For an unindexed file, None means every topic."""
+        storage, path = STORAGES[file.kind], file.decompressed_path
         try:
-            if part.is_indexed:
-                yield from storage.read(path, topics or ())
+            if file.is_indexed:
+                yield from storage.read_indexed(path, topics or ())
             else:
-                yield from (it for it in storage.salvage(path) if topics is None or it[0] in topics)
-        # A damaged file surfaces as whichever error its storage, codec or parser raises.
-        except Exception:
-            self._warn_of_damage(part)
+                for record in storage.read_unindexed(path):
+                    if topics is None or record.topic in topics:
+                        yield record
+        except DamagedDataError:
+            self._warn_of_damage(file)
 
-    def _warn_of_damage(self, part: _Part) -> None:
+    def _warn_of_damage(self, file: _BagFile) -> None:
         self._warn(
-            f"{part.path} is cut short or damaged, and is read only up to that point. "
-            f"`{STORAGES[part.kind].repair}` may find more."
+            f"{file.path} is cut short or damaged, and is read only up to that point. "
+            f"`{STORAGES[file.kind].repair_command}` may find more."
         )
 
     def _warn_of_message(self, topic: str) -> None:
@@ -116,6 +144,6 @@ class BagReader:
 
 
 @cache
-def _types() -> Typestore:
-    """The types that are read have never changed, so a bag needs no definitions of its own."""
+def _typestore() -> Typestore:
+    # The message types that we read have never changed, so a bag's own definitions are not needed.
     return get_typestore(Stores.ROS2_HUMBLE)

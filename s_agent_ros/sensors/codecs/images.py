@@ -1,7 +1,9 @@
-"""Image messages and files to RGB pixels and metres, and back."""
+"""Decoding image messages and files to RGB pixels or metres, and encoding them again."""
 
 import io
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import cv2
@@ -21,33 +23,48 @@ MILLIMETRES_PER_M = 1000.0
 _COMPRESSED_DEPTH_HEADER = struct.Struct("<iff")
 _RTABMAP_RVL = b"DEPTHRVL"
 _SATURATED_COUNT = 65535
-_NO_ROOM_IS_DEEPER_M = 100.0
+_MAX_PLAUSIBLE_DEPTH_M = 100.0
 _FILE_FORMATS = ("JPEG", "PNG", "TIFF")
+# Pillow reports damage as OSError, SyntaxError or ValueError. The other errors escape from its
+# parsers when a tag or a length in the file has an unexpected type or value.
+_PILLOW_ERRORS = (
+    OSError,
+    SyntaxError,
+    ValueError,
+    EOFError,
+    struct.error,
+    LookupError,
+    TypeError,
+    OverflowError,
+    MemoryError,
+)
 
 
 def decode_color(message: Message) -> Pixels:
-    message = _unwrapped(message)
+    """Decode an Image or a CompressedImage to RGB."""
+    message = _unwrap_zstd_transport(message)
     if not hasattr(message, "format"):
         return raw_images.raw_color(message)
     color = decode_color_file(bytes(message.data))
     source, has_codec, codec = message.format.partition(";")
-    if mosaic := raw_images.BAYER_TO_RGB.get(source.rstrip("168")):
-        return raw_images.converted(color[..., 0], mosaic)
-    # As image_transport reads it: the file has true colours only if it was written from BGR.
+    bayer_conversion = raw_images.BAYER_TO_RGB.get(source.rstrip("168"))
+    if bayer_conversion:
+        return raw_images.convert_color(color[..., 0], bayer_conversion)
+    # As in image_transport, the file has true colours only if it was written from BGR.
     is_swapped = has_codec and source.startswith(("rgb", "bgr")) and "compressed bgr" not in codec
     return np.ascontiguousarray(color[..., ::-1]) if is_swapped else color
 
 
 def decode_depth(message: Message, counts_per_m: float = 0.0) -> Floats:
-    """Metres, with NaN for every kind of missing reading. By default a count is a millimetre."""
-    message = _unwrapped(message)
+    """Decode depth to metres, with NaN for missing readings. By default a count is a millimetre."""
+    message = _unwrap_zstd_transport(message)
     if not hasattr(message, "format"):
-        return _metres(raw_images.raw_depth(message), counts_per_m)
+        return _to_metres(raw_images.raw_depth(message), counts_per_m)
     data = bytes(message.data)
     if data.startswith(_RTABMAP_RVL):
-        return _metres(decode_rvl(data.removeprefix(_RTABMAP_RVL)), counts_per_m)
+        return _to_metres(decode_rvl(data.removeprefix(_RTABMAP_RVL)), counts_per_m)
     if "compressedDepth" in message.format:
-        return _metres(_compressed_depth(message.format, data), counts_per_m)
+        return _to_metres(_decode_compressed_depth(message.format, data), counts_per_m)
     return decode_depth_file(data, counts_per_m)
 
 
@@ -59,7 +76,7 @@ def decode_color_file(data: bytes) -> Pixels:
 
 
 def decode_depth_file(data: bytes, counts_per_m: float = 0.0) -> Floats:
-    return _metres(_depth_values(data), counts_per_m)
+    return _to_metres(_decode_depth_values(data), counts_per_m)
 
 
 def encode_jpeg(color: Pixels, quality: int = 90) -> bytes:
@@ -73,7 +90,7 @@ def encode_png(color: Pixels) -> bytes:
 
 
 def encode_depth_png(depth_m: Floats) -> bytes:
-    """16-bit millimetres, 0 where there is no reading or it does not fit."""
+    """Encode depth as 16-bit millimetres, with 0 for a reading that is missing or too large."""
     counts = np.rint(depth_m * MILLIMETRES_PER_M)
     counts = np.where((counts > 0) & (counts < _SATURATED_COUNT), counts, 0).astype(np.uint16)
     return cv2.imencode(".png", counts, [cv2.IMWRITE_PNG_COMPRESSION, 3])[1].tobytes()
@@ -87,18 +104,18 @@ def decode_mask_png(data: bytes) -> Mask:
     return np.asarray(_decode_file(data).convert("L")) > 0
 
 
-def _unwrapped(message: Message) -> Message:
+def _unwrap_zstd_transport(message: Message) -> Message:
     check_payload(len(message.data))
     if getattr(message, "format", "").strip().endswith("zstd"):
         return raw_images.from_zstd_transport(bytes(message.data))
     return message
 
 
-def _compressed_depth(image_format: str, data: bytes) -> NDArray[Any]:
+def _decode_compressed_depth(image_format: str, data: bytes) -> NDArray[Any]:
     # Humble names no codec, and means PNG.
-    decode = decode_rvl if "rvl" in image_format else _depth_values
+    decode = decode_rvl if "rvl" in image_format else _decode_depth_values
     counts = decode(data[_COMPRESSED_DEPTH_HEADER.size :])
-    # For 16-bit depth the encoder leaves the header uninitialised, so only the format tells.
+    # For 16-bit depth the encoder leaves the header uninitialised, so go by the format.
     if not image_format.startswith("32FC1"):
         return counts
     _, scale, offset = _COMPRESSED_DEPTH_HEADER.unpack_from(data)
@@ -106,7 +123,7 @@ def _compressed_depth(image_format: str, data: bytes) -> NDArray[Any]:
         return np.where(counts > 0, scale / (counts - offset), np.nan)
 
 
-def _depth_values(data: bytes) -> NDArray[Any]:
+def _decode_depth_values(data: bytes) -> NDArray[Any]:
     image = _decode_file(data)
     if not image.mode.startswith(("I;16", "F")):
         raise InputError(
@@ -117,21 +134,27 @@ def _depth_values(data: bytes) -> NDArray[Any]:
 
 
 def _decode_file(data: bytes) -> Image.Image:
-    try:
-        image = Image.open(io.BytesIO(data), formats=_FILE_FORMATS)
-        check_image_size(*image.size)
+    file = io.BytesIO(data)
+    with _pillow_call():
+        image = Image.open(file, formats=_FILE_FORMATS)
+    check_image_size(*image.size)
+    with _pillow_call():
         image.load()
-    except InputError:
-        raise
-    except Image.DecompressionBombError as error:
-        raise InputError("An image is far over the limit on pixels.") from error
-    # Each of Pillow's parsers fails with errors of its own.
-    except Exception as error:
-        raise InputError("A compressed image is damaged, or is not JPEG, PNG or TIFF.") from error
     return image
 
 
-def _metres(values: NDArray[Any], counts_per_m: float) -> Floats:
+@contextmanager
+def _pillow_call() -> Iterator[None]:
+    """Raise InputError if the enclosed call to Pillow fails on its input."""
+    try:
+        yield
+    except Image.DecompressionBombError as error:
+        raise InputError("An image is far over the limit on pixels.") from error
+    except _PILLOW_ERRORS as error:
+        raise InputError("A compressed image is damaged, or is not JPEG, PNG or TIFF.") from error
+
+
+def _to_metres(values: NDArray[Any], counts_per_m: float) -> Floats:
     if values.dtype.kind == "u":
         depth_m = np.divide(values, counts_per_m or MILLIMETRES_PER_M, dtype=np.float32)
         depth_m[(values == 0) | (values >= _SATURATED_COUNT)] = np.nan
@@ -139,8 +162,9 @@ def _metres(values: NDArray[Any], counts_per_m: float) -> Floats:
     if _is_not_in_metres(values):
         if not counts_per_m:
             raise InputError(
-                f"The depth is floating-point, but its readings are over {_NO_ROOM_IS_DEEPER_M:g}, "
-                "so they are not metres. For millimetres, set input.depth_counts_per_m to 1000."
+                "The depth is floating-point, but its readings are over "
+                f"{_MAX_PLAUSIBLE_DEPTH_M:g}, so they are not metres. For millimetres, set "
+                "input.depth_counts_per_m to 1000."
             )
         values = values / counts_per_m
     with np.errstate(all="ignore"):
@@ -149,6 +173,6 @@ def _metres(values: NDArray[Any], counts_per_m: float) -> Floats:
 
 
 def _is_not_in_metres(values: NDArray[Any]) -> bool:
-    """By the nearest readings, since a simulator measures the horizon too."""
+    # Nearly every reading must be too large, since a simulator also measures the horizon.
     readings = values[np.isfinite(values) & (values > 0)]
-    return np.count_nonzero(readings > _NO_ROOM_IS_DEEPER_M) > 0.99 * readings.size
+    return np.count_nonzero(readings > _MAX_PLAUSIBLE_DEPTH_M) > 0.99 * readings.size

@@ -1,4 +1,4 @@
-"""The pixels of a sensor_msgs/Image, and of the zstd transport that wraps one."""
+"""Reading the pixels of a sensor_msgs/Image, which the zstd transport may have wrapped."""
 
 import struct
 import zlib
@@ -14,13 +14,14 @@ from s_agent_ros.limits import MAX_PAYLOAD_BYTES, check_image_size, check_payloa
 from s_agent_ros.sensors.codecs.zstd import ZSTD_MAGIC, unpack_zstd
 from s_agent_ros.sensors.frame import Message
 
-# OpenCV names a mosaic by its second row, and ROS by its first.
+# OpenCV names a Bayer pattern by its second row, and ROS names it by its first.
 BAYER_TO_RGB = {
     "bayer_rggb": cv2.COLOR_BayerBG2RGB,
     "bayer_bggr": cv2.COLOR_BayerRG2RGB,
     "bayer_gbrg": cv2.COLOR_BayerGR2RGB,
     "bayer_grbg": cv2.COLOR_BayerGB2RGB,
 }
+# Each value is the number of channels and OpenCV's conversion to RGB.
 _BY_CHANNEL_ORDER: dict[str, tuple[int, int | None]] = {
     "rgb": (3, None),
     "bgr": (3, cv2.COLOR_BGR2RGB),
@@ -30,7 +31,7 @@ _BY_CHANNEL_ORDER: dict[str, tuple[int, int | None]] = {
     **{name: (1, conversion) for name, conversion in BAYER_TO_RGB.items()},
 }
 _COLOR_ENCODINGS = {
-    **{f"{name}{bits}": it for name, it in _BY_CHANNEL_ORDER.items() for bits in (8, 16)},
+    **{f"{name}{bits}": layout for name, layout in _BY_CHANNEL_ORDER.items() for bits in (8, 16)},
     "8UC1": (1, cv2.COLOR_GRAY2RGB),
     **dict.fromkeys(("yuv422", "uyvy"), (2, cv2.COLOR_YUV2RGB_UYVY)),
     **dict.fromkeys(("yuv422_yuy2", "yuyv"), (2, cv2.COLOR_YUV2RGB_YUY2)),
@@ -40,10 +41,12 @@ _COLOR_ENCODINGS = {
 _DEPTH_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4", "64FC1": "f8"}
 _ZSTD_HEADER = struct.Struct("<II?II")
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
-_MAX_QUOTED = 40
+_MAX_QUOTED_CHARACTERS = 40
 
 
 class RawImage(NamedTuple):
+    """The fields of a sensor_msgs/Image that describe its pixels."""
+
     height: int
     width: int
     is_bigendian: bool
@@ -56,30 +59,30 @@ def raw_color(message: Message) -> Pixels:
     encoding = message.encoding
     if encoding not in _COLOR_ENCODINGS:
         raise InputError(
-            f"The colour encoding '{encoding[:_MAX_QUOTED]}' does not tell the colours. "
+            f"The colour encoding '{encoding[:_MAX_QUOTED_CHARACTERS]}' does not tell the colours. "
             "Publish rgb8, bgr8 or another that docs/cameras.md lists."
         )
     channels, conversion = _COLOR_ENCODINGS[encoding]
-    # Half as many rows again follow the brightness, with the colour.
+    # In NV12 and NV21, the rows of brightness are followed by half as many rows of colour.
     row_count = message.height * 3 // 2 if encoding.startswith("nv") else message.height
     if encoding.endswith("16"):
-        pixels = (_rows(message, "u2", channels, row_count) >> 8).astype(np.uint8)
+        pixels = (_pixel_array(message, "u2", channels, row_count) >> 8).astype(np.uint8)
     else:
-        pixels = _rows(message, "u1", channels, row_count)
-    return converted(pixels, conversion)
+        pixels = _pixel_array(message, "u1", channels, row_count)
+    return convert_color(pixels, conversion)
 
 
 def raw_depth(message: Message) -> NDArray[Any]:
-    """Counts or floats, as the message has them."""
+    """Return the message's integer counts or floats, without converting their unit."""
     if message.encoding not in _DEPTH_ENCODINGS:
         raise InputError(
-            f"The depth encoding '{message.encoding[:_MAX_QUOTED]}' is not one of "
+            f"The depth encoding '{message.encoding[:_MAX_QUOTED_CHARACTERS]}' is not one of "
             f"{', '.join(_DEPTH_ENCODINGS)}. Name the metric depth in input.depth_topic."
         )
-    return _rows(message, _DEPTH_ENCODINGS[message.encoding], 1, message.height)[..., 0]
+    return _pixel_array(message, _DEPTH_ENCODINGS[message.encoding], 1, message.height)[..., 0]
 
 
-def converted(pixels: Pixels, conversion: int | None) -> Pixels:
+def convert_color(pixels: Pixels, conversion: int | None) -> Pixels:
     try:
         return pixels if conversion is None else np.asarray(cv2.cvtColor(pixels, conversion))
     except cv2.error as error:
@@ -87,6 +90,7 @@ def converted(pixels: Pixels, conversion: int | None) -> Pixels:
 
 
 def from_zstd_transport(data: bytes) -> RawImage:
+    """Unpack the data of a CompressedImage that zstd_image_transport published."""
     try:
         *layout, name_length = _ZSTD_HEADER.unpack_from(data)
         start = _ZSTD_HEADER.size + name_length
@@ -101,7 +105,7 @@ def from_zstd_transport(data: bytes) -> RawImage:
     return RawImage._make([*layout, encoding, pixels])
 
 
-def _rows(message: Message, item_type: str, channels: int, row_count: int) -> NDArray[Any]:
+def _pixel_array(message: Message, item_type: str, channels: int, row_count: int) -> NDArray[Any]:
     dtype = np.dtype((">" if message.is_bigendian else "<") + item_type)
     height, width, step = int(message.height), int(message.width), int(message.step)
     check_image_size(width, height)

@@ -1,4 +1,4 @@
-"""zstd, with a bound on what a small payload may grow to."""
+"""Decompressing zstd, with a limit on the decompressed size."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""Telling an optical frame (z forward) from the x-forward one that simulators put on images."""
+"""Detecting whether images name an optical frame (z forward) or, as in simulators, a body frame."""
 
 from typing import Literal
 
@@ -8,18 +8,26 @@ Axes = Literal["auto", "optical", "x_forward"]
 
 OPTICAL_IN_BODY = Pose.from_quaternion((0, 0, 0), (-0.5, 0.5, -0.5, 0.5))
 
-_LEVEL_SINE, _UPWARD_SINE = 0.26, 0.5
+# A frame looks like a body frame if y is within 15 degrees of level and z is over 30 above it.
+_LEVEL_SINE = 0.26
+_UPWARD_SINE = 0.5
 
 
 class CameraAxes:
-    """Settles on the first pose that tells. A camera that looks at the ceiling tells nothing."""
+    """Decides the camera frame's axes from the first pose that is not ambiguous.
+
+    A pose with z up is ambiguous, since an optical frame that faces the ceiling has z up too.
+    """
 
     def __init__(self, setting: Axes) -> None:
         self.axes = setting
         self.notes: tuple[str, ...] = ()
 
-    def mount(self, frame: str, pose: Pose) -> Pose | str:
-        """The optical frame in `frame`, which has this pose, or why that is not known."""
+    def optical_mount(self, frame: str, pose: Pose) -> Pose | str:
+        """Return the optical frame's pose in `frame`, or the reason why it is not known.
+
+        `pose` is the pose of `frame` in the fixed frame.
+        """
         _, y_up, z_up = pose.rotation[2]
         if self.axes == "auto" and not (abs(y_up) < _LEVEL_SINE and z_up > _UPWARD_SINE):
             self.axes = "optical"

@@ -1,4 +1,4 @@
-"""The camera's path in the odometry frame, and what SLAM later says about it."""
+"""The camera's path in the odometry frame, and SLAM's later corrections of that path."""
 
 from bisect import bisect_left
 from collections import deque
@@ -13,28 +13,34 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.sensors.frame import Message, Odometry, frame_name, stamp_ns
 from s_agent_ros.sensors.tf.transforms import TransformBuffer, pose_of
 
-_MAX_STEPS, _STEP_M, _STEP_DEG = 50_000, 0.02, 1.0
-"""The trail reaches back about a kilometre."""
+# At one step every _STEP_M, the log reaches back about a kilometre.
+_MAX_STEPS = 50_000
+_STEP_M = 0.02
+_STEP_DEG = 1.0
 _MAX_PATH_POSES = 500
-_RESET_STRIDE = np.array([0.5, 30.0])
-"""In metres and degrees."""
+# Odometry counts as reset when it moves this much further than is plausible.
+_RESET_JUMP_M = 0.5
+_RESET_JUMP_DEG = 30.0
+# A path that is tilted further than this from a TF frame does not add_camera_pose that frame.
 _MAX_TILT_DEG = 10.0
 _HEIGHT_WEIGHT = 5
+# A path that moves no pose by this much corrects nothing.
 _UNCHANGED_M = 0.02
 
 
 @dataclass(frozen=True, eq=False)
 class Revision:
-    """Where the odometry frame was in the fixed frame at these times, as SLAM now has it."""
+    """SLAM's latest estimate of where the odometry frame was in the fixed frame, at some times."""
 
     run_ns: int
-    """The run of odometry that it is about."""
+    """The start of the run of odometry that this corrects."""
     stamps_ns: tuple[int, ...]
     odom_poses: tuple[Pose, ...]
     is_path: bool
-    """Otherwise it is one jump in TF, which does not say how earlier poses changed."""
+    """If False, this is one jump in TF, which does not say how earlier poses changed."""
 
     def at(self, at_ns: int) -> Pose:
+        """Interpolate the odometry frame's pose. Outside the stamps, the nearest pose holds."""
         index = bisect_left(self.stamps_ns, at_ns)
         if index in (0, len(self.stamps_ns)):
             return self.odom_poses[min(index, len(self.stamps_ns) - 1)]
@@ -46,100 +52,119 @@ class Revision:
 class _Step(NamedTuple):
     stamp_ns: int
     body: Pose
-    """In the odometry frame."""
+    """The pose of the robot's body in the odometry frame."""
     odom: Pose
-    """In the fixed frame, as TF had it then."""
+    """The pose of the odometry frame in the fixed frame, as TF gave it at the time."""
 
 
 class OdometryLog:
-    """Without a frame called odom, the fixed frame stands in for it."""
+    """Logs the robot's odometry, and turns SLAM's paths and TF jumps into revisions.
+
+    If TF has no odometry frame, the fixed frame is used in its place.
+    """
 
     def __init__(self, transforms: TransformBuffer, path_frame: str) -> None:
         self._transforms = transforms
         self._path_frame = frame_name(path_frame)
         self._steps: deque[_Step] = deque(maxlen=_MAX_STEPS)
         self._latest: _Step | None = None
-        self._last_stride: Floats = np.zeros(2)
+        self._last_motion: Floats = np.zeros(2)
         self._run_ns = 0
-        self._fixed = self._odom = ""
-        self._mounted: list[str] = []
-        """The frames from the camera's up to the body's."""
+        self._fixed_frame = self._odom_frame = ""
+        self._body_chain: list[str] = []
+        """The TF frames from the camera up to the robot's body."""
         self._path: Message | None = None
 
-    def follow(self, fixed: str, camera: str, at_ns: int, pose: Pose) -> Odometry | None:
-        """Note that the camera had this pose in the fixed frame."""
+    def add_camera_pose(self, fixed: str, camera: str, at_ns: int, pose: Pose) -> Odometry | None:
+        """Log the camera's pose in the fixed frame, and return its pose in the odometry frame."""
         chain = self._transforms.ancestry(camera)
         if fixed not in chain[1:]:
             return None
         below = chain[: chain.index(fixed)]
-        odom = below.pop() if "odom" in below[-1] and below[1:] else fixed
+        odom = below.pop() if "odom" in below[-1] and len(below) > 1 else fixed
         body = self._transforms.lookup(odom, below[-1], at_ns)
         odom_pose = self._transforms.lookup(fixed, odom, at_ns)
         if not (body and odom_pose):
             return None
         step, last = _Step(at_ns, body, odom_pose), self._latest
-        if last is None or odom != self._odom or self._is_reset(last, step):
+        if last is None or odom != self._odom_frame or self._is_reset(last, step):
             self._steps.clear()
             self._run_ns = at_ns
-        self._last_stride = _stride((last or step).body, body)
+        self._last_motion = _motion((last or step).body, body)
         if not self._steps or _has_moved(self._steps[-1].body, body):
             self._steps.append(step)
-        self._latest, self._fixed, self._odom, self._mounted = step, fixed, odom, below
+        self._latest = step
+        self._fixed_frame, self._odom_frame, self._body_chain = fixed, odom, below
         return Odometry(self._run_ns, odom_pose.inverse() @ pose)
 
     def on_path(self, message: Message) -> None:
         self._path = message
 
     def take_revisions(self, *, camera_is_silent: bool = False) -> list[Revision]:
-        """While images come, their own poses carry any jump."""
+        """Return the revisions since the last call.
+
+        A jump in TF is reported only if the camera is silent, since new images carry it otherwise.
+        """
         if self._latest is None:
             return []
         path, self._path = self._path, None
-        revisions = [path and self._revision_by(path, self._latest)]
+        revisions = [self._revision_from_path(path, self._latest)] if path else []
         if camera_is_silent:
             revisions.append(self._unreported_jump(self._latest))
         return [revision for revision in revisions if revision]
 
     def _is_reset(self, last: _Step, step: _Step) -> bool:
-        """Time ran backward, or odometry leapt, unlike the step before and unlike the robot."""
-        in_map = _stride(last.odom @ last.body, step.odom @ step.body)
-        plausible = np.maximum(in_map, 2 * self._last_stride) + _RESET_STRIDE
-        return step.stamp_ns <= last.stamp_ns or any(_stride(last.body, step.body) > plausible)
+        """Return whether time ran backward, or odometry jumped further than the robot moved."""
+        in_map = _motion(last.odom @ last.body, step.odom @ step.body)
+        margin = np.array([_RESET_JUMP_M, _RESET_JUMP_DEG])
+        plausible = np.maximum(in_map, 2 * self._last_motion) + margin
+        return step.stamp_ns <= last.stamp_ns or any(_motion(last.body, step.body) > plausible)
 
     def _unreported_jump(self, latest: _Step) -> Revision | None:
-        newest = self._transforms.newest(self._odom)
-        if self._odom == self._fixed or not newest or not _has_moved(latest.odom, newest.pose):
+        newest = self._transforms.newest(self._odom_frame)
+        has_odom_frame = self._odom_frame != self._fixed_frame
+        if not (has_odom_frame and newest and _has_moved(latest.odom, newest.pose)):
             return None
         self._latest = latest._replace(odom=newest.pose)
         return Revision(self._run_ns, (newest.stamp_ns,), (newest.pose,), is_path=False)
 
-    def _revision_by(self, path: Message, latest: _Step) -> Revision | None:
-        """None for a plan, whose stamps tell of no past, and for a mere record of TF."""
-        if frame_name(path.header.frame_id) != self._fixed:
+    def _revision_from_path(self, path: Message, latest: _Step) -> Revision | None:
+        """Return None for a plan, whose stamps are not in the past, or a path that repeats TF."""
+        if frame_name(path.header.frame_id) != self._fixed_frame:
             return None
         steps = [*self._steps, latest]
-        nodes = {
-            at_ns: pose
-            for node in path.poses[:: len(path.poses) // _MAX_PATH_POSES + 1] + path.poses[-1:]
-            if steps[0].stamp_ns <= (at_ns := stamp_ns(node.header)) <= latest.stamp_ns
-            and (pose := pose_of(node.pose))
-        }
-        then = [_step_at(steps, at_ns) for at_ns in sorted(nodes)]
-        if len(then) < 2 or not (mount := self._mount(then[-1], nodes[then[-1].stamp_ns], latest)):
+        path_poses: dict[int, Pose] = {}
+        stride = len(path.poses) // _MAX_PATH_POSES + 1
+        for stamped in path.poses[::stride] + path.poses[-1:]:
+            at_ns, pose = stamp_ns(stamped.header), pose_of(stamped.pose)
+            if pose and steps[0].stamp_ns <= at_ns <= latest.stamp_ns:
+                path_poses[at_ns] = pose
+        stamps_ns = tuple(sorted(path_poses))
+        if len(stamps_ns) < 2:
             return None
-        odom_poses = tuple(nodes[it.stamp_ns] @ (it.body @ mount).inverse() for it in then)
+        logged = [_step_at(steps, at_ns) for at_ns in stamps_ns]
+        mount = self._path_frame_mount(logged[-1], path_poses[stamps_ns[-1]], latest)
+        if not mount:
+            return None
+        odom_poses = tuple(
+            path_poses[step.stamp_ns] @ (step.body @ mount).inverse() for step in logged
+        )
         if all(
-            (odom @ it.body).distance_m(it.odom @ it.body) < _UNCHANGED_M
-            for odom, it in zip(odom_poses, then, strict=True)
+            (odom @ step.body).distance_m(step.odom @ step.body) < _UNCHANGED_M
+            for odom, step in zip(odom_poses, logged, strict=True)
         ):
             return None
-        return Revision(self._run_ns, tuple(sorted(nodes)), odom_poses, is_path=True)
+        return Revision(self._run_ns, stamps_ns, odom_poses, is_path=True)
 
-    def _mount(self, step: _Step, pose: Pose, latest: _Step) -> Pose | None:
-        """A Path does not name the frame that it follows, so take the one that fits it best."""
+    def _path_frame_mount(self, step: _Step, pose: Pose, latest: _Step) -> Pose | None:
+        """Return the pose, on the robot's body, of the frame that a path follows.
+
+        A Path does not name that frame, so this takes the one that best fits the path's `pose`.
+        """
         fits = []
-        for frame in [self._path_frame] if self._path_frame else self._mounted:
-            if mount := self._transforms.lookup(self._mounted[-1], frame, latest.stamp_ns):
+        for frame in [self._path_frame] if self._path_frame else self._body_chain:
+            mount = self._transforms.lookup(self._body_chain[-1], frame, latest.stamp_ns)
+            if mount:
                 by_tf = latest.odom @ step.body @ mount
                 error, offset_m = pose @ by_tf.inverse(), pose.position - by_tf.position
                 if error.rotation[2, 2] > np.cos(np.radians(_MAX_TILT_DEG)):
@@ -151,13 +176,15 @@ def _has_moved(pose: Pose, other: Pose) -> bool:
     return pose.distance_m(other) > _STEP_M or pose.angle_deg(other) > _STEP_DEG
 
 
-def _stride(pose: Pose, other: Pose) -> Floats:
+def _motion(pose: Pose, other: Pose) -> Floats:
+    """Return the distance in metres and the angle in degrees between two poses."""
     return np.array([pose.distance_m(other), pose.angle_deg(other)])
 
 
 def _step_at(steps: list[_Step], at_ns: int) -> _Step:
     index = bisect_left(steps, at_ns, key=attrgetter("stamp_ns"))
-    if (after := steps[index]).stamp_ns == at_ns:
+    after = steps[index]
+    if after.stamp_ns == at_ns:
         return after
     before = steps[index - 1]
     share = (at_ns - before.stamp_ns) / (after.stamp_ns - before.stamp_ns)

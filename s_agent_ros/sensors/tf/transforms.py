@@ -12,8 +12,11 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.limits import MAX_FRAME_NAME_CHARACTERS, MAX_TF_FRAMES
 from s_agent_ros.sensors.frame import NS_PER_S, Message, frame_name, stamp_ns
 
-_HISTORY_NS, _MAX_SAMPLES = 30 * NS_PER_S, 500_000
+_HISTORY_NS = 30 * NS_PER_S
+# All links share this number of samples.
+_MAX_SAMPLES = 500_000
 _MAX_COORDINATE_M = 1e8
+# Transforms may arrive out of order by up to this much.
 _MAX_DISORDER_NS = NS_PER_S
 _MAX_FRAMES_NAMED = 20
 ROBOT_BODY_FRAMES = ("base_link", "base_footprint")
@@ -33,23 +36,23 @@ class Transform:
 
     @classmethod
     def from_message(cls, message: Message) -> "Transform":
-        shift, turn = message.transform.translation, message.transform.rotation
+        translation, quaternion = message.transform.translation, message.transform.rotation
         return cls(
             frame_name(message.header.frame_id),
             frame_name(message.child_frame_id),
             stamp_ns(message.header),
-            (shift.x, shift.y, shift.z),
-            (turn.x, turn.y, turn.z, turn.w),
+            (translation.x, translation.y, translation.z),
+            (quaternion.x, quaternion.y, quaternion.z, quaternion.w),
         )
 
     @property
     def is_valid(self) -> bool:
-        """What tf2 accepts."""
+        """Whether tf2 would accept this transform."""
         return (
             "" not in (self.parent, self.child)
             and self.parent != self.child
             and max(len(self.parent), len(self.child)) <= MAX_FRAME_NAME_CHARACTERS
-            and is_pose(self.position, self.rotation)
+            and is_valid_pose(self.position, self.rotation)
         )
 
     @property
@@ -57,15 +60,18 @@ class Transform:
         return Pose.from_quaternion(self.position, self.rotation)
 
 
-def is_pose(position: Vector3, rotation: Quaternion) -> bool:
+def is_valid_pose(position: Vector3, rotation: Quaternion) -> bool:
     return math.hypot(*position) < _MAX_COORDINATE_M and abs(math.hypot(*rotation) - 1) < 0.005
 
 
 def pose_of(message: Message) -> Pose | None:
-    """Of a geometry_msgs/Pose, if it is one."""
-    place, turn = message.position, message.orientation
-    position, rotation = (place.x, place.y, place.z), (turn.x, turn.y, turn.z, turn.w)
-    return Pose.from_quaternion(position, rotation) if is_pose(position, rotation) else None
+    """Convert a geometry_msgs/Pose, or return None if it is not valid."""
+    point, quaternion = message.position, message.orientation
+    position, rotation = (
+        (point.x, point.y, point.z),
+        (quaternion.x, quaternion.y, quaternion.z, quaternion.w),
+    )
+    return Pose.from_quaternion(position, rotation) if is_valid_pose(position, rotation) else None
 
 
 @dataclass
@@ -76,6 +82,8 @@ class _Link:
 
 
 class TransformBuffer:
+    """The TF tree, with a recent history of each link that is not static."""
+
     def __init__(self, max_gap_s: float) -> None:
         self._max_gap_ns = max_gap_s * NS_PER_S
         self._links: dict[str, _Link] = {}
@@ -86,23 +94,23 @@ class TransformBuffer:
         return set(self._links) | {link.parent for link in self._links.values()}
 
     def add_all(self, transforms: Iterable[Transform], *, static: bool = False) -> None:
-        """Raises for the first that was refused, once the rest are in."""
+        """Add the acceptable transforms, and then raise InputError if any was refused."""
         refusal = ""
         for transform in transforms:
             if not transform.is_valid:
-                names = (
-                    it[:MAX_FRAME_NAME_CHARACTERS] for it in (transform.parent, transform.child)
-                )
+                parent = transform.parent[:MAX_FRAME_NAME_CHARACTERS]
+                child = transform.child[:MAX_FRAME_NAME_CHARACTERS]
                 refusal = refusal or (
-                    "TF from '{}' to '{}' was refused: it needs two different names, a finite "
-                    "position and a unit quaternion."
-                ).format(*names)
+                    f"TF from '{parent}' to '{child}' was refused: it needs two different names, "
+                    "a finite position and a unit quaternion."
+                )
             elif not self.add(transform, static=static):
                 refusal = f"TF has over {MAX_TF_FRAMES} frames, and further ones are refused."
         if refusal:
             raise InputError(refusal)
 
     def add(self, transform: Transform, *, static: bool = False) -> bool:
+        """Add a transform, and return whether it was accepted."""
         link = self._links.get(transform.child)
         if not transform.is_valid or (link is None and not self._make_room(transform.stamp_ns)):
             return False
@@ -111,14 +119,16 @@ class TransformBuffer:
             return True
         samples = link.samples
         index = bisect_left(samples, transform.stamp_ns, key=_by_stamp)
-        is_repeat = index < len(samples) and samples[index].stamp_ns == transform.stamp_ns
-        samples[index : index + is_repeat] = [transform]
+        if index < len(samples) and samples[index].stamp_ns == transform.stamp_ns:
+            samples[index] = transform
+        else:
+            samples.insert(index, transform)
         too_old = bisect_left(samples, samples[-1].stamp_ns - _HISTORY_NS, key=_by_stamp)
         del samples[: max(too_old, len(samples) - _MAX_SAMPLES // len(self._links))]
         return True
 
     def rewind(self, now_ns: int) -> None:
-        """After the clock has jumped back, forget the links that still tell of the earlier run."""
+        """After a clock reset, forget the links whose samples are of the earlier run."""
         self._links = {
             child: link
             for child, link in self._links.items()
@@ -126,50 +136,56 @@ class TransformBuffer:
         }
 
     def ancestry(self, frame: str) -> list[str]:
-        """`frame`, its parent, and so on up to the root."""
+        """Return `frame`, its parent, and so on up to the root or to a loop in the tree."""
+        # A dict keeps the order, and finds a repeated frame quickly.
         chain = {frame: None}
-        while (link := self._links.get(frame)) and (frame := link.parent) not in chain:
+        while frame in self._links:
+            frame = self._links[frame].parent
+            if frame in chain:
+                break
             chain[frame] = None
         return list(chain)
 
     def newest(self, child: str) -> Transform | None:
-        return link.samples[-1] if (link := self._links.get(child)) else None
+        link = self._links.get(child)
+        return link.samples[-1] if link else None
 
     def connects(self, frame: str, other: str) -> bool:
         return self.ancestry(frame)[-1] == self.ancestry(other)[-1]
 
     def fixed_frame_of(self, frame: str) -> str | None:
-        """The frame to map in, or None if nothing above `frame` tells where it is."""
+        """Return the frame to map in, or None if no ancestor of `frame` is fixed in the world."""
         chain = self.ancestry(frame)
         if "map" in chain[1:]:
             return "map"
         # A camera driver's own static tree has a root too, but that moves with the camera.
         moves = any(not self._links[child].is_static for child in chain[:-1])
         is_placed = moves or (len(chain) > 1 and chain[-1] in _USUAL_FIXED_FRAMES)
-        rides_on_robot = chain[-1].endswith(ROBOT_BODY_FRAMES)
-        return chain[-1] if is_placed and not rides_on_robot else None
+        is_on_robot = chain[-1].endswith(ROBOT_BODY_FRAMES)
+        return chain[-1] if is_placed and not is_on_robot else None
 
     def lookup(self, target: str, source: str, at_ns: int) -> Pose | None:
-        """The pose of `source` in `target` at that time, or None if TF does not cover it."""
+        """Return the pose of `source` in `target`, or None if TF does not cover that time."""
         up_from_target, up_from_source = self.ancestry(target), self.ancestry(source)
-        shared = next((frame for frame in up_from_source if frame in up_from_target), None)
-        if shared is None:
+        common = [frame for frame in up_from_source if frame in up_from_target]
+        if not common:
             return None
+        shared = common[0]
         target_pose = self._compose(up_from_target[: up_from_target.index(shared)], at_ns)
         source_pose = self._compose(up_from_source[: up_from_source.index(shared)], at_ns)
         return target_pose.inverse() @ source_pose if target_pose and source_pose else None
 
     def has_passed(self, target: str, source: str, at_ns: int) -> bool:
-        """Whether TF has gone well beyond that time, so that what it lacks will not come."""
+        """Return whether TF is so far past that time that a missing sample will not arrive."""
         if not self.connects(target, source):
             return False
         children = {*self.ancestry(target)} ^ {*self.ancestry(source)}
         links = [self._links[child] for child in children if child in self._links]
         late_ns = at_ns + _MAX_DISORDER_NS
-        return all(it.is_static or it.samples[-1].stamp_ns > late_ns for it in links)
+        return all(link.is_static or link.samples[-1].stamp_ns > late_ns for link in links)
 
     def moving_links(self, frame: str, fixed_frame: str) -> dict[str, list[int]]:
-        """The stamps of each link between the two that is not static, by its child."""
+        """Return the stamps of each non-static link between two frames, keyed by its child."""
         between = {*self.ancestry(frame)} ^ {*self.ancestry(fixed_frame)}
         return {
             child: [sample.stamp_ns for sample in link.samples]
@@ -178,7 +194,7 @@ class TransformBuffer:
         }
 
     def describe_break(self, camera: str, fixed_frame: str) -> str:
-        """Why the camera has no place, and the remedy."""
+        """Explain why TF does not link the camera to the fixed frame, and how to fix that."""
         chain, frames = self.ancestry(camera), sorted(self.frames)
         wanted = f"'{fixed_frame}'" if fixed_frame else "a fixed frame"
         if camera not in frames:
@@ -190,16 +206,19 @@ class TransformBuffer:
                 f"The chain ends at '{chain[-1]}': publish its mount or the robot's odometry on "
                 "/tf and /tf_static, or set input.fixed_frame."
             )
-        named = ", ".join(frames[:_MAX_FRAMES_NAMED]) + " and more" * bool(
-            frames[_MAX_FRAMES_NAMED:]
-        )
+        named = ", ".join(frames[:_MAX_FRAMES_NAMED])
+        if len(frames) > _MAX_FRAMES_NAMED:
+            named += " and more"
         return (
             f"TF does not link the camera frame '{camera}' to {wanted}. "
             f"Its frames are {named or 'none'}. {remedy}"
         )
 
     def _make_room(self, now_ns: int) -> bool:
-        """Trackers give each thing that passes a frame, which is never heard of again."""
+        """Drop stale links if the buffer is full, and return whether another link fits.
+
+        Some trackers publish a new frame for every object that passes, and never reuse it.
+        """
         if len(self._links) >= MAX_TF_FRAMES and abs(now_ns - self._swept_ns) > NS_PER_S:
             self._swept_ns = now_ns
             self._links = {
@@ -212,12 +231,13 @@ class TransformBuffer:
     def _compose(self, children: list[str], at_ns: int) -> Pose | None:
         pose = Pose()
         for child in children:
-            if (step := self._sample(self._links[child], at_ns)) is None:
+            step = self._link_pose(self._links[child], at_ns)
+            if step is None:
                 return None
             pose = step @ pose
         return pose
 
-    def _sample(self, link: _Link, at_ns: int) -> Pose | None:
+    def _link_pose(self, link: _Link, at_ns: int) -> Pose | None:
         if link.is_static:
             return link.samples[0].pose
         index = bisect_left(link.samples, at_ns, key=_by_stamp)
@@ -234,7 +254,7 @@ class TransformBuffer:
 
 
 def _continues(link: _Link, transform: Transform) -> bool:
-    """False when the history no longer applies: a new parent, or a bag that started over."""
+    """Return whether the link's history still applies. A new parent or a clock reset ends it."""
     return (
         not link.is_static
         and link.parent == transform.parent

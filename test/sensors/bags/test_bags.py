@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 import time
 from contextlib import closing
+from itertools import product
 
 import pytest
 from camera_rig import ROOM, WALK, Rig, S, write_bag, write_ros1_bag
@@ -14,6 +15,8 @@ from s_agent_ros.sensors.codecs.zstd import zstd
 from s_agent_ros.sensors.config import InputConfig
 from s_agent_ros.sensors.formats import open_recording
 from s_agent_ros.settings import Settings
+
+STORAGE_NAMES = ["MCAP", "SQLITE3", "ROS1"]
 
 
 @pytest.fixture(scope="module")
@@ -27,12 +30,12 @@ def three_laps():
 
 
 def storage_of(bag):
-    (path,) = (it for it in bag.iterdir() if it.name != "metadata.yaml")
+    (path,) = (file for file in bag.iterdir() if file.name != "metadata.yaml")
     return path
 
 
 def split(folder, records, storage="MCAP"):
-    """In twelve files, so that their order by number is not that by name."""
+    """Write a bag as twelve files, so that their order by number differs from that by name."""
     folder.mkdir()
     size = -(-len(records) // 12)
     for number in range(12):
@@ -53,11 +56,15 @@ def test_a_bag_reads_the_same_without_its_metadata(
 ):
     bag = write_bag(tmp_path / "bag", records, storage, compression).rename(tmp_path / "my bag #1?")
     assert maps_the_room(bag) == ""
-    whole = list((reader := BagReader(bag)).serialized(reader.topics))
+    reader = BagReader(bag)
+    whole = list(reader.serialized(reader.topics))
     assert len(whole) == len(records)
     for damage in ("storage_identifier: ''", "rosbag2_bagfile_information: [", None):
         metadata = bag / "metadata.yaml"
-        metadata.write_text(damage) if damage else metadata.unlink()
+        if damage:
+            metadata.write_text(damage)
+        else:
+            metadata.unlink()
         for path in (bag, storage_of(bag)):
             assert list(BagReader(path).serialized(reader.topics)) == whole
 
@@ -120,12 +127,14 @@ def test_a_bag_cut_short_keeps_what_came_before(
 
 @pytest.mark.parametrize("compression", [None, "LZ4"])
 def test_a_ros_1_bag_that_was_never_closed(compression, three_laps, tmp_path, maps_the_room):
-    cut(bag := write_ros1_bag(tmp_path / "walk.bag", three_laps, compression))
+    bag = write_ros1_bag(tmp_path / "walk.bag", three_laps, compression)
+    cut(bag)
     assert "rosbag reindex" in maps_the_room(bag.rename(tmp_path / "walk.bag.active"))
 
 
 def test_a_bag_cut_before_its_first_message(records, tmp_path, refused):
-    cut(storage_of(bag := write_bag(tmp_path / "bag", records)), 0.001)
+    bag = write_bag(tmp_path / "bag", records)
+    cut(storage_of(bag), 0.001)
     assert "mcap recover" in refused(bag)
 
 
@@ -151,10 +160,56 @@ def test_humble_s_schema_and_a_damaged_message(records, tmp_path, maps_the_room)
     assert "are damaged or over the size limit, and are skipped" in maps_the_room(bag)
 
 
+@pytest.mark.parametrize(
+    ("change", "warning"),
+    [
+        ("data = 'text'", "are skipped"),
+        ("data = 7", "are skipped"),
+        ("timestamp = 'text'", "is cut short or damaged"),
+    ],
+)
+def test_a_sqlite_row_with_a_value_of_the_wrong_type(change, warning, records, tmp_path):
+    bag = write_bag(tmp_path / "bag", records, "SQLITE3")
+    with closing(sqlite3.connect(storage_of(bag))) as db, db:
+        db.execute(f"UPDATE messages SET {change} WHERE id = 20")
+    reader = BagReader(bag)
+    assert len(list(reader.messages(reader.topics))) == len(records) - 1
+    (reported,) = reader.warnings
+    assert warning in reported
+
+
+@pytest.mark.parametrize(
+    ("storage", "is_truncated", "function"),
+    [
+        *product(STORAGE_NAMES, [False], ["storage.Topic", "reader._typestore"]),
+        *product(STORAGE_NAMES, [False, True], ["storage.Record"]),
+        ("SQLITE3", False, "reader.unpack_zstd"),
+    ],
+)
+@pytest.mark.parametrize("error_type", [KeyError, TypeError])
+def test_a_bug_in_our_code_is_not_reported_as_damage(
+    storage, is_truncated, function, error_type, records, tmp_path, monkeypatch
+):
+    # The libraries raise these same types on damaged input.
+    def broken(*_):
+        raise error_type("Our bug.")
+
+    if storage == "ROS1":
+        path = write_ros1_bag(tmp_path / "walk.bag", records)
+    else:
+        compression = "MESSAGE" if function == "reader.unpack_zstd" else None
+        path = storage_of(write_bag(tmp_path / "bag", records, storage, compression))
+    if is_truncated:
+        cut(path, 0.9)
+    monkeypatch.setattr(f"s_agent_ros.sensors.bags.{function}", broken)
+    with pytest.raises(error_type, match="Our bug"):
+        list(BagReader(path).messages(["/tf"]))
+
+
 @pytest.mark.parametrize("offset_ns", [-5 * S, 5 * S])
 def test_static_tf_holds_wherever_it_was_recorded(offset_ns, records, tmp_path, maps_the_room):
     (topic, at_ns, static), *others = records
-    moved = sorted([(topic, at_ns + offset_ns, static), *others], key=lambda it: it[1])
+    moved = sorted([(topic, at_ns + offset_ns, static), *others], key=lambda record: record[1])
     assert maps_the_room(write_bag(tmp_path / "bag", moved)) == ""
 
 

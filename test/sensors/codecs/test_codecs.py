@@ -87,6 +87,15 @@ def test_unusable_depth_names_its_cause(message, cause):
         decode_depth(message)
 
 
+def test_a_bug_in_our_code_is_not_reported_as_a_damaged_image(monkeypatch):
+    def broken(*_):
+        raise TypeError("Our bug.")
+
+    monkeypatch.setattr("s_agent_ros.sensors.codecs.images.check_image_size", broken)
+    with pytest.raises(TypeError, match="Our bug"):
+        decode_depth(SimpleNamespace(format="png", data=png([[2000]])))
+
+
 @pytest.mark.parametrize("prefix", [b"DEPTHRVL", bytes(12)])
 def test_the_reference_rvl_vector(prefix):
     depth_m = decode_depth(SimpleNamespace(format="16UC1; compressedDepth rvl", data=prefix + RVL))

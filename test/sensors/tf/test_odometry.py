@@ -22,7 +22,7 @@ def link(parent, child, second, pose):
     return Transform(parent, child, second * 10**9, tuple(pose.position), pose.quaternion_xyzw)
 
 
-def driven(path_frame=""):
+def log_of_a_drive(path_frame=""):
     transforms = TransformBuffer(2)
     for parent, child in (
         ("base_link", "camera_link"),
@@ -32,28 +32,31 @@ def driven(path_frame=""):
         transforms.add(
             link(parent, child, 0, MOUNTS[parent].inverse() @ MOUNTS[child]), static=True
         )
-    trail = OdometryLog(transforms, path_frame)
+    log = OdometryLog(transforms, path_frame)
     for second, body in BODIES.items():
         transforms.add(link("map", "odom", second, Pose()))
         transforms.add(link("odom", "base_link", second, body))
-        trail.follow("map", "optical", second * 10**9, body @ MOUNTS["optical"])
-    return trail
+        log.add_camera_pose("map", "optical", second * 10**9, body @ MOUNTS["optical"])
+    return log
 
 
 def path(poses, frame="map"):
     def stamped(second, pose):
-        parts = (
-            dict(zip("xyzw", it, strict=False)) for it in (pose.position, pose.quaternion_xyzw)
-        )
-        position, orientation = (Message(**it) for it in parts)
+        position = Message(**dict(zip("xyz", pose.position, strict=True)))
+        orientation = Message(**dict(zip("xyzw", pose.quaternion_xyzw, strict=True)))
         header = Message(stamp=Message(sec=second, nanosec=0))
         return Message(header=header, pose=Message(position=position, orientation=orientation))
 
-    return Message(header=Message(frame_id=frame), poses=[stamped(*it) for it in poses])
+    return Message(
+        header=Message(frame_id=frame), poses=[stamped(second, pose) for second, pose in poses]
+    )
 
 
 def corrected(frame):
-    return [(it, Pose(np.array([0, 0.1 * it, 0])) @ BODIES[it] @ MOUNTS[frame]) for it in (1, 3, 5)]
+    return [
+        (second, Pose(np.array([0, 0.1 * second, 0])) @ BODIES[second] @ MOUNTS[frame])
+        for second in (1, 3, 5)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -61,12 +64,12 @@ def corrected(frame):
     [("base_link", ""), ("camera_link", ""), ("optical", ""), ("lidar", "lidar")],
 )
 def test_a_path_of_any_frame_gives_the_same_correction(frame, setting):
-    trail = driven(setting)
-    trail.on_path(path(corrected(frame)))
-    (revision,) = trail.take_revisions()
+    log = log_of_a_drive(setting)
+    log.on_path(path(corrected(frame)))
+    (revision,) = log.take_revisions()
     assert revision.at(4 * 10**9).position == pytest.approx([0, 0.4, 0])
     assert revision.at(6 * 10**9).position == pytest.approx([0, 0.5, 0])
-    assert trail.take_revisions() == []
+    assert log.take_revisions() == []
 
 
 @pytest.mark.parametrize(
@@ -76,15 +79,15 @@ def test_a_path_of_any_frame_gives_the_same_correction(frame, setting):
         path([(0, pose) for _, pose in corrected("base_link")]),
         path(corrected("base_link"), "odom"),
         path(BODIES.items()),
-        path([(it, Pose(np.full(3, np.nan))) for it in BODIES]),
+        path([(second, Pose(np.full(3, np.nan))) for second in BODIES]),
         path([]),
     ],
     ids=["a plan", "no stamps", "another frame", "a record of TF", "not finite", "empty"],
 )
 def test_a_path_that_corrects_nothing_is_passed_over(message):
-    trail = driven()
-    trail.on_path(message)
-    assert trail.take_revisions() == []
+    log = log_of_a_drive()
+    log.on_path(message)
+    assert log.take_revisions() == []
 
 
 @pytest.mark.parametrize(

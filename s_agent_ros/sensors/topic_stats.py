@@ -1,4 +1,4 @@
-"""How the messages of one topic have been arriving."""
+"""Statistics on the arrival of one topic's messages."""
 
 from collections import deque
 
@@ -10,11 +10,13 @@ _MESSAGES_KEPT = 300
 
 
 class TopicStats:
+    """A topic's message count, its latest error, and the times of its recent messages."""
+
     def __init__(self) -> None:
         self.count = 0
         self.frame_id = ""
         self.fault = ""
-        """Why its latest message was of no use, if it was not."""
+        """Why the latest message could not be used. It is empty if the message was usable."""
         self.received_ns: deque[int] = deque(maxlen=_MESSAGES_KEPT)
         self.stamps_ns: deque[int] = deque(maxlen=_MESSAGES_KEPT)
 
@@ -25,11 +27,11 @@ class TopicStats:
         self.stamps_ns.append(stamp_ns)
 
     def rate_hz(self, since_ns: int = 0) -> float:
-        times_ns = [it for it in self.received_ns if it >= since_ns]
+        times_ns = [time_ns for time_ns in self.received_ns if time_ns >= since_ns]
         span_ns = max(times_ns, default=0) - min(times_ns, default=0)
         return (len(times_ns) - 1) * NS_PER_S / span_ns if span_ns else 0.0
 
     @property
     def age_s(self) -> float:
-        """How much later than its stamp a message usually arrives."""
+        """The median delay between a message's stamp and its arrival."""
         return float(np.median(np.subtract(self.received_ns, self.stamps_ns))) / NS_PER_S

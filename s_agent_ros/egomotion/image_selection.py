@@ -1,4 +1,4 @@
-"""Choosing the shots of a video that show something new, and saying why if none does."""
+"""Selecting the images of footage that show a new view, and explaining why if too few do."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,22 +12,28 @@ from s_agent_ros.geometry.arrays import Floats, Pixels
 from s_agent_ros.limits import MAX_FOOTAGE_IMAGES
 from s_agent_ros.sensors.codecs.images import encode_jpeg
 from s_agent_ros.sensors.drops import DropCounts
-from s_agent_ros.sensors.footage import Shot
+from s_agent_ros.sensors.footage import FootageImage
 
-BLANK = "too little texture to place the camera"
-MIN_STILLS = 3
+NO_TEXTURE = "too little texture to place the camera"
+MIN_IMAGES = 3
 
 _LONG_SIDE_PX = 320
-_MAX_CORNERS, _MIN_CORNERS, _CORNER_SPACING_PX = 200, 12, 6
+_MAX_CORNERS = 200
+_MIN_CORNERS = 12
+_CORNER_SPACING_PX = 6
+# This is well above what a camera's noise and compression produce on a plain wall.
 _MIN_CORNER_STRENGTH = 2e-4
-"""Well above what a camera's noise and compression make of a plain wall."""
+# A video shows a new view once its corners have moved by this share of the image's long side.
 _NEW_VIEW_SHARE = 0.04
-"""Of the image's long side, by which its corners have moved."""
-_STILL_PX, _STILL_SHARE = 1.0, 0.25
+# The camera is stationary if more than this share of corners has moved less than this far.
+_STATIONARY_SHARE = 0.25
+_STATIONARY_PX = 1.0
 _JPEG_QUALITY = 95
 
 
-class Still(NamedTuple):
+class SelectedImage(NamedTuple):
+    """An image that was selected for structure from motion, stored as JPEG."""
+
     stamp_ns: int
     jpeg: bytes
     size: tuple[int, int]
@@ -35,42 +41,49 @@ class Still(NamedTuple):
     lens: str
 
 
-def sift(shots: Iterable[Shot], source: Path, drops: DropCounts, *, is_video: bool) -> list[Still]:
-    new_view_px = _LONG_SIDE_PX * _NEW_VIEW_SHARE if is_video else _STILL_PX
-    stills: list[Still] = []
+def select_images(
+    images: Iterable[FootageImage], source: Path, drops: DropCounts, *, is_video: bool
+) -> list[SelectedImage]:
+    """Return the images that have texture and have moved since the last selected image."""
+    new_view_px = _LONG_SIDE_PX * _NEW_VIEW_SHARE if is_video else _STATIONARY_PX
+    selected: list[SelectedImage] = []
     last: tuple[Pixels, Floats] | None = None
     textured_count = 0
-    for shot in shots:
-        gray = _small_gray(shot.color)
-        if len(corners := _corners(gray)) < _MIN_CORNERS:
-            drops.note(BLANK)
+    for image in images:
+        gray = _small_gray(image.color)
+        corners = _corners(gray)
+        if len(corners) < _MIN_CORNERS:
+            drops.note(NO_TEXTURE)
             continue
         textured_count += 1
         if last and _motion_px(*last, gray) <= new_view_px:
             continue
-        last, (height, width, _) = (gray, corners), shot.color.shape
-        jpeg = encode_jpeg(shot.color, _JPEG_QUALITY)
-        stills.append(Still(shot.stamp_ns, jpeg, (width, height), shot.original_width, shot.lens))
-        if len(stills) > MAX_FOOTAGE_IMAGES:
+        last = gray, corners
+        height, width, _ = image.color.shape
+        jpeg = encode_jpeg(image.color, _JPEG_QUALITY)
+        selected.append(
+            SelectedImage(image.stamp_ns, jpeg, (width, height), image.original_width, image.lens)
+        )
+        if len(selected) > MAX_FOOTAGE_IMAGES:
             raise InputError(f"{source} is over the limit of {MAX_FOOTAGE_IMAGES} views. Cut it.")
-    if len(stills) < MIN_STILLS:
+    if len(selected) < MIN_IMAGES:
         raise InputError(f"{source} cannot be mapped: {_why_so_few(textured_count, drops)}")
-    return stills
+    return selected
 
 
 def _why_so_few(textured_count: int, drops: DropCounts) -> str:
-    if drops[BLANK] > textured_count:
+    if drops[NO_TEXTURE] > textured_count:
         return (
             "its images have too little texture, as of a blank wall or a dark room, so the "
             "camera's motion cannot be found. Keep furniture and the floor in view."
         )
-    if textured_count >= MIN_STILLS:
+    if textured_count >= MIN_IMAGES:
         return (
             "the camera never moves, and depth takes views from different places. Walk around "
             "the things, sideways to them."
         )
     causes = "".join(f" Left out: {reason} ({count})." for reason, count in drops.most_common(3))
-    return f"it takes {MIN_STILLS} usable images or more, and has {textured_count}.{causes}"
+    return f"it takes {MIN_IMAGES} usable images or more, and has {textured_count}.{causes}"
 
 
 def _small_gray(color: Pixels) -> Pixels:
@@ -86,9 +99,14 @@ def _corners(gray: Pixels) -> Floats:
 
 
 def _motion_px(earlier: Pixels, corners: Floats, gray: Pixels) -> float:
-    """The median corner's, or 0 if many stay put, as when someone walks past a fixed camera."""
+    """Return the median motion of the corners.
+
+    It is 0 if many corners are stationary, as when someone walks past a fixed camera.
+    """
     if earlier.shape != gray.shape:
         return np.inf
     now, is_found, _ = cv2.calcOpticalFlowPyrLK(earlier, gray, corners, np.empty(0))
     moves_px = np.where(is_found.ravel(), np.linalg.norm(now - corners, axis=1), np.inf)
-    return 0 if np.mean(moves_px < _STILL_PX) > _STILL_SHARE else float(np.median(moves_px))
+    if np.mean(moves_px < _STATIONARY_PX) > _STATIONARY_SHARE:
+        return 0
+    return float(np.median(moves_px))
