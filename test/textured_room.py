@@ -60,4 +60,4 @@ def frames(poses, told=lambda pose: pose, sensed=lambda color, depth_m: None):
         for number, pose in enumerate(poses)
         for color, depth_m in [WORLD.view(pose)]
     ]
-    return [it.decode() for it in NeighbourBuffer().around(captures)]
+    return [it.decode() for it in NeighbourBuffer().with_neighbours(captures)]

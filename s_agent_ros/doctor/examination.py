@@ -64,7 +64,7 @@ class Examination:
     def _count(self, error: InputError | None) -> None:
         self._latest_error = error
         if error:
-            self._stream.assembler.drops.note(error)
+            self._stream.assembler.drops.add(error)
         else:
             self._used_count += 1
 

@@ -38,9 +38,9 @@ def check_streams(stream: CameraStream, config: InputConfig, now_ns: int = 0) ->
     if topics is None:
         return []
     findings = [_check_rates(stream, topics, config, now_ns), _check_intrinsics(stream, topics)]
-    if stream.traffic["color"].count:
+    if stream.topic_stats["color"].count:
         findings += [*_check_tf_path(stream, config), _check_clock(stream, config)]
-        if topics.depth and stream.traffic["depth"].count:
+        if topics.depth and stream.topic_stats["depth"].count:
             findings += [_check_skew(stream, config), _check_alignment(stream, topics, config)]
     return findings
 
@@ -63,9 +63,9 @@ def check_drops(drops: Mapping[str, int], used_count: int) -> Iterator[Finding]:
 def _check_rates(
     stream: CameraStream, topics: CameraTopics, config: InputConfig, now_ns: int
 ) -> Finding:
-    images = {topics.color: stream.traffic["color"]}
+    images = {topics.color: stream.topic_stats["color"]}
     if topics.depth:
-        images[topics.depth] = stream.traffic["depth"]
+        images[topics.depth] = stream.topic_stats["depth"]
     silent = [
         topic
         for topic, traffic in images.items()
@@ -76,8 +76,8 @@ def _check_rates(
         fix = f"Check that the driver streams it, and that large messages get here. {advice}"
         return Finding("rates", "error", f"Nothing arrives on {' or '.join(silent)}.", fix.strip())
     for traffic in images.values():
-        if traffic.fault:
-            return Finding.from_message("rates", traffic.fault)
+        if traffic.error:
+            return Finding.from_message("rates", traffic.error)
     rates_hz = [traffic.rate_hz(now_ns - _RATE_WINDOW_NS) for traffic in images.values()]
     text = f"Colour comes at {rates_hz[0]:.1f} Hz"
     if len(rates_hz) > 1:
@@ -90,7 +90,7 @@ def _check_rates(
 
 def _check_intrinsics(stream: CameraStream, topics: CameraTopics) -> Finding:
     calibration = stream.assembler.calibration
-    error = stream.traffic["camera_info"].fault
+    error = stream.topic_stats["camera_info"].error
     if error:
         return Finding.from_message("intrinsics", error, "warning" if calibration else "error")
     if calibration is None:
@@ -108,7 +108,7 @@ def _check_intrinsics(stream: CameraStream, topics: CameraTopics) -> Finding:
 
 
 def _camera_and_fixed_frame(stream: CameraStream) -> tuple[str, str]:
-    camera = stream.assembler.camera_frame(stream.traffic["color"].frame_id)
+    camera = stream.assembler.camera_frame(stream.topic_stats["color"].frame_id)
     fixed = stream.assembler.fixed_frame or stream.assembler.transforms.fixed_frame_of(camera)
     return camera, fixed or ""
 
@@ -116,11 +116,11 @@ def _camera_and_fixed_frame(stream: CameraStream) -> tuple[str, str]:
 def _check_tf_path(stream: CameraStream, config: InputConfig) -> Iterator[Finding]:
     transforms = stream.assembler.transforms
     camera, fixed = _camera_and_fixed_frame(stream)
-    error = stream.traffic["tf"].fault or stream.traffic["tf_static"].fault
+    error = stream.topic_stats["tf"].error or stream.topic_stats["tf_static"].error
     if error:
         yield Finding("TF path", "warning", error, "Mend the node that publishes that.")
     if not (fixed and transforms.connects(camera, fixed)):
-        yield Finding.from_message("TF path", transforms.describe_break(camera, fixed))
+        yield Finding.from_message("TF path", transforms.explain_missing_link(camera, fixed))
         return
     chain = transforms.ancestry(camera)
     if fixed in chain:
@@ -144,7 +144,7 @@ def _check_tf_path(stream: CameraStream, config: InputConfig) -> Iterator[Findin
 
 
 def _check_clock(stream: CameraStream, config: InputConfig) -> Finding:
-    color = stream.traffic["color"]
+    color = stream.topic_stats["color"]
     steps_ns = np.diff(color.stamps_ns)
     if steps_ns.size > 1 and np.mean(steps_ns == 0) > 0.5:
         text = f"The images' stamps stand still, at {color.stamps_ns[-1] / NS_PER_S:.3f} s."
@@ -174,8 +174,8 @@ def _check_clock(stream: CameraStream, config: InputConfig) -> Finding:
 
 
 def _check_skew(stream: CameraStream, config: InputConfig) -> Finding:
-    color_ns = np.array(stream.traffic["color"].stamps_ns)
-    depth_ns = np.array(stream.traffic["depth"].stamps_ns)
+    color_ns = np.array(stream.topic_stats["color"].stamps_ns)
+    depth_ns = np.array(stream.topic_stats["depth"].stamps_ns)
     gaps_s = np.abs(color_ns[:, None] - depth_ns) / NS_PER_S
     # Only the slower stream has a partner for every image, so the smaller median is the skew.
     skew_s = min(float(np.median(gaps_s.min(axis=axis))) for axis in (0, 1))
@@ -190,15 +190,15 @@ def _check_skew(stream: CameraStream, config: InputConfig) -> Finding:
 
 
 def _check_alignment(stream: CameraStream, topics: CameraTopics, config: InputConfig) -> Finding:
-    camera = stream.traffic["color"].frame_id
-    sensor = stream.traffic["depth"].frame_id or camera
+    camera = stream.topic_stats["color"].frame_id
+    sensor = stream.topic_stats["depth"].frame_id or camera
     if sensor == camera:
         return Finding("alignment", "ok", f"Depth and colour share the frame '{camera}'.")
     text = f"Depth is in the frame '{sensor}' and colour in '{camera}'"
     other_fix = f"or have the driver align depth to colour. {PRESETS[config.camera].advice}".strip()
     calibration = stream.assembler.depth_calibration
     if not calibration or not (config.depth_info_topic or calibration.frame_id in ("", sensor)):
-        text += f", and depth has no CameraInfo. {stream.traffic['depth_info'].fault}"
+        text += f", and depth has no CameraInfo. {stream.topic_stats['depth_info'].error}"
         return Finding(
             "alignment", "error", text.strip(), f"Set input.depth_info_topic, {other_fix}"
         )

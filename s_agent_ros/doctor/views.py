@@ -186,7 +186,7 @@ def _undo_inversion(mount: Pose) -> Callable[[Pose], Pose]:
 
 def _scale_depth(factor: float) -> Callable[[Pose], Pose]:
     """Return a correction that shrinks the path, which has the effect of multiplying the depth."""
-    return lambda pose: pose.stretched(1 / factor)
+    return lambda pose: pose.scaled(1 / factor)
 
 
 def _agreeing_share(pairs: Sequence[_Pair], correct_pose: Callable[[Pose], Pose]) -> float:

@@ -70,7 +70,7 @@ class FootageRecording(Recording):
                 _MAX_MEDIAN_DEPTH / _USUAL_DEPTH,
             )
         for capture, pose in zip(captures, poses, strict=True):
-            yield replace(capture, pose=pose.stretched(factor))
+            yield replace(capture, pose=pose.scaled(factor))
 
     def _read_images(self) -> Iterator[FootageImage]:
         for number, image in enumerate(self._footage, start=1):
@@ -85,20 +85,22 @@ class FootageRecording(Recording):
         usable_share = 1 - self.drops.total() / max(self.image_count, self.drops.total() + 1)
         unplaced_share = round(1 - usable_share * len(placed) / len(images), 2)
         self.provenance = replace(self.provenance, unplaced_share=unplaced_share)
-        self.drops.note(UNPLACED, len(images) - len(placed))
+        self.drops.add(UNPLACED, len(images) - len(placed))
         median_depth = float(np.median([placement.median_depth for placement in placed.values()]))
         factor = _USUAL_DEPTH / median_depth
         captures = []
         for number, placement in placed.items():
             image = images[number]
             color = EncodedImage(image.stamp_ns, "", partial(decode_color_file, image.jpeg))
-            pose = placement.pose.stretched(factor)
+            pose = placement.pose.scaled(factor)
             captures.append(Capture(color, None, placement.calibration, self.fixed_frame, pose))
         return captures
 
     def _sample_with_depth(self, captures: list[Capture]) -> list[Frame]:
         """Decode a few evenly spaced captures, and triangulate their depth."""
-        sample = list(NeighbourBuffer().around(captures))[:: len(captures) // _VIEWS_SAMPLED + 1]
+        sample = list(NeighbourBuffer().with_neighbours(captures))[
+            :: len(captures) // _VIEWS_SAMPLED + 1
+        ]
         frames = [capture.decode() for capture in sample]
         frames = [replace(frame, depth_m=triangulated_depth(frame)) for frame in frames]
         frames = [frame for frame in frames if np.isfinite(frame.depth_m).mean() > _MIN_DEPTH_SHARE]
@@ -116,7 +118,9 @@ class FootageRecording(Recording):
 
 def _metres_per_unit(frames: Sequence[Frame], model: DepthModel) -> tuple[float, float]:
     """Return the scale and its relative error, which is at least the spread between the frames."""
-    factors = [np.nanmedian(1 / (model.nearness(frame.color) * frame.depth_m)) for frame in frames]
+    factors = [
+        np.nanmedian(1 / (model.inverse_depth(frame.color) * frame.depth_m)) for frame in frames
+    ]
     if not np.isfinite(factors).all():
         raise ModelError("The model in models.depth gives no usable depth for these images.")
     factor = float(np.median(factors))

@@ -53,7 +53,7 @@ def select_images(
         gray = _small_gray(image.color)
         corners = _corners(gray)
         if len(corners) < _MIN_CORNERS:
-            drops.note(NO_TEXTURE)
+            drops.add(NO_TEXTURE)
             continue
         textured_count += 1
         if last and _motion_px(*last, gray) <= new_view_px:

@@ -60,7 +60,7 @@ class OdometryRecording(Recording):
             try:
                 frame = capture.decode()
             except InputError as error:
-                self.drops.note(error)
+                self.drops.add(error)
                 continue
             odometry.add(number, frame)
             stamps_ns[number] = frame.stamp_ns
@@ -96,7 +96,7 @@ class OdometryRecording(Recording):
         for is_placed, numbers in groupby(stamps_ns, poses.__contains__):
             times_s = [(stamps_ns[number] - start_ns) / NS_PER_S for number in numbers]
             if not is_placed:
-                self.drops.note(LOST, len(times_s))
+                self.drops.add(LOST, len(times_s))
                 spans.append(f"{times_s[0]:.1f} to {times_s[-1]:.1f} s")
         if spans:
             more = " and later" if len(spans) > _LOSSES_LISTED else ""

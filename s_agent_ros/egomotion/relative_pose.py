@@ -30,7 +30,7 @@ _MIN_AGREEMENT_SHARE = 0.75
 _MIN_CORRELATION = 0.45
 
 
-class Snapshot:
+class RegistrationFrame:
     """A frame, reduced to what registration needs."""
 
     def __init__(self, frame: Frame) -> None:
@@ -55,7 +55,9 @@ class Snapshot:
         )
 
 
-def register(new: Snapshot, known: Snapshot, expected: Pose | None = None) -> Pose | None:
+def register(
+    new: RegistrationFrame, known: RegistrationFrame, expected: Pose | None = None
+) -> Pose | None:
     """Return the new camera's pose in the known one's frame, if depth and colour agree with it.
 
     `expected` is the initial guess if the features give none.
@@ -72,7 +74,7 @@ def register(new: Snapshot, known: Snapshot, expected: Pose | None = None) -> Po
     return pose if correlation >= _MIN_CORRELATION else None
 
 
-def _pose_from_features(new: Snapshot, known: Snapshot) -> Pose | None:
+def _pose_from_features(new: RegistrationFrame, known: RegistrationFrame) -> Pose | None:
     if min(len(new.pixels), len(known.pixels)) < _MIN_INLIERS:
         return None
     nearest_two = cv2.BFMatcher().knnMatch(new.descriptors, known.descriptors, k=2)
@@ -96,7 +98,7 @@ def _pose_from_features(new: Snapshot, known: Snapshot) -> Pose | None:
     return Pose(np.asarray(translation, float).ravel(), rotation).inverse()
 
 
-def _refine_pose(new: Snapshot, known: Snapshot, guess: Pose) -> Pose | None:
+def _refine_pose(new: RegistrationFrame, known: RegistrationFrame, guess: Pose) -> Pose | None:
     odometry, start = open3d.t.pipelines.odometry, np.eye(4)
     start[:3] = np.column_stack([guess.rotation, guess.position])
     try:
@@ -116,7 +118,7 @@ def _refine_pose(new: Snapshot, known: Snapshot, guess: Pose) -> Pose | None:
     return Pose(matrix[:3, 3], matrix[:3, :3]) if np.isfinite(matrix).all() else None
 
 
-def _correlation(new: Snapshot, known: Snapshot, pose: Pose) -> float:
+def _correlation(new: RegistrationFrame, known: RegistrationFrame, pose: Pose) -> float:
     """Return the correlation of the two images where they overlap, or 0 if their depth disagrees.
 
     Depth alone would let a camera slide along a wall.

@@ -199,4 +199,6 @@ def _placement(image: Any, group: Any) -> Placement:
     )
     radial = camera.params[camera.extra_params_idxs()].tolist()
     calibration = Calibration(intrinsics, (*radial, 0, 0, 0) if radial else ())
-    return Placement(pose, calibration, float(np.median(pose.localise(np.array(points))[:, 2])))
+    return Placement(
+        pose, calibration, float(np.median(pose.apply_inverse(np.array(points))[:, 2]))
+    )

@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass
 
-from s_agent_ros.egomotion.relative_pose import Snapshot, register
+from s_agent_ros.egomotion.relative_pose import RegistrationFrame, register
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.sensors.frame import Frame
 
@@ -19,7 +19,7 @@ Trajectory = dict[int, Pose]
 
 @dataclass
 class _TrackedFrame:
-    snapshot: Snapshot
+    snapshot: RegistrationFrame
     number: int
     trajectory: Trajectory
 
@@ -41,7 +41,7 @@ class VisualOdometry:
         self._last_motion = Pose()
 
     def add(self, number: int, frame: Frame) -> None:
-        latest = self._track(Snapshot(frame), number)
+        latest = self._track(RegistrationFrame(frame), number)
         previous, self._previous = self._previous, latest
         if previous and previous.trajectory is latest.trajectory:
             self._last_motion = previous.pose.inverse() @ latest.pose
@@ -57,7 +57,7 @@ class VisualOdometry:
             self._references.append(latest)
             self._relocalise(latest)
 
-    def _track(self, snapshot: Snapshot, number: int) -> _TrackedFrame:
+    def _track(self, snapshot: RegistrationFrame, number: int) -> _TrackedFrame:
         previous = self._previous
         if previous:
             expected = previous.pose @ self._last_motion

@@ -34,14 +34,14 @@ def boxes_in_pixels(shares: Floats, unit_px: ArrayLike, image_px: ArrayLike) -> 
     return np.clip(edges * np.tile(unit_px, 2), 0, np.tile(image_px, 2))
 
 
-def grown(bbox: Bbox, share: float, extra_px: float = 0) -> Floats:
+def expand_bbox(bbox: Bbox, share: float, extra_px: float = 0) -> Floats:
     """Move each edge outward by a share of the box's size, plus some pixels."""
     edges = np.array(bbox, dtype=float)
     margin = (edges[2:] - edges[:2]) * share + extra_px
     return edges + np.concatenate([-margin, margin])
 
 
-def cells_of(edges_px: Floats, cells_per_px: float) -> tuple[slice, slice]:
+def bbox_slices(edges_px: Floats, cells_per_px: float) -> tuple[slice, slice]:
     """Return the box's rows and columns in a coarser grid."""
     left, top, right, bottom = np.rint(edges_px * cells_per_px).astype(int).clip(0)
     return np.s_[top:bottom, left:right]

@@ -86,9 +86,9 @@ class Box:
         return (enters <= leaves) & (enters < 1) & (leaves > 0)
 
     def contains(self, point: Floats, slack_m: float = 0.0) -> bool:
-        return bool(self.holds(point, slack_m))
+        return bool(self.contains_points(point, slack_m))
 
-    def holds(self, points: Floats, slack_m: float = 0.0) -> Mask:
+    def contains_points(self, points: Floats, slack_m: float = 0.0) -> Mask:
         """Return which points lie in the box, after each face is moved outward by `slack_m`."""
         return np.all(
             np.abs(self.pose.inverse().apply(points)) <= self.extent / 2 + slack_m, axis=-1
@@ -113,7 +113,7 @@ class Box:
         An edge comes nearest at an end, where it crosses the plane of a face, or where it passes an
         edge of this box.
         """
-        corners, half = self.pose.localise(other.corners), self.extent / 2
+        corners, half = self.pose.apply_inverse(other.corners), self.extent / 2
         starts, ends = corners[_EDGE_ENDS]
         steps = (ends - starts)[:, None]
         to_faces = np.array([-half, half]) - starts[:, None]

@@ -57,7 +57,7 @@ def bounds_of(points: Floats) -> Floats:
     return np.array([axes.min(axis=1), axes.max(axis=1)])
 
 
-def thinned(points: Floats, voxel_m: float) -> Floats:
+def voxel_downsample(points: Floats, voxel_m: float) -> Floats:
     """Return the mean of the points in each occupied voxel."""
     if not len(points):
         return points
@@ -82,7 +82,7 @@ def clusters(points: Floats, gap_m: float) -> Ints:
 def upright_box(points: Floats) -> Box:
     """Fit a gravity-aligned box to all but the outermost points. Its x side is longer than y."""
     yaw_pose = Pose.from_yaw((0, 0, 0), _best_yaw_rad(points))
-    low, high = _trimmed_bounds(yaw_pose.localise(points).T)
+    low, high = _trimmed_bounds(yaw_pose.apply_inverse(points).T)
     extent, pose = high - low, yaw_pose @ Pose((low + high) / 2)
     if extent[1] > extent[0]:
         return Box(pose @ Pose.from_yaw((0, 0, 0), np.pi / 2), extent[[1, 0, 2]])

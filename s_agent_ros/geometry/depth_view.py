@@ -82,7 +82,7 @@ class DepthView:
 
     def visibility(self, points: Floats) -> Visibility:
         """Compare fixed-frame points with the depth that was measured in their directions."""
-        local = self.pose.localise(points)
+        local = self.pose.apply_inverse(points)
         pixels, in_image = self.intrinsics.project(local)
         height, width = self.depth_m.shape
         cells_per_px = [[width / self.intrinsics.width], [height / self.intrinsics.height]]

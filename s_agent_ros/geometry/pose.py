@@ -66,11 +66,11 @@ class Pose:
         """Map points from the child frame into the parent."""
         return points @ self.rotation.T + self.position
 
-    def localise(self, points: Floats) -> Floats:
+    def apply_inverse(self, points: Floats) -> Floats:
         """Map N x 3 points from the parent into the child. Each column is contiguous, for speed."""
         return (self.rotation.T @ points.T - (self.position @ self.rotation)[:, None]).T
 
-    def stretched(self, factor: float) -> Pose:
+    def scaled(self, factor: float) -> Pose:
         """Return the pose with its position multiplied by `factor`."""
         return Pose(self.position * factor, self.rotation)
 

@@ -125,7 +125,7 @@ def _observe(
             except ModelError:
                 raise
             except InputError as error:
-                recording.drops.note(error)
+                recording.drops.add(error)
                 continue
             if observe:
                 yield detector_threads.submit(observe), recording.take_revisions()

@@ -51,7 +51,7 @@ class KeyframeSet(Keyframes):
         """Multiply every position and depth by `factor`."""
         for keyframe_id, view in self.views.items():
             floor_z_m = None if view.floor_z_m is None else view.floor_z_m * factor
-            scaled = replace(view, pose=view.pose.stretched(factor), floor_z_m=floor_z_m)
+            scaled = replace(view, pose=view.pose.scaled(factor), floor_z_m=floor_z_m)
             self._set_view(keyframe_id, scaled)
             depth_png = encode_depth_png(self._decode_depth(keyframe_id) * factor)
             self._open_changes().rescaled_depth_pngs[keyframe_id] = depth_png

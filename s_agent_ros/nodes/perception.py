@@ -141,9 +141,9 @@ class PerceptionNode(ConfiguredNode):
         except queue.Empty:
             pass
         except InputError as error:
-            self._drops.note(error)
+            self._drops.add(error)
         except Exception as error:
-            self._drops.note(f"the node failed on them with {type(error).__name__}")
+            self._drops.add(f"the node failed on them with {type(error).__name__}")
             raise
 
     def _follow_vocabulary(self) -> None:
@@ -204,7 +204,7 @@ class PerceptionNode(ConfiguredNode):
         findings = [*camera.findings(), *check_streams(camera.stream, camera.config, now_ns)]
         rates = {
             f"{role} rate (Hz)": round(stats.rate_hz(now_ns - _RATE_WINDOW_NS), 1)
-            for role, stats in camera.stream.traffic.items()
+            for role, stats in camera.stream.topic_stats.items()
             if role != "tf_static"
         }
         yield Report("camera", [*findings, *self._view_findings], rates)

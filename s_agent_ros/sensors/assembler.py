@@ -80,7 +80,7 @@ class FrameAssembler:
         if step_ns < -_CLOCK_RESET_NS:
             self._handle_clock_reset(image.stamp_ns)
         elif step_ns <= 0:
-            self.drops.note(STALE_STAMP)
+            self.drops.add(STALE_STAMP)
             return
         self._last_color_ns = image.stamp_ns
         self._colors.append(image)
@@ -109,13 +109,13 @@ class FrameAssembler:
             while len(depths) > 1 and depths[0].stamp_ns < depths[1].stamp_ns <= color.stamp_ns:
                 depths.popleft()
             if isinstance(outcome, _Incomplete):
-                self.drops.note(outcome.reason)
+                self.drops.add(outcome.reason)
             else:
                 yield outcome
 
     def _handle_clock_reset(self, now_ns: int) -> None:
         """Forget the earlier run, after a bag has looped or a simulator was reset."""
-        self.drops.note(CLOCK_RESET, len(self._colors))
+        self.drops.add(CLOCK_RESET, len(self._colors))
         self._colors.clear()
         self._depths = deque(
             depth for depth in self._depths if abs(depth.stamp_ns - now_ns) < _CLOCK_RESET_NS

@@ -22,30 +22,30 @@ class CameraStream:
     def __init__(self, config: InputConfig) -> None:
         self.assembler = FrameAssembler(config)
         self.topics: CameraTopics | None = None
-        self.traffic: defaultdict[Role, TopicStats] = defaultdict(TopicStats)
+        self.topic_stats: defaultdict[Role, TopicStats] = defaultdict(TopicStats)
         self._config = config
 
-    def read(self, topics: CameraTopics) -> None:
+    def set_topics(self, topics: CameraTopics) -> None:
         """Set the topics that the messages will come from."""
         self.topics = topics
         self.assembler.has_depth = topics.depth is not None
 
     def receive(self, role: Role, message: Message, received_ns: int) -> None:
-        """Handle a message. An unusable one is recorded in `traffic` and changes nothing else."""
-        stats = self.traffic[role]
+        """Take one message. If it cannot be used, only `topic_stats` changes."""
+        stats = self.topic_stats[role]
         is_tf = role in ("tf", "tf_static")
         for stamped in message.transforms[:1] if is_tf else [message]:
             stats.note(received_ns, stamp_ns(stamped.header), frame_name(stamped.header.frame_id))
         try:
             self._pass_to_assembler(role, message)
         except InputError as error:
-            stats.fault = str(error)
+            stats.error = str(error)
             if role == "color":
-                self.assembler.drops.note(error)
+                self.assembler.drops.add(error)
         else:
             # TF has several publishers, so a good message does not clear an earlier error.
             if not is_tf:
-                stats.fault = ""
+                stats.error = ""
 
     def _pass_to_assembler(self, role: Role, message: Message) -> None:
         assembler = self.assembler

@@ -15,7 +15,7 @@ class DropCounts(Counter[str]):
 
     _lock = threading.Lock()
 
-    def note(self, reason: str | Exception, count: int = 1) -> None:
+    def add(self, reason: str | Exception, count: int = 1) -> None:
         text = str(reason).removesuffix(".")
         with self._lock:
             if count:

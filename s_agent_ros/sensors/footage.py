@@ -66,7 +66,7 @@ class Photos:
                 yield _read_photo(path, number * NS_PER_S)
             except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
                 is_heif = path.suffix.lower() in (".heic", ".heif")
-                self._drops.note(
+                self._drops.add(
                     "HEIC cannot be read; export the photos as JPEG"
                     if is_heif
                     else f"{path.name} is damaged, no image, or over the size limit"
@@ -101,7 +101,7 @@ class Video:
             read_count += 1
             color = cv2.cvtColor(_downscale(np.asarray(bgr, np.uint8)), cv2.COLOR_BGR2RGB)
             yield FootageImage(stamp_ns, np.asarray(color, np.uint8), bgr.shape[1])
-        self._drops.note("the video cannot be decoded there", max(0, self.count - read_count))
+        self._drops.add("the video cannot be decoded there", max(0, self.count - read_count))
 
 
 def _read_photo(path: Path, stamp_ns: int) -> FootageImage:

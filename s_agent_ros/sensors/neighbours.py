@@ -31,7 +31,7 @@ class NeighbourBuffer:
         self._views: deque[Capture] = deque(maxlen=_VIEWS_KEPT)
         self._waiting: deque[Capture] = deque()
 
-    def around(self, captures: Iterable[Capture]) -> Iterator[Capture]:
+    def with_neighbours(self, captures: Iterable[Capture]) -> Iterator[Capture]:
         """Yield each of the captures in order, with its neighbours."""
         for capture in captures:
             yield from self.add(capture)

@@ -46,7 +46,7 @@ class Recording(ABC):
 
     def usable_frames(self) -> Iterator[Frame]:
         """Decode every capture. Those that cannot be decoded are counted in `drops`."""
-        frames = map(self._decoded, NeighbourBuffer().around(self.captures()))
+        frames = map(self._decoded, NeighbourBuffer().with_neighbours(self.captures()))
         return filter(None, frames)
 
     def frames(self) -> Iterator[Frame]:
@@ -55,7 +55,7 @@ class Recording(ABC):
 
     def from_first_usable_capture(self) -> Iterator[Capture]:
         """Yield the captures with their neighbours, or raise InputError if none can be decoded."""
-        captures = NeighbourBuffer().around(self.captures())
+        captures = NeighbourBuffer().with_neighbours(self.captures())
         for capture in captures:
             if self._decoded(capture):
                 yield capture
@@ -79,7 +79,7 @@ class Recording(ABC):
         try:
             return capture.decode()
         except InputError as error:
-            self.drops.note(error)
+            self.drops.add(error)
             return None
 
 

@@ -15,7 +15,7 @@ class TopicStats:
     def __init__(self) -> None:
         self.count = 0
         self.frame_id = ""
-        self.fault = ""
+        self.error = ""
         """Why the latest message could not be used. It is empty if the message was usable."""
         self.received_ns: deque[int] = deque(maxlen=_MESSAGES_KEPT)
         self.stamps_ns: deque[int] = deque(maxlen=_MESSAGES_KEPT)

@@ -11,7 +11,7 @@ from support import CABINET_PINHOLE
 from textured_room import CAMERA, CHAIR, SOFA, WORLD, TexturedWorld, arc, frames, pan
 
 from s_agent_ros.egomotion.odometry_recording import LOST
-from s_agent_ros.egomotion.relative_pose import Snapshot, register
+from s_agent_ros.egomotion.relative_pose import RegistrationFrame, register
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.mapping.replay import replay as replay_into
 from s_agent_ros.mapping.sources import open_source
@@ -111,7 +111,7 @@ def test_odometry_needs_depth_and_its_extra(replay, monkeypatch):
 
 def test_open3d_finds_the_motion_where_the_features_give_none():
     poses = arc(2, 1.5)
-    known, new = map(Snapshot, frames(poses, sensed=lambda _, depth_m: depth_m))
+    known, new = map(RegistrationFrame, frames(poses, sensed=lambda _, depth_m: depth_m))
     new.pixels = new.pixels[:0]
     found = register(new, known, expected=Pose())
     assert poses[0].distance_m(poses[1]) > 0.05

@@ -135,12 +135,14 @@ def test_map_units_never_pass_for_metres_in_a_list(unscaled, s_agent, tmp_path):
 
 
 def test_a_metric_model_gives_the_scale(tmp_path):
-    def nearness(color):
+    def inverse_depth(color):
         differences = [np.abs(color.astype(int) - it).mean() for it in IMAGES]
         return 1 / DEPTHS_M[np.argmin(differences)]
 
     video = write_video(tmp_path / "walk.mp4", IMAGES)
-    recording = FootageRecording(video, PINHOLE, lambda: DepthModel(nearness, True), no_progress)
+    recording = FootageRecording(
+        video, PINHOLE, lambda: DepthModel(inverse_depth, True), no_progress
+    )
     heights_m = [it.pose.position[2] for it in recording.captures()]
     assert np.median(heights_m) == pytest.approx(1.5, rel=0.05)
     assert (recording.provenance.scale, recording.provenance.scale_error) == ("model", 0.15)

@@ -116,5 +116,5 @@ def test_waiting_images_are_bounded_in_bytes(assembler):
 
 def test_drop_reasons_that_quote_their_input_are_bounded(assembler):
     for number in range(1000):
-        assembler.drops.note(f"encoding {number}")
+        assembler.drops.add(f"encoding {number}")
     assert (len(assembler.drops), assembler.drops.total()) == (31, 1000)

@@ -21,7 +21,9 @@ def offsets_m(view):
 
 
 def test_colour_waits_for_views_from_both_sides_and_comes_in_order():
-    ready = list(NeighbourBuffer().around(capture_at(step / 100, 33 * step) for step in range(100)))
+    ready = list(
+        NeighbourBuffer().with_neighbours(capture_at(step / 100, 33 * step) for step in range(100))
+    )
     assert [view.color.stamp_ns for view in ready] == [33 * step * MS for step in range(100)]
     assert offsets_m(ready[50]) == pytest.approx([-0.35, -0.2, -0.1, 0.1, 0.2, 0.35], abs=0.04)
 
@@ -43,11 +45,15 @@ def test_a_looping_bag_takes_no_view_of_the_lap_before():
     laps = [
         capture_at(step / 10 + lap / 100, 1000 + 200 * step) for lap in (0, 1) for step in range(4)
     ]
-    assert offsets_m(list(NeighbourBuffer().around(laps))[5]) == pytest.approx([-0.1, 0.1, 0.2])
+    assert offsets_m(list(NeighbourBuffer().with_neighbours(laps))[5]) == pytest.approx(
+        [-0.1, 0.1, 0.2]
+    )
 
 
 def test_a_loop_closure_does_not_stretch_the_baseline():
     walk = [capture_at(step / 10, 200 * step) for step in range(3)]
     walk = [replace(view, odometry=Odometry(0, view.pose)) for view in walk]
     walk[2] = replace(walk[2], pose=Pose(np.array([0.7, 0, 0])))
-    assert offsets_m(list(NeighbourBuffer().around(walk))[2]) == pytest.approx([-0.2, -0.1])
+    assert offsets_m(list(NeighbourBuffer().with_neighbours(walk))[2]) == pytest.approx(
+        [-0.2, -0.1]
+    )

@@ -35,7 +35,7 @@ def sample_points(track: Track) -> Floats:
 
 
 def is_in_view(probe: Floats, view: View | DepthView) -> bool:
-    local = view.pose.localise(probe)
+    local = view.pose.apply_inverse(probe)
     if not local[:, 2].max() > 0 or local[:, 2].sum() > MAX_RANGE_M * len(probe):
         return False
     _, in_image = view.intrinsics.project(local)

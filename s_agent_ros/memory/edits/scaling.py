@@ -81,7 +81,7 @@ def _rescale(scene_map: SceneMap, factor: float) -> None:
         track.fringe = track.fringe * factor
     before = scene_map.properties
     scene_map.set_properties(
-        camera_pose=before.camera_pose.stretched(factor) if before.camera_pose else None,
+        camera_pose=before.camera_pose.scaled(factor) if before.camera_pose else None,
         floor_z_m=None if before.floor_z_m is None else before.floor_z_m * factor,
         regions={
             name: tuple((x * factor, y * factor) for x, y in outline)

@@ -12,8 +12,8 @@ import numpy as np
 from pydantic import Field
 
 from s_agent_ros.geometry.arrays import Floats, Mask
-from s_agent_ros.geometry.bbox import Bbox, contains, grown
-from s_agent_ros.geometry.cloud import Cloud, bounds_of, thinned
+from s_agent_ros.geometry.bbox import Bbox, contains, expand_bbox
+from s_agent_ros.geometry.cloud import Cloud, bounds_of, voxel_downsample
 from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.tracking.history import Edits, TrackHistory
@@ -234,7 +234,7 @@ class Track:
         in_mask = sight.seen & sighting.mask[sight.cells]
         against = (sight.seen | sight.seen_through) & ~in_mask
         # Even without depth, a box tells where the thing is not.
-        outside_box = ~contains(grown(sighting.bbox, _BBOX_SLACK_SHARE), sight.pixels)
+        outside_box = ~contains(expand_bbox(sighting.bbox, _BBOX_SLACK_SHARE), sight.pixels)
         against |= outside_box & ~sight.hidden & (sight.in_image | (not sighting.is_cut_off))
         return sighting.score * np.array([in_mask, against & ~in_mask])
 
@@ -254,4 +254,6 @@ def _tell_nobody(track: Track) -> None:
 
 def _in_voxels(points: Floats) -> Floats:
     size_m = np.ptp(bounds_of(points), axis=0).max()
-    return thinned(points, float(np.clip(size_m / _VOXELS_ACROSS, _MIN_VOXEL_M, _MAX_VOXEL_M)))
+    return voxel_downsample(
+        points, float(np.clip(size_m / _VOXELS_ACROSS, _MIN_VOXEL_M, _MAX_VOXEL_M))
+    )

@@ -117,14 +117,14 @@ class CameraInput:
         if current := self.stream.topics:
             kept = {"depth_topic": current.depth} if current.depth in types else {}
             config = config.model_copy(update={"color_topic": current.color, **kept})
-            if current.color not in types and not self.stream.traffic["color"].count:
+            if current.color not in types and not self.stream.topic_stats["color"].count:
                 config = self.config
         choice = topics.find_camera_topics(types, config, namespace)
         # Depth that falls silent is a fault to report, and no reason to map without it.
         return current if current and current.depth and not choice.depth else choice
 
     def _read(self, choice: CameraTopics, types: dict[str, str]) -> None:
-        self.stream.read(choice)
+        self.stream.set_topics(choice)
         for role, topic in reversed(choice.by_role().items()):
             self._subscribe(role, topic, types, self.config.reliability)
         self._node.get_logger().info(f"Reading {', '.join(choice.by_role().values())}.")
@@ -143,7 +143,7 @@ class CameraInput:
         images: dict[Role, MatchedSubscription] = {
             role: it for role, it in self._subscriptions.items() if role in ("color", "depth")
         }
-        since_ns, traffic = time.time_ns() - _RATE_WINDOW_NS, self.stream.traffic
+        since_ns, traffic = time.time_ns() - _RATE_WINDOW_NS, self.stream.topic_stats
         sent_hz = traffic["camera_info"].rate_hz(since_ns)
         kinds = (
             f"{it.topic} {'reliable' if it.is_reliable else 'best effort'}"

@@ -52,5 +52,5 @@ class CaptureQueue:
             if self._waiting.full():
                 with suppress(queue.Empty):
                     self._waiting.get_nowait()
-                    self._drops.note(DETECTOR_IS_BEHIND)
+                    self._drops.add(DETECTOR_IS_BEHIND)
             self._waiting.put_nowait(capture)

@@ -50,7 +50,7 @@ class Inbox:
             return
         receipts = []
         if not self._map.enqueue(partial(self._deal_with, use, message, receipts)):
-            self.drops.note("mapping is behind", not delivery.sequence)
+            self.drops.add("mapping is behind", not delivery.sequence)
             return
         self._latest.pop(delivery.instance, None)
         self._latest[delivery.instance] = delivery.sequence, receipts
@@ -65,7 +65,7 @@ class Inbox:
             use(message)
         except Exception as error:
             receipt.refusal = str(error) if isinstance(error, InputError) else repr(error)
-            self.drops.note(receipt.refusal)
+            self.drops.add(receipt.refusal)
             raise
         finally:
             receipts.append(receipt)

@@ -61,7 +61,7 @@ class Outbox:
             if self.waiting_count > MAX_WAITING:
                 kinds = [type(it) for it in self._waiting]
                 del self._waiting[kinds.index(Observation) if Observation in kinds else 0]
-                self._drops.note(OVERFLOW)
+                self._drops.add(OVERFLOW)
         self._send()
 
     def report(self) -> Report:
@@ -106,7 +106,7 @@ class Outbox:
             self._current, self._longest_wait_s = None, max(self._longest_wait_s, waited_s)
             self._delivered_count += not receipt.refusal
             if receipt.refusal:
-                self._drops.note(f"the agent node refused them. {receipt.refusal}")
+                self._drops.add(f"the agent node refused them. {receipt.refusal}")
         self._send()
 
 

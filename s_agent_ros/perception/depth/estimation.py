@@ -28,7 +28,7 @@ _MIN_RELATIVE_SPREAD = 0.15
 class DepthModel:
     """A monocular depth model."""
 
-    nearness: Callable[[Pixels], Floats]
+    inverse_depth: Callable[[Pixels], Floats]
     """Takes an upright RGB image, and returns its inverse depth at the same size."""
     is_metric: bool
     """If false, the inverse depth is known only up to a scale and an offset."""
@@ -36,7 +36,7 @@ class DepthModel:
     def inverse_depth_of(self, frame: Frame) -> Floats:
         """Run the model on the upright image, and turn its output back to match the frame."""
         turns = upright.quarter_turns(frame.pose)
-        return np.rot90(self.nearness(upright.turned(frame.color, turns)), -turns)
+        return np.rot90(self.inverse_depth(upright.turned(frame.color, turns)), -turns)
 
 
 @stage("depth")

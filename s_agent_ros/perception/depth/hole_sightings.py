@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats, Mask
-from s_agent_ros.geometry.bbox import cells_of, grown
+from s_agent_ros.geometry.bbox import bbox_slices, expand_bbox
 from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.perception.depth.estimation import DepthModel, estimated_hole_depth
 from s_agent_ros.perception.masks.from_depth import masked_sightings
@@ -89,6 +89,8 @@ def _holes_in_box(detection: Detection, frame: Frame, sensor_depth_m: Floats) ->
     if np.isnan(frame.depth_m[top:bottom, left:right]).mean() < _MIN_HOLE_SHARE:
         return None
     holes = np.zeros(sensor_depth_m.shape, bool)
-    box = cells_of(grown(detection.bbox, 0), sensor_depth_m.shape[1] / frame.intrinsics.width)
+    box = bbox_slices(
+        expand_bbox(detection.bbox, 0), sensor_depth_m.shape[1] / frame.intrinsics.width
+    )
     holes[box] = np.isnan(sensor_depth_m[box])
     return holes if holes.sum() > _MIN_HOLE_SHARE * holes[box].size else None

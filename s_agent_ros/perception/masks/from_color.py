@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from s_agent_ros.geometry.arrays import Mask, Pixels
-from s_agent_ros.geometry.bbox import Bbox, cells_of, grown
+from s_agent_ros.geometry.bbox import Bbox, bbox_slices, expand_bbox
 
 # Background colours come from a margin of this share of the box's size, plus these pixels.
 _SURROUNDINGS_SHARE = 0.25
@@ -26,8 +26,8 @@ def outlines_by_color(color: Pixels, bboxes: Sequence[Bbox], shape: tuple[int, .
     cells_per_px = shape[1] / color.shape[1]
     outlines = np.zeros((len(bboxes), *shape), bool)
     for outline, bbox in zip(outlines, bboxes, strict=True):
-        around = cells_of(grown(bbox, _SURROUNDINGS_SHARE, _SURROUNDINGS_PX), cells_per_px)
-        outline[cells_of(grown(bbox, 0), cells_per_px)] = True
+        around = bbox_slices(expand_bbox(bbox, _SURROUNDINGS_SHARE, _SURROUNDINGS_PX), cells_per_px)
+        outline[bbox_slices(expand_bbox(bbox, 0), cells_per_px)] = True
         if outline.sum() >= _MIN_SAMPLE_CELLS:
             outline[around] &= _grab_cut(image[around], outline[around])
     return outlines

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats, Ints, Mask
-from s_agent_ros.geometry.bbox import Bbox, bbox_area, cells_of, grown
+from s_agent_ros.geometry.bbox import Bbox, bbox_area, bbox_slices, expand_bbox
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.cloud import clusters
 from s_agent_ros.perception.observation import Detection, Sighting
@@ -98,7 +98,9 @@ class _Masker:
         outline: Mask | None = None,
     ) -> Mask | None:
         """Return the object's cells in the whole grid, or None if too few have depth."""
-        window = cells_of(grown(bbox, _WINDOW_MARGIN_SHARE, _WINDOW_MARGIN_PX), self.cells_per_px)
+        window = bbox_slices(
+            expand_bbox(bbox, _WINDOW_MARGIN_SHARE, _WINDOW_MARGIN_PX), self.cells_per_px
+        )
         window_mask = _Window(self, window, bbox).mask(
             object_class,
             None if excluded is None else excluded[window],
@@ -123,7 +125,7 @@ class _Window:
         self._depth_m = masker.surfaces.depth_m[window]
         self._ranges_m = masker.horizontal_ranges_m[window]
         box = np.zeros(masker.patches.shape, bool)
-        box[cells_of(grown(bbox, 0), masker.cells_per_px)] = True
+        box[bbox_slices(expand_bbox(bbox, 0), masker.cells_per_px)] = True
         self._box = box[window]
 
     def mask(

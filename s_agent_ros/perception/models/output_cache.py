@@ -140,7 +140,7 @@ class OutputCache:
     def _inverse_depth(self, color: Pixels) -> Floats:
         def compute(models: Models) -> Arrays:
             assert models.depth is not None
-            return {"inverse_depth": models.depth.nearness(color)}
+            return {"inverse_depth": models.depth.inverse_depth(color)}
 
         key = content_hash("depth", self._depth_hash, color)
         return self._read_or_compute(key, compute)["inverse_depth"]

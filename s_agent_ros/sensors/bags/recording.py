@@ -31,7 +31,7 @@ class BagFeed:
         self.topics = find_camera_topics(self.bag.types, config)
         if pinhole:
             self.topics = self.topics._replace(camera_info=None)
-        self.stream.read(self.topics)
+        self.stream.set_topics(self.topics)
         self.tf_topics = find_tf_topics(self.bag.types, self.topics.color)
         self._roles: dict[str, Role] = {
             topic: role for role, topic in self.topics.by_role().items()
@@ -73,7 +73,7 @@ class BagFeed:
             role = self._roles[topic]
             for _, received_ns, message in self.bag.messages([topic]):
                 self.stream.receive(role, message, received_ns)
-                if not self.stream.traffic[role].fault:
+                if not self.stream.topic_stats[role].error:
                     break
 
     def _find_fixed_frame(self, config: InputConfig) -> str:
@@ -107,13 +107,13 @@ class BagRecording(AssembledRecording):
             self._check_tf()
         if not stream.assembler.calibration:
             raise InputError(
-                stream.traffic["camera_info"].fault
+                stream.topic_stats["camera_info"].error
                 or f"The bag {path} has no CameraInfo. Pass --intrinsics FX FY CX CY."
             )
 
     @property
     def warnings(self) -> list[str]:
-        errors = (self._feed.stream.traffic[role].fault for role in ("tf", "tf_static"))
+        errors = (self._feed.stream.topic_stats[role].error for role in ("tf", "tf_static"))
         return [*self._feed.bag.warnings, *filter(None, errors)]
 
     def _check_tf(self) -> None:
@@ -124,7 +124,7 @@ class BagRecording(AssembledRecording):
                 "Record /tf and /tf_static, or replay with --poses estimate."
             )
         if not (fixed_frame and feed.tf_tree.connects(feed.camera_frame, fixed_frame)):
-            reason = feed.tf_tree.describe_break(feed.camera_frame, fixed_frame)
+            reason = feed.tf_tree.explain_missing_link(feed.camera_frame, fixed_frame)
             raise InputError(f"In {self.path}, {reason} {' '.join(self.warnings)}".strip())
 
     def _feed_assembler(self) -> Iterator[object]:

@@ -193,7 +193,7 @@ class TransformBuffer:
             if child in between and not link.is_static
         }
 
-    def describe_break(self, camera: str, fixed_frame: str) -> str:
+    def explain_missing_link(self, camera: str, fixed_frame: str) -> str:
         """Explain why TF does not link the camera to the fixed frame, and how to fix that."""
         chain, frames = self.ancestry(camera), sorted(self.frames)
         wanted = f"'{fixed_frame}'" if fixed_frame else "a fixed frame"

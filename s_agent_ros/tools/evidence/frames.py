@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from s_agent_ros.errors import ModelError
-from s_agent_ros.geometry.bbox import Bbox, grown
+from s_agent_ros.geometry.bbox import Bbox, expand_bbox
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene.snapshot import view_name
 from s_agent_ros.tools.evidence.detect import VIEWS_CITED
@@ -90,7 +90,9 @@ class Depth(Tool, use_attribute_docstrings=False):
             if not clues:
                 raise GapError(f"{self.view} does not show {self.object_id}.", "Try its own views.")
             edges = (
-                grown(clues[0].bbox, -_BBOX_SHRINK_SHARE) * depth_m.shape[1] / grid.intrinsics.width
+                expand_bbox(clues[0].bbox, -_BBOX_SHRINK_SHARE)
+                * depth_m.shape[1]
+                / grid.intrinsics.width
             )
             left, top, right, bottom = edges.astype(int)
             depth_m, objects = depth_m[top : bottom + 1, left : right + 1], [item]

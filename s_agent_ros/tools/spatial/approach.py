@@ -109,5 +109,5 @@ def _is_in_sight(item: SceneObject, place: Floats, floor: FloorMap) -> bool:
     ray = np.linspace(
         eye, item.box.center, int(np.linalg.norm(eye - item.box.center) / _SIGHT_STEP_M)
     )
-    entered = np.logical_or.accumulate(item.box.holds(ray, _OWN_SURFACE_M))
+    entered = np.logical_or.accumulate(item.box.contains_points(ray, _OWN_SURFACE_M))
     return not floor.lookup(ray[~entered])[0].any()

@@ -181,7 +181,8 @@ def _visibility(
         steps = min(int(np.linalg.norm(target.box.center - eye) / _RAY_STEP_M) + 2, _MAX_RAY_STEPS)
         samples = np.linspace(eye, points, steps).reshape(-1, 3)
         is_open = ~(
-            place.box.holds(samples, _OWN_SPACE_M) | target.box.holds(samples, _OWN_SPACE_M)
+            place.box.contains_points(samples, _OWN_SPACE_M)
+            | target.box.contains_points(samples, _OWN_SPACE_M)
         )
         in_surface, is_unseen = floor.lookup(samples)
         hits_surface = (in_surface & is_open).reshape(steps, -1).any(axis=0)

@@ -141,9 +141,9 @@ def test_depth_anything_gives_what_transformers_does(tmp_path, kind):
     assert ours.is_metric == (kind == "metric")
     assert expected.std() > 0
     np.testing.assert_allclose(
-        ours.nearness(color), 1 / expected if ours.is_metric else expected, atol=1e-4
+        ours.inverse_depth(color), 1 / expected if ours.is_metric else expected, atol=1e-4
     )
-    assert ours.nearness(color[:300, :200]).shape == (300, 200)
+    assert ours.inverse_depth(color[:300, :200]).shape == (300, 200)
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ def outputs_of(models, image=IMAGES[0]):
     if models.segmenter:
         arrays.append(models.segmenter(image, BOXES, (75, 100)))
     if models.depth:
-        arrays += [models.depth.nearness(image), np.array(models.depth.is_metric)]
+        arrays += [models.depth.inverse_depth(image), np.array(models.depth.is_metric)]
     return (
         [(array.dtype, array.shape, array.tobytes()) for array in arrays],
         (candidates.labels, candidates.searched_labels, embedding.model),
@@ -164,7 +164,7 @@ def test_another_pixel_box_or_phrase_misses(cached, stand_ins):
     models.encoder("sofa")
     image[-1, -1, -1] += 1
     models.detector(image)
-    models.depth.nearness(image)
+    models.depth.inverse_depth(image)
     assert set(stand_ins.calls) == EVERY_MODEL
 
 
