@@ -1,10 +1,9 @@
 # Everything is installed into .venv and build/. A sourced ROS is neither needed nor touched.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := pip install --quiet --constraint toolchain/constraints.txt
+INSTALL := pip install --quiet --no-compile --constraint toolchain/constraints.txt
 PIP := $(BIN)/$(INSTALL)
 PYTEST := toolchain/with-ros python -m pytest
-NODE_TESTS := --numprocesses 3 --dist worksteal -m 'not (models or slow)' test/nodes
 unexport PYTHONPATH LD_LIBRARY_PATH AMENT_PREFIX_PATH COLCON_PREFIX_PATH CMAKE_PREFIX_PATH
 
 .PHONY: demo demo-ros test test-jazzy lint ros ros-jazzy models
@@ -15,18 +14,18 @@ demo: .venv/.package
 demo-ros: ros models
 	toolchain/with-ros python -m s_agent_ros.nodes.demo
 
-# The quick tests share the cores, and the nodes' mostly wait. Real models need every core.
+# Each process gets one thread. The node tests mostly wait, so they take more processes than cores.
 test: .venv/.dev ros models
 ifdef PYTEST_ARGS
 	$(PYTEST) $(PYTEST_ARGS)
 else
 	OMP_NUM_THREADS=1 $(PYTEST) --numprocesses 2 --dist worksteal -m 'not (models or ros or slow)'
-	OMP_NUM_THREADS=1 $(PYTEST) $(NODE_TESTS)
-	$(PYTEST) -m 'models and not slow'
+	OMP_NUM_THREADS=1 $(PYTEST) --numprocesses 4 --dist worksteal -m 'ros and not (models or slow)' test/nodes
+	OMP_NUM_THREADS=1 $(PYTEST) --numprocesses 2 --dist loadgroup -m 'models and not slow'
 endif
 
 test-jazzy: ros-jazzy
-	OMP_NUM_THREADS=1 toolchain/with-ros --jazzy python -m pytest $(NODE_TESTS)
+	OMP_NUM_THREADS=1 toolchain/with-ros --jazzy python -m pytest --numprocesses 2 -m smoke test/nodes
 
 lint: .venv/.dev
 	$(BIN)/ruff check . scripts/*

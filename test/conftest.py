@@ -6,8 +6,11 @@ import pytest
 from support import require
 
 from s_agent_ros.cli.main import main
+from s_agent_ros.mapping.replay import replay
+from s_agent_ros.mapping.sources import open_source
 from s_agent_ros.perception.config import ModelsConfig
-from s_agent_ros.perception.models.loading import load_models
+from s_agent_ros.perception.models.loading import load_models, with_output_cache
+from s_agent_ros.settings import Settings
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 
@@ -31,8 +34,18 @@ def vocabulary():
 
 
 @pytest.fixture(scope="session")
-def models(vocabulary):
-    return load_models(ModelsConfig(), vocabulary)
+def models(vocabulary, tmp_path_factory):
+    """The real models. Each image is run once in a test run, however many tests show it to them."""
+    loaded = load_models(ModelsConfig(), vocabulary)
+    return with_output_cache(loaded, tmp_path_factory.mktemp("model_outputs"), vocabulary)
+
+
+@pytest.fixture(scope="session")
+def lounge_path(data, models, tmp_path_factory):
+    """The real lounge's map. Copy it before changing or asking it."""
+    path, settings = tmp_path_factory.mktemp("lounge") / "map.db", Settings()
+    replay(open_source(data / "lounge/bag", settings), path, settings, models)
+    return path
 
 
 @pytest.fixture

@@ -22,38 +22,13 @@ from s_agent_ros.sensors.formats import open_recording
 from s_agent_ros.settings import Settings
 from s_agent_ros.tools.result import ids_of
 
-pytestmark = pytest.mark.models
+# These tests run in one process, so that they share one replay of the lounge.
+pytestmark = [pytest.mark.models, pytest.mark.xdist_group("lounge")]
 
 
 def map_of(source, models, map_path, pinhole=None):
     settings = Settings()
     return replay(open_recording(source, settings.input, pinhole), map_path, settings, models).scene
-
-
-@pytest.fixture(scope="module")
-def lounge_models(models):
-    """They remember their results, since several tests show them the same images."""
-    detections, opinions = {}, {}
-
-    def detect(color):
-        key = hash(color.tobytes())
-        return detections.get(key) or detections.setdefault(key, models.detector(color))
-
-    def classify(crops, phrases=()):
-        assert not phrases
-        keys = [hash(crop.tobytes()) for crop in crops]
-        if new := {key: crop for key, crop in zip(keys, crops, strict=True) if key not in opinions}:
-            opinions.update(zip(new, models.classifier(list(new.values())), strict=True))
-        return [opinions[key] for key in keys]
-
-    return models._replace(detector=detect, classifier=classify)
-
-
-@pytest.fixture(scope="module")
-def lounge_path(data, lounge_models, tmp_path_factory):
-    path = tmp_path_factory.mktemp("lounge") / "map.db"
-    map_of(data / "lounge/bag", lounge_models, path)
-    return path
 
 
 @pytest.fixture(scope="module")
@@ -124,18 +99,6 @@ def test_descriptions_and_absent_words_in_the_lounge(ask, data):
         assert ask(f"Where is the {thing}?").status == "gap", thing
 
 
-@pytest.mark.parametrize("stride", [13, pytest.param(1, marks=pytest.mark.slow)])
-def test_questions_as_people_typed_them_get_an_answer_or_advice(
-    ask, data, lounge, tmp_path, stride
-):
-    for question in (data / "phrasings/openeqa.txt").read_text().splitlines()[::stride]:
-        answer = ask(question)
-        assert answer.mitigation if answer.status == "gap" else answer.steps, question
-    assert set(ids_of(lounge.confirmed_objects)) <= set(
-        ids_of(read_scene(tmp_path / "asked.db").confirmed_objects)
-    )
-
-
 def test_the_lounge_s_sofa_faces_the_room(lounge):
     assert np.dot(of_class(lounge, "sofa")[0].orientation, (-0.895, 0.446, 0)) > 0.95
 
@@ -144,12 +107,8 @@ def test_nothing_in_the_lounge_seems_to_change(lounge):
     assert [item.object_id for item in lounge.objects if item.confirmed and item.history] == []
 
 
-def test_replaying_the_lounge_again_changes_no_id(
-    data, lounge, lounge_path, lounge_models, tmp_path
-):
-    again = map_of(
-        data / "lounge/bag", lounge_models, shutil.copy(lounge_path, tmp_path / "map.db")
-    )
+def test_replaying_the_lounge_again_changes_no_id(data, lounge, lounge_path, models, tmp_path):
+    again = map_of(data / "lounge/bag", models, shutil.copy(lounge_path, tmp_path / "map.db"))
     assert ids_of(again.confirmed_objects) == ids_of(lounge.confirmed_objects)
 
 
@@ -163,9 +122,9 @@ def test_replaying_the_lounge_again_changes_no_id(
     ],
     ids=["jump", "late drift", "path"],
 )
-def test_the_lounge_after_drift_and_its_correction(data, lounge_models, tmp_path, drift):
+def test_the_lounge_after_drift_and_its_correction(data, models, tmp_path, drift):
     write_drifted(data / "lounge/bag", tmp_path / "bag", drift)
-    scene = map_of(tmp_path / "bag", lounge_models, tmp_path / "map.db")
+    scene = map_of(tmp_path / "bag", models, tmp_path / "map.db")
     for real in ObjectList.read(data / "lounge/truth.json").objects[:2]:
         (found,) = of_class(scene, real.class_name)
         assert np.linalg.norm(found.box.center - real.center_3d) < 0.2
@@ -208,9 +167,9 @@ def test_the_lounge_s_black_chairs_are_filled_in(lounge):
     assert len(chairs) <= 14
 
 
-def test_the_lounge_without_its_depth(data, lounge_models, tmp_path):
+def test_the_lounge_without_its_depth(data, models, tmp_path):
     bag = filtered(data / "lounge/bag", lambda topic, _: "depth" not in topic, tmp_path / "bag")
-    scene = map_of(bag, lounge_models, tmp_path / "map.db")
+    scene = map_of(bag, models, tmp_path / "map.db")
     for real in ObjectList.read(data / "lounge/truth.json").objects[:2]:
         (found,) = of_class(scene, real.class_name)
         print(

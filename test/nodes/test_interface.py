@@ -64,6 +64,7 @@ def test_the_manual_s_example_of_the_client(imported, capsys):
     assert (len(names["chairs"]), names["height_m"] > 0.5) == (2, True)
 
 
+@pytest.mark.smoke
 def test_questions_and_edits(imported, client, listener, s_agent, tmp_path):
     agent = imported("use_sim_time:=true")
     answer = client.ask("How many chairs are there?")
@@ -187,6 +188,7 @@ def slow_model(imported):
         server.shutdown()
 
 
+@pytest.mark.smoke
 def test_the_action_reports_each_step_and_can_be_cancelled(slow_model, client, listener):
     action, steps = ActionClient(listener().node, AskAction, "/s_agent/ask"), []
     assert action.wait_for_server(60)
@@ -294,6 +296,7 @@ def test_the_example_sends_nav2_to_the_sofa(mapped, client, listener):
     assert "standoff_m" in client.approach("sofa", standoff_m=math.nan).message
 
 
+@pytest.mark.smoke
 def test_a_late_rviz_gets_everything_and_what_is_removed_goes_away(mapped, client, listener):
     answer = client.ask("How far is the sofa from the chair?")
     heard = listener()

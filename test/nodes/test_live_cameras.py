@@ -32,6 +32,7 @@ def wait_for_both(client):
     np.testing.assert_allclose(centers, [(0.45, 0.75), (-0.1, -0.35)], atol=0.05)
 
 
+@pytest.mark.smoke
 def test_a_best_effort_camera_with_unaligned_depth_and_no_latching(start, client, listener):
     nodes = (
         start("agent"),

@@ -4,7 +4,6 @@ import math
 import os
 import subprocess
 import time
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -16,11 +15,9 @@ from support import of_class
 
 from s_agent_ros.evaluation.bag_writer import BagWriter
 from s_agent_ros.evaluation.drift import Drift, write_drifted
-from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.object_list import ObjectList as ObjectRecords
 from s_agent_ros.memory.scene.snapshot import keyframe_id_of
-from s_agent_ros.memory.storage.map_file import connect
-from s_agent_ros.memory.storage.reader import read_scene
+from s_agent_ros.memory.storage.reader import read_scene, read_scene_and_keyframes
 from s_agent_ros.sensors.bags.reader import BagReader
 from s_agent_ros.support.resources import DEMO_BAG
 
@@ -126,8 +123,8 @@ def test_two_nodes_with_half_of_the_lounge_each_find_one_sofa(
     print({name: dict(heard.values(name)) for name in heard.statuses if "camera" not in name})
     (sofa,) = of_class(scene := read_scene(tmp_path / "s_agent_map.db"), "sofa")
     print([item.object_id for item in scene.confirmed_objects], sofa.box.center, sofa.box.extent)
-    with closing(connect(tmp_path / "s_agent_map.db")) as db:
-        views = [Keyframes(db).view(keyframe_id_of(it.view)) for it in sofa.visual_clues]
+    with read_scene_and_keyframes(tmp_path / "s_agent_map.db") as (_, keyframes):
+        views = [keyframes.view(keyframe_id_of(clue.view)) for clue in sofa.visual_clues]
     assert len({view.odometry.run_ns for view in views}) == 2
     assert sofa.box.center == pytest.approx((1.68, 0.91, 0.43), abs=0.3)
     assert client.ask("How many sofas are there?").number == 1

@@ -22,7 +22,9 @@ from s_agent_ros.srv import Classify, Embed
 
 _TIMEOUT_S = 30.0
 _POLL_S = 0.2
-_NAMES = {Classify: CLASSIFY_SERVICE, Embed: EMBED_SERVICE}
+# Observations can arrive before DDS has discovered their sender's services, which takes this long.
+_DISCOVERY_S = 3.0
+_SERVICE_NAMES = {Classify: CLASSIFY_SERVICE, Embed: EMBED_SERVICE}
 
 
 class RemoteModels:
@@ -32,6 +34,8 @@ class RemoteModels:
         self._node = node
         self._cameras = cameras
         self._clients: dict[str, dict[Any, Client]] = {}
+        """By the perception node's name, and then by the service's type."""
+        self._discovery_deadline_s = 0.0
         every(node, _POLL_S, self._connect)
 
     @property
@@ -49,12 +53,14 @@ class RemoteModels:
     def _connect(self) -> None:
         for name in self._cameras.in_reach():
             if name not in self._clients:
+                self._discovery_deadline_s = time.monotonic() + _DISCOVERY_S
                 self._clients[name] = {
-                    service: self._node.create_client(service, f"{name}/{leaf}")
-                    for service, leaf in _NAMES.items()
+                    service: self._node.create_client(service, f"{name}/{service_name}")
+                    for service, service_name in _SERVICE_NAMES.items()
                 }
 
     def _servers(self) -> list[str]:
+        """Return the perception nodes whose services can be called now."""
         return [
             name
             for name in self._cameras.in_reach()
@@ -64,15 +70,19 @@ class RemoteModels:
         ]
 
     def _call(self, service: Any, request: Message) -> Message:
-        fault = "No perception node is in reach."
+        """Try each perception node in turn, and raise ModelError if none gives a result."""
+        while not self.is_available and time.monotonic() < self._discovery_deadline_s:
+            time.sleep(_POLL_S)
+        error = "No perception node is in reach."
         for name in self._servers():
-            response = self._reply_of(name, self._clients[name][service], request)
+            response = self._response_of(name, self._clients[name][service], request)
             if response and not response.error:
                 return response
-            fault = f"{name} failed: {response.error}" if response else f"{name} did not answer."
-        raise ModelError(fault)
+            error = f"{name} failed: {response.error}" if response else f"{name} did not answer."
+        raise ModelError(error)
 
-    def _reply_of(self, name: str, client: Client, request: Message) -> Message | None:
+    def _response_of(self, name: str, client: Client, request: Message) -> Message | None:
+        """Return None if the node takes too long or goes out of reach."""
         replied = threading.Event()
         future = client.call_async(request)
         future.add_done_callback(lambda _: replied.set())
