@@ -1,1 +1,1 @@
-"""rclpy nodes and message conversion: the only package that imports ROS."""
+"""The rclpy nodes and their message conversions. No other package imports ROS."""

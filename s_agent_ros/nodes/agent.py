@@ -12,15 +12,15 @@ from s_agent_ros.memory.scene.events import events_between
 from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.msg import ObjectEvent, ObjectList
 from s_agent_ros.nodes import interfaces
-from s_agent_ros.nodes.diagnostics import Diagnostics, DropReport, Report
-from s_agent_ros.nodes.link.cameras import Cameras
+from s_agent_ros.nodes.diagnostics import DiagnosticReport, Diagnostics, DropReporter
+from s_agent_ros.nodes.link.camera_registry import CameraRegistry
 from s_agent_ros.nodes.link.inbox import Inbox
 from s_agent_ros.nodes.link.remote_models import RemoteModels
 from s_agent_ros.nodes.live_map import LiveMap
 from s_agent_ros.nodes.messages.answer_messages import event_to_message, objects_to_message
 from s_agent_ros.nodes.messages.geometry_messages import header
 from s_agent_ros.nodes.parameters import ConfiguredNode
-from s_agent_ros.nodes.running import every, run_node
+from s_agent_ros.nodes.running import create_steady_timer, run_node
 from s_agent_ros.nodes.rviz.publisher import RvizPublisher
 from s_agent_ros.nodes.serving.request_server import RequestServer
 from s_agent_ros.settings import Settings
@@ -39,13 +39,13 @@ class AgentNode(ConfiguredNode):
         # The file is read once, here, so that no request can cause a file to be read.
         self._base_vocabulary = settings.base_vocabulary()
         planner = planner_for(settings.planner, settings.models.device)
-        self._cameras = Cameras(self)
+        self._cameras = CameraRegistry(self)
         models = RemoteModels(self, self._cameras)
         self._map = LiveMap(self, path, models, self._cameras, vocabulary, settings.memory)
         self._agent = Agent(
             self._map, models, planner, vocabulary, settings.memory, settings.planner
         )
-        self._drop_report = DropReport(Inbox(self, self._map).drops, "observations")
+        self._drop_reporter = DropReporter(Inbox(self, self._map).drops, "observations")
         self._rviz = RvizPublisher(self, self._map, self._agent.archive)
         self._requests = RequestServer(self, self._agent, self._map, self._rviz.draw)
 
@@ -58,7 +58,7 @@ class AgentNode(ConfiguredNode):
         self._published: Scene | None = None
         self._use_vocabulary(vocabulary)
         self._publish_changes()
-        every(self, _PUBLISH_PERIOD_S, self._publish_changes)
+        create_steady_timer(self, _PUBLISH_PERIOD_S, self._publish_changes)
         Diagnostics(self, self._reports)
         object_count = len(self._map.snapshot.confirmed_objects)
         self.get_logger().info(f"Answering from {path.resolve()}, with {object_count} objects.")
@@ -89,7 +89,7 @@ class AgentNode(ConfiguredNode):
             for event in events_between(before, scene):
                 self._events.publish(event_to_message(event, now))
 
-    def _reports(self) -> Iterator[Report]:
+    def _reports(self) -> Iterator[DiagnosticReport]:
         scene = self._map.scene()
         errors = [Finding("origin", "error", scene.disagreement)] if scene.disagreement else []
         values = {
@@ -100,7 +100,7 @@ class AgentNode(ConfiguredNode):
             "loop closures": scene.correction_count,
             "waiting": self._map.waiting_count,
         }
-        yield self._drop_report("map", errors, values)
+        yield self._drop_reporter("map", errors, values)
         yield self._cameras.report()
         yield self._requests.report()
 

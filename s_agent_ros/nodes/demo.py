@@ -1,4 +1,4 @@
-"""The demo through the live nodes, each in a process of its own."""
+"""Running the demo through the live nodes, each in a process of its own."""
 
 import subprocess
 import sys
@@ -25,24 +25,24 @@ def main() -> None:
     rclpy.init()
     node = Node("demo")
     parameters = ("--ros-args", "--params-file", str(CONFIG_DIR / "params.yaml"))
-    with ExitStack() as running:
-        map_path = Path(running.enter_context(tempfile.TemporaryDirectory())) / "room.db"
+    with ExitStack() as resources:
+        map_path = Path(resources.enter_context(tempfile.TemporaryDirectory())) / "room.db"
         nodes = [
-            running.enter_context(_process("agent", *parameters, "-p", f"map:={map_path}")),
-            running.enter_context(_process("perception", *parameters)),
+            resources.enter_context(_run_module("agent", *parameters, "-p", f"map:={map_path}")),
+            resources.enter_context(_run_module("perception", *parameters)),
         ]
-        player = running.enter_context(
-            _process("play_bag", str(DEMO_BAG), f"--rate={_PLAYBACK_RATE}")
+        player = resources.enter_context(
+            _run_module("play_bag", str(DEMO_BAG), f"--rate={_PLAYBACK_RATE}")
         )
         _wait_until_mapped(node, player, nodes)
-        client = running.enter_context(Client())
+        client = resources.enter_context(Client())
         for question in DEMO_QUESTIONS:
-            print(f"\n> {question}\n{_describe(client.ask(question))}")
+            print(f"\n> {question}\n{_format_answer(client.ask(question))}")
     rclpy.try_shutdown()
 
 
 @contextmanager
-def _process(module: str, *arguments: str) -> Iterator[subprocess.Popen[bytes]]:
+def _run_module(module: str, *arguments: str) -> Iterator[subprocess.Popen[bytes]]:
     command = [sys.executable, "-m", f"s_agent_ros.nodes.{module}", *arguments]
     with subprocess.Popen(command) as process:
         try:
@@ -54,7 +54,7 @@ def _process(module: str, *arguments: str) -> Iterator[subprocess.Popen[bytes]]:
 def _wait_until_mapped(
     node: Node, player: subprocess.Popen[bytes], nodes: list[subprocess.Popen[bytes]]
 ) -> None:
-    """Until the bag has ended and the object list has stopped changing."""
+    """Wait until the bag has ended and the object list has stopped changing."""
     changed_s, object_count = time.monotonic(), 0
 
     def on_objects(message: Message) -> None:
@@ -70,7 +70,7 @@ def _wait_until_mapped(
         rclpy.spin_once(node, timeout_sec=0.5)
 
 
-def _describe(answer: Message) -> str:
+def _format_answer(answer: Message) -> str:
     if answer.status == "gap":
         return f"Gap: {answer.gap}\nMitigation: {answer.mitigation}"
     evidence = "".join(f"- {item.object_id}, from {item.source}\n" for item in answer.evidence)

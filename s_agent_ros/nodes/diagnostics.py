@@ -1,4 +1,4 @@
-"""/diagnostics, and the same news in the log."""
+"""Publishing a node's state on /diagnostics, and logging the problems that last."""
 
 import socket
 import time
@@ -12,12 +12,13 @@ from rclpy.node import Node
 from s_agent_ros.doctor.finding import Finding
 from s_agent_ros.nodes.interfaces import DIAGNOSTICS_TOPIC
 from s_agent_ros.nodes.messages.geometry_messages import header
-from s_agent_ros.nodes.running import every
+from s_agent_ros.nodes.running import create_steady_timer
 from s_agent_ros.sensors.drops import DropCounts
 
 _PERIOD_S = 1.0
-_LOG_AFTER_S, _REPEAT_LOG_AFTER_S = 3.0, 30.0
-_RECENT_S = 10.0
+_LOG_AFTER_S = 3.0
+_REPEAT_LOG_AFTER_S = 30.0
+_DROP_WARNING_DURATION_S = 10.0
 _LEVELS = {
     "ok": DiagnosticStatus.OK,
     "warning": DiagnosticStatus.WARN,
@@ -25,39 +26,49 @@ _LEVELS = {
 }
 
 
-class Report(NamedTuple):
+class DiagnosticReport(NamedTuple):
+    """The state of one part of a node, which becomes one DiagnosticStatus."""
+
     name: str
     findings: list[Finding]
     values: Mapping[str, object]
 
 
 class Diagnostics:
-    def __init__(self, node: Node, reports: Callable[[], Iterable[Report]]) -> None:
+    """Publishes the reports that `reports` returns, once a second."""
+
+    def __init__(self, node: Node, reports: Callable[[], Iterable[DiagnosticReport]]) -> None:
         self._node = node
         self._reports = reports
         self._next_log_s: dict[tuple[str, str], float] = {}
         self._publisher = node.create_publisher(DiagnosticArray, DIAGNOSTICS_TOPIC, 10)
-        every(node, _PERIOD_S, self._publish)
+        create_steady_timer(node, _PERIOD_S, self._publish)
 
     def _publish(self) -> None:
         reports = list(self._reports())
         now = header("", self._node.get_clock().now().nanoseconds)
         self._publisher.publish(DiagnosticArray(header=now, status=[*map(self._status, reports)]))
-        self._log({(it.check, it.level): it for report in reports for it in report.findings})
+        findings = [finding for report in reports for finding in report.findings]
+        self._log({(finding.check, finding.level): finding for finding in findings})
 
-    def _status(self, report: Report) -> DiagnosticStatus:
-        faults = [it for it in report.findings if it.level != "ok"]
-        values = [*report.values.items(), *((it.check, it) for it in report.findings)]
+    def _status(self, report: DiagnosticReport) -> DiagnosticStatus:
+        problems = [finding for finding in report.findings if finding.level != "ok"]
+        values = [
+            *report.values.items(),
+            *((finding.check, finding) for finding in report.findings),
+        ]
         return DiagnosticStatus(
-            level=max((_LEVELS[it.level] for it in faults), default=DiagnosticStatus.OK),
+            level=max(
+                (_LEVELS[problem.level] for problem in problems), default=DiagnosticStatus.OK
+            ),
             name=f"{self._node.get_fully_qualified_name().lstrip('/')}: {report.name}",
-            message=" ".join(map(str, faults)) or "OK",
+            message=" ".join(map(str, problems)) or "OK",
             hardware_id=socket.gethostname(),
             values=[KeyValue(key=key, value=str(value)) for key, value in values],
         )
 
     def _log(self, findings: dict[tuple[str, str], Finding]) -> None:
-        """Only what lasts, since every start-up has a moment without TF or images."""
+        """Log only lasting problems, since every start-up has a moment without TF or images."""
         now_s = time.monotonic()
         self._next_log_s = {
             key: self._next_log_s.get(key, now_s + _LOG_AFTER_S)
@@ -70,23 +81,29 @@ class Diagnostics:
                 self._node.get_logger().warning(str(findings[key]))
 
 
-class DropReport:
-    """The totals by reason, and a warning for each reason that has been recent."""
+class DropReporter:
+    """Builds a report with the drop counts by reason, and a warning for each recent reason."""
 
-    def __init__(self, drops: DropCounts, what: str) -> None:
+    def __init__(self, drops: DropCounts, item_name: str) -> None:
         self._drops = drops
-        self._what = what
+        self._item_name = item_name
         self._counts: Counter[str] = Counter()
-        self._latest_s: dict[str, float] = {}
+        self._last_drop_s: dict[str, float] = {}
 
-    def __call__(self, name: str, findings: list[Finding], values: Mapping[str, object]) -> Report:
+    def __call__(
+        self, name: str, findings: list[Finding], values: Mapping[str, object]
+    ) -> DiagnosticReport:
         counts, now_s = self._drops.snapshot(), time.monotonic()
-        self._latest_s |= dict.fromkeys(counts - self._counts, now_s)
+        self._last_drop_s |= dict.fromkeys(counts - self._counts, now_s)
         self._counts = counts
         recent = [
-            Finding(reason, "warning", f"Dropped {counts[reason]} {self._what} in all: {reason}.")
-            for reason, at_s in self._latest_s.items()
-            if now_s - at_s < _RECENT_S
+            Finding(
+                reason, "warning", f"Dropped {counts[reason]} {self._item_name} in all: {reason}."
+            )
+            for reason, dropped_s in self._last_drop_s.items()
+            if now_s - dropped_s < _DROP_WARNING_DURATION_S
         ]
         totals = {f"dropped: {reason}": count for reason, count in counts.items()}
-        return Report(name, [*findings, *recent], {**values, "dropped": counts.total(), **totals})
+        return DiagnosticReport(
+            name, [*findings, *recent], {**values, "dropped": counts.total(), **totals}
+        )

@@ -1,4 +1,4 @@
-"""The doctor's examination of a live camera."""
+"""Running the checks of `s-agent doctor` on a live camera."""
 
 import os
 import time
@@ -16,13 +16,17 @@ from s_agent_ros.nodes.camera.camera_input import CameraInput
 from s_agent_ros.sensors.capture import Capture
 from s_agent_ros.settings import Settings
 
+# Decoding every image would lower the rates that are being measured.
 _SAMPLE_PERIOD_S = 0.2
-"""Decoding every image would lower the rates that are being measured."""
 
 
 def examine_live(
     settings: Settings, duration_s: float, namespace: str = "", *, local_tf: bool = False
 ) -> list[Finding]:
+    """Listen to the camera for `duration_s`, and return the findings.
+
+    With `local_tf`, TF is read from the namespace's own tf and tf_static topics.
+    """
     remappings = ["--ros-args", "-r", "/tf:=tf", "-r", "/tf_static:=tf_static"] if local_tf else []
     rclpy.init(args=remappings, signal_handler_options=SignalHandlerOptions.NO)
     try:
@@ -54,5 +58,5 @@ def _examine(node: Node, settings: Settings, duration_s: float) -> list[Finding]
         executor.spin_once(timeout_sec=_SAMPLE_PERIOD_S)
     if not camera.stream.topics:
         return [finding._replace(level="error") for finding in camera.findings()]
-    topics, *others = examination.findings(time.time_ns())
-    return [topics, *camera.findings(), *others]
+    topics_finding, *other_findings = examination.findings(time.time_ns())
+    return [topics_finding, *camera.findings(), *other_findings]

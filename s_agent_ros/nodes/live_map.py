@@ -22,9 +22,9 @@ from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.snapshots import Snapshots
 from s_agent_ros.memory.storage.stored_map import Outcome, frozen_copy
 from s_agent_ros.memory.storage.writer import open_map
-from s_agent_ros.nodes.link.cameras import Cameras, Viewpoint
+from s_agent_ros.nodes.link.camera_registry import CameraRegistry, RobotViewpoint
 from s_agent_ros.nodes.link.remote_models import RemoteModels
-from s_agent_ros.nodes.running import log_fault
+from s_agent_ros.nodes.running import log_error
 from s_agent_ros.nodes.worker import Worker
 from s_agent_ros.perception.observation import Observation
 from s_agent_ros.sensors.tf.odometry import Revision
@@ -47,7 +47,7 @@ class LiveMap:
         node: Node,
         path: Path,
         models: RemoteModels,
-        cameras: Cameras,
+        cameras: CameraRegistry,
         vocabulary: Vocabulary,
         config: MemoryConfig,
     ) -> None:
@@ -185,9 +185,9 @@ class LiveMap:
     def _on_failed_check(self, error: InputError) -> None:
         # The diagnostics already tell when no perception node is in reach.
         if self._models.is_available:
-            log_fault(self._node, error)
+            log_error(self._node, error)
 
-    def _viewpoint(self) -> Viewpoint | None:
+    def _viewpoint(self) -> RobotViewpoint | None:
         viewpoint = self._cameras.viewpoint(self.snapshot.frame)
         if viewpoint and viewpoint.stamp_ns == self._outdated_viewpoint_ns:
             return None

@@ -1,4 +1,4 @@
-"""ROS parameters as the same settings that the command line reads."""
+"""Reading a node's ROS parameters into the same settings that the command line uses."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -17,18 +17,24 @@ from s_agent_ros.sensors.frame import Message
 from s_agent_ros.settings import Settings
 from s_agent_ros.support.user_files import validation_errors
 
-_OWNED_BY_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides")
+_BUILT_IN_PREFIXES = ("use_sim_time", "start_type_description_service", "qos_overrides")
 
 
 class NodeSettings(Settings):
-    map: str = Field(default="s_agent_map.db", min_length=1)
-    """The agent's map file, created if need be."""
+    """The command line's settings, and the path that the command line takes as --map."""
+
+    map: str = Field(
+        default="s_agent_map.db",
+        min_length=1,
+        description="The agent node's map file. It is created if it does not exist.",
+    )
 
 
 class ConfiguredNode(Node):  # type: ignore[misc]
     """A node whose parameters are checked at start-up.
 
-    Few may change afterwards, and none that names a file, since anyone on the network can set them.
+    Only the keys in `changeable` can be set afterwards. Anyone on the network can set a parameter,
+    so `changeable` must not list a key that names a file.
     """
 
     def __init__(self, name: str, changeable: Sequence[str] = ()) -> None:
@@ -45,10 +51,14 @@ class ConfiguredNode(Node):  # type: ignore[misc]
         self.add_on_set_parameters_callback(self._on_set)
 
     def on_change(self, settings: Settings) -> None:
-        """A changeable parameter has been set. An InputError refuses it."""
+        """Override this to apply a parameter change. Raise InputError to refuse the change."""
 
     def _on_set(self, parameters: list[Any]) -> Message:
-        changes = {it.name: it.value for it in parameters if not it.name.startswith(_OWNED_BY_ROS)}
+        changes = {
+            parameter.name: parameter.value
+            for parameter in parameters
+            if not parameter.name.startswith(_BUILT_IN_PREFIXES)
+        }
         try:
             if changes:
                 self.on_change(self._settings_with(changes))
@@ -60,13 +70,14 @@ class ConfiguredNode(Node):  # type: ignore[misc]
         given = {
             key: parameter.value
             for key, parameter in self.get_parameters_by_prefix("").items()
-            if not key.startswith(_OWNED_BY_ROS)
+            if not key.startswith(_BUILT_IN_PREFIXES)
         }
         with validation_errors(f"The parameters of {self.get_name()}"):
             return NodeSettings.model_validate(_nested(given | changes))
 
 
 def _descriptor(schema: dict[str, Any]) -> Message:
+    """Build a ParameterDescriptor from a setting's JSON schema."""
     descriptor = ParameterDescriptor(description=schema.get("description", ""))
     if "maximum" in schema or "exclusiveMaximum" in schema:
         low: Any = schema.get("minimum", schema.get("exclusiveMinimum"))
@@ -76,12 +87,14 @@ def _descriptor(schema: dict[str, Any]) -> Message:
         else:
             limits = FloatingPointRange(from_value=float(low), to_value=float(high))
             descriptor.floating_point_range = [limits]
-    if choices := schema.get("enum"):
+    choices = schema.get("enum")
+    if choices:
         descriptor.additional_constraints = f"One of {', '.join(map(repr, choices))}."
     return descriptor
 
 
 def _nested(parameters: dict[str, Any]) -> dict[str, Any]:
+    """Group names such as "input.color_topic" into a dictionary for each section."""
     tree: dict[str, Any] = {}
     for name, value in parameters.items():
         section, _, key = name.partition(".")
@@ -95,6 +108,7 @@ def _nested(parameters: dict[str, Any]) -> dict[str, Any]:
 
 
 def _flattened(section: BaseModel, prefix: str = "") -> Iterator[tuple[str, Any, dict[str, Any]]]:
+    """Yield the dotted name, the value and the JSON schema of each setting."""
     schemas = section.model_json_schema()["properties"]
     for name in type(section).model_fields:
         value = getattr(section, name)

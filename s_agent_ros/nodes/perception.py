@@ -21,7 +21,7 @@ from s_agent_ros.msg import CameraStatus
 from s_agent_ros.nodes import interfaces
 from s_agent_ros.nodes.camera.camera_input import CameraInput
 from s_agent_ros.nodes.camera.capture_queue import CaptureQueue
-from s_agent_ros.nodes.diagnostics import Diagnostics, DropReport, Report
+from s_agent_ros.nodes.diagnostics import DiagnosticReport, Diagnostics, DropReporter
 from s_agent_ros.nodes.link.model_services import ModelServices
 from s_agent_ros.nodes.link.outbox import Outbox
 from s_agent_ros.nodes.messages.geometry_messages import header, pose_to_message
@@ -30,7 +30,7 @@ from s_agent_ros.nodes.messages.observation_messages import (
     revision_to_message,
 )
 from s_agent_ros.nodes.parameters import ConfiguredNode
-from s_agent_ros.nodes.running import every, run_nodes
+from s_agent_ros.nodes.running import create_steady_timer, run_nodes
 from s_agent_ros.nodes.worker import Worker
 from s_agent_ros.perception.detection.candidates import Candidates
 from s_agent_ros.perception.models.loading import load_models
@@ -92,7 +92,7 @@ class PerceptionNode(ConfiguredNode):
         self._outbox = Outbox(self)
         self._model_services = ModelServices(self, shared.models, shared.lock)
 
-        self._drop_report = DropReport(self._drops, "frames")
+        self._drop_reporter = DropReporter(self._drops, "frames")
         self._sent_count = 0
         self._detection_s = 0.0
         self._view_findings: list[Finding] = []
@@ -103,9 +103,9 @@ class PerceptionNode(ConfiguredNode):
         self.create_subscription(
             String, interfaces.VOCABULARY_TOPIC, self._on_vocabulary, interfaces.LATCHED
         )
-        every(self, _STATUS_PERIOD_S, self._publish_status)
-        every(self, _REVISION_PERIOD_S, self._send_revisions)
-        every(self, _REVISION_PERIOD_S, self._flush_if_silent)
+        create_steady_timer(self, _STATUS_PERIOD_S, self._publish_status)
+        create_steady_timer(self, _REVISION_PERIOD_S, self._send_revisions)
+        create_steady_timer(self, _REVISION_PERIOD_S, self._flush_if_silent)
         self._workers = [Worker(self, self._feed_frontend), Worker(self, self._send_observation)]
 
     def close(self) -> None:
@@ -199,7 +199,7 @@ class PerceptionNode(ConfiguredNode):
                 status.has_body, status.body_pose = True, pose_to_message(body_pose)
         self._statuses.publish(status)
 
-    def _reports(self) -> Iterator[Report]:
+    def _reports(self) -> Iterator[DiagnosticReport]:
         camera, now_ns = self._camera, time.time_ns()
         findings = [*camera.findings(), *check_streams(camera.stream, camera.config, now_ns)]
         rates = {
@@ -207,7 +207,7 @@ class PerceptionNode(ConfiguredNode):
             for role, stats in camera.stream.topic_stats.items()
             if role != "tf_static"
         }
-        yield Report("camera", [*findings, *self._view_findings], rates)
+        yield DiagnosticReport("camera", [*findings, *self._view_findings], rates)
         values = {
             "examined": self._frontend.frame_count + self._captures.skipped_count,
             "keyframes": self._sent_count,
@@ -215,7 +215,7 @@ class PerceptionNode(ConfiguredNode):
             "latest keyframe took (s)": round(self._detection_s, 2),
             "things looked for": len(self._frontend.vocabulary.things),
         }
-        yield self._drop_report("frames", [], values)
+        yield self._drop_reporter("frames", [], values)
         yield self._outbox.report()
 
 

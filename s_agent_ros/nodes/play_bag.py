@@ -37,7 +37,7 @@ def play(
     """Publish a bag's images, CameraInfo, TF and paths with their recorded timing."""
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
-        on_first_stop_signal(_break_off)
+        on_first_stop_signal(_interrupt)
         _play(Node("play_bag"), BagReader(bag), rate, wait, loop)
     except KeyboardInterrupt:
         pass
@@ -48,20 +48,22 @@ def play(
         rclpy.try_shutdown()
 
 
-def _break_off() -> None:
-    """An exception also ends the sleeps."""
+def _interrupt() -> None:
+    """Stop by raising, since an exception also ends a sleep, which a flag would not."""
     raise KeyboardInterrupt
 
 
 def _play(node: Node, bag: BagReader, rate: float, wait: bool, loop: bool) -> None:
     types = bag.types
-    image_topics = [name for name, kind in types.items() if kind in (IMAGE, COMPRESSED_IMAGE)]
+    image_topics = [
+        name for name, message_type in types.items() if message_type in (IMAGE, COMPRESSED_IMAGE)
+    ]
     if not image_topics:
         raise InputError("The bag has no image topics.")
     publishers = {
-        name: node.create_publisher(MESSAGE_CLASSES[kind], name, _qos(name, kind))
-        for name, kind in types.items()
-        if kind in MESSAGE_CLASSES
+        name: node.create_publisher(MESSAGE_CLASSES[message_type], name, _qos(name, message_type))
+        for name, message_type in types.items()
+        if message_type in MESSAGE_CLASSES
     }
     if wait:
         node.get_logger().info("Waiting for a subscriber to the images.")
@@ -72,12 +74,14 @@ def _play(node: Node, bag: BagReader, rate: float, wait: bool, loop: bool) -> No
     node.get_logger().info(f"Playing at {rate:g} times the recorded speed.")
     for topic, _, data in bag.serialized(list(filter(is_static_tf, publishers))):
         publishers[topic].publish(data)
-    timed = {topic: it for topic, it in publishers.items() if not is_static_tf(topic)}
-    _play_once(bag, timed, rate)
+    timed_publishers = {
+        topic: publisher for topic, publisher in publishers.items() if not is_static_tf(topic)
+    }
+    _play_once(bag, timed_publishers, rate)
     for warning in bag.warnings:
         node.get_logger().warning(warning)
     while loop:
-        _play_once(bag, timed, rate)
+        _play_once(bag, timed_publishers, rate)
     for publisher in publishers.values():
         publisher.wait_for_all_acked(Duration(seconds=_DELIVERY_TIMEOUT_S))
     node.get_logger().info("Finished.")
@@ -86,7 +90,8 @@ def _play(node: Node, bag: BagReader, rate: float, wait: bool, loop: bool) -> No
 def _play_once(bag: BagReader, publishers: dict[str, Publisher], rate: float) -> None:
     started_s, first_ns = time.monotonic(), None
     for topic, received_ns, data in bag.serialized(publishers):
-        first_ns = received_ns if first_ns is None else first_ns
+        if first_ns is None:
+            first_ns = received_ns
         due_s = started_s + (received_ns - first_ns) / NS_PER_S / rate
         time.sleep(max(0, due_s - time.monotonic()))
         publishers[topic].publish(data)

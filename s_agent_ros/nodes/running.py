@@ -17,7 +17,7 @@ from s_agent_ros.errors import EXIT_BAD_INPUT, InputError
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _SIGNAL_CHECK_S = 0.2
-_PAUSE_AFTER_FAULT_S = 0.005
+_PAUSE_AFTER_ERROR_S = 0.005
 _REPEAT_LOG_AFTER_S = 10.0
 
 
@@ -35,9 +35,9 @@ def run_nodes(create: Callable[[], Iterable[Any]]) -> None:
     is_stopping = False
 
     def stop() -> None:
-        """Only start-up is broken off."""
         nonlocal is_stopping
         is_stopping = True
+        # Start-up is interrupted at once. A running node finishes its current callback.
         if not nodes:
             raise KeyboardInterrupt
 
@@ -56,15 +56,18 @@ def run_nodes(create: Callable[[], Iterable[Any]]) -> None:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(EXIT_BAD_INPUT)
     finally:
-        # First, so that a worker stops waiting for replies that nothing will deliver.
+        # ROS shuts down first, so that workers stop waiting for replies that cannot arrive.
         rclpy.try_shutdown()
         for node in nodes:
             node.close()
 
 
 def on_first_stop_signal(stop: Callable[[], None]) -> None:
-    """Later ones are ignored: `ros2 launch` repeats the terminal's Ctrl-C, and the repeat would
-    break off the clean-up, or kill a process that Python is already shutting down."""
+    """Call `stop` on the first SIGINT or SIGTERM, and ignore later signals.
+
+    `ros2 launch` repeats the terminal's Ctrl-C. The repeat would interrupt the clean-up, or kill a
+    process that Python is already shutting down.
+    """
 
     def handle(*_: object) -> None:
         for stop_signal in _STOP_SIGNALS:
@@ -76,21 +79,22 @@ def on_first_stop_signal(stop: Callable[[], None]) -> None:
 
 
 def spin_safely(executor: SingleThreadedExecutor, node: Node, timeout_s: float) -> None:
-    """Run one callback, and log its fault."""
+    """Run one callback, and log any exception instead of raising it."""
     try:
         executor.spin_once(timeout_sec=timeout_s)
     except Exception as error:
-        log_fault(node, error)
-        # A fault of the executor itself would come back at once, and take a whole core.
-        time.sleep(_PAUSE_AFTER_FAULT_S)
+        log_error(node, error)
+        # An error in the executor itself would repeat at once, and take a whole core.
+        time.sleep(_PAUSE_AFTER_ERROR_S)
 
 
-def every(node: Node, period_s: float, callback: Callable[[], None]) -> None:
-    """On the steady clock: under use_sim_time, the node's own stands still without /clock."""
+def create_steady_timer(node: Node, period_s: float, callback: Callable[[], None]) -> None:
+    """Use the steady clock, since under use_sim_time the node's clock stops without /clock."""
     node.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
-def log_fault(node: Node, error: BaseException) -> None:
+def log_error(node: Node, error: BaseException) -> None:
+    """Log an InputError's message, or any other error's traceback, at a limited rate."""
     if node.context.ok():
         is_expected = isinstance(error, InputError)
         cause = str(error) if is_expected else "".join(traceback.format_exception(error))

@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 from rclpy.node import Node
 
-from s_agent_ros.nodes.running import log_fault
+from s_agent_ros.nodes.running import log_error
 
 _RETRY_AFTER_S = 0.1
 
 
 class Worker:
-    """Calls `step` again and again on a thread of its own. A fault in one call is only logged."""
+    """Calls `step` repeatedly on a thread of its own. It logs any exception and carries on."""
 
     def __init__(self, node: Node, step: Callable[[], None]) -> None:
         self._node = node
@@ -21,7 +21,7 @@ class Worker:
         self._thread.start()
 
     def stop(self) -> None:
-        """Returns once the current step is done."""
+        """Stop the thread, and wait for its current step to finish."""
         self._stopping.set()
         self._thread.join()
 
@@ -30,5 +30,5 @@ class Worker:
             try:
                 self._step()
             except Exception as error:
-                log_fault(self._node, error)
+                log_error(self._node, error)
                 self._stopping.wait(_RETRY_AFTER_S)

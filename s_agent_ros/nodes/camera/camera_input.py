@@ -15,7 +15,7 @@ from s_agent_ros.doctor.finding import Finding
 from s_agent_ros.errors import InputError
 from s_agent_ros.nodes.camera.subscriptions import MatchedSubscription
 from s_agent_ros.nodes.interfaces import STATIC_TF_QOS, TF_QOS
-from s_agent_ros.nodes.running import every
+from s_agent_ros.nodes.running import create_steady_timer
 from s_agent_ros.sensors import topics
 from s_agent_ros.sensors.camera_stream import CameraStream
 from s_agent_ros.sensors.capture import Capture
@@ -42,19 +42,27 @@ _DISCOVERY_PERIOD_S = 1.0
 _SILENT_AFTER_S = 3.0
 _QUEUE_DEPTH = 10
 _RATE_WINDOW_NS = 10 * NS_PER_S
-_ARRIVING_SHARE = 0.6
+# Images that arrive at less than this fraction of CameraInfo's rate are probably being lost.
+_MIN_ARRIVING_FRACTION = 0.6
 
 
 class CameraInput:
-    def __init__(self, node: Node, config: InputConfig, deliver: Callable[[Capture], None]) -> None:
-        self.config = _with_full_names(config, node)
+    """Discovers a camera's topics, subscribes to them, and passes each capture to `on_capture`."""
+
+    def __init__(
+        self, node: Node, config: InputConfig, on_capture: Callable[[Capture], None]
+    ) -> None:
+        self.config = _with_resolved_topics(config, node)
         self.stream = CameraStream(self.config)
         self._node = node
-        self._deliver = deliver
-        self._candidate: CameraTopics | None = None
-        self._absence = Finding("topics", "warning", "Still looking for the camera's topics.")
+        self._on_capture = on_capture
+        self._previous_choice: CameraTopics | None = None
+        self._no_camera_finding = Finding(
+            "topics", "warning", "Still looking for the camera's topics."
+        )
         self._last_capture_s = time.monotonic()
-        # The second subscription to /tf_static is for a bag player that has lost its latching.
+        # /tf_static gets two subscriptions: this latched one, and a volatile one below for bag
+        # players that do not latch.
         node.create_subscription(
             TFMessage, "/tf_static", partial(self._receive, "tf_static"), STATIC_TF_QOS
         )
@@ -65,115 +73,133 @@ class CameraInput:
             )
             for role in tf_roles
         }
-        every(node, _DISCOVERY_PERIOD_S, self._discover)
+        create_steady_timer(node, _DISCOVERY_PERIOD_S, self._discover)
 
     @property
     def is_silent(self) -> bool:
         return time.monotonic() - self._last_capture_s > _SILENT_AFTER_S
 
     def take_revisions(self) -> list[Revision]:
+        """Return the pose revisions that are new since the last call."""
         return self.stream.assembler.odometry_log.take_revisions(camera_is_silent=self.is_silent)
 
     def findings(self) -> list[Finding]:
-        """On what only a live camera has."""
-        return list(self._qos_findings()) if self.stream.topics else [self._absence]
+        """Return the checks that only a live camera needs: topic discovery and QoS."""
+        return list(self._qos_findings()) if self.stream.topics else [self._no_camera_finding]
 
     def _receive(self, role: Role, message: Message) -> None:
         self.stream.receive(role, message, time.time_ns())
         for capture in self.stream.assembler.take():
             self._last_capture_s = time.monotonic()
-            self._deliver(capture)
+            self._on_capture(capture)
 
     def _discover(self) -> None:
-        # The graph also lists the types that subscribers take a topic for, rightly or not.
+        # The graph also lists the types that subscribers expect, which may be wrong, so each
+        # topic's type is taken from its publishers.
         types = {
             topic: publisher.topic_type
-            for topic, kinds in self._node.get_topic_names_and_types()
-            if not MESSAGE_CLASSES.keys().isdisjoint(kinds)
+            for topic, type_names in self._node.get_topic_names_and_types()
+            if not MESSAGE_CLASSES.keys().isdisjoint(type_names)
             for publisher in self._node.get_publishers_info_by_topic(topic)
         }
         for subscription in self._subscriptions.values():
             subscription.refresh()
         # SLAM may start long after the camera.
-        with suppress(InputError):
-            if "path" not in self._subscriptions and (
-                topic := topics.find_path_topic(types, self.config)
-            ):
-                self._subscribe("path", topic, types, "auto")
-                self._node.get_logger().info(f"Following SLAM's corrections on {topic}.")
+        if "path" not in self._subscriptions:
+            self._discover_path(types)
         try:
-            choice = self._choose(types)
+            choice = self._choose_topics(types)
         except NoCameraError as error:
-            self._absence = Finding("topics", "error", error.cause, error.fix)
+            self._no_camera_finding = Finding("topics", "error", error.cause, error.fix)
             return
         # A driver announces its topics one by one, and the first that fits may not be the best.
-        is_steady, self._candidate = choice == self._candidate, choice
+        is_steady = choice == self._previous_choice
+        self._previous_choice = choice
         if is_steady and choice != self.stream.topics:
-            self._read(choice, types)
+            self._subscribe_to_camera(choice, types)
 
-    def _choose(self, types: dict[str, str]) -> CameraTopics:
-        """A camera that is being read is kept, even if another comes or it goes for a while."""
-        config, namespace = self.config, self._node.get_namespace()
-        if current := self.stream.topics:
-            kept = {"depth_topic": current.depth} if current.depth in types else {}
-            config = config.model_copy(update={"color_topic": current.color, **kept})
-            if current.color not in types and not self.stream.topic_stats["color"].count:
-                config = self.config
-        choice = topics.find_camera_topics(types, config, namespace)
-        # Depth that falls silent is a fault to report, and no reason to map without it.
-        return current if current and current.depth and not choice.depth else choice
+    def _discover_path(self, types: dict[str, str]) -> None:
+        with suppress(InputError):
+            topic = topics.find_path_topic(types, self.config)
+            if topic:
+                self._subscribe("path", topic, types, "auto")
+                self._node.get_logger().info(f"Following SLAM's corrections on {topic}.")
 
-    def _read(self, choice: CameraTopics, types: dict[str, str]) -> None:
+    def _choose_topics(self, types: dict[str, str]) -> CameraTopics:
+        """Keep the current camera, even if it disappears for a while or another one appears."""
+        config, current = self.config, self.stream.topics
+        if current and (current.color in types or self.stream.topic_stats["color"].count):
+            kept = {"color_topic": current.color}
+            if current.depth and current.depth in types:
+                kept["depth_topic"] = current.depth
+            config = config.model_copy(update=kept)
+        choice = topics.find_camera_topics(types, config, self._node.get_namespace())
+        # Depth that stops is an error to report, and no reason to map without depth.
+        if current and current.depth and not choice.depth:
+            return current
+        return choice
+
+    def _subscribe_to_camera(self, choice: CameraTopics, types: dict[str, str]) -> None:
         self.stream.set_topics(choice)
         for role, topic in reversed(choice.by_role().items()):
             self._subscribe(role, topic, types, self.config.reliability)
         self._node.get_logger().info(f"Reading {', '.join(choice.by_role().values())}.")
 
     def _subscribe(self, role: Role, topic: str, types: dict[str, str], reliability: str) -> None:
-        if former := self._subscriptions.get(role):
-            if former.topic == topic:
+        previous = self._subscriptions.get(role)
+        if previous:
+            if previous.topic == topic:
                 return
-            former.close()
+            previous.close()
         message_class, receive = MESSAGE_CLASSES[types[topic]], partial(self._receive, role)
         self._subscriptions[role] = MatchedSubscription(
             self._node, message_class, topic, receive, _QUEUE_DEPTH, reliability
         )
 
     def _qos_findings(self) -> Iterator[Finding]:
-        images: dict[Role, MatchedSubscription] = {
-            role: it for role, it in self._subscriptions.items() if role in ("color", "depth")
-        }
-        since_ns, traffic = time.time_ns() - _RATE_WINDOW_NS, self.stream.topic_stats
-        sent_hz = traffic["camera_info"].rate_hz(since_ns)
-        kinds = (
-            f"{it.topic} {'reliable' if it.is_reliable else 'best effort'}"
-            for it in images.values()
-        )
-        finding = Finding("QoS", "ok", f"{', '.join(kinds)}.")
-        for role, it in images.items():
-            if it.is_reliable and it.has_best_effort_publisher:
-                text = f"{it.topic} is best effort, and its subscription reliable."
-                finding = Finding("QoS", "error", text, "Set input.reliability to auto.")
-            elif (
-                not it.is_reliable
-                and (hz := traffic[role].rate_hz(since_ns)) < _ARRIVING_SHARE * sent_hz
-            ):
-                finding = Finding(
-                    "QoS",
-                    "warning",
-                    f"{it.topic} is read best effort and arrives at {hz:.1f} Hz, where CameraInfo "
-                    f"does at {sent_hz:.1f} Hz, so DDS seems to lose large messages.",
-                    "Have the driver publish reliably, or name its compressed topics.",
-                )
-        yield finding
-        offers = self._subscriptions["tf_static"].offers
-        if any(it.durability == DurabilityPolicy.VOLATILE for it in offers):
+        yield self._image_qos_finding()
+        static_tf_qos = self._subscriptions["tf_static"].publisher_qos
+        if any(qos.durability == DurabilityPolicy.VOLATILE for qos in static_tf_qos):
             text = "A publisher of /tf_static does not latch, so what it sent earlier is lost."
             yield Finding("QoS", "warning", text, "Start it after this node, or make it latch.")
 
+    def _image_qos_finding(self) -> Finding:
+        images: dict[Role, MatchedSubscription] = {
+            role: subscription
+            for role, subscription in self._subscriptions.items()
+            if role in ("color", "depth")
+        }
+        since_ns, stats = time.time_ns() - _RATE_WINDOW_NS, self.stream.topic_stats
+        sent_hz = stats["camera_info"].rate_hz(since_ns)
+        descriptions = (
+            f"{subscription.topic} {'reliable' if subscription.is_reliable else 'best effort'}"
+            for subscription in images.values()
+        )
+        finding = Finding("QoS", "ok", f"{', '.join(descriptions)}.")
+        for role, subscription in images.items():
+            topic = subscription.topic
+            if subscription.is_reliable:
+                if subscription.has_best_effort_publisher:
+                    text = f"{topic} is best effort, and its subscription reliable."
+                    finding = Finding("QoS", "error", text, "Set input.reliability to auto.")
+                continue
+            arriving_hz = stats[role].rate_hz(since_ns)
+            if arriving_hz < _MIN_ARRIVING_FRACTION * sent_hz:
+                finding = Finding(
+                    "QoS",
+                    "warning",
+                    f"{topic} is read best effort and arrives at {arriving_hz:.1f} Hz, where "
+                    f"CameraInfo does at {sent_hz:.1f} Hz, so DDS seems to lose large messages.",
+                    "Have the driver publish reliably, or name its compressed topics.",
+                )
+        return finding
 
-def _with_full_names(config: InputConfig, node: Node) -> InputConfig:
-    """The node's namespace and remappings apply, and a remapped default names a topic too."""
+
+def _with_resolved_topics(config: InputConfig, node: Node) -> InputConfig:
+    """Apply the node's namespace and remappings to the configured topics.
+
+    Remapping a default name, such as color/image, selects a topic just as the setting does.
+    """
     names = {}
     for key, default in _REMAPPABLE_NAMES.items():
         given = getattr(config, key)

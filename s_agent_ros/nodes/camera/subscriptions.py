@@ -1,4 +1,4 @@
-"""Subscriptions that hear a topic however its publishers offer it."""
+"""A subscription whose reliability follows that of the topic's publishers."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,11 +9,18 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from s_agent_ros.sensors.frame import Message
 
-_NAMED = {"reliable": ReliabilityPolicy.RELIABLE, "best_effort": ReliabilityPolicy.BEST_EFFORT}
+_RELIABILITY_BY_NAME = {
+    "reliable": ReliabilityPolicy.RELIABLE,
+    "best_effort": ReliabilityPolicy.BEST_EFFORT,
+}
 
 
 class MatchedSubscription:
-    """Best effort loses most large images, but reliable hears no best-effort publisher."""
+    """Subscribes reliably unless a publisher is best effort, or `reliability` names a policy.
+
+    A best-effort subscription loses most large images, but a reliable one receives nothing from a
+    best-effort publisher.
+    """
 
     def __init__(
         self,
@@ -28,13 +35,13 @@ class MatchedSubscription:
         self._node = node
         self._create = partial(node.create_subscription, message_class, topic, callback)
         self._depth = depth
-        self._named = _NAMED.get(reliability)
+        self._fixed_reliability = _RELIABILITY_BY_NAME.get(reliability)
         self._subscription: Any = None
         self.refresh()
 
     @property
-    def offers(self) -> list[Any]:
-        """Each publisher's QoS."""
+    def publisher_qos(self) -> list[Any]:
+        """The QoS profile of each publisher."""
         publishers = self._node.get_publishers_info_by_topic(self.topic)
         return [publisher.qos_profile for publisher in publishers]
 
@@ -44,12 +51,15 @@ class MatchedSubscription:
 
     @property
     def has_best_effort_publisher(self) -> bool:
-        return any(it.reliability == ReliabilityPolicy.BEST_EFFORT for it in self.offers)
+        return any(qos.reliability == ReliabilityPolicy.BEST_EFFORT for qos in self.publisher_qos)
 
     def refresh(self) -> None:
-        """A driver may come back with other settings."""
-        offered = _NAMED["best_effort" if self.has_best_effort_publisher else "reliable"]
-        reliability = self._named or offered
+        """Subscribe again if the reliability must change, as it may after a driver restarts."""
+        if self.has_best_effort_publisher:
+            offered = ReliabilityPolicy.BEST_EFFORT
+        else:
+            offered = ReliabilityPolicy.RELIABLE
+        reliability = self._fixed_reliability or offered
         if self._subscription is None or self._subscription.qos_profile.reliability != reliability:
             self.close()
             qos = QoSProfile(depth=self._depth, reliability=reliability)

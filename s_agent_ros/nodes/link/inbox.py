@@ -1,6 +1,7 @@
-"""The agent node's end of the perception nodes' outboxes."""
+"""The agent node's end of the link, which receives what the perception nodes' outboxes send."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 from rclpy.node import Node
@@ -16,23 +17,35 @@ from s_agent_ros.nodes.messages.observation_messages import (
 from s_agent_ros.sensors.drops import DropCounts
 from s_agent_ros.sensors.frame import Message
 
-_SENDERS_REMEMBERED = 100
+_MAX_SENDERS = 100
 _QUEUE_DEPTH = 50
 
 
+@dataclass
+class _Accepted:
+    """A message that was queued for mapping."""
+
+    sequence: int
+    receipt: Message | None = None
+    """The mapping thread sets this once it has processed the message."""
+
+
 class Inbox:
+    """Queues each observation and revision for mapping once, and answers it with a receipt."""
+
     def __init__(self, node: Node, live_map: LiveMap) -> None:
         self.drops = DropCounts()
         self._context = node.context
         self._map = live_map
-        self._latest: dict[int, tuple[int, list[Message]]] = {}
-        """By sender, its latest sequence number, and the receipt once there is one."""
+        self._latest_by_sender: dict[int, _Accepted] = {}
+        """Each sender's latest message. The sender that was accepted longest ago comes first."""
         self._receipts = node.create_publisher(Receipt, interfaces.RECEIPTS_TOPIC, 100)
-        for message_class, topic, use in (
+        for message_class, topic, handle in (
             (Observation, interfaces.OBSERVATIONS_TOPIC, self._observe),
             (Revision, interfaces.REVISIONS_TOPIC, self._revise),
         ):
-            node.create_subscription(message_class, topic, partial(self._take, use), _QUEUE_DEPTH)
+            on_message = partial(self._on_message, handle)
+            node.create_subscription(message_class, topic, on_message, _QUEUE_DEPTH)
 
     def _observe(self, message: Message) -> None:
         self._map.observe(observation_from_message(message))
@@ -40,34 +53,39 @@ class Inbox:
     def _revise(self, message: Message) -> None:
         self._map.revise(revision_from_message(message))
 
-    def _take(self, use: Callable[[Message], None], message: Message) -> None:
-        delivery = message.delivery
-        sequence, receipts = self._latest.get(delivery.instance, (0, []))
-        # It is sent again until its receipt arrives. A sender that wants none leaves the number 0.
-        if sequence and delivery.sequence == sequence:
-            for receipt in receipts:
-                self._receipts.publish(receipt)
+    def _on_message(self, handle: Callable[[Message], None], message: Message) -> None:
+        # A sender repeats a message until its receipt arrives. A sender that does not wait for
+        # receipts leaves the sequence number at 0.
+        sender, sequence = message.delivery.instance, message.delivery.sequence
+        latest = self._latest_by_sender.get(sender)
+        if sequence and latest and latest.sequence == sequence:
+            if latest.receipt is not None:
+                self._receipts.publish(latest.receipt)
             return
-        receipts = []
-        if not self._map.enqueue(partial(self._deal_with, use, message, receipts)):
-            self.drops.add("mapping is behind", not delivery.sequence)
+        accepted = _Accepted(sequence)
+        if not self._map.enqueue(partial(self._process, handle, message, accepted)):
+            # A numbered message is not lost, since it will be sent again.
+            if not sequence:
+                self.drops.add("mapping is behind")
             return
-        self._latest.pop(delivery.instance, None)
-        self._latest[delivery.instance] = delivery.sequence, receipts
-        if len(self._latest) > _SENDERS_REMEMBERED:
-            del self._latest[next(iter(self._latest))]
+        self._latest_by_sender.pop(sender, None)
+        self._latest_by_sender[sender] = accepted
+        if len(self._latest_by_sender) > _MAX_SENDERS:
+            oldest_sender = next(iter(self._latest_by_sender))
+            del self._latest_by_sender[oldest_sender]
 
-    def _deal_with(
-        self, use: Callable[[Message], None], message: Message, receipts: list[Message]
+    def _process(
+        self, handle: Callable[[Message], None], message: Message, accepted: _Accepted
     ) -> None:
+        """Handle the message on the mapping thread, and send a receipt even if that fails."""
         receipt = Receipt(delivery=message.delivery)
         try:
-            use(message)
+            handle(message)
         except Exception as error:
             receipt.refusal = str(error) if isinstance(error, InputError) else repr(error)
             self.drops.add(receipt.refusal)
             raise
         finally:
-            receipts.append(receipt)
+            accepted.receipt = receipt
             if self._context.ok():
                 self._receipts.publish(receipt)

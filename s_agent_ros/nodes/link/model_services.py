@@ -13,16 +13,20 @@ from s_agent_ros.sensors.codecs.images import decode_color
 from s_agent_ros.sensors.frame import Message
 from s_agent_ros.srv import Classify, Embed
 
-_MAX_CROPS, _MAX_PHRASES, _MAX_PHRASE_CHARACTERS = 16, 64, 200
+_MAX_CROPS = 16
+_MAX_PHRASES = 64
+_MAX_PHRASE_CHARACTERS = 200
 
 
 class ModelServices:
-    def __init__(self, node: Node, models: Models, turn: threading.Lock) -> None:
+    """Serves the classifier and the text encoder, holding `model_lock` during each pass."""
+
+    def __init__(self, node: Node, models: Models, model_lock: threading.Lock) -> None:
         self._models = models
-        self._turn = turn
+        self._model_lock = model_lock
         pool = RequestPool(node, thread_count=1)
-        pool.serve(Classify, f"~/{CLASSIFY_SERVICE}", self._classify, _report)
-        pool.serve(Embed, f"~/{EMBED_SERVICE}", self._embed, _report)
+        pool.serve(Classify, f"~/{CLASSIFY_SERVICE}", self._classify, _set_error)
+        pool.serve(Embed, f"~/{EMBED_SERVICE}", self._embed, _set_error)
         self.close = pool.close
 
     def _classify(self, request: Message, response: Message) -> None:
@@ -30,20 +34,20 @@ class ModelServices:
         if not 0 < len(request.crops) <= _MAX_CROPS:
             raise InputError(f"A request takes 1 to {_MAX_CROPS} crops.")
         crops = [decode_color(crop) for crop in request.crops]
-        with self._turn:
-            opinions = self._models.classifier(crops, request.phrases)
-        response.opinions = [scores_to_message(opinion) for opinion in opinions]
+        with self._model_lock:
+            scores_by_crop = self._models.classifier(crops, request.phrases)
+        response.opinions = [scores_to_message(scores) for scores in scores_by_crop]
 
     def _embed(self, request: Message, response: Message) -> None:
         _check_phrases([request.phrase])
-        with self._turn:
+        with self._model_lock:
             embedding = self._models.encoder(request.phrase)
         response.model, response.vector = embedding.model, embedding.vector.tolist()
 
 
 def _check_phrases(phrases: list[str]) -> None:
     if len(phrases) > _MAX_PHRASES or not all(
-        0 < len(it) <= _MAX_PHRASE_CHARACTERS for it in phrases
+        0 < len(phrase) <= _MAX_PHRASE_CHARACTERS for phrase in phrases
     ):
         raise InputError(
             f"A request takes up to {_MAX_PHRASES} phrases of 1 to {_MAX_PHRASE_CHARACTERS} "
@@ -51,5 +55,5 @@ def _check_phrases(phrases: list[str]) -> None:
         )
 
 
-def _report(response: Message, fault: InputError) -> None:
-    response.error = str(fault)
+def _set_error(response: Message, error: InputError) -> None:
+    response.error = str(error)

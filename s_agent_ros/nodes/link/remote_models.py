@@ -12,9 +12,9 @@ from rclpy.node import Node
 from s_agent_ros.errors import ModelError
 from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.nodes.interfaces import CLASSIFY_SERVICE, EMBED_SERVICE
-from s_agent_ros.nodes.link.cameras import Cameras
+from s_agent_ros.nodes.link.camera_registry import CameraRegistry
 from s_agent_ros.nodes.messages.observation_messages import crop_to_message, scores_from_message
-from s_agent_ros.nodes.running import every
+from s_agent_ros.nodes.running import create_steady_timer
 from s_agent_ros.perception.detection.features import Embedding
 from s_agent_ros.perception.observation import LabelScores
 from s_agent_ros.sensors.frame import Message
@@ -28,11 +28,11 @@ _NAMES = {Classify: CLASSIFY_SERVICE, Embed: EMBED_SERVICE}
 class RemoteModels:
     """A call blocks until the executor delivers the reply, so make it from another thread."""
 
-    def __init__(self, node: Node, cameras: Cameras) -> None:
+    def __init__(self, node: Node, cameras: CameraRegistry) -> None:
         self._node = node
         self._cameras = cameras
         self._clients: dict[str, dict[Any, Client]] = {}
-        every(node, _POLL_S, self._connect)
+        create_steady_timer(node, _POLL_S, self._connect)
 
     @property
     def is_available(self) -> bool:
@@ -47,7 +47,7 @@ class RemoteModels:
         return Embedding(response.model, np.array(response.vector))
 
     def _connect(self) -> None:
-        for name in self._cameras.in_reach():
+        for name in self._cameras.reachable_nodes():
             if name not in self._clients:
                 self._clients[name] = {
                     service: self._node.create_client(service, f"{name}/{leaf}")
@@ -57,20 +57,20 @@ class RemoteModels:
     def _servers(self) -> list[str]:
         return [
             name
-            for name in self._cameras.in_reach()
+            for name in self._cameras.reachable_nodes()
             if self._node.context.ok()
             and name in self._clients
             and all(client.service_is_ready() for client in self._clients[name].values())
         ]
 
     def _call(self, service: Any, request: Message) -> Message:
-        fault = "No perception node is in reach."
+        error = "No perception node is in reach."
         for name in self._servers():
             response = self._reply_of(name, self._clients[name][service], request)
             if response and not response.error:
                 return response
-            fault = f"{name} failed: {response.error}" if response else f"{name} did not answer."
-        raise ModelError(fault)
+            error = f"{name} failed: {response.error}" if response else f"{name} did not answer."
+        raise ModelError(error)
 
     def _reply_of(self, name: str, client: Client, request: Message) -> Message | None:
         replied = threading.Event()

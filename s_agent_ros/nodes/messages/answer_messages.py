@@ -1,4 +1,4 @@
-"""What the agent node tells its users: answers, objects and events."""
+"""Converting answers, objects and events to the messages that users receive."""
 
 import json
 import math
@@ -19,7 +19,12 @@ from s_agent_ros.msg import (
     Step as StepMessage,
     VisualClue,
 )
-from s_agent_ros.nodes.messages.geometry_messages import point, pose_to_message, time, vector
+from s_agent_ros.nodes.messages.geometry_messages import (
+    point,
+    pose_to_message,
+    time_to_message,
+    vector,
+)
 from s_agent_ros.sensors.frame import Message
 
 
@@ -45,7 +50,7 @@ def answer_to_message(answer: Answer, header: Message) -> Message:
             for item in answer.evidence
         ],
         relation=answer.relation or "",
-        observer=_observer(answer.observer) if answer.observer else ObserverMessage(),
+        observer=_observer_to_message(answer.observer) if answer.observer else ObserverMessage(),
         assumptions=list(answer.assumptions),
         gap=answer.gap or "",
         mitigation=answer.mitigation or "",
@@ -67,7 +72,7 @@ def event_to_message(event: ObjectEvent, header: Message) -> Message:
     )
 
 
-def _observer(observer: Observer) -> Message:
+def _observer_to_message(observer: Observer) -> Message:
     return ObserverMessage(
         stand_at=point(observer.stand_at),
         face_toward=vector(observer.face_toward),
@@ -105,13 +110,13 @@ def object_to_message(item: SceneObject) -> Message:
             for clue in item.visual_clues
         ],
         size_is_lower_bound=item.size_is_lower_bound,
-        first_seen=time(item.first_seen_ns or 0),
-        last_seen=time(item.last_seen_ns or 0),
+        first_seen=time_to_message(item.first_seen_ns or 0),
+        last_seen=time_to_message(item.last_seen_ns or 0),
         history=[
             Event(
                 kind=event.kind,
-                after=time(event.after_ns),
-                stamp=time(event.stamp_ns),
+                after=time_to_message(event.after_ns),
+                stamp=time_to_message(event.stamp_ns),
                 place=point(event.place),
                 former_place=point(event.former_place or event.place),
             )

@@ -1,4 +1,7 @@
-"""geometry_msgs and headers. Every number goes through float(): rclpy garbles other types."""
+"""Building headers and geometry_msgs.
+
+Every coordinate goes through float(), since rclpy garbles other types in a float field.
+"""
 
 from collections.abc import Iterable
 
@@ -12,13 +15,13 @@ from s_agent_ros.sensors.frame import NS_PER_S, Message
 from s_agent_ros.sensors.tf.transforms import pose_of
 
 
-def time(at_ns: int) -> Message:
-    seconds, nanoseconds = divmod(at_ns, NS_PER_S)
+def time_to_message(stamp_ns: int) -> Message:
+    seconds, nanoseconds = divmod(stamp_ns, NS_PER_S)
     return Time(sec=seconds, nanosec=nanoseconds)
 
 
-def header(frame: str, at_ns: int = 0) -> Message:
-    return Header(frame_id=frame, stamp=time(at_ns))
+def header(frame: str, stamp_ns: int = 0) -> Message:
+    return Header(frame_id=frame, stamp=time_to_message(stamp_ns))
 
 
 def point(values: Iterable[float]) -> Message:
@@ -37,6 +40,8 @@ def pose_to_message(pose: Pose) -> Message:
 
 
 def pose_from_message(message: Message) -> Pose:
-    if (pose := pose_of(message)) is None:
+    """Convert a geometry_msgs/Pose, or raise InputError if it is not valid."""
+    pose = pose_of(message)
+    if pose is None:
         raise InputError("A pose needs a finite position and a unit quaternion.")
     return pose

@@ -1,4 +1,4 @@
-"""What passes between the perception and agent nodes."""
+"""Converting the messages that pass between the perception nodes and the agent node."""
 
 import math
 from array import array
@@ -58,7 +58,7 @@ def observation_to_message(observation: Observation) -> Message:
 
 
 def observation_from_message(message: Message) -> Observation:
-    """Anyone on the network may have sent it, so it is checked."""
+    """Convert and validate an observation, since anyone on the network may have sent it."""
     if len(message.sightings) > MAX_SIGHTINGS:
         raise InputError(f"An observation has over {MAX_SIGHTINGS} sightings.")
     fx, fy, cx, cy = message.pinhole.tolist()
@@ -80,7 +80,7 @@ def observation_from_message(message: Message) -> Observation:
             Sighting(
                 tuple(sighting.bbox.tolist()),
                 scores_from_message(sighting.scores),
-                _mask(bytes(sighting.mask_png)),
+                _decode_mask(bytes(sighting.mask_png)),
                 sighting.depth_source or None,
             )
             for sighting in message.sightings
@@ -95,8 +95,9 @@ def observation_from_message(message: Message) -> Observation:
     return observation
 
 
-def _mask(data: bytes) -> Mask:
-    if (mask := images.decode_mask_png(data)).size > MAX_GRID_CELLS:
+def _decode_mask(data: bytes) -> Mask:
+    mask = images.decode_mask_png(data)
+    if mask.size > MAX_GRID_CELLS:
         raise InputError(f"An observation has a mask of over {MAX_GRID_CELLS} cells.")
     return mask
 
@@ -112,16 +113,19 @@ def revision_to_message(revision: Revision) -> Message:
 
 def revision_from_message(message: Message) -> Revision:
     stamps_ns = message.stamps_ns
-    counts = range(2, _MAX_PATH_POSES + 1) if message.is_path else (1,)
+    count = len(stamps_ns)
+    is_count_valid = 2 <= count <= _MAX_PATH_POSES if message.is_path else count == 1
     is_in_order = all(earlier < later for earlier, later in pairwise(stamps_ns))
-    if not (len(stamps_ns) == len(message.odom_poses) in counts and is_in_order):
+    if not (is_count_valid and len(message.odom_poses) == count and is_in_order):
         raise InputError("A revision needs one pose for each of its stamps, and those in order.")
     poses = tuple(map(pose_from_message, message.odom_poses))
     return Revision(message.run_ns, tuple(message.stamps_ns), poses, message.is_path)
 
 
 def scores_to_message(scores: LabelScores) -> Message:
-    return LabelScoresMessage(labels=list(scores), scores=[float(it) for it in scores.values()])
+    return LabelScoresMessage(
+        labels=list(scores), scores=[float(score) for score in scores.values()]
+    )
 
 
 def scores_from_message(message: Message) -> LabelScores:
@@ -131,7 +135,7 @@ def scores_from_message(message: Message) -> LabelScores:
 
 
 def crop_to_message(crop: Pixels) -> Message:
-    """Lossless, so that the classifier sees what it would in a replay."""
+    """Encode a crop without loss, so that the classifier sees the same pixels as in a replay."""
     return CompressedImage(
         format="rgb8; png compressed bgr8", data=array("B", images.encode_png(crop))
     )

@@ -14,18 +14,19 @@ from s_agent_ros.nodes.messages.geometry_messages import header, pose_to_message
 from s_agent_ros.sensors.frame import Message
 from s_agent_ros.views.colors import color_of
 
-_POINT = np.dtype([("xyz", "<f4", 3), ("bgra", "u1", 4)])
+_POINT_DTYPE = np.dtype([("xyz", "<f4", 3), ("bgra", "u1", 4)])
 _MAX_POINTS = 500_000
 
 
 def clouds_to_message(surfaces: Mapping[str, Floats], frame: str) -> Message:
-    """Each object in a colour that follows from its id."""
+    """Build one point cloud, in which each object's colour is derived from its id."""
     stride = sum(map(len, surfaces.values())) // _MAX_POINTS + 1
-    parts = [np.zeros(0, _POINT)]
+    parts = [np.zeros(0, _POINT_DTYPE)]
     for object_id, surface in surfaces.items():
-        parts.append(part := np.zeros(len(surface[::stride]), _POINT))
+        part = np.zeros(len(surface[::stride]), _POINT_DTYPE)
         part["xyz"] = surface[::stride]
         part["bgra"] = (*color_of(object_id)[::-1], 0)
+        parts.append(part)
     points = np.concatenate(parts)
     return PointCloud2(
         header=header(frame),
@@ -35,7 +36,7 @@ def clouds_to_message(surfaces: Mapping[str, Floats], frame: str) -> Message:
             PointField(name=name, offset=4 * number, datatype=PointField.FLOAT32, count=1)
             for number, name in enumerate(("x", "y", "z", "rgb"))
         ],
-        point_step=_POINT.itemsize,
+        point_step=_POINT_DTYPE.itemsize,
         row_step=points.nbytes,
         data=array("B", points.tobytes()),
         is_dense=True,
@@ -52,10 +53,10 @@ def floor_to_message(floor: FloorMap, frame: str) -> Message:
     )
 
 
-def image_to_message(color: Pixels, frame: str, at_ns: int) -> Message:
+def image_to_message(color: Pixels, frame: str, stamp_ns: int) -> Message:
     height, width, _ = color.shape
     return Image(
-        header=header(frame, at_ns),
+        header=header(frame, stamp_ns),
         height=height,
         width=width,
         encoding="rgb8",

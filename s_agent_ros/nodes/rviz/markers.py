@@ -19,22 +19,24 @@ from s_agent_ros.sensors.frame import Message
 
 Rgb = tuple[float, float, float]
 
-WHITE = (1.0, 1.0, 1.0)
-STATUS_COLORS: dict[Status, Rgb] = {
+_LABEL_COLOR = (1.0, 1.0, 1.0)
+_STATUS_COLORS: dict[Status, Rgb] = {
     "tracked": (0.2, 0.8, 0.4),
     "partially_seen": (1.0, 0.7, 0.2),
     "occluded": (0.6, 0.6, 0.6),
     "inferred": (0.4, 0.6, 1.0),
 }
-_PATH_COLOR, _REGION_COLOR = (0.3, 0.7, 1.0), (0.7, 0.5, 1.0)
+_PATH_COLOR = (0.3, 0.7, 1.0)
+_REGION_COLOR = (0.7, 0.5, 1.0)
 _MIN_SIDE_M = 0.01
 _TEXT_HEIGHT_M = 0.13
-_ARROW_M = 0.4
-_MAX_STEP_M = 2.0
+_ARROW_LENGTH_M = 0.4
+# The camera's path is not drawn between keyframes that are this far apart.
+_MAX_PATH_STEP_M = 2.0
 
 
 def marker_array(markers: Iterable[Message], frame: str) -> Message:
-    # RViz keeps a marker that is merely left out, so each array starts by clearing the last.
+    # RViz keeps a marker that is merely left out, so each array first deletes all markers.
     array = [Marker(action=Marker.DELETEALL), *markers]
     # Stamp 0 spares RViz a TF lookup at a time that it may not have.
     unstamped = header(frame)
@@ -44,6 +46,7 @@ def marker_array(markers: Iterable[Message], frame: str) -> Message:
 
 
 def scene_markers(scene: Scene) -> Iterator[Message]:
+    """Yield the markers of the confirmed objects and of the named regions."""
     for item in scene.confirmed_objects:
         yield from _object_markers(item)
     for name, outline in scene.regions.items():
@@ -53,12 +56,18 @@ def scene_markers(scene: Scene) -> Iterator[Message]:
 
 
 def path_markers(views: Iterable[View]) -> Iterator[Message]:
-    """Each run of odometry apart, so that two cameras make two lines."""
-    runs = defaultdict(list)
+    """Draw the camera's path, with a line for each run of odometry, so cameras stay apart."""
+    positions_by_run = defaultdict(list)
     for view in views:
-        runs[view.odometry and view.odometry.run_ns].append(view.pose.position)
-    steps = [it for places in runs.values() for it in pairwise(places)]
-    if steps := [it for it in steps if np.linalg.norm(it[1] - it[0]) < _MAX_STEP_M]:
+        run_ns = view.odometry.run_ns if view.odometry else None
+        positions_by_run[run_ns].append(view.pose.position)
+    steps = [
+        (start, end)
+        for positions in positions_by_run.values()
+        for start, end in pairwise(positions)
+        if np.linalg.norm(end - start) < _MAX_PATH_STEP_M
+    ]
+    if steps:
         yield lines("camera_path", steps, _PATH_COLOR, 0.015)
 
 
@@ -85,13 +94,13 @@ def arrow(namespace: str, start: Floats, end: Floats, rgb: Rgb, width_m: float =
 
 
 def text(
-    namespace: str, words: str, place: Floats, rgb: Rgb, height_m: float = _TEXT_HEIGHT_M
+    namespace: str, content: str, position: Floats, rgb: Rgb, height_m: float = _TEXT_HEIGHT_M
 ) -> Message:
     return Marker(
         ns=namespace,
         type=Marker.TEXT_VIEW_FACING,
-        text=words,
-        pose=pose_to_message(Pose(place)),
+        text=content,
+        pose=pose_to_message(Pose(position)),
         # x is the width of a space, which does not follow the text's height by itself.
         scale=vector((height_m / 2, 0, height_m)),
         color=_color(rgb),
@@ -99,7 +108,7 @@ def text(
 
 
 def _object_markers(item: SceneObject) -> Iterator[Message]:
-    box, rgb = item.box, STATUS_COLORS[item.status]
+    box, rgb = item.box, _STATUS_COLORS[item.status]
     yield Marker(
         ns="boxes",
         type=Marker.CUBE,
@@ -108,11 +117,13 @@ def _object_markers(item: SceneObject) -> Iterator[Message]:
         color=_color(rgb, alpha=0.18),
     )
     yield outline("edges", box, rgb, 0.01)
-    yield text("labels", item.object_id, np.array([*box.center[:2], box.top_m + 0.12]), WHITE)
+    yield text(
+        "labels", item.object_id, np.array([*box.center[:2], box.top_m + 0.12]), _LABEL_COLOR
+    )
     if item.orientation:
         ahead = np.array(item.orientation) / np.linalg.norm(item.orientation)
         front = box.center + ahead * (np.abs(ahead @ box.pose.rotation) @ box.extent / 2)
-        yield arrow("facing", front, front + _ARROW_M * ahead, rgb)
+        yield arrow("facing", front, front + _ARROW_LENGTH_M * ahead, rgb)
 
 
 def _color(rgb: Rgb, alpha: float = 1.0) -> Message:

@@ -1,4 +1,4 @@
-"""Requests whose work is too slow for the executor's thread."""
+"""A thread pool for requests that are too slow for the executor's thread."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -12,11 +12,13 @@ from rclpy.task import Future
 from s_agent_ros.errors import InputError
 from s_agent_ros.limits import MAX_WAITING_REQUESTS
 from s_agent_ros.nodes.interfaces import SERVICE_QOS
-from s_agent_ros.nodes.running import log_fault
+from s_agent_ros.nodes.running import log_error
 from s_agent_ros.sensors.frame import Message
 
 
 class BusyError(InputError):
+    """Too many requests are waiting already."""
+
     def __init__(self) -> None:
         super().__init__(
             f"{MAX_WAITING_REQUESTS} requests are waiting already, which is the limit."
@@ -24,8 +26,12 @@ class BusyError(InputError):
 
 
 class RequestPool:
+    """Runs requests on its own threads, while the executor goes on with other callbacks."""
+
     def __init__(self, node: Node, thread_count: int) -> None:
-        self.pending_count = self.refused_count = self.failed_count = 0
+        self.pending_count = 0
+        self.refused_count = 0
+        self.failed_count = 0
         # In the default group, a waiting request would hold up every other callback.
         self.group = ReentrantCallbackGroup()
         self._node = node
@@ -35,14 +41,18 @@ class RequestPool:
         self,
         service: Any,
         name: str,
-        fill: Callable[[Message, Message], None],
-        on_fault: Callable[[Message, InputError], None],
+        handle: Callable[[Message, Message], None],
+        on_error: Callable[[Message, InputError], None],
     ) -> None:
-        """`fill` takes the request and the response. The client gets a reply whatever happens."""
+        """Create a service whose `handle(request, response)` fills in the response on the pool.
+
+        If the request is refused or fails, `on_error` fills it in, so the client gets a reply.
+        """
 
         async def on_request(request: Message, response: Message) -> Message:
-            if fault := await self.run(partial(fill, request, response)):
-                on_fault(response, fault)
+            error = await self.run(partial(handle, request, response))
+            if error:
+                on_error(response, error)
             return response
 
         self._node.create_service(
@@ -50,7 +60,7 @@ class RequestPool:
         )
 
     async def run(self, work: Callable[[], None]) -> InputError | None:
-        """Why it was refused or failed, if it was."""
+        """Run `work` on the pool. Return why it was refused or failed, or None if it succeeded."""
         if self.pending_count >= MAX_WAITING_REQUESTS:
             self.refused_count += 1
             return BusyError()
@@ -70,7 +80,7 @@ class RequestPool:
         if error is None or isinstance(error, InputError):
             return error
         self.failed_count += 1
-        log_fault(self._node, error)
+        log_error(self._node, error)
         return InputError(f"The node failed: {error!r}. Its log has the rest.")
 
     def close(self) -> None:

@@ -18,7 +18,7 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.edits.editor import Edit
 from s_agent_ros.nodes import interfaces
-from s_agent_ros.nodes.diagnostics import Report
+from s_agent_ros.nodes.diagnostics import DiagnosticReport
 from s_agent_ros.nodes.live_map import LiveMap
 from s_agent_ros.nodes.messages import answer_messages
 from s_agent_ros.nodes.messages.geometry_messages import header, pose_to_message
@@ -29,17 +29,21 @@ from s_agent_ros.sensors.tf.transforms import pose_of
 from s_agent_ros.support.user_files import StrictModel, validation_errors
 from s_agent_ros.tools.result import GapError
 
-_REQUESTS_AT_ONCE = 8
-"""Several, so that a search or a model does not hold up questions about known objects."""
+# With several threads, a search or a model does not hold up questions about known objects.
+_THREAD_COUNT = 8
 _RESULTS_KEPT_S = 30
 
 
 class _Clearances(StrictModel):
+    """The lengths in an approach request, with their valid ranges."""
+
     standoff_m: float = Field(ge=0, le=10)
     robot_radius_m: float = Field(gt=0, le=5)
 
 
 class RequestServer:
+    """Passes each request to the agent or the map, and each answer to `draw` for RViz."""
+
     def __init__(
         self, node: Node, agent: Agent, live_map: LiveMap, draw: Callable[[AnswerDrawing], None]
     ) -> None:
@@ -47,15 +51,15 @@ class RequestServer:
         self._agent = agent
         self._map = live_map
         self._draw = draw
-        self._outcomes: Counter[str] = Counter(answered=0, gap=0)
+        self._status_counts: Counter[str] = Counter(answered=0, gap=0)
         self._cancellations: dict[bytes, threading.Event] = {}
-        pool = self._pool = RequestPool(node, _REQUESTS_AT_ONCE)
+        pool = self._pool = RequestPool(node, _THREAD_COUNT)
         self.close = pool.close
         pool.serve(srv.Ask, interfaces.ASK_SERVICE, self._ask, self._refuse)
         pool.serve(srv.FindObjects, interfaces.FIND_SERVICE, self._find, self._refuse)
         pool.serve(srv.CallTool, interfaces.TOOL_SERVICE, self._call_tool, self._refuse)
-        pool.serve(srv.Approach, interfaces.APPROACH_SERVICE, self._approach, _say_why)
-        pool.serve(srv.Edit, interfaces.EDIT_SERVICE, self._edit, _say_why)
+        pool.serve(srv.Approach, interfaces.APPROACH_SERVICE, self._approach, _set_failure)
+        pool.serve(srv.Edit, interfaces.EDIT_SERVICE, self._edit, _set_failure)
         node.create_service(
             srv.ListObjects, interfaces.LIST_SERVICE, self._list, qos_profile=interfaces.SERVICE_QOS
         )
@@ -63,8 +67,8 @@ class RequestServer:
             node,
             AskAction,
             interfaces.ASK_ACTION,
-            self._execute,
-            cancel_callback=self._cancel,
+            self._execute_goal,
+            cancel_callback=self._cancel_goal,
             callback_group=pool.group,
             goal_service_qos_profile=interfaces.SERVICE_QOS,
             result_service_qos_profile=interfaces.SERVICE_QOS,
@@ -73,24 +77,24 @@ class RequestServer:
             result_timeout=_RESULTS_KEPT_S,
         )
 
-    def report(self) -> Report:
+    def report(self) -> DiagnosticReport:
         pool = self._pool
         values = {
-            "answered": self._outcomes["answered"],
-            "gaps": self._outcomes["gap"],
+            "answered": self._status_counts["answered"],
+            "gaps": self._status_counts["gap"],
             "waiting": pool.pending_count,
             "refused over the limit": pool.refused_count,
             "failed": pool.failed_count,
         }
-        return Report("requests", [], values)
+        return DiagnosticReport("requests", [], values)
 
-    def _ask(self, request: Message, response: Message, **oversight: Any) -> None:
+    def _ask(self, request: Message, response: Message, **ask_options: Any) -> None:
         observer = self._observer(request)
-        answer = self._agent.ask(request.question, observer, request.conversation_id, **oversight)
+        answer = self._agent.ask(request.question, observer, request.conversation_id, **ask_options)
         self._reply(response, answer)
 
-    async def _execute(self, goal: Any) -> Message:
-        def report(step: Step) -> None:
+    async def _execute_goal(self, goal: Any) -> Message:
+        def publish_step(step: Step) -> None:
             if self._node.context.ok():
                 goal.publish_feedback(
                     AskAction.Feedback(step=answer_messages.step_to_message(step))
@@ -100,17 +104,23 @@ class RequestServer:
         self._cancellations[bytes(goal.goal_id.uuid)] = cancelled
         if goal.is_cancel_requested:
             cancelled.set()
-        fault = await self._pool.run(
-            partial(self._ask, goal.request, result, on_step=report, cancelled=cancelled)
+        error = await self._pool.run(
+            partial(self._ask, goal.request, result, on_step=publish_step, cancelled=cancelled)
         )
         del self._cancellations[bytes(goal.goal_id.uuid)]
-        if fault:
-            self._refuse(result, fault)
-        (goal.canceled if goal.is_cancel_requested else goal.abort if fault else goal.succeed)()
+        if error:
+            self._refuse(result, error)
+        if goal.is_cancel_requested:
+            goal.canceled()
+        elif error:
+            goal.abort()
+        else:
+            goal.succeed()
         return result
 
-    def _cancel(self, goal: Any) -> Any:
-        if cancelled := self._cancellations.get(bytes(goal.goal_id.uuid)):
+    def _cancel_goal(self, goal: Any) -> Any:
+        cancelled = self._cancellations.get(bytes(goal.goal_id.uuid))
+        if cancelled:
             cancelled.set()
         return CancelResponse.ACCEPT
 
@@ -131,42 +141,51 @@ class RequestServer:
 
     def _approach(self, request: Message, response: Message) -> None:
         with validation_errors("The request"):
-            given = _Clearances(
+            clearances = _Clearances(
                 standoff_m=request.standoff_m, robot_radius_m=request.robot_radius_m
             )
         try:
             answer, goal = self._agent.approach(
-                request.description, given.standoff_m, given.robot_radius_m, self._observer(request)
+                request.description,
+                clearances.standoff_m,
+                clearances.robot_radius_m,
+                self._observer(request),
             )
         except GapError as gap:
             self._draw(AnswerDrawing())
             raise InputError(f"{gap.gap} {gap.mitigation}") from gap
-        response.success, response.confidence = True, answer.confidence
-        response.pose.header, response.pose.pose = self._header(), pose_to_message(goal.pose)
-        (response.object_id,), response.standoff_m = answer.focus_ids, goal.standoff_m
+        response.success = True
+        response.confidence = answer.confidence
+        response.pose.header = self._header()
+        response.pose.pose = pose_to_message(goal.pose)
+        (response.object_id,) = answer.focus_ids
+        response.standoff_m = goal.standoff_m
         response.message = f"{goal.standoff_m:.2f} m from {response.object_id}, facing it."
         self._draw(AnswerDrawing(answer, goal.pose))
 
     def _edit(self, request: Message, response: Message) -> None:
         with validation_errors("The edit"):
-            edit = Edit.model_validate({it: getattr(request, it) for it in Edit.model_fields})
-        response.message, response.success = self._map.edit(edit), True
+            edit = Edit.model_validate({name: getattr(request, name) for name in Edit.model_fields})
+        response.message = self._map.edit(edit)
+        response.success = True
 
     def _reply(self, response: Message, answer: Answer) -> None:
         response.answer = answer_messages.answer_to_message(answer, self._header())
-        self._outcomes[answer.status] += 1
+        self._status_counts[answer.status] += 1
         self._draw(AnswerDrawing(answer))
 
-    def _refuse(self, response: Message, fault: InputError) -> None:
-        answer = Answer.of_refusal(fault)
-        if isinstance(fault, BusyError):
-            answer = Answer.of_gap(str(fault), "Ask again when those have been answered.")
+    def _refuse(self, response: Message, error: InputError) -> None:
+        if isinstance(error, BusyError):
+            answer = Answer.of_gap(str(error), "Ask again when those have been answered.")
+        else:
+            answer = Answer.of_refusal(error)
         response.answer = answer_messages.answer_to_message(answer, self._header())
 
     def _header(self) -> Message:
         return header(self._map.snapshot.frame, self._node.get_clock().now().nanoseconds)
 
     def _observer(self, request: Message) -> Observer | None:
+        """Return the request's observer, or None if its frame_id is empty."""
         frame, map_frame = frame_name(request.observer.header.frame_id), self._map.snapshot.frame
         if not frame:
             return None
@@ -174,10 +193,11 @@ class RequestServer:
             raise InputError(
                 f"The observer is in the frame '{frame[:100]}', but the map is in '{map_frame}'."
             )
-        if not (pose := pose_of(request.observer.pose)):
+        pose = pose_of(request.observer.pose)
+        if not pose:
             raise InputError("The observer needs a finite position and a unit quaternion.")
         return Observer.of_body(pose)
 
 
-def _say_why(response: Message, fault: InputError) -> None:
-    response.success, response.message = False, str(fault)
+def _set_failure(response: Message, error: InputError) -> None:
+    response.success, response.message = False, str(error)
