@@ -1,4 +1,4 @@
-"""The Python API: open a map, add to it and ask. docs/python.md is its manual."""
+"""The Python API: open a map, add frames to it and ask questions. See docs/python.md."""
 
 from s_agent_ros.agent.answer import Answer
 from s_agent_ros.api.spatial_memory import SpatialMemory

@@ -1,4 +1,4 @@
-"""A caller's arrays in the project's own forms, or the reason why they have none."""
+"""Validating a caller's arrays, and converting them to the project's own types."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,10 +11,11 @@ from s_agent_ros.limits import check_image_size
 from s_agent_ros.sensors.capture import Capture, EncodedImage
 from s_agent_ros.sensors.recording import Pinhole, given_calibration
 
+# A depth image with a larger median is taken to be in millimetres.
 _MAX_MEDIAN_DEPTH_M = 100.0
 
 
-def capture_of(
+def capture_from_arrays(
     color: ArrayLike,
     depth_m: ArrayLike | None,
     pose: Pose | ArrayLike,
@@ -22,56 +23,61 @@ def capture_of(
     stamp_ns: int,
     frame: str,
 ) -> Capture:
-    """It holds copies, since a frame may wait while the caller reuses its buffers."""
+    """Build a capture from copies, since it may wait while the caller reuses its buffers."""
     if not (isinstance(stamp_ns, int | np.integer) and 0 <= stamp_ns < 2**63):
         raise InputError("stamp_ns must be a whole number of nanoseconds, and not negative.")
     if np.shape(pinhole) != (4,):
         raise InputError("intrinsics must be the four numbers fx, fy, cx and cy.")
-    pixels, at_ns, depth = _color(color), int(stamp_ns), None
+    stamp_ns = int(stamp_ns)
+    pixels = _validated_color(color)
+    depth = None
     if depth_m is not None:
-        readings_m = _depth(depth_m)
-        depth = EncodedImage(at_ns, "", readings_m.copy, readings_m.nbytes)
+        readings_m = _validated_depth(depth_m)
+        depth = EncodedImage(stamp_ns, "", readings_m.copy, readings_m.nbytes)
     fx, fy, cx, cy = map(float, pinhole)
-    calibration = given_calibration((fx, fy, cx, cy), pixels.shape[1], len(pixels), "intrinsics")
-    image = EncodedImage(at_ns, "", pixels.copy, pixels.nbytes)
-    return Capture(image, depth, calibration, frame, _pose(pose))
+    height, width = pixels.shape[:2]
+    calibration = given_calibration((fx, fy, cx, cy), width, height, "intrinsics")
+    image = EncodedImage(stamp_ns, "", pixels.copy, pixels.nbytes)
+    return Capture(image, depth, calibration, frame, _validated_pose(pose))
 
 
-def checked(observer: Observer) -> Observer:
-    """With a level unit heading."""
+def validated_observer(observer: Observer) -> Observer:
+    """Return the observer with its heading as a horizontal unit vector, or raise InputError."""
     vectors = observer.stand_at, observer.face_toward
-    if any(np.shape(it) != (3,) for it in vectors) or not (
+    if any(np.shape(vector) != (3,) for vector in vectors) or not (
         np.isfinite(vectors).all() and any(observer.face_toward[:2])
     ):
         raise InputError("An observer needs two vectors of x, y and z, and a level direction.")
     return Observer.heading(*np.array(vectors, float))
 
 
-def _color(color: ArrayLike) -> Pixels:
+def _validated_color(color: ArrayLike) -> Pixels:
     pixels = np.array(color)
     if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,):
         raise InputError(
             f"color must be rows x columns x RGB in uint8, and is {pixels.shape} in {pixels.dtype}."
         )
-    check_image_size(*pixels.shape[1::-1])
+    height, width = pixels.shape[:2]
+    check_image_size(width, height)
     return pixels
 
 
-def _depth(depth_m: ArrayLike) -> Floats:
+def _validated_depth(depth_m: ArrayLike) -> Floats:
     given = np.asarray(depth_m)
     if given.dtype.kind != "f" or given.ndim != 2:
         raise InputError(
             f"depth_m must be rows x columns of metres as floats, and is {given.shape} in "
             f"{given.dtype}. Divide millimetres by 1000."
         )
-    check_image_size(*given.shape[::-1])
+    height, width = given.shape
+    check_image_size(width, height)
     has_reading = np.isfinite(given) & (given > 0)
     if has_reading.any() and np.median(given[has_reading]) > _MAX_MEDIAN_DEPTH_M:
         raise InputError("depth_m is too large to be metres. Divide millimetres by 1000.")
     return np.where(has_reading, given, np.nan).astype(np.float32)
 
 
-def _pose(pose: Pose | ArrayLike) -> Pose:
+def _validated_pose(pose: Pose | ArrayLike) -> Pose:
     if isinstance(pose, Pose):
         pose = np.vstack([np.column_stack([pose.rotation, pose.position]), (0, 0, 0, 1)])
     matrix = np.array(pose, float)

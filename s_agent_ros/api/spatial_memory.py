@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from s_agent_ros.agent.agent import Agent
 from s_agent_ros.agent.answer import Answer
 from s_agent_ros.agent.offline import agent_on
-from s_agent_ros.api.arrays import capture_of, checked
+from s_agent_ros.api.arrays import capture_from_arrays, validated_observer
 from s_agent_ros.api.frame_feed import FrameFeed
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.geometry.pose import Pose
@@ -30,9 +30,10 @@ from s_agent_ros.settings import Settings
 
 
 class SpatialMemory:
-    """Use it from one thread, and close it. Bad input raises InputError.
+    """A map file that you can add frames and recordings to, and ask questions about.
 
-    The first addition creates the file, and no model is loaded before it is needed.
+    Use it from one thread, and close it when you are done. Bad input raises InputError. The first
+    addition creates the file, and each model is loaded only when it is needed.
     """
 
     def __init__(
@@ -81,13 +82,13 @@ class SpatialMemory:
         stamp_ns: int | None = None,
         frame: str = "map",
     ) -> None:
-        """Offer every frame, in order. Only those that show something new reach the detector.
+        """Add a camera frame. Pass every frame, in order: only keyframes reach the detector.
 
-        `pose` is that of the optical frame in `frame`, which has z up.
+        `pose` is the pose of the camera's optical frame in the fixed frame `frame`, which has z up.
         """
         stamp_ns = time.time_ns() if stamp_ns is None else stamp_ns
-        capture = capture_of(color, depth_m, pose, intrinsics, stamp_ns, frame)
-        # A sensor that is covered for a moment is no fault of the caller's.
+        capture = capture_from_arrays(color, depth_m, pose, intrinsics, stamp_ns, frame)
+        # A frame with no depth readings is skipped, since the sensor may be covered for a moment.
         if capture.depth and np.isnan(capture.depth.decode()).all():
             return
         if self._feed is None:
@@ -102,34 +103,44 @@ class SpatialMemory:
     def ask(
         self, question: str, *, observer: Observer | None = None, conversation_id: str = ""
     ) -> Answer:
-        """Questions that share a `conversation_id` may refer back to each other."""
-        self._catch_up()
-        return self._agent.ask(question, observer and checked(observer), conversation_id)
+        """Answer a question.
+
+        Questions that share a `conversation_id` may refer back to each other.
+        """
+        self._update_map()
+        agent = self._agent
+        if observer:
+            observer = validated_observer(observer)
+        return agent.ask(question, observer, conversation_id)
 
     def objects(self) -> tuple[SceneObject, ...]:
-        """The confirmed objects that are present."""
-        self._catch_up()
+        """Return the confirmed objects that are present."""
+        self._update_map()
         return self._map.scene().confirmed_objects
 
     @property
     def unit(self) -> MapUnit:
-        """Of every length in `objects`: 'm', or 'map units' until a video's map has its scale."""
+        """The unit of the lengths in `objects`: 'm', or 'map units' until a video has its scale."""
         return self._map.scene().provenance.unit
 
     def set_scale(self, thing: str, side: Side, length_m: float) -> float:
-        """For a map of a video or photos. Returns the share by which its lengths may be off."""
+        """Scale the map of a video or photos, given the true length of one side of an object.
+
+        Return the fraction by which the map's lengths may be off.
+        """
         self.close()
         return set_scale(
             self.path, thing, side, length_m, self._vocabulary, self._settings.memory
         ).scale_error
 
     def close(self) -> None:
-        """Finish mapping and let go of the file. A later call opens it again."""
+        """Finish mapping and release the file. Any later use opens the file again."""
         try:
             if self._feed:
                 self._feed.finish()
         finally:
             self._feed = None
+            # This resets the cached properties.
             for name in ("_agent", "_map"):
                 vars(self).pop(name, None)
             self._resources.close()
@@ -143,6 +154,6 @@ class SpatialMemory:
         agent = agent_on(self._map, self._settings, self._models, vocabulary=self._vocabulary)
         return self._resources.enter_context(closing(agent))
 
-    def _catch_up(self) -> None:
+    def _update_map(self) -> None:
         if self._feed:
             self._feed.pause()

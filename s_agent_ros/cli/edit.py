@@ -1,4 +1,4 @@
-"""`s-agent edit`."""
+"""The `s-agent edit` command."""
 
 from itertools import takewhile
 from typing import Annotated
@@ -30,16 +30,18 @@ def edit_command(
     """
     settings = load_settings(config)
     with validation_errors("The edit"):
-        edit = Edit.model_validate({"action": action, **_arguments(action, words)})
+        edit = Edit.model_validate({"action": action, **_edit_fields(action, words)})
     with open_map(map_path) as scene_map:
         typer.echo(Editor(scene_map, settings.vocabulary(), settings.memory).apply(edit))
 
 
-def _arguments(action: str, words: list[str]) -> dict[str, object]:
+def _edit_fields(action: str, words: list[str]) -> dict[str, object]:
+    """Convert the command's words to the fields of an Edit."""
     match action:
         case "rename":
             return {"object_ids": words[:1], "name": " ".join(words[1:])}
         case "region":
+            # The name runs up to the first later word that does not begin with a letter.
             name = [words[0], *takewhile(lambda word: word[:1].isalpha(), words[1:])]
             return {"name": " ".join(name), "corners": words[len(name) :]}
         case "delete-region":

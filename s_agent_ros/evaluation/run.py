@@ -1,4 +1,4 @@
-"""Asking a question file of maps or object lists, which stay as they are."""
+"""Asking and scoring a file of questions on temporary copies of maps or object lists."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -26,24 +26,28 @@ def evaluate(
     settings: Settings,
     models: SearchModels | None = None,
 ) -> Iterator[ScoredAnswer]:
-    """`source` is a map, an object list, or a folder with one of either for each scene."""
-    by_file = defaultdict(list)
+    """Ask each question, and yield its scored answer.
+
+    `source` is a map, an object list, or a folder with a map or an object list for each scene.
+    """
+    cases_by_file = defaultdict(list)
     for case in cases:
-        by_file[_file_for(case, source)].append(case)
+        cases_by_file[_file_for(case, source)].append(case)
     vocabulary = settings.vocabulary()
     models = models or LazyModels(settings.models, vocabulary)
     planner = planner_for(settings.planner, settings.models.device)
-    for path, group in by_file.items():
+    for path, file_cases in cases_by_file.items():
         with TemporaryDirectory() as folder:
-            copy = Path(folder) / "map.db"
+            copy_path = Path(folder) / "map.db"
             if path.suffix.lower() == ".json":
-                import_objects(path, copy, vocabulary, settings.memory)
+                import_objects(path, copy_path, vocabulary, settings.memory)
             else:
-                copy_map(path, copy)
-            # The copy's Agent Memory may hold these questions, and these conversations.
-            with open_agent(copy, settings, models, planner, vocabulary) as agent:
-                for case in group:
-                    conversation_id = case.conversation and f"{folder} {case.conversation}"
+                copy_map(path, copy_path)
+            with open_agent(copy_path, settings, models, planner, vocabulary) as agent:
+                for case in file_cases:
+                    # The map's Agent Memory may already hold these questions and conversations,
+                    # so no answer is reused, and the folder's name makes each conversation new.
+                    conversation_id = f"{folder} {case.conversation}" if case.conversation else ""
                     try:
                         answer = agent.ask(
                             case.question, case.given_observer(), conversation_id, reuse=False
@@ -59,6 +63,7 @@ def _file_for(case: QuestionCase, source: Path) -> Path:
     if not case.scene:
         raise InputError(f"{source} is a folder, so each question needs a 'scene'.")
     paths = [source / f"{case.scene}{suffix}" for suffix in _SUFFIXES]
-    if not any(path.is_file() for path in paths):
-        raise InputError(f"{source} holds no {' or '.join(path.name for path in paths)}.")
-    return next(path for path in paths if path.is_file())
+    for path in paths:
+        if path.is_file():
+            return path
+    raise InputError(f"{source} holds no {' or '.join(path.name for path in paths)}.")

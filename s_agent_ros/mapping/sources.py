@@ -1,4 +1,4 @@
-"""Opening whatever a path holds, with the poses and depth that it can be given."""
+"""Opening a bag, a TUM folder, a video or photos as a recording, estimating poses if needed."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,21 +23,26 @@ def open_source(
     poses: Poses = "recorded",
     progress: Progress = no_progress,
 ) -> Recording:
-    """A bag's poses are estimated only on request, so that a broken TF tree stays an error."""
+    """Open the recording at `path`.
+
+    The poses of a video or photos are always estimated. A bag's are estimated only on request, so
+    that a broken TF tree stays an error.
+    """
     if is_footage(path):
-        with _needing_extra("video", "Mapping a video or photos"):
+        with _requires_extra("video", "Mapping a video or photos"):
             from s_agent_ros.egomotion.footage_recording import FootageRecording
         return FootageRecording(path, pinhole, partial(_depth_model, settings.models), progress)
     if poses == "estimate":
-        with _needing_extra("odometry", "Estimating poses"):
+        with _requires_extra("odometry", "Estimating poses"):
             from s_agent_ros.egomotion.odometry_recording import OdometryRecording
-        unposed = partial(open_recording, path, settings.input, pinhole, posed=False)
-        return OdometryRecording(unposed, progress)
+        open_unposed = partial(open_recording, path, settings.input, pinhole, posed=False)
+        return OdometryRecording(open_unposed, progress)
     return open_recording(path, settings.input, pinhole)
 
 
 @contextmanager
-def _needing_extra(extra: str, purpose: str) -> Iterator[None]:
+def _requires_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Turn an ImportError into an InputError that names the extra to install."""
     try:
         yield
     except ImportError as error:

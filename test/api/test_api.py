@@ -1,4 +1,4 @@
-"""The Python API with a detector of one's own, which needs no model."""
+"""The Python API with a custom detector, so that no model is needed."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ from textured_room import PERIOD_NS, PINHOLE, WORLD, arc
 
 from s_agent_ros.api import Found, InputError, Observer, OwnDetector, Settings, SpatialMemory
 
-TRUSTING = Settings(memory={"check_labels": False})
+NO_LABEL_CHECKS = Settings(memory={"check_labels": False})
 NAMES = {"sofa": "Couch", "chair": "pallet_jack"}
 VIEWS = [(*WORLD.view(pose), pose) for pose in arc(20)]
 
@@ -17,14 +17,16 @@ def detect(color):
         yield Found(NAMES[found.labels[scores.argmax()]], 0.9, box)
 
 
-def memory_at(path, detect=detect):
-    return SpatialMemory(path, TRUSTING, detector=OwnDetector(detect, [*NAMES.values(), "bed"]))
+def open_memory(path, detect=detect):
+    return SpatialMemory(
+        path, NO_LABEL_CHECKS, detector=OwnDetector(detect, [*NAMES.values(), "bed"])
+    )
 
 
 @pytest.mark.parametrize("has_depth", [True, False])
-def test_frames_in_and_answers_out(tmp_path, has_depth):
+def test_added_frames_give_objects_and_answers(tmp_path, has_depth):
     buffer = np.empty_like(VIEWS[0][0])
-    with memory_at(tmp_path / "map.db") as memory:
+    with open_memory(tmp_path / "map.db") as memory:
         for number, (color, depth_m, pose) in enumerate(VIEWS):
             buffer[:] = color
             depth_m = depth_m if has_depth else None
@@ -32,7 +34,7 @@ def test_frames_in_and_answers_out(tmp_path, has_depth):
             if number == 0:
                 memory.add_frame(buffer, np.zeros(buffer.shape[:2]), pose, PINHOLE)
                 assert memory.ask("Where is the sofa?").status == "gap"
-        assert [it.object_id for it in memory.objects()] == ["pallet_jack_1", "sofa_1"]
+        assert [item.object_id for item in memory.objects()] == ["pallet_jack_1", "sofa_1"]
         assert memory.ask("How long is the sofa?").value == pytest.approx(1.6, abs=0.15)
         assert memory.ask("How many beds are there?").value == 0
         assert memory.ask("How many pianos are there?").status == "gap"
@@ -43,7 +45,7 @@ def test_frames_in_and_answers_out(tmp_path, has_depth):
 
 
 def test_inverted_poses_are_warned_of(tmp_path, caplog):
-    with memory_at(tmp_path / "map.db") as memory:
+    with open_memory(tmp_path / "map.db") as memory:
         for color, depth_m, pose in VIEWS:
             memory.add_frame(color, depth_m, pose.inverse(), PINHOLE)
     assert "the poses were inverted" in caplog.text
@@ -51,7 +53,7 @@ def test_inverted_poses_are_warned_of(tmp_path, caplog):
 
 def test_a_replay_between_questions(tmp_path):
     bag = WORLD.record(tmp_path / "bag", arc(20))
-    with memory_at(tmp_path / "map.db") as memory:
+    with open_memory(tmp_path / "map.db") as memory:
         with pytest.raises(InputError, match="There is no map"):
             memory.ask("How many sofas are there?")
         assert memory.replay(bag).keyframe_count > 3
@@ -76,7 +78,7 @@ def test_a_replay_between_questions(tmp_path):
 )
 def test_a_bad_frame_makes_no_map(tmp_path, change, cause):
     frame = dict(zip(("color", "depth_m", "pose"), VIEWS[0], strict=True), intrinsics=PINHOLE)
-    with memory_at(tmp_path / "map.db") as memory, pytest.raises(InputError, match=cause):
+    with open_memory(tmp_path / "map.db") as memory, pytest.raises(InputError, match=cause):
         memory.add_frame(**frame | change)
     assert list(tmp_path.iterdir()) == []
 
@@ -89,15 +91,15 @@ def test_a_bad_frame_makes_no_map(tmp_path, change, cause):
         (("bed", 0.9, (0.1, 0.1, 0.5, 0.5)), "in pixels"),
     ],
 )
-def test_a_detector_that_breaks_its_terms_is_told_how(tmp_path, found, cause):
+def test_invalid_detections_are_refused_with_the_cause(tmp_path, found, cause):
     with (
-        memory_at(tmp_path / "map.db", lambda _: [found]) as memory,
+        open_memory(tmp_path / "map.db", lambda _: [found]) as memory,
         pytest.raises(InputError, match=cause),
     ):
         memory.add_frame(*VIEWS[0], PINHOLE)
 
 
 @pytest.mark.parametrize("labels", ["sofa", [], {0: "sofa"}, ["couch, day bed"], ["x" * 200]])
-def test_labels_that_are_no_names(labels):
+def test_invalid_labels_are_refused(labels):
     with pytest.raises(InputError, match="list of names"):
         OwnDetector(detect, labels)

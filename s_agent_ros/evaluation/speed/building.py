@@ -1,4 +1,4 @@
-"""A building made of copies of one mapped room, and how the memory fares in it."""
+"""Measuring speed and memory use on large maps, which are made of copies of one mapped room."""
 
 import math
 import time
@@ -24,13 +24,15 @@ from s_agent_ros.perception.observation import Observation, SearchModels, Sighti
 from s_agent_ros.sensors.codecs.images import encode_depth_png, encode_jpeg
 from s_agent_ros.settings import Settings
 
-_OBJECTS_A_KEYFRAME = 2
-_OBSERVATIONS_FUSED = 40
-_CORRIDOR_M = 3.0
+_OBJECTS_PER_KEYFRAME = 2
+_FUSED_OBSERVATION_COUNT = 40
+_CORRIDOR_WIDTH_M = 3.0
 
 
 @dataclass(frozen=True)
 class BuildingTimes:
+    """The size of one building's map, and the measurements on it."""
+
     objects: int
     keyframes: int
     open_s: float
@@ -42,10 +44,14 @@ class BuildingTimes:
 def time_buildings(
     room_path: Path, object_counts: Sequence[int], settings: Settings, models: SearchModels
 ) -> list[BuildingTimes]:
-    """Each takes in the room's first keyframes, in turn, so that a busy moment slows all alike."""
-    paths = [room_path.with_name(f"building_{it}.db") for it in object_counts]
+    """Write a building for each object count, and time opening, fusing and answering in it.
+
+    The buildings take turns to fuse each of the room's first observations, so that a busy moment
+    on the machine slows them all alike.
+    """
+    paths = [room_path.with_name(f"building_{size}.db") for size in object_counts]
     with open_map(room_path) as room:
-        observations = list(islice(observations_of(room), _OBSERVATIONS_FUSED))
+        observations = list(islice(observations_of(room), _FUSED_OBSERVATION_COUNT))
         for path, object_count in zip(paths, object_counts, strict=True):
             write_building(room, observations, path, object_count)
     answers = [time_known_objects(path, settings, models) for path in paths]
@@ -56,71 +62,87 @@ def time_buildings(
         sizes = [(len(opened.objects), len(opened.keyframes.views)) for opened in scene_maps]
         steps = [_fusion_step(opened, settings, config, models) for opened in scene_maps]
         times_s = np.array([[step(observation) for step in steps] for observation in observations])
-    # The first keyframe after a start also looks over every track once.
+    # The first keyframe is left out, since it also goes over every track once.
     fuses_ms = (1000 * times_s[1:].mean(axis=0)).tolist()
-    return list(
-        map(BuildingTimes, *zip(*sizes, strict=True), opens_s, memories_mb, fuses_ms, answers)
-    )
+    return [
+        BuildingTimes(objects, keyframes, open_s, memory_mb, fuse_ms, latencies)
+        for (objects, keyframes), open_s, memory_mb, fuse_ms, latencies in zip(
+            sizes, opens_s, memories_mb, fuses_ms, answers, strict=True
+        )
+    ]
 
 
 def write_building(
     room: SceneMap, observations: Sequence[Observation], path: Path, object_count: int
 ) -> None:
-    """The copies stand around the room's own place, which stays free.
+    """Write a map of `object_count` objects, from copies of the room on a grid.
 
-    Their keyframes are only bulk: each object's sightings are dealt out among those of its copy.
+    The room's own place stays free. The keyframes only give the map a realistic size: each
+    object's sightings are spread over the keyframes of its copy, whatever those show.
     """
-    originals = [it for it in room.tracks.values() if room.objects[it.object_id].confirmed]
-    pitch_m = np.ptp([it.center for it in originals], axis=0)[:2].max() + _CORRIDOR_M
-    reach = math.isqrt(object_count // len(originals)) // 2 + 1
-    places = [(x, y, 0) for x in range(-reach, reach + 1) for y in range(-reach, reach + 1)]
-    shifts = (
-        Pose(pitch_m * np.array(it)) for it in sorted(places, key=lambda it: math.hypot(*it))[1:]
-    )
-    views, numbers = cycle(observations), count()
+    originals = [track for track in room.tracks.values() if room.objects[track.object_id].confirmed]
+    pitch_m = np.ptp([track.center for track in originals], axis=0)[:2].max() + _CORRIDOR_WIDTH_M
+    shifts = _grid_shifts(object_count // len(originals), pitch_m)
+    repeated_observations, sighting_numbers = cycle(observations), count()
     with open_map(path, create=True) as scene_map, scene_map.transaction():
         scene = room.snapshot()
         scene_map.set_properties(frame=scene.frame, camera_pose=scene.camera_pose or Pose())
-        while left := object_count - len(scene_map.objects):
-            shift, tracks = next(shifts), originals[:left]
-            due = -(-(len(scene_map.objects) + len(tracks)) // _OBJECTS_A_KEYFRAME)
+        while missing_count := object_count - len(scene_map.objects):
+            shift, tracks = next(shifts), originals[:missing_count]
+            total_object_count = len(scene_map.objects) + len(tracks)
+            keyframe_count = math.ceil(total_object_count / _OBJECTS_PER_KEYFRAME)
+            new_keyframe_count = max(1, keyframe_count - len(scene_map.keyframes.views))
             keyframe_ids = [
-                scene_map.keyframes.add(replace(it, view=it.view.at(shift @ it.view.pose)))
-                for it in islice(views, max(1, due - len(scene_map.keyframes.views)))
+                scene_map.keyframes.add(
+                    replace(observation, view=observation.view.at(shift @ observation.view.pose))
+                )
+                for observation in islice(repeated_observations, new_keyframe_count)
             ]
             for original in tracks:
                 item = room.objects[original.object_id]
                 sightings = [
-                    replace(it, keyframe_id=keyframe_id, number=next(numbers))
-                    for it, keyframe_id in zip(original.sightings, cycle(keyframe_ids))
+                    replace(sighting, keyframe_id=keyframe_id, number=next(sighting_numbers))
+                    for sighting, keyframe_id in zip(original.sightings, cycle(keyframe_ids))
                 ]
-                name = scene_map.new_object_id(item.class_name)
+                object_id = scene_map.new_object_id(item.class_name)
                 track = Track(
                     scene_map.new_track_id(),
                     sightings,
                     original.surface.points,
                     original.fringe,
-                    name,
+                    object_id,
                 )
                 track.move(shift)
                 box = Box(shift @ item.box.pose, item.box.extent)
-                scene_map.save_object(replace(item, object_id=name, box=box, former_ids=()), track)
+                scene_map.save_object(
+                    replace(item, object_id=object_id, box=box, former_ids=()), track
+                )
 
 
 def observations_of(scene_map: SceneMap) -> Iterator[Observation]:
+    """Rebuild an observation from each of the map's keyframes."""
     keyframes, scene = scene_map.keyframes, scene_map.snapshot()
     for keyframe_id, view in keyframes.views.items():
         sightings = tuple(
-            Sighting(it.bbox, it.scores, it.mask)
+            Sighting(sighting.bbox, sighting.scores, sighting.mask)
             for track in scene_map.tracks.seen_in(keyframe_id)
-            for it in track.sightings
-            if it.keyframe_id == keyframe_id
+            for sighting in track.sightings
+            if sighting.keyframe_id == keyframe_id
         )
         color_jpeg = encode_jpeg(keyframes.color(keyframe_id))
         depth_png = encode_depth_png(keyframes.depth(keyframe_id).depth_m)
         yield Observation(
             scene.frame, view, color_jpeg, depth_png, sightings, tuple(scene.searches)
         )
+
+
+def _grid_shifts(copy_count: int, pitch_m: float) -> Iterator[Pose]:
+    """Yield the shift to each cell of a square grid, nearest first, leaving out the centre."""
+    radius = math.isqrt(copy_count) // 2 + 1
+    cells = [(x, y, 0) for x in range(-radius, radius + 1) for y in range(-radius, radius + 1)]
+    cells.sort(key=lambda cell: math.hypot(*cell))
+    for cell in cells[1:]:
+        yield Pose(pitch_m * np.array(cell))
 
 
 def _memory_mb(path: Path) -> float:
@@ -139,7 +161,7 @@ def _timed_open(path: Path, resources: ExitStack) -> tuple[SceneMap, float]:
 def _fusion_step(
     scene_map: SceneMap, settings: Settings, config: MemoryConfig, models: SearchModels
 ) -> Callable[[Observation], float]:
-    """Return a function that times fusing an observation and finding the checks due."""
+    """Return a function that times fusing an observation and finding the due label checks."""
     mapper = Mapper(scene_map, settings.vocabulary(), config)
     labels = LabelChecker(scene_map, models.classifier, settings.vocabulary(), config)
 
