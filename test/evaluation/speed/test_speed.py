@@ -68,7 +68,7 @@ def test_pruned_answers_are_those_of_a_full_scan(building, monkeypatch):
             pruned = agent.ask(question, reuse=False)
             assert pruned.value == sum(gap_m < 6 for gap_m in gaps_m)
             with monkeypatch.context() as patch:
-                patch.setattr(filters, "_FEW_CANDIDATES", 1000)
+                patch.setattr(filters, "_PREFILTER_ABOVE_COUNT", 1000)
                 assert agent.ask(question, reuse=False) == pruned
 
 
