@@ -1,6 +1,8 @@
 """Helpers that tests in several folders share."""
 
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -10,6 +12,16 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.scene.objects import SceneObject
 
 CABINET_PINHOLE = (535.4, 539.2, 320.1, 247.6)
+# Root ignores file permissions unless it gives up these capabilities.
+OBEYING_PERMISSIONS = (
+    ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+)
+
+
+def run_limited(limit, *arguments):
+    """Run `s-agent` in a process of its own, under a command that limits what it may do."""
+    command = [*limit, sys.executable, "-B", "-m", "s_agent_ros", *arguments]
+    return subprocess.run(command, capture_output=True, text=True)
 
 
 def require(available, reason):

@@ -42,6 +42,8 @@ class BagReader:
         self._scratch = TemporaryDirectory(prefix="s_agent_bag_")
         try:
             for file_path in storage_files(path, self._warn):
+                # The libraries would report a file that we may not read as a damaged one.
+                file_path.open("rb").close()
                 decompressed_path = decompress_file(file_path, Path(self._scratch.name), self._warn)
                 self._add(_BagFile(file_path, decompressed_path, storage_kind(file_path) or ""))
         except OSError as error:

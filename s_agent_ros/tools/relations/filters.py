@@ -277,6 +277,8 @@ class RelationTool(Tool, use_attribute_docstrings=False):
             elif is_object and self.choices[0] in ("front", "back"):
                 margin_deg -= 30
         if self.directly and is_object and item.box.gap_m(pivot.box) > _BESIDE_M:
+            limit = f"Only objects within {_BESIDE_M} m of {pivot.object_id} count."
+            selection.assumptions[limit] = None
             return -1, 0
         frame_uncertainty_deg = {"high": 0, "medium": abs(margin_deg) / 2, "low": math.inf}[
             bearing.max_confidence

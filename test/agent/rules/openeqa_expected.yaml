@@ -69,7 +69,7 @@
 58: {gap: [no_such_object], about: printer}
 59: {gap: [no_such_object, not_understood]}
 60: {value: [table, cup], objects: [table_2, cup_2],
-  known_failure: "Objects more than 1.5 m to the side are left out, and the answer does not say so."}
+  known_failure: "Objects more than 1.5 m to the side are left out, as the answer's assumptions say."}
 61: {gap: [no_such_object], about: stairs}
 62: {gap: [no_such_object], about: piano}
 63: {gap: [no_such_object], about: container}

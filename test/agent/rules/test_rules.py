@@ -211,3 +211,8 @@ def test_the_robot_s_own_size_is_not_that_of_the_last_object(question):
 def test_a_landmark_must_exist_even_where_only_one_object_could_be_meant():
     assert flat.ask("How long is the sofa nearest the sink?").value == 2
     assert flat.ask("How long is the sofa nearest the piano?").status == "gap"
+
+
+def test_an_answer_that_leaves_out_far_objects_to_the_side_says_so():
+    answer = ask("What is to the left of the picture?", flat.FLAT)
+    assert "Only objects within 1.5 m of picture_1 count." in answer.assumptions

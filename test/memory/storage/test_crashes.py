@@ -5,8 +5,6 @@ import os
 import resource
 import signal
 import sqlite3
-import subprocess
-import sys
 import time
 from contextlib import closing
 from dataclasses import replace
@@ -14,6 +12,7 @@ from itertools import count
 
 import numpy as np
 import pytest
+from support import OBEYING_PERMISSIONS, run_limited
 from visits import AROUND, BACKPACK, CHAIR, room, visit
 
 from s_agent_ros.errors import InputError
@@ -98,11 +97,6 @@ def test_a_full_disk_is_a_clear_error_and_mapping_resumes_after_it(map_on, tmp_p
         assert check_whole(path, committed.value).keyframes_taken == committed.value > before
 
 
-def run_limited(limit, *arguments):
-    command = [*limit, sys.executable, "-B", "-m", "s_agent_ros", *arguments]
-    return subprocess.run(command, capture_output=True, text=True)
-
-
 @pytest.mark.parametrize("obstacle", ["full disk", "read-only file", "read-only folder"])
 def test_a_map_that_cannot_be_written_answers_and_stays_as_it_is(obstacle, vocabulary, tmp_path):
     path = tmp_path / "map.db"
@@ -111,8 +105,7 @@ def test_a_map_that_cannot_be_written_answers_and_stays_as_it_is(obstacle, vocab
     if obstacle == "full disk":
         limit = ["prlimit", "--fsize=0"]
     else:
-        # Root ignores permissions unless it gives up this capability.
-        limit = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+        limit = OBEYING_PERMISSIONS
         (path if obstacle == "read-only file" else tmp_path).chmod(0o555)
 
     asked = run_limited(limit, "ask", "--map", path, "Where is the chair?")

@@ -8,6 +8,7 @@ from itertools import product
 
 import pytest
 from camera_rig import ROOM, WALK, Rig, S, write_bag, write_ros1_bag
+from support import OBEYING_PERMISSIONS, run_limited
 
 from s_agent_ros.mapping.replay import replay
 from s_agent_ros.sensors.bags.reader import BagReader
@@ -231,3 +232,10 @@ def test_a_failed_replay_does_not_read_on_through_a_parked_robot_s_images(tmp_pa
     with pytest.raises(RuntimeError, match="detector broke"):
         replay(recording, tmp_path / "map.db", Settings(), ROOM.models._replace(detector=fail))
     assert len(seen) < 300
+
+
+def test_a_file_that_may_not_be_read_is_not_called_damaged(records, tmp_path):
+    bag = write_bag(tmp_path / "bag", records)
+    storage_of(bag).chmod(0)
+    refused = run_limited(OBEYING_PERMISSIONS, "doctor", bag)
+    assert (refused.returncode, "Permission denied" in refused.stderr) == (2, True)
