@@ -110,7 +110,7 @@ def _templates() -> jinja2.Environment:
         "points": _svg_points,
         "time": time_text,
     }
-    templates.globals |= {"event_text": event_text, "is_watched": can_detect_change}
+    templates.globals |= {"event_text": event_text, "can_detect_change": can_detect_change}
     return templates
 
 

@@ -14,10 +14,10 @@ from s_agent_ros.agent.model.planner import plan_by_model
 from s_agent_ros.agent.offline import open_agent
 from s_agent_ros.errors import ModelError
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.search.keyframe_archive import KeyframeArchive
 from s_agent_ros.memory.storage.reader import read_scene
 from s_agent_ros.memory.storage.stored_map import StoredMap
+from s_agent_ros.memory.storage.writer import open_map
 from s_agent_ros.settings import Settings
 
 SETTINGS = Settings()
@@ -114,7 +114,7 @@ def test_a_description_tells_two_of_a_class_apart_and_changes_no_class(ask, path
 
 
 def test_beside_a_mapping_process_a_find_serves_the_answer_unstored(ask, path):
-    with closing(SceneMap(path)):
+    with open_map(path):
         assert ask("How many bongos are there?").value == 1
     assert of_class(read_scene(path), "bongo") == []
 

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from block_world import Block, BlockWorld, orbit
-from s_agent_ros.memory.storage.store import read_scene
 
 from s_agent_ros.errors import InputError, ModelError
+from s_agent_ros.memory.storage.reader import read_scene
 from s_agent_ros.perception.config import ModelsConfig
 from s_agent_ros.perception.depth.estimation import DepthModel
 from s_agent_ros.perception.masks.from_color import outlines_by_color
