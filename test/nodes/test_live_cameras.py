@@ -199,9 +199,15 @@ def test_a_slow_detector_gets_the_fresh_frames_and_holds_up_no_question(start, c
     heard.announce(records)
     heard.wait_to_be_heard()
     heard.publish(records, pause_s=0.01)
-    # Of the 60, one is in the detector, one is ready for it, and 30 wait.
-    wait_for(lambda: heard.values("perception: frames")["dropped: the detector is behind"] == "28")
-    assert heard.values("perception: frames")["waiting"] == "30"
+
+    def count(key):
+        return int(heard.values("perception: frames")[key] or 0)
+
+    # Of the 60, one is in the detector, one is ready for it, and 30 wait. On a busy machine, a
+    # frame that repeats the first keyframe's pose may be examined and skipped in between.
+    wait_for(lambda: count("dropped: the detector is behind") + count("examined") == 30)
+    assert (count("waiting"), count("keyframes")) == (30, 0)
+    assert count("examined") < 5
     assert client.ask("How many sofas?").gap == "The map is empty."
 
 
