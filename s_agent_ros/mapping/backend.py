@@ -78,7 +78,7 @@ class Backend:
     @property
     def origin_error(self) -> str:
         """Why the camera's poses do not fit the stored map. Empty while they do."""
-        return self._origin.refusal
+        return self._origin.error
 
     def _check_labels(
         self,

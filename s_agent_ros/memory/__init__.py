@@ -1,1 +1,1 @@
-"""Scene Memory and Agent Memory, and the file that holds them."""
+"""The map (Scene Memory), the log of questions (Agent Memory), and the file that stores both."""

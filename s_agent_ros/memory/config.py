@@ -6,13 +6,36 @@ from s_agent_ros.support.user_files import StrictModel
 
 
 class MemoryConfig(StrictModel):
-    min_views: int = Field(default=3, ge=2, le=16)
-    """Keyframes that must show a thing before it counts."""
-    min_score: float = Field(default=0.17, ge=0, lt=1)
-    """The least that the two models must give its label, as the geometric mean of their scores."""
-    check_labels: bool = True
-    """Whether the classifier gives a second opinion. Otherwise the detector is believed."""
-    max_sightings: int = Field(default=40, ge=16, le=1000)
-    """The most that are kept of one object."""
-    max_keyframes: int = Field(default=2000, ge=30, le=1_000_000)
-    """Beyond this, the most redundant go, but never one that an object rests on."""
+    """The settings under `memory`: when an object is confirmed, and how large the map may grow."""
+
+    min_views: int = Field(
+        default=3,
+        ge=2,
+        le=16,
+        description="This many keyframes must show an object before it is confirmed.",
+    )
+    min_score: float = Field(
+        default=0.17,
+        ge=0,
+        lt=1,
+        description="A label is accepted if the geometric mean of the detector's score and the "
+        "classifier's score reaches this value.",
+    )
+    check_labels: bool = Field(
+        default=True,
+        description="If true, the classifier checks each label. If false, the detector's labels "
+        "are used as they are.",
+    )
+    max_sightings: int = Field(
+        default=40,
+        ge=16,
+        le=1000,
+        description="The map keeps at most this many sightings of one object.",
+    )
+    max_keyframes: int = Field(
+        default=2000,
+        ge=30,
+        le=1_000_000,
+        description="Beyond this many keyframes, the most redundant are removed. A keyframe that "
+        "is essential evidence for an object is never removed.",
+    )

@@ -6,12 +6,12 @@ from copy import copy
 from dataclasses import replace
 
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.change.presence import ChangeDetector
-from s_agent_ros.memory.change.relocation import follow_moves
+from s_agent_ros.memory.change.change_detector import ChangeDetector
+from s_agent_ros.memory.change.relocation import match_moved_objects
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.label_checker import LabelCheck
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
-from s_agent_ros.memory.poses.correction import correct
+from s_agent_ros.memory.poses.correction import apply_pose_corrections
 from s_agent_ros.memory.poses.loop_closure import LoopClosure
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.storage.retention import Retention
@@ -53,11 +53,11 @@ class Mapper:
             return
         with self._transaction():
             # Store the keyframe, at its pose after any loop closure that has overtaken it.
-            view = self._loop_closure.corrected(observation.view, keyframes)
+            view = self._loop_closure.corrected_view(observation.view, keyframes)
             keyframe_id = self._add_keyframe(replace(observation, view=view))
 
             # If this pose reveals a loop closure, move the earlier keyframes and their tracks.
-            self._move_keyframes(self._loop_closure.after_view(observation.view, keyframes))
+            self._move_keyframes(self._loop_closure.poses_after_view(observation.view, keyframes))
 
             # Match each sighting to a track, or start a new track with it.
             sightings = [
@@ -67,18 +67,20 @@ class Mapper:
             sighted = self._fusion.add(keyframe_id, sightings)
 
             # Compare the depth with the other tracks in view, to find those that have gone.
-            doubted = self._change_detector.watch(keyframe_id, sighted)
+            unsighted = self._change_detector.update(keyframe_id, sighted)
 
             # Give each changed track's object its label, box and id.
-            self._update_objects([*sighted, *doubted])
+            self._update_objects([*sighted, *unsighted])
 
             # Evict redundant keyframes, and update the objects that lose a sighting with them.
-            self._update_objects(self._retention.evict())
+            self._update_objects(self._retention.evict_keyframes())
 
     def revise(self, revision: Revision) -> None:
         """Apply a corrected path, or a jump in TF that no observation has reported."""
         with self._transaction():
-            self._move_keyframes(self._loop_closure.after_revision(revision, self._map.keyframes))
+            self._move_keyframes(
+                self._loop_closure.poses_after_revision(revision, self._map.keyframes)
+            )
 
     def apply_label_check(self, check: LabelCheck) -> None:
         track = check.track
@@ -113,18 +115,18 @@ class Mapper:
 
     def _move_keyframes(self, poses: Mapping[int, Pose]) -> None:
         if poses:
-            self._update_objects(correct(poses, self._map, self._change_detector))
+            self._update_objects(apply_pose_corrections(poses, self._map, self._change_detector))
 
     def _update_objects(self, changed: Iterable[Track]) -> None:
         tracks = list(changed)
         if not tracks:
             return
         for track in tracks:
-            self._retention.trim(track)
+            self._retention.trim_sightings(track)
         self._objects.update(tracks)
         # A missing object and a new one that match each other are one object that has moved.
-        self._objects.update(follow_moves(tracks, self._map, self._change_detector))
-        self._retention.forget_ghosts(self._map.tracks.missing())
+        self._objects.update(match_moved_objects(tracks, self._map, self._change_detector))
+        self._retention.remove_missing_candidates(self._map.tracks.missing())
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:

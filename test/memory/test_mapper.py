@@ -219,7 +219,7 @@ def test_a_seat_does_not_take_the_label_of_the_backpack_on_it(vocabulary):
     seat = track(2, {"pillow": 0.2}, range(20, 25), 0.45)
     (tracks := TrackIndex()).update({1: backpack, 2: seat})
     duplicates = DuplicateResolver(tracks, lambda _: "backpack", vocabulary)
-    assert [duplicates.gives_way(it) for it in (backpack, seat)] == [False, True]
+    assert [duplicates.is_suppressed(it) for it in (backpack, seat)] == [False, True]
 
 
 def test_a_cup_the_size_of_a_chair_is_not_confirmed(look):

@@ -1,1 +1,1 @@
-"""What has come, gone or moved, as depth shows it."""
+"""Detecting, from depth, which objects have appeared, gone missing or moved."""

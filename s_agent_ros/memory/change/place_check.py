@@ -1,4 +1,4 @@
-"""What one depth image says of a place where something was: only depth behind it says 'gone'."""
+"""Checking an object's place in one depth image. The place is empty only if depth sees past it."""
 
 from collections.abc import Iterable, Iterator
 
@@ -17,85 +17,100 @@ from s_agent_ros.perception.observation import View
 MAX_RANGE_M = 4.5
 
 _MAX_POINTS = 200
-_MIN_IN_IMAGE = 0.6
 _POSE_SLACK_M = 0.07
-_FOOT_M = 0.03
-"""What lies this near the bottom of a thing may be what it stands on."""
-_MIN_EMPTY, _EMPTY_ODDS = 0.35, 1.5
-_MIN_SEEN, _SEEN_ODDS = 0.25, 2.0
-_NEARLY_ALL = 0.8
-_BOX_SHARES = np.stack(np.meshgrid(*[np.linspace(-0.5, 0.5, 9)] * 3), axis=-1).reshape(-1, 3)
-_MAX_SEEN_OF_BOX = 0.01
+# Points this near an object's bottom may belong to the surface that it stands on.
+_BASE_HEIGHT_M = 0.03
+
+# The shares are of an object's sampled points, and the ratios compare two such shares.
+_MIN_IN_IMAGE_SHARE = 0.6
+_MIN_EMPTY_SHARE = 0.35
+_MIN_EMPTY_TO_SEEN_RATIO = 1.5
+_MIN_SEEN_SHARE = 0.25
+_MIN_SEEN_TO_SEEN_THROUGH_RATIO = 2.0
+_NEARLY_ALL_SHARE = 0.8
+_MIN_SEEN_SHARE_OF_BOX = 0.01
+
+_UNIT_BOX_GRID = np.stack(np.meshgrid(*[np.linspace(-0.5, 0.5, 9)] * 3), axis=-1).reshape(-1, 3)
 
 
 def sample_points(track: Track) -> Floats:
-    """The points of its surface that tell whether it is there."""
+    """Return the sample of the track's surface with which its place is checked."""
     points = track.surface.points
     return points[:: len(points) // _MAX_POINTS + 1]
 
 
-def is_in_view(probe: Floats, view: View | DepthView) -> bool:
-    local = view.pose.apply_inverse(probe)
-    if not local[:, 2].max() > 0 or local[:, 2].sum() > MAX_RANGE_M * len(probe):
+def is_in_view(points: Floats, view: View | DepthView) -> bool:
+    """Return whether most of the points are in the image, at a mean depth within range."""
+    local = view.pose.apply_inverse(points)
+    if not local[:, 2].max() > 0 or local[:, 2].sum() > MAX_RANGE_M * len(points):
         return False
     _, in_image = view.intrinsics.project(local)
-    return bool(np.count_nonzero(in_image) / len(probe) >= _MIN_IN_IMAGE)
+    return bool(np.count_nonzero(in_image) / len(points) >= _MIN_IN_IMAGE_SHARE)
 
 
-def place_state(probe: Floats, view: DepthView) -> PlaceState | None:
-    """None where the view does not cover the place, or its evidence is mixed."""
-    # Estimated depth runs smoothly over a plain or thin thing, as if it were not there.
-    if view.is_estimated or not is_in_view(probe, view):
+def place_state(points: Floats, view: DepthView) -> PlaceState | None:
+    """Check an object's points. Return None if they are out of view, or the evidence is mixed."""
+    # Estimated depth runs smoothly over a plain or thin object, as if it were not there.
+    if view.is_estimated or not is_in_view(points, view):
         return None
-    foot_m = float(np.percentile(probe[:, 2], 2)) + _FOOT_M
-    points = probe[probe[:, 2] > foot_m]
-    # A thing as flat as a sheet of paper cannot be told from the table under it.
-    if len(points) < len(probe) / 4:
+    base_z_m = float(np.percentile(points[:, 2], 2)) + _BASE_HEIGHT_M
+    above_base = points[points[:, 2] > base_z_m]
+    # An object as flat as a sheet of paper cannot be told from the table under it.
+    if len(above_base) < len(points) / 4:
         return None
-    sight = view.visibility(points)
-    seen, empty = sight.seen.mean(), _plainly_empty(points, foot_m, sight, view).mean()
-    if empty >= _MIN_EMPTY and empty >= _EMPTY_ODDS * seen:
+    visibility = view.visibility(above_base)
+    seen, seen_through = visibility.seen.mean(), visibility.seen_through.mean()
+    empty = _is_clearly_empty(above_base, base_z_m, visibility, view).mean()
+    if empty >= _MIN_EMPTY_SHARE and empty >= _MIN_EMPTY_TO_SEEN_RATIO * seen:
         return "empty"
-    if seen >= _MIN_SEEN and seen >= _SEEN_ODDS * sight.seen_through.mean():
+    if seen >= _MIN_SEEN_SHARE and seen >= _MIN_SEEN_TO_SEEN_THROUGH_RATIO * seen_through:
         return "seen"
-    if sight.hidden.mean() >= _NEARLY_ALL * sight.in_image.mean():
+    nearly_all = _NEARLY_ALL_SHARE * visibility.in_image.mean()
+    if visibility.hidden.mean() >= nearly_all:
         return "hidden"
-    has_no_depth = sight.in_image & np.isnan(view.depth_m[sight.cells])
-    return "no_depth" if has_no_depth.mean() >= _NEARLY_ALL * sight.in_image.mean() else None
+    has_no_depth = visibility.in_image & np.isnan(view.depth_m[visibility.cells])
+    return "no_depth" if has_no_depth.mean() >= nearly_all else None
 
 
 def box_place_state(box: Box, view: DepthView) -> PlaceState | None:
-    """For a thing whose surface is unknown. A box is mostly air, so all of it must be empty."""
-    foot_m = box.bottom_m + _FOOT_M + _POSE_SLACK_M
-    points = box.pose.apply(_BOX_SHARES * box.extent)
-    points = points[points[:, 2] > foot_m]
+    """Check an imported object, whose surface is unknown.
+
+    An object's box is mostly air, so the place counts as empty only if nearly all of the box is.
+    """
+    base_z_m = box.bottom_m + _BASE_HEIGHT_M + _POSE_SLACK_M
+    points = box.pose.apply(_UNIT_BOX_GRID * box.extent)
+    points = points[points[:, 2] > base_z_m]
     if view.is_estimated or not len(points) or not is_in_view(points, view):
         return None
-    sight = view.visibility(points)
-    if sight.seen.mean() > _MAX_SEEN_OF_BOX:
+    visibility = view.visibility(points)
+    if visibility.seen.mean() > _MIN_SEEN_SHARE_OF_BOX:
         return "seen"
-    return "empty" if _plainly_empty(points, foot_m, sight, view).mean() > _NEARLY_ALL else None
+    empty = _is_clearly_empty(points, base_z_m, visibility, view).mean()
+    return "empty" if empty > _NEARLY_ALL_SHARE else None
 
 
 def place_states(
-    keyframe_ids: Iterable[int], probe: Floats, keyframes: Keyframes
+    keyframe_ids: Iterable[int], points: Floats, keyframes: Keyframes
 ) -> Iterator[tuple[int, PlaceState]]:
-    """Reads the depth of only those that cover the place."""
-    center = Pose(probe.mean(axis=0))
+    """Yield each keyframe's id with the state that it shows. Depth is read only where needed."""
+    center = Pose(points.mean(axis=0))
     for keyframe_id in keyframe_ids:
         view = keyframes.view(keyframe_id)
-        is_covered = view.pose.distance_m(center) < 2 * MAX_RANGE_M and is_in_view(probe, view)
-        if is_covered and (sight := place_state(probe, keyframes.depth(keyframe_id))):
-            yield keyframe_id, sight
+        if view.pose.distance_m(center) < 2 * MAX_RANGE_M and is_in_view(points, view):
+            state = place_state(points, keyframes.depth(keyframe_id))
+            if state:
+                yield keyframe_id, state
 
 
-def _plainly_empty(points: Floats, foot_m: float, sight: Visibility, view: DepthView) -> Mask:
-    """Seen through, with nothing just beside either: the pose may be a little off."""
-    if not sight.seen_through.any():
-        return sight.seen_through
+def _is_clearly_empty(
+    points: Floats, base_z_m: float, visibility: Visibility, view: DepthView
+) -> Mask:
+    """Return which points are seen through with no surface beside them, allowing for pose error."""
+    if not visibility.seen_through.any():
+        return visibility.seen_through
     ranges_m = view.pose.inverse().apply(points)[:, 2]
-    cells_per_m = view.grid.fx / float(np.median(ranges_m[sight.in_image]))
-    window = np.ones((2 * int(np.ceil(_POSE_SLACK_M * cells_per_m)) + 1,) * 2)
-    standing_m = np.where(view.heights_m() > foot_m, view.depth_m, np.inf).astype(np.float32)
-    nearest_m = cv2.erode(standing_m, window)[sight.cells]
-    return sight.seen_through & (nearest_m - ranges_m >= tolerance_m(ranges_m))
+    cells_per_m = view.grid.fx / float(np.median(ranges_m[visibility.in_image]))
+    window_cells = 2 * int(np.ceil(_POSE_SLACK_M * cells_per_m)) + 1
+    above_base_m = np.where(view.heights_m() > base_z_m, view.depth_m, np.inf).astype(np.float32)
+    nearest_m = cv2.erode(above_base_m, np.ones((window_cells, window_cells)))[visibility.cells]
+    return visibility.seen_through & (nearest_m - ranges_m >= tolerance_m(ranges_m))

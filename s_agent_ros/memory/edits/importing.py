@@ -1,4 +1,4 @@
-"""Taking an object list into a map as known objects."""
+"""Importing an object list into a map."""
 
 from collections import Counter
 from dataclasses import replace
@@ -21,42 +21,44 @@ _DEFAULT_FRAME = "map"
 def import_objects(
     list_path: Path, map_path: Path, vocabulary: Vocabulary, config: MemoryConfig
 ) -> list[SceneObject]:
-    """All of the list or none of it. Importing a list again changes nothing."""
-    listed = ObjectList.read(list_path)
-    if listed.unit != "m":
+    """Import the whole list in one transaction. Importing the same list again changes nothing."""
+    object_list = ObjectList.read(list_path)
+    if object_list.unit != "m":
         raise InputError(f"{list_path} is not in metres. Give its map a scale, and list it again.")
-    objects = [replace(record.to_object(), source="import") for record in listed.objects]
+    objects = [replace(record.to_object(), source="import") for record in object_list.objects]
     id_counts = Counter(item.object_id for item in objects if item.object_id)
-    if repeated := [object_id for object_id, count in id_counts.items() if count > 1]:
+    repeated = [object_id for object_id, count in id_counts.items() if count > 1]
+    if repeated:
         raise InputError(f"{list_path} gives the id '{repeated[0]}' to more than one object.")
 
     with open_map(map_path, create=True) as scene_map, scene_map.transaction():
         scene_map.properties.check_has_scale(map_path)
-        frame = listed.frame or scene_map.properties.frame or _DEFAULT_FRAME
+        frame = object_list.frame or scene_map.properties.frame or _DEFAULT_FRAME
         scene_map.check_frame(frame, str(list_path))
         scene_map.set_properties(frame=frame)
         earlier = [item for item in scene_map.objects.values() if item.source == "import"]
-        earlier_ids = {_identity(item): item.object_id for item in earlier}
+        earlier_ids = {_class_and_box(item): item.object_id for item in earlier}
         saved = []
-        # Given ids go in first, so that no generated id takes one of them.
+        # Objects with a given id are saved first, so that no generated id collides with theirs.
         for item in sorted(objects, key=lambda item: not item.object_id):
             _check_id_is_free(item, scene_map, list_path)
-            object_id = item.object_id or earlier_ids.pop(_identity(item), "")
+            object_id = item.object_id or earlier_ids.pop(_class_and_box(item), "")
             saved.append(
                 replace(item, object_id=object_id or scene_map.new_object_id(item.class_name))
             )
             scene_map.save_object(saved[-1])
-        ObjectUpdater(scene_map, vocabulary, config).reconsider_all()
+        ObjectUpdater(scene_map, vocabulary, config).update_all_confirmations()
     return saved
 
 
-def _identity(item: SceneObject) -> tuple[object, ...]:
+def _class_and_box(item: SceneObject) -> tuple[object, ...]:
+    """Return the key by which an object without an id is recognised in a second import."""
     return item.class_name, *np.round(item.box.center, 3), *np.round(item.box.extent, 3)
 
 
 def _check_id_is_free(item: SceneObject, scene_map: SceneMap, list_path: Path) -> None:
-    holder = scene_map.objects.get(item.object_id)
-    if holder and holder.source == "camera":
+    existing = scene_map.objects.get(item.object_id)
+    if existing and existing.source == "camera":
         raise InputError(
             f"{list_path} uses the id '{item.object_id}', which an object that the camera saw "
             f"has in {scene_map.path}. Give it another id, or none."

@@ -25,12 +25,16 @@ _log = logging.getLogger(__name__)
 Side = Literal["length", "height"]
 CAMERA = "camera"
 
-_LEAST_CAMERA_ERROR, _MAX_ERROR = 0.07, 0.75
-_MIN_DEPTH_M, _MAX_DEPTH_M = 0.1, 12.0
-"""Of the median. Depth is stored as 16-bit millimetres."""
+_MIN_CAMERA_HEIGHT_ERROR_SHARE = 0.07
+_MAX_ERROR_SHARE = 0.75
+# Depth is stored as 16-bit millimetres, so its median must stay within these limits.
+_MIN_MEDIAN_DEPTH_M = 0.1
+_MAX_MEDIAN_DEPTH_M = 12.0
 
 
-class _Measure(NamedTuple):
+class _Measurement(NamedTuple):
+    """The reference's size and its uncertainty, in the map's current unit."""
+
     name: str
     size: float
     error: float
@@ -38,32 +42,36 @@ class _Measure(NamedTuple):
 
 def set_scale(
     path: Path,
-    thing: str,
+    reference: str,
     side: Side,
     length_m: float,
     vocabulary: Vocabulary,
     config: MemoryConfig,
 ) -> Provenance:
-    """`thing` is an id, a class with one object, or the camera. All of it is stored, or none."""
+    """Rescale the map, in one transaction, so that a side of `reference` measures `length_m`.
+
+    `reference` is an object id, a class with only one object, or "camera".
+    """
     if side not in get_args(Side) or not 0 < length_m < math.inf:
         raise InputError("A scale takes a length or a height, of more than zero.")
     with open_map(path) as scene_map:
-        measure = _measure(scene_map, thing, side, vocabulary)
-        factor = length_m / measure.size
+        measurement = _measure(scene_map, reference, side, vocabulary)
+        factor = length_m / measurement.size
         _check_plausible(scene_map, factor)
         before = scene_map.snapshot().confirmed_objects
         provenance = replace(
             scene_map.properties.provenance,
             scale="length",
-            scale_error=round(measure.error / measure.size, 3),
-            known_length=f"the {side} of {measure.name} as {length_m:g} m",
+            scale_error=round(measurement.error / measurement.size, 3),
+            known_length=f"the {side} of {measurement.name} as {length_m:g} m",
         )
         with scene_map.transaction():
             scene_map.set_properties(provenance=provenance)
             _rescale(scene_map, factor)
             ObjectUpdater(scene_map, vocabulary, config).update(list(scene_map.tracks.values()))
         after = {item.object_id for item in scene_map.snapshot().confirmed_objects}
-    if lost := [item.object_id for item in before if item.object_id not in after]:
+    lost = [item.object_id for item in before if item.object_id not in after]
+    if lost:
         _log.warning(
             "At this scale, these no longer have the size of their class: %s. If they were "
             "right, check the length and its unit, and give it again.",
@@ -92,61 +100,71 @@ def _rescale(scene_map: SceneMap, factor: float) -> None:
     )
 
 
-def _measure(scene_map: SceneMap, thing: str, side: Side, vocabulary: Vocabulary) -> _Measure:
+def _measure(
+    scene_map: SceneMap, reference: str, side: Side, vocabulary: Vocabulary
+) -> _Measurement:
     scene = scene_map.snapshot()
     if scene.provenance.scale == "measured":
         raise InputError(f"{scene_map.path} was measured in metres, so it takes no other scale.")
     if any(item.source == "import" for item in scene.objects):
         raise InputError(f"{scene_map.path} holds imported objects, which would no longer fit.")
-    if thing.lower() == CAMERA:
+    if reference.lower() == CAMERA:
         return _camera_height(scene_map, side)
-    return _side_of(_named(thing, scene, vocabulary), side)
+    return _object_side(_find_object(reference, scene, vocabulary), side)
 
 
-def _named(thing: str, scene: Scene, vocabulary: Vocabulary) -> SceneObject:
-    of_class = [
-        it for it in scene.confirmed_objects if it.class_name == vocabulary.canonical(thing)
-    ]
-    if item := scene.find(thing) or (of_class[0] if len(of_class) == 1 else None):
-        return item
-    ids = ", ".join(it.object_id for it in of_class or scene.confirmed_objects) or "none"
-    fault = "fits several objects" if of_class else "is not in the map"
-    raise InputError(f"'{thing}' {fault}. Name the {CAMERA}, or one of these: {ids}.")
+def _find_object(reference: str, scene: Scene, vocabulary: Vocabulary) -> SceneObject:
+    class_name = vocabulary.canonical(reference)
+    of_class = [item for item in scene.confirmed_objects if item.class_name == class_name]
+    found = scene.find(reference)
+    if found:
+        return found
+    if len(of_class) == 1:
+        return of_class[0]
+    ids = ", ".join(item.object_id for item in of_class or scene.confirmed_objects) or "none"
+    problem = "fits several objects" if of_class else "is not in the map"
+    raise InputError(f"'{reference}' {problem}. Name the {CAMERA}, or one of these: {ids}.")
 
 
-def _side_of(item: SceneObject, side: Side) -> _Measure:
+def _object_side(item: SceneObject, side: Side) -> _Measurement:
     if item.size_is_lower_bound:
         raise InputError(
             f"{item.object_id} was only partly seen, so its size would give a wrong scale. Name "
             f"an object that `objects` lists as tracked, or the {CAMERA}'s height."
         )
     size = item.box.extent.max() if side == "length" else item.box.extent[2]
-    if (error := math.sqrt(2) * item.uncertainty_m) > _MAX_ERROR * size:
+    error = math.sqrt(2) * item.uncertainty_m
+    if error > _MAX_ERROR_SHARE * size:
         raise InputError(
             f"The {side} of {item.object_id} is too small to measure the rest by. Name something "
             f"larger, or the {CAMERA}'s height."
         )
-    return _Measure(item.object_id, float(size), error)
+    return _Measurement(item.object_id, float(size), error)
 
 
-def _camera_height(scene_map: SceneMap, side: Side) -> _Measure:
+def _camera_height(scene_map: SceneMap, side: Side) -> _Measurement:
     if side != "height":
         raise InputError(f"Of the {CAMERA}, only its height above the floor gives a scale.")
     views = scene_map.keyframes.views.values()
-    heights = [it.pose.position[2] - it.floor_z_m for it in views if it.floor_z_m is not None]
+    heights = [
+        view.pose.position[2] - view.floor_z_m for view in views if view.floor_z_m is not None
+    ]
     if not heights:
         raise InputError("The floor has not been seen. Give the size of an object.")
     height = float(np.median(heights))
-    return _Measure(
-        f"the {CAMERA}", height, math.hypot(np.std(heights), _LEAST_CAMERA_ERROR * height)
+    return _Measurement(
+        f"the {CAMERA}",
+        height,
+        math.hypot(np.std(heights), _MIN_CAMERA_HEIGHT_ERROR_SHARE * height),
     )
 
 
 def _check_plausible(scene_map: SceneMap, factor: float) -> None:
-    depths = [scene_map.keyframes.depth(it).depth_m.ravel() for it in scene_map.keyframes.views]
+    keyframes = scene_map.keyframes
+    depths = [keyframes.depth(keyframe_id).depth_m.ravel() for keyframe_id in keyframes.views]
     median_m = factor * float(np.nanmedian(np.concatenate(depths)))
-    if not _MIN_DEPTH_M < median_m < _MAX_DEPTH_M:
+    if not _MIN_MEDIAN_DEPTH_M < median_m < _MAX_MEDIAN_DEPTH_M:
         raise InputError(
             f"That would put things about {median_m:.3g} m from the camera, and a map takes "
-            f"{_MIN_DEPTH_M:g} to {_MAX_DEPTH_M:g} m. Check the length's unit."
+            f"{_MIN_MEDIAN_DEPTH_M:g} to {_MAX_MEDIAN_DEPTH_M:g} m. Check the length's unit."
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from s_agent_ros.memory.changes import MapChanges
 from s_agent_ros.memory.config import MemoryConfig
-from s_agent_ros.memory.labelling.judge import judge
+from s_agent_ros.memory.labelling.label_decision import decide_label
 from s_agent_ros.memory.labelling.view_choice import are_unanimous, views_to_check
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
@@ -103,7 +103,7 @@ class LabelChecker:
             scores = self._scores(trial, sightings, known)
             for sighting, sighting_scores in zip(sightings, scores, strict=False):
                 sighting.classifier_scores = sighting_scores
-            if judge(trial, self._vocabulary, self._config).label == PERSON:
+            if decide_label(trial, self._vocabulary, self._config).label == PERSON:
                 break
 
         del self._failure_counts[track.id]
@@ -141,7 +141,7 @@ class LabelChecker:
         return self._in_order(needing)
 
     def _needs_check(self, track: Track) -> bool:
-        if track.edits.is_any or track.history.is_missing:
+        if track.is_edited or track.history.is_missing:
             return False
         is_provisional = any(sighting.has_provisional_scores for sighting in track.sightings)
         return is_provisional or bool(self._views_to_check(track))
@@ -150,7 +150,9 @@ class LabelChecker:
         return views_to_check(track, self._map.keyframes, self._vocabulary, self._config)
 
     def _in_order(self, tracks: list[Track]) -> list[Track]:
-        return sorted(tracks, key=lambda track: (self._failure_counts[track.id], -track.evidence))
+        return sorted(
+            tracks, key=lambda track: (self._failure_counts[track.id], -track.total_score)
+        )
 
     def _on_changes(self, changes: MapChanges) -> None:
         for track_id, track in changes.tracks.items():

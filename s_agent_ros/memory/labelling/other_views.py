@@ -1,4 +1,4 @@
-"""The keyframes that looked at a track's place without detecting anything there."""
+"""Finding the keyframes that cover a track's place but have no sighting of the track."""
 
 from typing import NamedTuple
 
@@ -9,31 +9,38 @@ from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.tracking.track import Track
 
 _MAX_POINTS = 200
-_MIN_IN_IMAGE, _MIN_SEEN, _MIN_HIDDEN = 0.9, 0.6, 0.5
-_MIN_SIDE_PX = 16
+# These are shares of the track's points.
+_MIN_IN_IMAGE_SHARE = 0.9
+_MIN_SEEN_SHARE = 0.6
+_MIN_HIDDEN_SHARE = 0.5
+_MIN_BBOX_SIDE_PX = 16
 
 
 class OtherViews(NamedTuple):
+    """The keyframes that cover a track's place from other poses than its sightings do."""
+
     clear: list[tuple[int, Bbox]]
-    """Each keyframe whose depth shows the track's surface, and where. The largest come first."""
+    """The id of each keyframe whose depth shows the track, with the track's box, largest first."""
     blocked_count: int
-    """How many had something else in the way."""
+    """The number of keyframes in which something hid the track."""
 
 
 def other_views(track: Track, keyframes: Keyframes) -> OtherViews:
     points = track.surface.points[:: len(track.surface.points) // _MAX_POINTS + 1]
-    own_views = [keyframes.view(keyframe_id) for keyframe_id in track.keyframe_ids]
+    used_views = [keyframes.view(keyframe_id) for keyframe_id in track.keyframe_ids]
     clear: list[tuple[int, Bbox]] = []
     blocked_count = 0
     for keyframe_id, view in keyframes.views.items():
         pixels, in_image = view.intrinsics.project(view.pose.inverse().apply(points))
-        if in_image.mean() < _MIN_IN_IMAGE or any(map(view.repeats, own_views)):
+        if in_image.mean() < _MIN_IN_IMAGE_SHARE or any(map(view.repeats, used_views)):
             continue
-        sight = keyframes.depth(keyframe_id).visibility(points)
-        blocked_count += bool(sight.hidden.mean() > _MIN_HIDDEN)
+        visibility = keyframes.depth(keyframe_id).visibility(points)
+        if visibility.hidden.mean() > _MIN_HIDDEN_SHARE:
+            blocked_count += 1
         left, top = np.rint(pixels[in_image].min(axis=0)).astype(int).tolist()
         right, bottom = np.rint(pixels[in_image].max(axis=0)).astype(int).tolist()
-        if sight.seen.mean() > _MIN_SEEN and min(right - left, bottom - top) >= _MIN_SIDE_PX:
+        is_large_enough = min(right - left, bottom - top) >= _MIN_BBOX_SIDE_PX
+        if visibility.seen.mean() > _MIN_SEEN_SHARE and is_large_enough:
             clear.append((keyframe_id, (left, top, right, bottom)))
-            own_views.append(view)
+            used_views.append(view)
     return OtherViews(sorted(clear, key=lambda found: -float(bbox_area(found[1]))), blocked_count)

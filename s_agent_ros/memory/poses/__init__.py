@@ -1,1 +1,1 @@
-"""Keeping the map true when poses are corrected, or do not fit it."""
+"""Applying loop closures to the map, and noticing camera poses that do not fit the map."""

@@ -1,48 +1,61 @@
-"""Moving keyframes to corrected poses, and their objects with them."""
+"""Moving keyframes to corrected poses, and their tracks with them."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.change.presence import ChangeDetector
-from s_agent_ros.memory.change.relocation import take_back
+from s_agent_ros.memory.change.change_detector import ChangeDetector
+from s_agent_ros.memory.change.relocation import undo_move
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.tracking.fusion import Fusion
 from s_agent_ros.memory.tracking.track import Track
 
-_RIGID_M = 0.06
-"""A track whose views move it by amounts further apart than this is fused anew."""
+# If a track's keyframes disagree by more than this on where it moves, it is fused again.
+_MAX_RIGID_DEVIATION_M = 0.06
 
 
-def correct(
-    poses: Mapping[int, Pose], scene_map: SceneMap, presence: ChangeDetector
+def apply_pose_corrections(
+    poses: Mapping[int, Pose], scene_map: SceneMap, change_detector: ChangeDetector
 ) -> list[Track]:
-    """Returns the tracks that changed. What drift had made two is merged, and the reverse split."""
-    shifts = {it: pose @ scene_map.keyframes.view(it).pose.inverse() for it, pose in poses.items()}
+    """Move the keyframes and their tracks, and return the tracks that changed.
+
+    Tracks that drift had duplicated are merged, and tracks that drift had joined are split.
+    """
+    shifts = {
+        keyframe_id: pose @ scene_map.keyframes.view(keyframe_id).pose.inverse()
+        for keyframe_id, pose in poses.items()
+    }
     scene_map.move_keyframes(poses)
-    whole: list[Track] = []
-    torn: list[Track] = []
-    # The latest first, so that a chain of moves is undone from its end.
-    for track in sorted(scene_map.tracks.values(), key=lambda it: -max(it.keyframe_ids)):
-        moves = [shifts.get(keyframe_id, Pose()) for keyframe_id in track.keyframe_ids]
+    rigid: list[Track] = []
+    deformed: list[Track] = []
+    # The latest track comes first, so that a chain of moves is undone from its end.
+    for track in sorted(scene_map.tracks.values(), key=lambda track: -max(track.keyframe_ids)):
         has_moved = not track.keyframe_ids.isdisjoint(shifts)
-        if not (has_moved or track.history.events or track.history.doubts):
+        if not (has_moved or track.history.events or track.history.misses):
             continue
-        places = np.array([move.apply(track.center) for move in moves])
-        off_center_m = np.linalg.norm(places - np.median(places, axis=0), axis=1)
-        track.move(moves[off_center_m.argmin()])
+
+        # Move the track by the shift, among those of its keyframes, that is nearest the median.
+        track_shifts = [shifts.get(keyframe_id, Pose()) for keyframe_id in track.keyframe_ids]
+        centers = np.array([shift.apply(track.center) for shift in track_shifts])
+        deviations_m = np.linalg.norm(centers - np.median(centers, axis=0), axis=1)
+        track.move(track_shifts[deviations_m.argmin()])
+
+        # Retract the changes that were only drift.
         departure = track.history.events[-1] if track.history.is_superseded else None
-        presence.audit(track)
+        change_detector.retract_unsupported_events(track)
         if departure and not track.history.is_superseded:
-            take_back(track, departure, scene_map)
-        is_torn = off_center_m.max() > _RIGID_M and not (
-            track.edits.is_any or track.history.is_missing
-        )
-        (torn if is_torn else whole).append(track)
+            undo_move(track, departure, scene_map)
+
+        must_stay_whole = track.is_edited or track.history.is_missing
+        if deviations_m.max() > _MAX_RIGID_DEVIATION_M and not must_stay_whole:
+            deformed.append(track)
+        else:
+            rigid.append(track)
+
     fusion = Fusion(scene_map, after_drift=True)
-    changed = [*fusion.regroup(torn), *whole]
-    changed = fusion.merge_twins(track for track in changed if track.id in scene_map.tracks)
+    changed = [*fusion.fuse_again(deformed), *rigid]
+    changed = fusion.merge_duplicates(track for track in changed if track.id in scene_map.tracks)
     for track in changed:
-        presence.review(track)
+        change_detector.find_overlooked_events(track)
     return changed

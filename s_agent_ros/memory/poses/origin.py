@@ -5,98 +5,126 @@ from dataclasses import replace
 import numpy as np
 
 from s_agent_ros.errors import InputError
-from s_agent_ros.memory.poses.agreement import Agreement, agreement, landmarks
+from s_agent_ros.memory.poses.depth_agreement import (
+    DepthAgreement,
+    depth_agreement,
+    points_above_floor,
+)
 from s_agent_ros.memory.poses.loop_closure import is_jump
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.perception.observation import Observation
 from s_agent_ros.sensors.codecs.images import decode_depth_file
 
-_MAX_HELD = 12
-_MIN_VIEWS, _MIN_POINTS = 3, 100
-_STORED_VIEWS_COMPARED, _MAX_STORED_VIEWS_TRIED = 12, 200
-_FITS, _CONTRADICTS = 0.15, 0.5
-"""Shares of the points that were contradicted. Moved furniture and drift lie between."""
+_MAX_HELD_OBSERVATIONS = 12
+_MIN_COMPARED_OBSERVATIONS = 3
+_MIN_COMPARED_POINTS = 100
+_MAX_KEYFRAMES_TRIED = 200
+_MAX_KEYFRAMES_COMPARED = 12
+# These are shares of contradicted points. Moved furniture and drift give shares between the two.
+_MAX_SHARE_FOR_CLEAR_FIT = 0.15
+_MIN_SHARE_TO_REFUSE = 0.5
 
 
 class OriginError(InputError):
-    """The map and the camera disagree on where things are."""
+    """The stored map and the camera disagree on where surfaces are."""
 
 
 class OriginCheck:
-    """Holds a process's first observations back, until they are seen to fit the map."""
+    """Holds a process's first observations back until their depth is seen to fit the stored map."""
 
     def __init__(self, scene_map: SceneMap) -> None:
         self._map = scene_map
         self._last_stored_id = scene_map.keyframes.latest_id
-        self._held: list[tuple[Observation, Agreement]] = []
+        self._held: list[tuple[Observation, DepthAgreement]] = []
         self._has_released = False
-        self.refusal = ""
-        """Why the camera's poses do not fit the stored map. Empty while they do."""
-        self._is_settled = not self._last_stored_id
+        self.error = ""
+        """Why the camera's poses do not fit the stored map. It is empty while they do."""
+        # An empty map needs no check.
+        self._has_passed = not self._last_stored_id
 
     def admit(self, observation: Observation) -> list[Observation]:
-        """What may be mapped now. After an OriginError, later observations may still fit."""
-        if self._is_settled:
+        """Return the observations that may be mapped now. After an OriginError, more may fit."""
+        if self._has_passed:
             return [observation]
         self._follow_relocalisation(observation)
-        self._held.append((observation, self._agreement(observation)))
+        self._held.append((observation, self._agreement_with_map(observation)))
         shares = self._contradicted_shares()
-        is_clear = len(shares) >= _MIN_VIEWS and np.mean(shares) <= _FITS
-        is_unmapped = self._has_released and not (shares or self.refusal)
-        return self.release() if is_clear or is_unmapped or len(self._held) == _MAX_HELD else []
+        fits_clearly = (
+            len(shares) >= _MIN_COMPARED_OBSERVATIONS
+            and np.mean(shares) <= _MAX_SHARE_FOR_CLEAR_FIT
+        )
+        is_in_unmapped_place = self._has_released and not (shares or self.error)
+        if fits_clearly or is_in_unmapped_place or len(self._held) == _MAX_HELD_OBSERVATIONS:
+            return self.release()
+        return []
 
     def release(self) -> list[Observation]:
-        """Decide on what is held, as when the camera has stopped.
+        """Return the held observations now, or raise OriginError if they do not fit.
 
-        An unmapped place fits, except after a refusal: that stands until known places fit.
+        Observations of an unmapped place are accepted, except after an error. An error lasts until
+        observations of a mapped place fit.
         """
         shares = self._contradicted_shares()
         released = [observation for observation, _ in self._held]
         self._held.clear()
-        if shares and (share := float(np.median(shares))) >= _CONTRADICTS:
-            self.refusal = (
+        share = float(np.median(shares)) if shares else 0.0
+        if share >= _MIN_SHARE_TO_REFUSE:
+            self.error = (
                 f"The camera does not see what {self._map.path} holds: {share:.0%} of the "
                 f"surfaces compared in {len(shares)} views are elsewhere, so nothing more is "
                 "written. Localise the robot in the frame of that map, or use another map file."
             )
-        elif len(shares) >= _MIN_VIEWS:
-            self.refusal = ""
-        if self.refusal and released:
-            raise OriginError(self.refusal)
+        elif len(shares) >= _MIN_COMPARED_OBSERVATIONS:
+            self.error = ""
+        if self.error and released:
+            raise OriginError(self.error)
         self._has_released |= bool(released)
-        self._is_settled |= len(shares) >= _MIN_VIEWS
+        self._has_passed |= len(shares) >= _MIN_COMPARED_OBSERVATIONS
         return released
 
     def _contradicted_shares(self) -> list[float]:
-        return [it.contradicted / sum(it) for _, it in self._held if sum(it) >= _MIN_POINTS]
+        """Return a share for each held observation that overlaps the stored map enough."""
+        return [
+            agreement.contradicted / agreement.total
+            for _, agreement in self._held
+            if agreement.total >= _MIN_COMPARED_POINTS
+        ]
 
     def _follow_relocalisation(self, latest: Observation) -> None:
-        """What was seen before the robot was told where it is moves along with it."""
-        now, held = latest.view, [observation for observation, _ in self._held]
-        if not (held and now.odometry and (before := held[-1].view).odometry):
+        """If the robot has just been localised, move the held observations by the same jump."""
+        held = [observation for observation, _ in self._held]
+        if not held:
             return
-        if before.odometry.run_ns == now.odometry.run_ns:
-            shift = now.odom_pose @ before.odom_pose.inverse()
-            if is_jump(shift, before.pose):
-                moved = [replace(it, view=it.view.at(shift @ it.view.pose)) for it in held]
-                self._held = [(it, self._agreement(it)) for it in moved]
+        before, now = held[-1].view, latest.view
+        if not (before.odometry and now.odometry) or before.odometry.run_ns != now.odometry.run_ns:
+            return
+        shift = now.odom_pose @ before.odom_pose.inverse()
+        if is_jump(shift, before.pose):
+            moved = [replace(old, view=old.view.at(shift @ old.view.pose)) for old in held]
+            self._held = [(new, self._agreement_with_map(new)) for new in moved]
 
-    def _agreement(self, observation: Observation) -> Agreement:
-        """With the stored views that cover most of it, each way round."""
+    def _agreement_with_map(self, observation: Observation) -> DepthAgreement:
+        """Compare the observation, both ways round, with the keyframes that cover most of it."""
         view, keyframes = observation.view, self._map.keyframes
         depth = view.with_depth(decode_depth_file(observation.depth_png))
-        points = landmarks(depth, view.floor_z_m)
-        stored = [it for it in keyframes.views if it <= self._last_stored_id]
-        stored.sort(key=lambda it: keyframes.view(it).pose.distance_m(view.pose))
+        points = points_above_floor(depth, view.floor_z_m)
 
-        def coverage(keyframe_id: int) -> int:
-            other = keyframes.view(keyframe_id)
-            return int(other.intrinsics.project(other.pose.inverse().apply(points))[1].sum())
+        def distance_m(keyframe_id: int) -> float:
+            return keyframes.view(keyframe_id).pose.distance_m(view.pose)
 
-        counts = [Agreement(0, 0)]
-        best = sorted(stored[:_MAX_STORED_VIEWS_TRIED], key=coverage, reverse=True)
-        for keyframe_id in best[:_STORED_VIEWS_COMPARED]:
-            other = keyframes.depth(keyframe_id)
-            theirs = landmarks(other, keyframes.view(keyframe_id).floor_z_m)
-            counts += [agreement(points, other), agreement(theirs, depth)]
-        return Agreement(*np.sum(counts, axis=0).tolist())
+        def covered_count(keyframe_id: int) -> int:
+            stored = keyframes.view(keyframe_id)
+            _, in_image = stored.intrinsics.project(stored.pose.inverse().apply(points))
+            return int(in_image.sum())
+
+        stored_ids = [
+            keyframe_id for keyframe_id in keyframes.views if keyframe_id <= self._last_stored_id
+        ]
+        nearest_ids = sorted(stored_ids, key=distance_m)[:_MAX_KEYFRAMES_TRIED]
+        best_ids = sorted(nearest_ids, key=covered_count, reverse=True)[:_MAX_KEYFRAMES_COMPARED]
+        counts = [DepthAgreement(0, 0)]
+        for keyframe_id in best_ids:
+            stored_depth = keyframes.depth(keyframe_id)
+            stored_points = points_above_floor(stored_depth, keyframes.view(keyframe_id).floor_z_m)
+            counts += [depth_agreement(points, stored_depth), depth_agreement(stored_points, depth)]
+        return DepthAgreement(*np.sum(counts, axis=0).tolist())

@@ -9,32 +9,49 @@ from s_agent_ros.memory.scene.snapshot import Scene
 
 
 class ObjectEvent(NamedTuple):
+    """One change to a confirmed object."""
+
     kind: str
-    """One of `Event`'s, or added, renamed, merged or removed."""
+    """One of the kinds of `Event`, or else added, renamed, merged or removed."""
     item: SceneObject
     former_id: str = ""
     former_place: Vector3 | None = None
 
 
 def events_between(before: Scene, after: Scene) -> Iterator[ObjectEvent]:
-    """Of confirmed objects. A box that only grows more exact is no event."""
-    known = {item.object_id: item for item in before.objects if item.confirmed}
-    for item in (it for it in after.objects if it.confirmed):
-        own = known.pop(item.object_id, None)
-        formers = [known.pop(name) for name in item.former_ids if name in known]
-        if not own and formers:
-            own = formers.pop(0)
-        if own is None:
-            has_appeared = item.history and item.history[-1].kind == "appeared"
-            yield ObjectEvent("appeared" if has_appeared else "added", item)
+    """Yield the changes to confirmed objects. A box that only becomes more exact is no event."""
+    unmatched = {item.object_id: item for item in before.objects if item.confirmed}
+    for item in after.objects:
+        if not item.confirmed:
             continue
-        if (own.object_id, own.class_name) != (item.object_id, item.class_name):
-            yield ObjectEvent("renamed", item, own.object_id)
-        yield from (ObjectEvent("merged", item, other.object_id) for other in formers)
-        told = {(it.kind, it.stamp_ns) for earlier in (own, *formers) for it in earlier.history}
-        news = [it for it in item.history if (it.kind, it.stamp_ns) not in told]
-        yield from (ObjectEvent(it.kind, item, former_place=it.former_place) for it in news)
-        # A loop closure may take back a disappearance, and leave no trace of it.
-        if not news and item.is_present and not own.is_present:
-            yield ObjectEvent("returned", item)
-    yield from (ObjectEvent("removed", item) for item in known.values())
+        previous = unmatched.pop(item.object_id, None)
+        merged = [unmatched.pop(old_id) for old_id in item.former_ids if old_id in unmatched]
+        if previous is None and merged:
+            previous = merged.pop(0)
+        if previous:
+            yield from _events_of(item, previous, merged)
+        elif item.history and item.history[-1].kind == "appeared":
+            yield ObjectEvent("appeared", item)
+        else:
+            yield ObjectEvent("added", item)
+    for item in unmatched.values():
+        yield ObjectEvent("removed", item)
+
+
+def _events_of(
+    item: SceneObject, previous: SceneObject, merged: list[SceneObject]
+) -> Iterator[ObjectEvent]:
+    """Compare an object with its previous state, and with the objects merged into it since."""
+    if (previous.object_id, previous.class_name) != (item.object_id, item.class_name):
+        yield ObjectEvent("renamed", item, previous.object_id)
+    for other in merged:
+        yield ObjectEvent("merged", item, other.object_id)
+    reported = {
+        (event.kind, event.stamp_ns) for old in (previous, *merged) for event in old.history
+    }
+    new_events = [event for event in item.history if (event.kind, event.stamp_ns) not in reported]
+    for event in new_events:
+        yield ObjectEvent(event.kind, item, former_place=event.former_place)
+    # A loop closure may retract a disappearance, which leaves no event in the history.
+    if not new_events and item.is_present and not previous.is_present:
+        yield ObjectEvent("returned", item)

@@ -1,4 +1,4 @@
-"""A scene's objects by name and by place, so that a question reads only those that it is about."""
+"""Looking a scene's objects up by name and by place, so that no question has to read them all."""
 
 from __future__ import annotations
 
@@ -14,11 +14,12 @@ from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.box import Box
 from s_agent_ros.memory.scene.objects import SceneObject
 
-_FEW = 30
+# For this few objects, spheres are computed directly instead of being looked up.
+_MAX_OBJECTS_COMPUTED_AFRESH = 30
 
 
 class Spheres(NamedTuple):
-    """One around each of some objects."""
+    """The bounding spheres of some objects, which give quick bounds on distances."""
 
     centers: Floats
     radii_m: Floats
@@ -34,23 +35,23 @@ class Spheres(NamedTuple):
         )
 
     def gap_bounds_m(self, box: Box) -> tuple[Floats, Floats]:
-        """The least and the most that each one's gap to `box` can be."""
+        """Return a lower and an upper bound on each object's gap to `box`."""
         offsets_m = self.centers - box.center
         distances_m = np.sqrt(np.einsum("ij,ij->i", offsets_m, offsets_m))
         return distances_m - self.radii_m - np.linalg.norm(box.extent) / 2, distances_m
 
     def least_level_gaps_m(self, box: Box) -> Floats:
-        """As seen from above."""
+        """Return a lower bound on each object's horizontal gap to `box`."""
         distances_m = np.hypot(*(self.centers[:, :2] - box.center[:2]).T)
         return distances_m - self.radii_m - np.linalg.norm(box.extent) / 2
 
 
 class ObjectIndex:
-    """Each index is built when it is first needed. Lists keep the order of `objects`."""
+    """Lookup tables, each built when it is first needed. Lists keep the order of `objects`."""
 
     def __init__(self, objects: tuple[SceneObject, ...]) -> None:
         self.objects = objects
-        self._inside: dict[str, set[SceneObject]] = {}
+        self._nested_candidates: dict[str, set[SceneObject]] = {}
 
     @cached_property
     def present(self) -> tuple[SceneObject, ...]:
@@ -70,8 +71,10 @@ class ObjectIndex:
 
     @cached_property
     def by_id(self) -> dict[str, SceneObject]:
-        """By former ids too."""
-        former = {name: item for item in reversed(self.objects) for name in item.former_ids}
+        """The objects by their current ids and by their former ids."""
+        former = {
+            former_id: item for item in reversed(self.objects) for former_id in item.former_ids
+        }
         return former | {item.object_id: item for item in self.objects}
 
     @cached_property
@@ -84,46 +87,49 @@ class ObjectIndex:
 
     @cached_property
     def by_rival(self) -> dict[str, list[SceneObject]]:
-        return self._grouped(lambda item: filter(None, [item.rival_class]))
+        return self._grouped(lambda item: [item.rival_class] if item.rival_class else [])
 
     @cached_property
     def digest(self) -> bytes:
+        """A hash that changes whenever any object does."""
         return hashlib.blake2b(b"".join(item.record_digest for item in self.objects)).digest()
 
     def in_order(self, objects: Iterable[SceneObject]) -> list[SceneObject]:
-        """Each once."""
-        return sorted(set(objects), key=self._numbers.__getitem__)
+        """Return these objects in the scene's order, without repeats."""
+        return sorted(set(objects), key=self._rows.__getitem__)
 
     def spheres(self, objects: Sequence[SceneObject]) -> Spheres:
-        """They need not be of this scene."""
+        """Return the objects' bounding spheres. The objects need not belong to this scene."""
         if objects is self.present:
             return self._spheres_of_present
-        numbers = list(map(self._numbers.get, objects)) if len(objects) > _FEW else [None]
-        if None in numbers:
+        if len(objects) <= _MAX_OBJECTS_COMPUTED_AFRESH:
             return Spheres.around(objects)
-        rows = np.array(numbers)
+        known_rows = list(map(self._rows.get, objects))
+        if None in known_rows:
+            return Spheres.around(objects)
+        rows = np.array(known_rows)
         return Spheres(*(column[rows] for column in self._spheres))
 
     def near(self, box: Box, reach_m: float) -> list[SceneObject]:
-        """At least the present objects that are within `reach_m` of it from above."""
+        """Return the present objects within `reach_m` of the box horizontally, and maybe more."""
         is_near = self._spheres_of_present.least_level_gaps_m(box) <= reach_m
-        return [self.present[number] for number in np.flatnonzero(is_near)]
+        return [self.present[row] for row in np.flatnonzero(is_near)]
 
     def inside_their_like(self, class_name: str) -> set[SceneObject]:
-        """The unconfirmed objects of a class whose centre is in a present one's box."""
-        if class_name not in self._inside:
-            self._inside[class_name] = {
+        """Return the class's candidates whose centre is inside a present object of that class."""
+        if class_name not in self._nested_candidates:
+            self._nested_candidates[class_name] = {
                 item
                 for item in self.by_class[class_name]
                 if not item.confirmed
                 for other in self.near(item.box.center_point, 0)
                 if other.class_name == class_name and other.box.contains(item.box.center)
             }
-        return self._inside[class_name]
+        return self._nested_candidates[class_name]
 
     @cached_property
-    def _numbers(self) -> dict[SceneObject, int]:
-        return {item: number for number, item in enumerate(self.objects)}
+    def _rows(self) -> dict[SceneObject, int]:
+        return {item: row for row, item in enumerate(self.objects)}
 
     @cached_property
     def _spheres(self) -> Spheres:

@@ -18,20 +18,23 @@ from s_agent_ros.provenance import DepthSource, MapUnit
 from s_agent_ros.support.user_files import StrictModel, read_text, validation_errors
 
 _DECIMALS = 6
-_SHARED = [it.name for it in fields(SceneObject) if it.name not in ("box", "record_digest")]
+# These fields of a SceneObject have the same name in an ObjectRecord.
+_COPIED_FIELDS = [
+    field.name for field in fields(SceneObject) if field.name not in ("box", "record_digest")
+]
 _MAX_COORDINATE_M = 1e8
 
 
-def _has_a_direction(vector: tuple[float, ...]) -> tuple[float, ...]:
+def _check_not_zero(vector: tuple[float, ...]) -> tuple[float, ...]:
     if np.linalg.norm(vector) < 1e-6:
         raise ValueError("must not be all zeros")
     return vector
 
 
-def _is_a_quaternion(parts: tuple[float, ...]) -> tuple[float, ...]:
+def _check_quaternion(parts: tuple[float, ...]) -> tuple[float, ...]:
     if max(map(abs, parts)) > 1.01:
         raise ValueError("must be a quaternion x y z w, not angles")
-    return _has_a_direction(parts)
+    return _check_not_zero(parts)
 
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
@@ -41,14 +44,16 @@ Length = Annotated[float, Field(ge=0, le=_MAX_COORDINATE_M)]
 
 
 class ObjectRecord(StrictModel):
+    """One object, as object lists and map files store it. `SceneObject` describes the fields."""
+
     model_config = ConfigDict(populate_by_name=True, coerce_numbers_to_str=True)
 
     object_id: Text | None = None
     class_name: Text = Field(alias="class")
     center_3d: tuple[Coordinate, Coordinate, Coordinate]
     extent: tuple[Length, Length, Length]
-    rotation: Annotated[Quaternion, AfterValidator(_is_a_quaternion)] = (0.0, 0.0, 0.0, 1.0)
-    orientation: Annotated[Vector3, AfterValidator(_has_a_direction)] | None = None
+    rotation: Annotated[Quaternion, AfterValidator(_check_quaternion)] = (0.0, 0.0, 0.0, 1.0)
+    orientation: Annotated[Vector3, AfterValidator(_check_not_zero)] | None = None
     status: Status = "tracked"
     source: Source = "import"
     confirmed: bool = True
@@ -66,25 +71,28 @@ class ObjectRecord(StrictModel):
     visual_clues: tuple[VisualClue, ...] = ()
 
     @classmethod
-    def of(cls, found: SceneObject) -> ObjectRecord:
+    def of(cls, item: SceneObject) -> ObjectRecord:
+        orientation = _rounded(np.array(item.orientation)) if item.orientation else None
         rounded = {
-            "center_3d": _rounded(found.box.center),
-            "extent": _rounded(found.box.extent),
-            "rotation": np.round(found.box.pose.quaternion_xyzw, _DECIMALS).tolist(),
-            "orientation": found.orientation and _rounded(np.array(found.orientation)),
-            "label_agreement": round(found.label_agreement, 3),
-            "uncertainty_m": round(found.uncertainty_m, 3),
+            "center_3d": _rounded(item.box.center),
+            "extent": _rounded(item.box.extent),
+            "rotation": np.round(item.box.pose.quaternion_xyzw, _DECIMALS).tolist(),
+            "orientation": orientation,
+            "label_agreement": round(item.label_agreement, 3),
+            "uncertainty_m": round(item.uncertainty_m, 3),
         }
-        return cls.model_validate({name: getattr(found, name) for name in _SHARED} | rounded)
+        return cls.model_validate({name: getattr(item, name) for name in _COPIED_FIELDS} | rounded)
 
     def to_object(self, record_digest: bytes = b"") -> SceneObject:
         box = Box(Pose.from_quaternion(self.center_3d, self.rotation), np.array(self.extent))
-        shared = {name: getattr(self, name) for name in _SHARED}
-        shared["object_id"] = self.object_id or ""
-        return SceneObject(box=box, record_digest=record_digest, **shared)
+        values = {name: getattr(self, name) for name in _COPIED_FIELDS}
+        values["object_id"] = self.object_id or ""
+        return SceneObject(box=box, record_digest=record_digest, **values)
 
 
 class ObjectList(StrictModel):
+    """A list of objects, with the fixed frame and the unit of their coordinates."""
+
     frame: Text | None = None
     unit: MapUnit = "m"
     objects: tuple[ObjectRecord, ...]
@@ -95,7 +103,7 @@ class ObjectList(StrictModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _is_not_a_bare_list(cls, content: object) -> object:
+    def _check_not_a_bare_list(cls, content: object) -> object:
         if isinstance(content, list):
             raise ValueError('wrap the list as {"objects": [...]}')
         return content

@@ -1,4 +1,4 @@
-"""An object as questions see it."""
+"""The read-only description of an object that questions use."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,10 +14,12 @@ Source = Literal["camera", "import"]
 
 @dataclass(frozen=True)
 class VisualClue:
+    """Where one keyframe shows an object."""
+
     view: str
-    """The keyframe, such as 'kf_12'."""
+    """The keyframe's name, such as 'kf_12'."""
     bbox: tuple[int, int, int, int]
-    """Left, top, right and bottom in that keyframe's pixels."""
+    """The left, top, right and bottom of the object's box, in that keyframe's pixels."""
     descriptor: str = ""
 
 
@@ -30,24 +32,26 @@ class Event:
     stamp_ns: int
     place: Vector3
     former_place: Vector3 | None = None
-    """Where it moved from."""
+    """The place that the object moved from."""
     views: tuple[str, ...] = ()
-    """The keyframes that saw its place, or its former place, empty."""
+    """The keyframes that showed the object's place empty, or its former place if it moved."""
 
 
 @dataclass(frozen=True, eq=False)
 class SceneObject:
+    """One object in the map, which the camera saw or a user imported."""
+
     object_id: str
     class_name: str
     box: Box
     orientation: Vector3 | None = None
-    """The direction that it faces, where that is known."""
+    """The direction that the object faces, if that is known."""
     status: Status = "tracked"
     visual_clues: tuple[VisualClue, ...] = ()
-    """One for each view, the best first."""
+    """One clue for each keyframe that shows the object, the best first."""
     source: Source = "import"
     confirmed: bool = True
-    """Seen in enough views, under a label that the second opinion accepts."""
+    """Enough keyframes show the object, and its label is accepted. Otherwise it is a candidate."""
     label_agreement: float = 1.0
     """The share of the models' votes that went to `class_name`."""
     rival_class: str | None = None
@@ -55,20 +59,20 @@ class SceneObject:
     uncertainty_m: float = 0.0
     """How far a face of the box may be off."""
     also_called: Mapping[str, float] = field(default_factory=dict)
-    """Words that were checked against its views, and how well each fits, from 0 to 1."""
+    """Words that were checked against the object, and how well each fits, from 0 to 1."""
     is_whole: bool = True
-    """False when only a part of it was measured, whatever its status has become since."""
+    """False if only a part of the object was measured, whatever its status has become since."""
     first_seen_ns: int | None = None
     last_seen_ns: int | None = None
     history: tuple[Event, ...] = ()
-    """The oldest first."""
+    """The object's events, the oldest first."""
     former_ids: tuple[str, ...] = ()
-    """They still resolve to it."""
+    """The ids that the object had before a rename, merge or move. They still resolve to it."""
     is_pinned: bool = False
     depth_source: DepthSource = "sensor"
-    """Of most of its views. It means nothing for an import."""
+    """The sightings' most common depth source. It has no meaning for an imported object."""
     record_digest: bytes = b""
-    """Of the map's record that it was read from."""
+    """A hash of the stored record that the object was read from."""
 
     @property
     def is_present(self) -> bool:
@@ -76,7 +80,7 @@ class SceneObject:
 
     @property
     def is_estimated(self) -> bool:
-        """Its depth is from colour, so its box is rough."""
+        """Whether the depth was estimated from colour images, which makes the box rough."""
         return self.depth_source != "sensor"
 
     @property

@@ -1,4 +1,4 @@
-"""Scene Memory as questions see it: an unchanging snapshot of the map."""
+"""The read-only snapshot of the map that questions use."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ Outline = tuple[tuple[float, float], ...]
 
 
 class UnplacedSighting(NamedTuple):
-    """A keyframe that seems to show a thing, with too little depth to place it."""
+    """A keyframe that seems to show an object, but has too little depth to place it."""
 
     view: str
     seen_from: Vector3
@@ -24,46 +24,52 @@ class UnplacedSighting(NamedTuple):
 
 @dataclass(frozen=True)
 class SearchRecord:
-    """A search of the stored keyframes that a question set off."""
+    """The record of one search of the stored keyframes for a word."""
 
     keyframe_count: int
-    """How many the map had taken at the time."""
+    """How many keyframes the map had taken at the time, including those since evicted."""
     searched_count: int
+    """How many keyframes were searched."""
     lead: UnplacedSighting | None = None
+    """Where to look for the object, if the search saw it but could not place it."""
 
 
 @dataclass(frozen=True)
 class Scene:
+    """The map's objects and properties at one moment."""
+
     frame: str = ""
-    """The fixed frame; empty until something is mapped or imported."""
+    """The fixed frame's name. It is empty until something is mapped or imported."""
     objects: tuple[SceneObject, ...] = ()
-    """Confirmed or not."""
+    """All objects, including candidates and missing objects."""
     keyframe_count: int = 0
     searches: Mapping[str, int] = field(default_factory=dict)
-    """How many keyframes were searched for each label. Finding none of any other says nothing."""
+    """How many keyframes were searched for each label. The detector never looked for any other."""
     camera_pose: Pose | None = None
     """The latest pose of the camera's optical frame (z forward, x right, y down)."""
     floor_z_m: float | None = None
-    """Once a camera has seen the floor."""
+    """The floor's height in the fixed frame, once a camera has seen the floor."""
     glimpses: Mapping[str, int] = field(default_factory=dict)
     """How many keyframes seemed to show each label, with too little depth to place it."""
     lookups: Mapping[str, SearchRecord] = field(default_factory=dict)
+    """The latest search for each word or description that a question has brought."""
     regions: Mapping[str, Outline] = field(default_factory=dict)
+    """The areas of the floor that users have named."""
     keyframes_taken: int = 0
-    """Those since evicted included."""
+    """How many keyframes were ever taken, including those since evicted."""
     correction_count: int = 0
-    """How often a loop closure has moved the keyframes."""
+    """How often a loop closure or a new scale has moved the keyframes."""
     latest_ns: int | None = None
-    """The stamp of the latest view."""
+    """The stamp of the latest keyframe."""
     visit_start_ns: int = 0
-    """That of the first keyframe after the latest long pause."""
+    """The stamp of the first keyframe after the latest long pause."""
     depth_source: DepthSource = "sensor"
-    """Of the latest view."""
+    """The depth source of the latest keyframe."""
     provenance: Provenance = field(default_factory=Provenance)
     disagreement: str = ""
     """Why the robot's present poses do not fit the map, if they do not."""
     index: ObjectIndex = field(default=ObjectIndex(()), repr=False, compare=False)
-    """It follows `objects`. A copy of the scene with the same objects shares it."""
+    """The index of `objects`. Copies of the scene that have the same objects share one index."""
 
     def __post_init__(self) -> None:
         if self.index.objects is not self.objects:
@@ -71,11 +77,11 @@ class Scene:
 
     @property
     def confirmed_objects(self) -> tuple[SceneObject, ...]:
-        """Less those that are missing."""
+        """The confirmed objects that are not missing."""
         return self.index.present
 
     def find(self, object_id: str) -> SceneObject | None:
-        """By its id, or else by a former one."""
+        """Return the object that has this id, or else the object that once had it."""
         return self.index.by_id.get(object_id)
 
 

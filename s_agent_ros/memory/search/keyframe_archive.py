@@ -9,7 +9,7 @@ import numpy as np
 
 from s_agent_ros.errors import ModelError
 from s_agent_ros.memory.config import MemoryConfig
-from s_agent_ros.memory.labelling.object_updater import ObjectUpdater, shaped
+from s_agent_ros.memory.labelling.object_updater import ObjectUpdater, with_fitted_box
 from s_agent_ros.memory.scene.floor_map import FloorMap
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.objects import SceneObject
@@ -128,4 +128,6 @@ class KeyframeArchive:
         for other in others:
             rebuilt.absorb(other, keyframes.depth)
         clues = tuple(clue for clue in item.visual_clues if clue.view not in views)
-        return shaped(replace(item, visual_clues=clues), rebuilt, self.vocabulary, keyframes)
+        return with_fitted_box(
+            replace(item, visual_clues=clues), rebuilt, self.vocabulary, keyframes
+        )

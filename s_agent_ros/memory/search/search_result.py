@@ -70,7 +70,7 @@ def _is_current(match: Match, scene_map: SceneMap) -> bool:
     if is_new:
         return True
     track = scene_map.tracks.get(match.track.id)
-    if track is None or track.edits.is_any or track.history.is_missing:
+    if track is None or track.is_edited or track.history.is_missing:
         return False
     return confirmed_class_of(track, scene_map) == match.confirmed_class
 

@@ -1,4 +1,4 @@
-"""Keeping the map bounded: redundant sightings and keyframes go, and an object's evidence stays."""
+"""Bounding the map's size by removing redundant sightings and keyframes."""
 
 from collections.abc import Iterable, Iterator
 from itertools import compress, islice
@@ -6,102 +6,131 @@ from itertools import compress, islice
 import numpy as np
 import scipy
 
-from s_agent_ros.geometry.arrays import Floats
+from s_agent_ros.geometry.arrays import Floats, Ints
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.tracking import identity
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 
-_GAZE_M = 1.5
-"""Two views differ by as much as their cameras do, and the points this far ahead of them."""
-_REDUNDANT_M = 0.3
+# A viewpoint is the camera's position together with its optical axis, scaled to this length.
+_OPTICAL_AXIS_M = 1.5
+_MAX_REDUNDANT_DISTANCE_M = 0.3
+# A repeated keyframe stays for this many more keyframes, as evidence of what has changed since.
 _GRACE_KEYFRAMES = 20
-"""A superseded view stays this long, as a witness to what has changed since."""
-_SUPERSEDED_KEYFRAMES = 1000
-_EVICTED_ONE_IN = 100
+# A moved object's old track stays for this many keyframes, in case the move was only drift.
+_SUPERSEDED_TRACK_KEYFRAMES = 1000
+# Ranking all keyframes is slow in a large map, so one in this many is evicted at a time.
+_KEYFRAMES_PER_EXTRA_EVICTION = 100
 
 
 class Retention:
+    """Removes what the map can spare, but never the essential sightings of a confirmed object."""
+
     def __init__(self, scene_map: SceneMap, config: MemoryConfig) -> None:
         self._map = scene_map
         self._config = config
 
-    def trim(self, track: Track) -> None:
-        """Drop the sightings that are nearest to others, until it is within its limit."""
+    def trim_sightings(self, track: Track) -> None:
+        """Drop poor sightings whose viewpoints are near others, down to `max_sightings`."""
         while len(track.sightings) > self._config.max_sightings:
-            essential, sightings = self._essential(track), track.sightings
-            places = self._viewpoints(it.keyframe_id for it in sightings)
-            worths = scipy.spatial.KDTree(places).query(places, 2)[0][:, 1] * [
-                it.quality for it in sightings
-            ]
-            spare = (sightings[it] for it in np.argsort(worths) if sightings[it] not in essential)
-            if (least := next(spare, None)) is None:
+            essential, sightings = self._essential_sightings(track), track.sightings
+            viewpoints = self._viewpoints(sighting.keyframe_id for sighting in sightings)
+            gaps_m, _ = _nearest_neighbours(viewpoints)
+            values = gaps_m * [sighting.quality for sighting in sightings]
+            ranked = [sightings[index] for index in np.argsort(values)]
+            spare = [sighting for sighting in ranked if sighting not in essential]
+            if not spare:
                 return
-            sightings.remove(least)
+            sightings.remove(spare[0])
 
-    def evict(self) -> list[Track]:
-        """Remove the keyframes that the map can spare. Returns the tracks that lost sightings."""
+    def evict_keyframes(self) -> list[Track]:
+        """Remove the keyframes that the map can spare. Return the tracks that lost sightings."""
         scene_map, changed = self._map, []
         for keyframe_id in self._spare_keyframes():
             for track in scene_map.tracks.seen_in(keyframe_id):
-                track.sightings = [it for it in track.sightings if it.keyframe_id != keyframe_id]
+                track.sightings = [
+                    sighting for sighting in track.sightings if sighting.keyframe_id != keyframe_id
+                ]
                 changed.append(track)
                 if not track.sightings:
                     scene_map.remove_track(track)
             scene_map.keyframes.remove(keyframe_id)
         return [track for track in dict.fromkeys(changed) if track.sightings]
 
-    def forget_ghosts(self, tracks: Iterable[Track]) -> None:
-        """Remove those that never counted and are now gone, such as a passer-by's coat."""
-        scene_map = self._map
-        too_old = scene_map.keyframes.latest_id - _SUPERSEDED_KEYFRAMES
+    def remove_missing_candidates(self, tracks: Iterable[Track]) -> None:
+        """Remove the missing tracks that have no class id, such as a passer-by's coat."""
+        oldest_kept_id = self._map.keyframes.latest_id - _SUPERSEDED_TRACK_KEYFRAMES
         for track in list(tracks):
-            is_spent = not track.history.is_superseded or max(track.keyframe_ids) < too_old
-            if track.history.is_missing and is_spent and not identity.is_named(track):
-                scene_map.remove_track(track)
+            if track.history.is_superseded and max(track.keyframe_ids) >= oldest_kept_id:
+                continue
+            if track.history.is_missing and not identity.has_class_id(track):
+                self._map.remove_track(track)
 
     def _spare_keyframes(self) -> Iterator[int]:
-        """Those that a later view repeats, and then the most redundant, down to the limit."""
-        keyframes, limit = self._map.keyframes, self._config.max_keyframes
-        views = keyframes.views
-        if (last_id := next(islice(reversed(views), _GRACE_KEYFRAMES, None), None)) is None:
+        """Yield the keyframes to evict. The caller must remove each before it takes the next."""
+        yield from self._repeated_keyframes()
+        yield from self._keyframes_over_limit()
+
+    def _repeated_keyframes(self) -> Iterator[int]:
+        """Yield the keyframes repeated by the keyframe that was taken `_GRACE_KEYFRAMES` ago."""
+        keyframes = self._map.keyframes
+        if len(keyframes.views) <= _GRACE_KEYFRAMES:
             return
-        nearby = keyframes.near(views[last_id].pose.position, _REDUNDANT_M)
-        *earlier, _ = nearby = [it for it in nearby if it <= last_id]
-        places = self._viewpoints(nearby)
-        repeated = np.linalg.norm(places[:-1] - places[-1], axis=1) < _REDUNDANT_M
-        yield from filter(self._can_spare, compress(earlier, repeated))
-        if len(views) <= limit or len(settled := list(views)[:-_GRACE_KEYFRAMES]) < 2:
+        later_id = next(islice(reversed(keyframes.views), _GRACE_KEYFRAMES, None))
+        position = keyframes.view(later_id).pose.position
+        nearby_ids = keyframes.near(position, _MAX_REDUNDANT_DISTANCE_M)
+        earlier_ids = [keyframe_id for keyframe_id in nearby_ids if keyframe_id < later_id]
+        viewpoints = self._viewpoints([*earlier_ids, later_id])
+        distances_m = np.linalg.norm(viewpoints[:-1] - viewpoints[-1], axis=1)
+        repeated_ids = compress(earlier_ids, distances_m < _MAX_REDUNDANT_DISTANCE_M)
+        yield from filter(self._can_spare, repeated_ids)
+
+    def _keyframes_over_limit(self) -> Iterator[int]:
+        """If there are more than `max_keyframes`, yield the most redundant."""
+        views, limit = self._map.keyframes.views, self._config.max_keyframes
+        if len(views) <= limit:
             return
-        places = self._viewpoints(settled)
-        gaps_m, nearest = (it[:, 1] for it in scipy.spatial.KDTree(places).query(places, 2))
-        # Ranking them all takes long in a large map, so it makes room for several at a time.
-        is_left_beside_a_gap = np.zeros(len(settled), bool)
+        old_ids = list(views)[:-_GRACE_KEYFRAMES]
+        if len(old_ids) < 2:
+            return
+        gaps_m, nearest = _nearest_neighbours(self._viewpoints(old_ids))
+        # An evicted keyframe's nearest neighbour stays, since it is no longer redundant.
+        must_stay = np.zeros(len(old_ids), bool)
         for index in np.argsort(gaps_m, kind="stable"):
-            if len(views) <= limit - limit // _EVICTED_ONE_IN:
+            if len(views) <= limit - limit // _KEYFRAMES_PER_EXTRA_EVICTION:
                 return
-            if not is_left_beside_a_gap[index] and self._can_spare(settled[index]):
-                is_left_beside_a_gap[nearest[index]] = True
-                yield settled[index]
+            if not must_stay[index] and self._can_spare(old_ids[index]):
+                must_stay[nearest[index]] = True
+                yield old_ids[index]
 
     def _can_spare(self, keyframe_id: int) -> bool:
-        return not any(
-            sighting.keyframe_id == keyframe_id
-            for track in self._map.tracks.seen_in(keyframe_id)
-            if self._map.objects[track.object_id].confirmed
-            or track.edits.is_any
-            or track.history.is_superseded
-            for sighting in self._essential(track)
-        )
+        for track in self._map.tracks.seen_in(keyframe_id):
+            is_confirmed = self._map.objects[track.object_id].confirmed
+            if is_confirmed or track.is_edited or track.history.is_superseded:
+                essential = self._essential_sightings(track)
+                if any(sighting.keyframe_id == keyframe_id for sighting in essential):
+                    return False
+        return True
 
-    def _essential(self, track: Track) -> set[TrackedSighting]:
-        """Its first and last sightings, and those that its label rests on."""
+    def _essential_sightings(self, track: Track) -> set[TrackedSighting]:
+        """Return the track's first and last sightings, and those that its label depends on."""
         item = self._map.objects.get(track.object_id)
-        label, in_time = item.class_name if item else "", track.sightings_in_time()
-        strongest = sorted(track.best_sightings(), key=lambda it: -it.scores.get(label, 0))
-        checked = (it for it in in_time if it.classifier_scores is not None)
-        return {in_time[0], in_time[-1], *strongest[: self._config.min_views], *checked}
+        label = item.class_name if item else ""
+        by_time = track.sightings_by_time()
+        strongest = sorted(
+            track.best_sightings(), key=lambda sighting: -sighting.scores.get(label, 0)
+        )
+        checked = [sighting for sighting in by_time if sighting.classifier_scores is not None]
+        return {by_time[0], by_time[-1], *strongest[: self._config.min_views], *checked}
 
     def _viewpoints(self, keyframe_ids: Iterable[int]) -> Floats:
-        poses = [self._map.keyframes.view(it).pose for it in keyframe_ids]
-        return np.array([[*it.position, *(_GAZE_M * it.rotation[:, 2])] for it in poses])
+        poses = [self._map.keyframes.view(keyframe_id).pose for keyframe_id in keyframe_ids]
+        return np.array(
+            [[*pose.position, *(_OPTICAL_AXIS_M * pose.rotation[:, 2])] for pose in poses]
+        )
+
+
+def _nearest_neighbours(viewpoints: Floats) -> tuple[Floats, Ints]:
+    """Return each viewpoint's distance to the nearest other viewpoint, and that one's index."""
+    distances_m, indices = scipy.spatial.KDTree(viewpoints).query(viewpoints, 2)
+    return distances_m[:, 1], indices[:, 1]

@@ -1,1 +1,1 @@
-"""The structure of the place: so far, its free and occupied floor."""
+"""The structure of the mapped space, which so far is its free and occupied floor."""

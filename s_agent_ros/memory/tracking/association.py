@@ -1,4 +1,8 @@
-"""Deciding which sightings and tracks are one thing."""
+"""Data association: deciding which sightings and tracks show the same object.
+
+The overlap of one surface with another is the share of its points that lie within reach of the
+other's points.
+"""
 
 import math
 from collections import defaultdict
@@ -14,116 +18,132 @@ from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 from s_agent_ros.memory.tracking.track_index import TrackIndex
 
-_MIN_REACH_M, MAX_REACH_M = 0.04, 0.1
+# The reach is this share of the smaller track's size, within these limits.
 _REACH_SHARE = 0.1
-_ALIKE = 0.6
-"""The cosine between label scores above which two tracks look like the same kind of thing."""
-_MATCH_OVERLAP, _ALIKE_MATCH_OVERLAP = 0.55, 0.3
-_MERGE_OVERLAP, _ALIKE_MERGE_OVERLAP = 0.75, 0.5
-_FRAGMENT_OVERLAP = 0.3
-_SHARED_SURFACE, _TOUCHING_M = 0.5, 0.06
-_SIMILAR_SIZE = 0.7
+_MIN_REACH_M = 0.04
+MAX_REACH_M = 0.1
+
+# Two tracks look alike if the cosine between their detector votes is above this.
+_MIN_ALIKE_COSINE = 0.6
+
+# Tracks that look alike need less overlap to be matched or merged.
+_MIN_MATCH_OVERLAP = 0.55
+_MIN_MATCH_OVERLAP_IF_ALIKE = 0.3
+_MIN_MERGE_OVERLAP = 0.75
+_MIN_MERGE_OVERLAP_IF_ALIKE = 0.5
+_MIN_MERGE_OVERLAP_IF_CUT_OFF = 0.3
+
+_MIN_SHARED_SURFACE_OVERLAP = 0.5
+_TOUCHING_M = 0.06
+_MIN_SIMILAR_SIZE_RATIO = 0.7
 _MIN_VISIBLE_POINTS = 5
-_APART_MASK_OVERLAP = 0.3
-_NESTED_BBOX_OVERLAP = 0.85
-_APART_SHARE = 0.5
-_SPLITTING_VIEWS, _TWO_THINGS_SIZE = 2, 1.1
+
+# Two sightings in one keyframe are apart if their boxes are not nested and their masks barely meet.
+_MIN_NESTED_BBOX_SHARE = 0.85
+_MAX_APART_MASK_SHARE = 0.3
+_MIN_SHARE_OF_KEYFRAMES_APART = 0.5
+
+_MIN_SHARED_KEYFRAMES_TO_SPLIT = 2
+_MIN_SIZE_RATIO_TO_SPLIT = 1.1
 
 
 def match_sightings(
-    newcomers: Sequence[Track], tracks: Sequence[Track], view: DepthView
+    new_tracks: Sequence[Track], tracks: Sequence[Track], view: DepthView
 ) -> dict[Track, Track]:
-    """The known track that each one-sighting newcomer continues. No track takes two."""
-    bounds = np.reshape([it.surface.bounds for it in tracks], (-1, 2, 3))
-    reached = defaultdict(list)
-    for newcomer in newcomers:
-        for track in _within_reach(newcomer, tracks, bounds):
-            reached[track].append(newcomer)
+    """Match new tracks, which hold one sighting each, to known tracks: one to one, best first."""
+    bounds = np.reshape([track.surface.bounds for track in tracks], (-1, 2, 3))
+    new_tracks_near = defaultdict(list)
+    for new_track in new_tracks:
+        for track in _within_reach(new_track, tracks, bounds):
+            new_tracks_near[track].append(new_track)
     pairs = []
-    for track, nearby in reached.items():
+    for track, nearby in new_tracks_near.items():
         visible = _visible_part(track, view)
-        pairs += [(_affinity(it, track, visible), it, track) for it in nearby]
+        pairs += [(_affinity(new_track, track, visible), new_track, track) for new_track in nearby]
     matches: dict[Track, Track] = {}
-    for affinity, newcomer, track in sorted(pairs, key=lambda pair: -pair[0]):
-        if affinity > 0 and newcomer not in matches and track not in matches.values():
-            matches[newcomer] = track
+    for affinity, new_track, track in sorted(pairs, key=lambda pair: -pair[0]):
+        if affinity > 0 and new_track not in matches and track not in matches.values():
+            matches[new_track] = track
     return matches
 
 
-def are_one_thing(first: Track, second: Track) -> bool:
-    """Whether two tracks have grown into each other, as the ends of a long table do."""
+def are_same_object(first: Track, second: Track) -> bool:
+    """Return whether two tracks have grown into each other, as the ends of a long table do."""
     reach_m = _reach_m(first, second)
     if look_alike(first, second):
         overlaps = _overlaps(first, second, reach_m)
         inner = first if overlaps[0] > overlaps[1] else second
         coincide = (
-            min(overlaps) > _ALIKE_MERGE_OVERLAP
-            or (max(overlaps) > _FRAGMENT_OVERLAP and inner.is_always_cut_off)
-            or _fill_one_box(first, second)
+            min(overlaps) > _MIN_MERGE_OVERLAP_IF_ALIKE
+            or (max(overlaps) > _MIN_MERGE_OVERLAP_IF_CUT_OFF and inner.is_always_cut_off)
+            or _have_same_box(first, second)
         )
     else:
-        small, large = sorted([first.surface, second.surface], key=lambda it: it.size_m)
-        coincide = all(
-            one.share_near(other, reach_m) > _MERGE_OVERLAP
-            for one, other in ((large, small), (small, large))
+        small, large = sorted([first.surface, second.surface], key=lambda cloud: cloud.size_m)
+        coincide = (
+            large.share_near(small, reach_m) > _MIN_MERGE_OVERLAP
+            and small.share_near(large, reach_m) > _MIN_MERGE_OVERLAP
         )
-    return coincide and not _seen_apart(first, second)
+    return coincide and not _were_seen_apart(first, second)
 
 
 def was_merged_into(part: Track, whole: Track) -> bool:
-    """Whether `whole` holds the surface of a twin that frames have since shown beside it."""
-    if whole.surface.size_m < _TWO_THINGS_SIZE * part.surface.size_m or not look_alike(part, whole):
+    """Return whether `whole` includes the surface of `part`, though keyframes show two objects."""
+    if whole.surface.size_m < _MIN_SIZE_RATIO_TO_SPLIT * part.surface.size_m:
         return False
-    pairs = _in_shared_keyframes(part, whole)
     return (
-        len(pairs) >= _SPLITTING_VIEWS
-        and part.surface.share_near(whole.surface, _MIN_REACH_M) > _SHARED_SURFACE
-        and _seen_apart(part, whole)
+        look_alike(part, whole)
+        and len(_sightings_in_shared_keyframes(part, whole)) >= _MIN_SHARED_KEYFRAMES_TO_SPLIT
+        and part.surface.share_near(whole.surface, _MIN_REACH_M) > _MIN_SHARED_SURFACE_OVERLAP
+        and _were_seen_apart(part, whole)
     )
 
 
 def share_a_surface(first: Track, second: Track) -> bool:
-    """Whether most of one is made of the other, as a sofa's arm is of the sofa."""
+    """Return whether most of either track lies on the other, as a sofa's arm does on the sofa."""
     overlaps = _overlaps(first, second, _TOUCHING_M)
-    coincide = max(overlaps) > _SHARED_SURFACE or _fill_one_box(first, second)
-    return coincide and not _seen_apart(first, second)
+    coincide = max(overlaps) > _MIN_SHARED_SURFACE_OVERLAP or _have_same_box(first, second)
+    return coincide and not _were_seen_apart(first, second)
 
 
 def lies_on(part: Track, whole: Track) -> bool:
-    return part.surface.share_near(whole.surface, _TOUCHING_M) > _SHARED_SURFACE
+    """Return whether most of the surface of `part` touches the surface of `whole`."""
+    return part.surface.share_near(whole.surface, _TOUCHING_M) > _MIN_SHARED_SURFACE_OVERLAP
 
 
 def encloses_in_views(outer: Track, inner: Track) -> bool:
-    """Whether the boxes of `outer` mostly hold those of `inner`, so that its crops show both."""
-    return sum(_enclosures(outer, inner)) > len(outer.keyframe_ids) / 2
+    """Return whether most 2D boxes of `outer` contain a box of `inner`, so its crops show both."""
+    return _count_nested_bboxes(outer, inner) > len(outer.keyframe_ids) / 2
 
 
 def is_enclosed_in_views(inner: Track, outer: Track) -> bool:
-    return sum(_enclosures(outer, inner)) > len(inner.keyframe_ids) / 2
+    """Return whether most 2D boxes of `inner` lie inside a box of `outer`."""
+    return _count_nested_bboxes(outer, inner) > len(inner.keyframe_ids) / 2
 
 
 def look_alike(first: Track, second: Track) -> bool:
-    return _likeness(first, second) > _ALIKE
+    """Return whether the detector gives the two tracks similar labels."""
+    return _label_cosine(first, second) > _MIN_ALIKE_COSINE
 
 
 def neighbours(track: Track, tracks: TrackIndex) -> list[Track]:
-    return [it for it in tracks.near(track.surface.bounds, MAX_REACH_M) if it is not track]
+    return [other for other in tracks.near(track.surface.bounds, MAX_REACH_M) if other is not track]
 
 
-def _within_reach(track: Track, others: Sequence[Track], their_bounds: Floats) -> list[Track]:
+def _within_reach(track: Track, others: Sequence[Track], other_bounds: Floats) -> list[Track]:
     low, high = track.surface.bounds
-    gaps_m = np.maximum(their_bounds[:, 0] - high, low - their_bounds[:, 1]).max(axis=1)
+    gaps_m = np.maximum(other_bounds[:, 0] - high, low - other_bounds[:, 1]).max(axis=1)
     return list(compress(others, gaps_m < MAX_REACH_M))
 
 
-def _enclosures(outer: Track, inner: Track) -> list[bool]:
-    return [
+def _count_nested_bboxes(outer: Track, inner: Track) -> int:
+    return sum(
         bool(
-            bbox_intersection(big.bbox, small.bbox).item()
-            > _NESTED_BBOX_OVERLAP * bbox_area(small.bbox)
+            bbox_intersection(large.bbox, small.bbox).item()
+            > _MIN_NESTED_BBOX_SHARE * bbox_area(small.bbox)
         )
-        for big, small in _in_shared_keyframes(outer, inner)
-    ]
+        for large, small in _sightings_in_shared_keyframes(outer, inner)
+    )
 
 
 def _visible_part(track: Track, view: DepthView) -> Cloud:
@@ -131,31 +151,33 @@ def _visible_part(track: Track, view: DepthView) -> Cloud:
     return Cloud(visible) if len(visible) >= _MIN_VISIBLE_POINTS else track.surface
 
 
-def _affinity(newcomer: Track, track: Track, visible: Cloud) -> float:
-    """0 where they cannot be one thing.
+def _affinity(new_track: Track, track: Track, visible: Cloud) -> float:
+    """Score a match, or return 0 if the two tracks cannot be one object.
 
-    Only what this view could see of the track must be in the sighting, so a partial view matches.
+    Only the `visible` part of the known track must lie in the sighting, so a partial view matches.
     """
-    reach_m = _reach_m(newcomer, track)
-    validation_errors = visible.share_near(newcomer.surface, reach_m)
-    if validation_errors < _ALIKE_MATCH_OVERLAP:
+    reach_m = _reach_m(new_track, track)
+    visible_overlap = visible.share_near(new_track.surface, reach_m)
+    if visible_overlap < _MIN_MATCH_OVERLAP_IF_ALIKE:
         return 0
-    known = newcomer.surface.share_near(track.surface, reach_m)
-    likeness = _likeness(newcomer, track)
-    if track.history.is_missing and likeness <= _ALIKE:
+    sighting_overlap = new_track.surface.share_near(track.surface, reach_m)
+    cosine = _label_cosine(new_track, track)
+    if track.history.is_missing and cosine <= _MIN_ALIKE_COSINE:
         return 0
-    if min(validation_errors, known) < (
-        _ALIKE_MATCH_OVERLAP if likeness > _ALIKE else _MATCH_OVERLAP
-    ):
+    min_overlap = _MIN_MATCH_OVERLAP_IF_ALIKE if cosine > _MIN_ALIKE_COSINE else _MIN_MATCH_OVERLAP
+    if min(visible_overlap, sighting_overlap) < min_overlap:
         return 0
-    # A slight lean toward the better-known track keeps a duplicate from feeding on its views.
-    return validation_errors * known * (1 + likeness) * len(track.sightings) ** 0.25
+    # A slight preference for the longer track keeps a duplicate from taking its sightings.
+    return visible_overlap * sighting_overlap * (1 + cosine) * len(track.sightings) ** 0.25
 
 
-def _fill_one_box(first: Track, second: Track) -> bool:
-    """Views from opposite corners, or from drifted poses, share a place but hardly any surface."""
+def _have_same_box(first: Track, second: Track) -> bool:
+    """Return whether the tracks are similar in size, and each box contains the other's centre.
+
+    Sightings from opposite corners, or from drifted poses, share a box but hardly any surface.
+    """
     smaller_m, larger_m = sorted([first.surface.size_m, second.surface.size_m])
-    if smaller_m <= _SIMILAR_SIZE * larger_m:
+    if smaller_m <= _MIN_SIMILAR_SIZE_RATIO * larger_m:
         return False
     box, other = first.surface.box, second.surface.box
     return box.contains(other.center, _MIN_REACH_M) and other.contains(box.center, _MIN_REACH_M)
@@ -168,27 +190,29 @@ def _overlaps(first: Track, second: Track, reach_m: float) -> tuple[float, float
     )
 
 
-def _seen_apart(first: Track, second: Track) -> bool:
-    """Two things that the same frames show side by side stay two, however close they stand."""
-    apart = [_are_apart(*pair) for pair in _in_shared_keyframes(first, second)]
-    return bool(apart) and sum(apart) >= _APART_SHARE * len(apart)
+def _were_seen_apart(first: Track, second: Track) -> bool:
+    """Return whether keyframes show the tracks side by side, which proves that they are two."""
+    apart = [_are_apart(*pair) for pair in _sightings_in_shared_keyframes(first, second)]
+    return bool(apart) and sum(apart) >= _MIN_SHARE_OF_KEYFRAMES_APART * len(apart)
 
 
-def _in_shared_keyframes(
+def _sightings_in_shared_keyframes(
     first: Track, second: Track
 ) -> list[tuple[TrackedSighting, TrackedSighting]]:
     others = {sighting.keyframe_id: sighting for sighting in second.best_sightings()}
     return [
-        (it, others[it.keyframe_id]) for it in first.best_sightings() if it.keyframe_id in others
+        (sighting, others[sighting.keyframe_id])
+        for sighting in first.best_sightings()
+        if sighting.keyframe_id in others
     ]
 
 
 def _are_apart(first: TrackedSighting, second: TrackedSighting) -> bool:
     smaller_area = bbox_area([first.bbox, second.bbox]).min()
-    if bbox_intersection(first.bbox, second.bbox).item() > _NESTED_BBOX_OVERLAP * smaller_area:
+    if bbox_intersection(first.bbox, second.bbox).item() > _MIN_NESTED_BBOX_SHARE * smaller_area:
         return False
     mask, other = first.mask, second.mask
-    return bool(np.sum(mask & other) < _APART_MASK_OVERLAP * min(mask.sum(), other.sum()))
+    return bool(np.sum(mask & other) < _MAX_APART_MASK_SHARE * min(mask.sum(), other.sum()))
 
 
 def _reach_m(first: Track, second: Track) -> float:
@@ -196,7 +220,7 @@ def _reach_m(first: Track, second: Track) -> float:
     return min(max(_REACH_SHARE * size_m, _MIN_REACH_M), MAX_REACH_M)
 
 
-def _likeness(first: Track, second: Track) -> float:
-    votes, others = first.detector_votes(), second.detector_votes()
-    shared = sum(score * others.get(label, 0) for label, score in votes.items())
-    return shared / (math.hypot(*votes.values()) * math.hypot(*others.values()))
+def _label_cosine(first: Track, second: Track) -> float:
+    votes, other_votes = first.detector_votes(), second.detector_votes()
+    dot_product = sum(score * other_votes.get(label, 0) for label, score in votes.items())
+    return dot_product / (math.hypot(*votes.values()) * math.hypot(*other_votes.values()))

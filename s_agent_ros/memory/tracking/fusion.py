@@ -14,167 +14,205 @@ from s_agent_ros.memory.tracking import association, identity
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 from s_agent_ros.perception.observation import SAME_VIEW_M, best_label
 
-_SPLIT_REACH_M, _NOT_OF_PART, _OF_PART = 0.04, 0.25, 0.7
-_REPEAT_IOU = 0.7
-_STRAY_M = 0.5
-"""How far from its track a repeated sighting may lie, once the track's views have voted."""
+# In a split, a sighting is assigned by the share of its points that lie near the part.
+_SPLIT_REACH_M = 0.04
+_MAX_SHARE_TO_STAY = 0.25
+_MIN_SHARE_TO_JOIN_PART = 0.7
+
+_MIN_REPEAT_IOU = 0.7
+# Voting may trim a track's surface, so a repeated sighting can lie this far from it.
+_MAX_REPEAT_OFFSET_M = 0.5
 
 
-def continue_tracks(
-    newcomers: Sequence[Track], tracks: Sequence[Track], keyframe_id: int, keyframes: Keyframes
+def extend_tracks(
+    new_tracks: Sequence[Track], tracks: Sequence[Track], keyframe_id: int, keyframes: Keyframes
 ) -> list[Track]:
-    """For each one-sighting newcomer, the track that has absorbed it, or else itself."""
+    """Add each new track, which holds one sighting, to the known track that it matches.
+
+    Return one track for each new track: its match, or the new track itself if it has none.
+    """
     view, depth = keyframes.view(keyframe_id), keyframes.depth(keyframe_id)
     matches = {
-        newcomer: track
-        for newcomer, track in association.match_sightings(newcomers, tracks, depth).items()
+        new_track: track
+        for new_track, track in association.match_sightings(new_tracks, tracks, depth).items()
         # A chair that was pushed aside still overlaps its old place.
         if place_state(sample_points(track), depth) != "empty"
     }
-    for newcomer, track in matches.items():
-        repeated = (it for it in track.sightings if view.repeats(keyframes.view(it.keyframe_id)))
-        if earlier := next(repeated, None):
-            track.refresh(earlier, newcomer.sightings[0])
+    for new_track, track in matches.items():
+        for earlier in track.sightings:
+            if view.repeats(keyframes.view(earlier.keyframe_id)):
+                track.replace_sighting(earlier, new_track.sightings[0])
+                break
         else:
-            track.absorb(newcomer, keyframes.depth)
-    return [matches.get(newcomer, newcomer) for newcomer in newcomers]
+            track.absorb(new_track, keyframes.depth)
+    return [matches.get(new_track, new_track) for new_track in new_tracks]
 
 
 class Fusion:
-    """Each method returns the tracks that it changed, for the caller to save."""
+    """Fuses sightings into a map's tracks. The caller saves the tracks that a method returns."""
 
     def __init__(self, scene_map: SceneMap, *, after_drift: bool = False) -> None:
+        """With `after_drift`, an edited track may also merge with a copy that drift has made."""
         self._map = scene_map
         self._after_drift = after_drift
 
     def add(self, keyframe_id: int, sightings: Iterable[TrackedSighting]) -> list[Track]:
+        """Fuse one keyframe's sightings, and return the tracks that changed."""
         scene_map, depth = self._map, self._map.keyframes.depth(keyframe_id)
-        tracks = scene_map.tracks.near(depth.bounds, association.MAX_REACH_M + _STRAY_M)
+        tracks = scene_map.tracks.near(depth.bounds, association.MAX_REACH_M + _MAX_REPEAT_OFFSET_M)
         tracks = [track for track in tracks if not track.history.is_superseded]
-        earlier = self._sighted_from_there(keyframe_id, tracks)
-        refreshed, newcomers = [], []
+
+        # A sighting that repeats an earlier one only replaces it, and so regroups nothing.
+        from_same_pose = self._sightings_from_same_pose(keyframe_id, tracks)
+        refreshed, new_tracks = [], []
         for sighting in sightings:
-            if same := next((it for it in earlier if _is_repeat(it, sighting)), None):
-                refreshed.append(earlier.pop(same))
-                refreshed[-1].refresh(same, sighting)
+            repeated = [earlier for earlier in from_same_pose if _is_repeat(earlier, sighting)]
+            if repeated:
+                track = from_same_pose.pop(repeated[0])
+                track.replace_sighting(repeated[0], sighting)
+                refreshed.append(track)
             else:
-                newcomers.append(Track.start(scene_map.new_track_id(), sighting, depth))
+                new_tracks.append(Track.start(scene_map.new_track_id(), sighting, depth))
+
+        # Every other sighting extends a track or starts one. Tracks that then coincide are merged.
         others = [track for track in tracks if track not in refreshed]
-        changed = self.merge_twins(
-            continue_tracks(newcomers, others, keyframe_id, scene_map.keyframes)
-        )
+        extended = extend_tracks(new_tracks, others, keyframe_id, scene_map.keyframes)
+        changed = self.merge_duplicates(extended)
+
+        # Split a track that turns out to cover two objects.
         for part, whole in permutations(changed, 2):
-            is_edited = whole.edits.is_any or part.edits.is_any
+            is_edited = whole.is_edited or part.is_edited
             if not is_edited and association.was_merged_into(part, whole):
                 self._split(whole, part)
-        return [
-            track for track in dict.fromkeys([*refreshed, *changed]) if track.id in scene_map.tracks
-        ]
+        return self._still_in_map([*refreshed, *changed])
 
-    def merge_twins(self, changed: Iterable[Track]) -> list[Track]:
-        """Merge the changed tracks with any that they now coincide with."""
+    def merge_duplicates(self, changed: Iterable[Track]) -> list[Track]:
+        """Merge the changed tracks with any that they now coincide with, and return the results."""
         pending = {track.id: track for track in changed}
         self._map.tracks.update(pending)
-        settled: dict[int, Track] = {}
+        finished: dict[int, Track] = {}
         while pending:
             _, track = pending.popitem()
-            if twin := self._twin_of(track):
-                kept, merged = sorted(
-                    [track, twin], key=lambda it: (not it.edits.is_any, -it.evidence, it.id)
-                )
-                self.merge(kept, merged)
-                pending.pop(merged.id, None)
-                settled.pop(merged.id, None)
-                pending[kept.id] = kept
-            else:
-                settled[track.id] = track
-        return list(settled.values())
+            duplicate = self._duplicate_of(track)
+            if duplicate is None:
+                finished[track.id] = track
+                continue
+            kept, merged = sorted([track, duplicate], key=_merge_precedence)
+            self.merge(kept, merged)
+            pending.pop(merged.id, None)
+            finished.pop(merged.id, None)
+            pending[kept.id] = kept
+        return list(finished.values())
 
     def merge(self, kept: Track, merged: Track) -> None:
-        identity.inherit(kept, [merged])
+        identity.merge_identities(kept, [merged])
         kept.absorb(merged, self._map.keyframes.depth)
         self._map.remove_track(merged)
 
-    def regroup(self, tracks: Sequence[Track]) -> list[Track]:
-        """Fuse the sightings of these tracks anew. Each id goes where most of its own do."""
-        loose = defaultdict(list)
-        for track in tracks:
-            self._map.remove_track(track)
-            for sighting in track.sightings:
-                loose[sighting.keyframe_id].append(sighting)
-        touched = [track for it in sorted(loose) for track in self.add(it, loose[it])]
-        changed = [track for track in dict.fromkeys(touched) if track.id in self._map.tracks]
-        forebears = defaultdict(list)
-        for track in tracks:
-            heirs = Counter(heir for it in track.sightings for heir in self._holders(it, changed))
-            for heir, _ in heirs.most_common(1):
-                forebears[heir].append(track)
-        for heir, others in forebears.items():
-            identity.inherit(heir, others)
+    def fuse_again(self, old_tracks: Sequence[Track]) -> list[Track]:
+        """Remove these tracks, fuse their sightings afresh, and return the tracks that changed."""
+        sightings_by_keyframe = defaultdict(list)
+        for old_track in old_tracks:
+            self._map.remove_track(old_track)
+            for sighting in old_track.sightings:
+                sightings_by_keyframe[sighting.keyframe_id].append(sighting)
+        changed = []
+        for keyframe_id in sorted(sightings_by_keyframe):
+            changed += self.add(keyframe_id, sightings_by_keyframe[keyframe_id])
+        changed = self._still_in_map(changed)
+
+        # An old track's id and history pass to the track that now has most of its sightings.
+        predecessors = defaultdict(list)
+        for old_track in old_tracks:
+            sighting_counts: Counter[Track] = Counter()
+            for sighting in old_track.sightings:
+                sighting_counts.update(self._tracks_with(sighting, changed))
+            for successor, _ in sighting_counts.most_common(1):
+                predecessors[successor].append(old_track)
+        for successor, others in predecessors.items():
+            identity.merge_identities(successor, others)
             for other in others:
-                heir.learn_from(other)
+                successor.merge_query_labels(other)
         return changed
 
-    def _sighted_from_there(
+    def _still_in_map(self, tracks: Iterable[Track]) -> list[Track]:
+        """Return each track once, leaving out those that a merge has removed."""
+        return [track for track in dict.fromkeys(tracks) if track.id in self._map.tracks]
+
+    def _sightings_from_same_pose(
         self, keyframe_id: int, tracks: Sequence[Track]
     ) -> dict[TrackedSighting, Track]:
-        """In the keyframes that this one repeats. The same look must not regroup anything."""
+        """Return the tracks' sightings that were taken from this keyframe's pose."""
         keyframes = self._map.keyframes
         view = keyframes.view(keyframe_id)
-        nearby = keyframes.near(view.pose.position, SAME_VIEW_M)
-        repeated = {it for it in nearby if view.repeats(keyframes.view(it))}
+        same_pose_ids = {
+            other_id
+            for other_id in keyframes.near(view.pose.position, SAME_VIEW_M)
+            if view.repeats(keyframes.view(other_id))
+        }
         return {
-            it: track for track in tracks for it in track.sightings if it.keyframe_id in repeated
+            sighting: track
+            for track in tracks
+            for sighting in track.sightings
+            if sighting.keyframe_id in same_pose_ids
         }
 
-    def _holders(self, sighting: TrackedSighting, tracks: Sequence[Track]) -> list[Track]:
-        """The track that holds it, or that holds a repeat of it in its place."""
-        if holders := [track for track in tracks if sighting in track.sightings]:
-            return holders
-        others = self._sighted_from_there(sighting.keyframe_id, tracks)
-        return [track for it, track in others.items() if _is_repeat(it, sighting)]
+    def _tracks_with(self, sighting: TrackedSighting, tracks: Sequence[Track]) -> list[Track]:
+        """Return the tracks that have this sighting, or else a repeat that has replaced it."""
+        owners = [track for track in tracks if sighting in track.sightings]
+        if owners:
+            return owners
+        from_same_pose = self._sightings_from_same_pose(sighting.keyframe_id, tracks)
+        return [track for other, track in from_same_pose.items() if _is_repeat(other, sighting)]
 
     def _split(self, whole: Track, part: Track) -> None:
-        """`whole` keeps its id and its own sightings. Those that span both things are dropped."""
-        depth = self._map.keyframes.depth
-        singles = [Track.start(whole.id, it, depth(it.keyframe_id)) for it in whole.sightings]
-        shares = {it: it.surface.share_near(part.surface, _SPLIT_REACH_M) for it in singles}
-        if not (own := [it for it in singles if shares[it] < _NOT_OF_PART]):
+        """Move the sightings that show `part` out of `whole`, and drop those that span both."""
+        depth_of = self._map.keyframes.depth
+        single_view_tracks = [
+            Track.start(whole.id, sighting, depth_of(sighting.keyframe_id))
+            for sighting in whole.sightings
+        ]
+        shares_on_part = {
+            track: track.surface.share_near(part.surface, _SPLIT_REACH_M)
+            for track in single_view_tracks
+        }
+        staying = [track for track, share in shares_on_part.items() if share < _MAX_SHARE_TO_STAY]
+        if not staying:
             return
-        rest = own[0]
-        for single in own[1:]:
-            rest.absorb(single, depth)
+        rest = staying[0]
+        for track in staying[1:]:
+            rest.absorb(track, depth_of)
         whole.sightings, whole.surface, whole.fringe = rest.sightings, rest.surface, rest.fringe
-        for single in singles:
-            if shares[single] > _OF_PART:
-                part.absorb(single, depth)
+        for track, share in shares_on_part.items():
+            if share > _MIN_SHARE_TO_JOIN_PART:
+                part.absorb(track, depth_of)
 
-    def _twin_of(self, track: Track) -> Track | None:
-        # One sighting has had its chance to match, and is too little to merge on.
+    def _duplicate_of(self, track: Track) -> Track | None:
+        # A single sighting has already failed to match, and is too little evidence for a merge.
         if len(track.sightings) < 2 or track.history.is_missing:
             return None
-        others = association.neighbours(track, self._map.tracks)
-        return next(
-            (
-                it
-                for it in others
-                if self._may_merge(track, it) and association.are_one_thing(track, it)
-            ),
-            None,
-        )
+        for other in association.neighbours(track, self._map.tracks):
+            if self._may_merge(track, other) and association.are_same_object(track, other):
+                return other
+        return None
 
     def _may_merge(self, track: Track, other: Track) -> bool:
-        """An edit says which object is meant, so only a nameless or drifted copy joins it."""
-        if other.history.is_missing or (track.edits.is_any and other.edits.is_any):
+        """An edit is about one object, so only a candidate or a drifted copy may merge with it."""
+        if other.history.is_missing or (track.is_edited and other.is_edited):
             return False
         is_drifted = self._after_drift and track.keyframe_ids.isdisjoint(other.keyframe_ids)
         return is_drifted or not any(
-            first.edits.is_any and identity.is_named(second)
+            first.is_edited and identity.has_class_id(second)
             for first, second in permutations((track, other))
         )
 
 
+def _merge_precedence(track: Track) -> tuple[bool, float, int]:
+    """Return a sort key that puts an edited track first, and otherwise the better observed."""
+    return not track.is_edited, -track.total_score, track.id
+
+
 def _is_repeat(sighting: TrackedSighting, other: TrackedSighting) -> bool:
-    """For two sightings from the same spot."""
-    overlap = bbox_iou(np.array([sighting.bbox]), np.array([other.bbox])).item()
-    return overlap > _REPEAT_IOU and best_label(sighting.scores) == best_label(other.scores)
+    """Return whether two sightings from the same pose have the same box and label."""
+    iou = bbox_iou(np.array([sighting.bbox]), np.array([other.bbox])).item()
+    return iou > _MIN_REPEAT_IOU and best_label(sighting.scores) == best_label(other.scores)

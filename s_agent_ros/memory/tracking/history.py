@@ -1,4 +1,4 @@
-"""What a track carries besides its sightings: its past, and what people have said of it."""
+"""What a track stores besides its sightings: its history, and users' edits."""
 
 import math
 from dataclasses import replace
@@ -10,69 +10,75 @@ from s_agent_ros.geometry.arrays import Vector3
 from s_agent_ros.memory.scene.objects import Event
 
 PlaceState = Literal["seen", "empty", "hidden", "no_depth"]
-"""What one view's depth says of a thing's place."""
+"""What one keyframe's depth shows at an object's place."""
 
 MIN_MOVE_M = 0.25
-"""Less is within the error of poses and boxes."""
+"""A shorter move is within the error of poses and boxes."""
 
 _MAX_EVENTS = 100
 
 
 class PlaceCheck(NamedTuple):
-    """It outlives its keyframe."""
+    """What one keyframe showed at an object's place. It is kept if the keyframe is evicted."""
 
-    sight: PlaceState
+    state: PlaceState
     keyframe_id: int
     stamp_ns: int
     pose_numbers: list[float]
 
 
 class TrackHistory(BaseModel, defer_build=True, populate_by_name=True):
+    """A track's past. The aliases are the keys under which map format 4 stores the fields."""
+
     first_seen_ns: int | None = None
     former_ids: list[str] = Field(default_factory=list)
     events: list[Event] = Field(default_factory=list, alias="history")
-    """Map format 4 stores these under the key `history`."""
-    doubts: list[PlaceCheck] = Field(default_factory=list)
-    """The looks at its place that have not shown it, since the last that did."""
+    misses: list[PlaceCheck] = Field(default_factory=list, alias="doubts")
+    """The place checks that have not shown the object, since it was last seen."""
     is_superseded: bool = False
-    """Its object has turned up elsewhere. It stays a while, in case that was only drift."""
+    """The object has moved, and another track now has its id. This track is kept for a while, in
+    case a loop closure shows that the move was only drift."""
 
     @property
     def is_missing(self) -> bool:
         return bool(self.events) and self.events[-1].kind == "went_missing"
 
-    def note(self, event: Event) -> None:
+    def add_event(self, event: Event) -> None:
         self.events = [*self.events, event][-_MAX_EVENTS:]
 
-    def settle_at(self, place: Vector3) -> None:
-        """Its place is known better now than when it arrived, and may show that it never left."""
+    def refine_latest_place(self, place: Vector3) -> None:
+        """Give the latest event a more exact place, and drop a move that proves too short."""
         if not self.events or self.is_missing:
             return
         event = replace(self.events.pop(), place=place)
         if event.former_place is None or math.dist(event.former_place, place) >= MIN_MOVE_M:
             self.events.append(event)
 
-    def doubts_of(self, sight: PlaceState) -> list[PlaceCheck]:
-        return [look for look in self.doubts if look.sight == sight]
+    def misses_with(self, state: PlaceState) -> list[PlaceCheck]:
+        return [miss for miss in self.misses if miss.state == state]
 
 
 class Edits(BaseModel, defer_build=True):
+    """The corrections that users have made to a track's object."""
+
     label: str | None = None
+    """The class that a user gave the object."""
     pinned_as: str | None = None
+    """The class that the object had when it was pinned."""
     deleted_as: str | None = None
-    """The track stays, to take in the sightings that would bring its object back."""
+    """The class that the object had when it was deleted. The track is kept, so that it absorbs the
+    later sightings that would otherwise bring the object back."""
     is_merged: bool = False
 
     @property
     def class_name(self) -> str | None:
-        """Any edit settles the class."""
+        """The class that the edits have fixed, or None if there are no edits."""
         return self.label or self.pinned_as or self.deleted_as
 
     @property
-    def is_any(self) -> bool:
-        return self.class_name is not None
+    def freezes_surface(self) -> bool:
+        """Whether new sightings must leave the track's surface as it is.
 
-    @property
-    def fixes_surface(self) -> bool:
-        """Views of one part of a merged object would vote the other part out."""
+        In a merged object, the sightings of one part would vote the other part's points out.
+        """
         return bool(self.pinned_as or self.is_merged)

@@ -1,4 +1,4 @@
-"""Object ids: each names its class, none is given out twice, and every former one resolves."""
+"""Object ids. An id names its object's class, is never reused, and still resolves once replaced."""
 
 from collections.abc import Sequence
 
@@ -6,43 +6,52 @@ from s_agent_ros.memory.scene_map import SceneMap, id_stem
 from s_agent_ros.memory.tracking.history import Edits
 from s_agent_ros.memory.tracking.track import Track
 
-_CANDIDATE = "candidate"
-_ESTABLISHED_SIGHTINGS = 3
+_CANDIDATE_STEM = "candidate"
+_MIN_SIGHTINGS_TO_BE_ESTABLISHED = 3
 _MAX_FORMER_IDS = 100
 
 
-def is_named(track: Track) -> bool:
-    """Whether it has ever counted as an object."""
-    return bool(track.object_id) and not track.object_id.startswith(f"{_CANDIDATE}_")
+def has_class_id(track: Track) -> bool:
+    """Return whether the track has an id such as 'chair_1', which it gets when first confirmed."""
+    return bool(track.object_id) and not track.object_id.startswith(f"{_CANDIDATE_STEM}_")
 
 
-def name(track: Track, confirmed_class: str | None, scene_map: SceneMap) -> None:
+def assign_id(track: Track, confirmed_class: str | None, scene_map: SceneMap) -> None:
+    """Give the track an id that fits its class, reusing one of its own ids where possible."""
     if confirmed_class is None:
-        track.object_id = track.object_id or scene_map.new_object_id(_CANDIDATE)
+        track.object_id = track.object_id or scene_map.new_object_id(_CANDIDATE_STEM)
         return
-    own_ids = [track.object_id] * is_named(track) + track.history.former_ids
-    fitting = (it for it in own_ids if it.rpartition("_")[0] == id_stem(confirmed_class))
-    track.object_id = next(fitting, None) or scene_map.new_object_id(confirmed_class)
-    track.history.former_ids = [it for it in own_ids if it != track.object_id][-_MAX_FORMER_IDS:]
+    own_ids = _class_ids(track)
+    stem = id_stem(confirmed_class)
+    fitting_ids = [own_id for own_id in own_ids if own_id.rpartition("_")[0] == stem]
+    track.object_id = fitting_ids[0] if fitting_ids else scene_map.new_object_id(confirmed_class)
+    former_ids = [own_id for own_id in own_ids if own_id != track.object_id]
+    track.history.former_ids = former_ids[-_MAX_FORMER_IDS:]
 
 
-def inherit(heir: Track, others: Sequence[Track]) -> None:
-    """Give `heir` the ids and edits of tracks that turn out to be it, and the eldest's past.
+def merge_identities(kept: Track, others: Sequence[Track]) -> None:
+    """Give `kept` the ids of all these tracks, and the history and edits that take precedence.
 
-    Call it before `heir` absorbs them.
+    Call this before `kept` absorbs the other tracks' sightings.
     """
-    family = sorted([*others, heir], key=_seniority)
-    ids = [
-        it for kin in family for it in (*[kin.object_id] * is_named(kin), *kin.history.former_ids)
-    ]
-    history = family[0].history.model_copy(deep=True)
-    heir.object_id, *history.former_ids = dict.fromkeys(ids or [heir.object_id])
-    heir.history = history
-    heir.edits = next((kin.edits for kin in family if kin.edits.is_any), Edits())
+    tracks = sorted([*others, kept], key=_precedence)
+    object_ids = [object_id for track in tracks for object_id in _class_ids(track)]
+    edits = [track.edits for track in tracks if track.is_edited]
+    history = tracks[0].history.model_copy(deep=True)
+    kept.object_id, *history.former_ids = dict.fromkeys(object_ids or [kept.object_id])
+    kept.history = history
+    kept.edits = edits[0] if edits else Edits()
 
 
-def _seniority(track: Track) -> tuple[bool, int, int]:
+def _class_ids(track: Track) -> list[str]:
+    """Return the track's current id, unless that is a candidate's, and then its former ids."""
+    current_ids = [track.object_id] if has_class_id(track) else []
+    return current_ids + track.history.former_ids
+
+
+def _precedence(track: Track) -> tuple[bool, int, int]:
+    """Return a sort key that puts established tracks first, and older tracks before newer."""
     is_established = bool(track.object_id or track.history.former_ids) and (
-        is_named(track) or len(track.sightings) >= _ESTABLISHED_SIGHTINGS
+        has_class_id(track) or len(track.sightings) >= _MIN_SIGHTINGS_TO_BE_ESTABLISHED
     )
     return not is_established, min(track.keyframe_ids), track.id

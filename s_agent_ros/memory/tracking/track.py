@@ -1,7 +1,8 @@
-"""A track: the sightings that are taken to be one thing, and the surface that they agree on."""
+"""A track: the sightings of one object, and the surface that they agree on."""
 
 from __future__ import annotations
 
+import math
 import statistics
 from collections import Counter
 from collections.abc import Callable
@@ -22,34 +23,45 @@ from s_agent_ros.provenance import DepthSource
 from s_agent_ros.sensors.codecs.images import decode_mask_png, encode_mask_png
 from s_agent_ros.support.user_files import StrictModel
 
-_MIN_VOXEL_M, _MAX_VOXEL_M = 0.008, 0.04
-_VOXELS_ACROSS = 40
+# A track's voxels grow with its longest side, within these limits.
+_VOXELS_PER_LONGEST_SIDE = 40
+_MIN_VOXEL_M = 0.008
+_MAX_VOXEL_M = 0.04
+
+# A sighting this near the image's edge is cut off, which lowers its quality.
 _BORDER_PX = 4
-_CUT_OFF_PENALTY = 0.5
-_MAX_VOTING_VIEWS = 24
-_KEEP_SUPPORT_SHARE = 0.3
-_SURFACE_SUPPORT_SHARE = 0.45
-_MIN_POINTS = 10
+_CUT_OFF_QUALITY_FACTOR = 0.5
+
+# A point needs these shares of the sightings' votes to be kept, and to be part of the surface.
+_MIN_VOTE_SHARE_TO_KEEP = 0.3
+_MIN_VOTE_SHARE_FOR_SURFACE = 0.45
+_MAX_VOTING_SIGHTINGS = 24
+_MIN_SURFACE_POINTS = 10
 _BBOX_SLACK_SHARE = 0.05
-_MASKS_CACHED, _VOTES_CACHED = 1000, 1000
+
+_MASKS_CACHED = 1000
+_LABEL_VOTES_CACHED = 1000
 
 _decoded_mask = lru_cache(_MASKS_CACHED)(decode_mask_png)
 
-DepthViews = Callable[[int], DepthView]
-"""From a keyframe's id to its depth."""
+DepthLookup = Callable[[int], DepthView]
+"""Returns the depth of the keyframe with a given id."""
 
 
 @dataclass(eq=False)
 class TrackedSighting:
+    """A sighting as a track stores it, with its keyframe and the outcome of any label check."""
+
     keyframe_id: int
     number: int
-    """Its place among the keyframe's sightings."""
+    """The sighting's index among those of its keyframe."""
     bbox: Bbox
     is_cut_off: bool
-    """It touches the edge of the image."""
+    """The box touches the edge of the image."""
     scores: LabelScores
+    """The detector's scores."""
     quality: float
-    """How good a look at the thing this was."""
+    """How well the keyframe shows the object, from the mask's size and the detector's score."""
     mask_png: bytes
     classifier_scores: LabelScores | None = None
     depth_source: DepthSource = "sensor"
@@ -62,13 +74,15 @@ class TrackedSighting:
         width, height = view.intrinsics.width, view.intrinsics.height
         is_cut_off = min(left, top, width - right, height - bottom) < _BORDER_PX
         quality = float(np.sqrt(sighting.mask.mean() * sighting.score))
+        if is_cut_off:
+            quality *= _CUT_OFF_QUALITY_FACTOR
         return cls(
             keyframe_id,
             number,
             sighting.bbox,
             is_cut_off,
             sighting.scores,
-            quality * (_CUT_OFF_PENALTY if is_cut_off else 1),
+            quality,
             encode_mask_png(sighting.mask),
             depth_source=sighting.depth_source or view.depth_source,
         )
@@ -83,26 +97,32 @@ class TrackedSighting:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class LabelDecision:
+    """The likeliest label for a track."""
+
     label: str
     agreement: float
-    holds: bool = False
-    """Both models have been heard, and together they are sure enough."""
+    """The label's share of the detector's and the classifier's joint scores."""
+    is_accepted: bool = False
+    """The label is certain enough to confirm an object."""
     rival: str | None = None
+    """Another label that is nearly as likely."""
 
 
 class QueryLabels(StrictModel):
-    """What questions have found out about a track by looking at its views again."""
+    """What searches for the words in questions have found out about a track."""
 
     label: str | None = None
-    """Its class, whatever the stream's detections say."""
+    """The track's class, which overrides the labels from mapping."""
     names: dict[str, float] = Field(default_factory=dict)
-    """The words that fit it, each with its share of the classifier's votes against its rivals."""
+    """The words that were checked against the track, and how well each fits, from 0 to 1."""
     is_occluded: bool = False
-    """Other things hid it from the views that could have confirmed it."""
+    """Something hid the object from the keyframes that could have confirmed it."""
 
 
 class Track:
+    """The sightings of one object, with its fused points, its history and its edits."""
+
     def __init__(
         self,
         track_id: int,
@@ -115,39 +135,41 @@ class Track:
         self.id = track_id
         self.sightings = sightings
         self._surface = Cloud(surface)
-        self.on_reshaped: Callable[[Track], None] = _tell_nobody
+        self.on_surface_changed: Callable[[Track], None] = lambda track: None
         self.fringe = fringe
-        """The points that have too few votes yet, for or against."""
+        """The undecided points: they have enough votes to be kept, but too few for the surface."""
         self.object_id = object_id
         self.query_labels = query_labels or QueryLabels()
         self.history = TrackHistory()
         self.edits = Edits()
-        self.verdict: Verdict | None = None
-        """On its label, as of its last change."""
+        self.label_decision: LabelDecision | None = None
+        """A cache, which `ObjectUpdater` renews whenever the track has changed."""
 
     @classmethod
     def start(cls, track_id: int, sighting: TrackedSighting, view: DepthView) -> Track:
-        return cls(track_id, [sighting], _in_voxels(view.lift(sighting.mask)), np.empty((0, 3)))
+        """Return a new track with this one sighting."""
+        return cls(track_id, [sighting], _downsample(view.lift(sighting.mask)), np.empty((0, 3)))
 
     def copy(self) -> Track:
         """Return a track that can be changed without changing this one or the map."""
         sightings = [replace(sighting) for sighting in self.sightings]
-        twin = Track(
+        copied = Track(
             self.id, sightings, self.surface.points, self.fringe, self.object_id, self.query_labels
         )
-        twin.surface = self.surface
-        twin.history, twin.edits = self.history.model_copy(deep=True), self.edits.model_copy()
-        return twin
+        copied.surface = self.surface
+        copied.history = self.history.model_copy(deep=True)
+        copied.edits = self.edits.model_copy()
+        return copied
 
     @property
     def surface(self) -> Cloud:
-        """The points, in the fixed frame, that its views agree on."""
+        """The points, in the fixed frame, that the sightings agree on."""
         return self._surface
 
     @surface.setter
     def surface(self, surface: Cloud) -> None:
         self._surface = surface
-        self.on_reshaped(self)
+        self.on_surface_changed(self)
 
     @property
     def keyframe_ids(self) -> set[int]:
@@ -158,8 +180,13 @@ class Track:
         return self.surface.bounds.mean(axis=0)
 
     @property
-    def evidence(self) -> float:
+    def total_score(self) -> float:
+        """The sum of the sightings' detector scores, which says how well observed the track is."""
         return sum(sighting.score for sighting in self.sightings)
+
+    @property
+    def is_edited(self) -> bool:
+        return self.edits.class_name is not None
 
     @property
     def is_always_cut_off(self) -> bool:
@@ -171,76 +198,79 @@ class Track:
 
     @property
     def depth_source(self) -> DepthSource:
-        """That of most of its sightings."""
+        """The most common depth source among the sightings."""
         return statistics.mode(sighting.depth_source for sighting in self.sightings)
 
-    def sightings_in_time(self) -> list[TrackedSighting]:
+    def sightings_by_time(self) -> list[TrackedSighting]:
         return sorted(self.sightings, key=lambda sighting: sighting.keyframe_id)
 
     def best_sightings(self) -> list[TrackedSighting]:
-        """One for each keyframe, the best first."""
+        """Return the best sighting from each keyframe, in order of falling quality."""
         best: dict[int, TrackedSighting] = {}
         for sighting in sorted(self.sightings, key=lambda sighting: -sighting.quality):
             best.setdefault(sighting.keyframe_id, sighting)
         return list(best.values())
 
     def detector_votes(self) -> LabelScores:
-        """Each label's share of the detector's scores."""
-        return _votes(tuple(self.sightings))
+        """Return each label's share of the detector's scores."""
+        return _label_votes(tuple(self.sightings))
 
-    def absorb(self, other: Track, views: DepthViews) -> None:
-        """Take over its sightings, and let the views vote on the points of both.
+    def absorb(self, other: Track, depth_of: DepthLookup) -> None:
+        """Take over the other track's sightings, and let all sightings vote on both tracks' points.
 
-        A neighbour that leaks into the mask from one side is outside it from another.
+        Voting removes a neighbour's points: they may leak into a mask from one side, but they lie
+        outside the masks from other sides.
         """
         self.sightings += other.sightings
-        self.learn_from(other)
-        if self.edits.fixes_surface:
+        self.merge_query_labels(other)
+        if self.edits.freezes_surface:
             return
         parts = (self.surface.points, self.fringe, other.surface.points, other.fringe)
-        points = _in_voxels(np.vstack(parts))
-        voters = self.sightings_in_time()
-        voters = voters[:: -(-len(voters) // _MAX_VOTING_VIEWS)]
-        support, dissent = np.sum([self._vote(it, points, views) for it in voters], axis=0)
-        # With views to spare, a point that only one of them shows is not yet believed.
-        doubt = float(np.mean([it.score for it in voters])) * min(2, len(voters) / 4)
-        is_kept = support >= _KEEP_SUPPORT_SHARE * (support + dissent)
-        is_surface = support >= _SURFACE_SUPPORT_SHARE * (support + dissent + doubt)
-        if is_surface.sum() >= _MIN_POINTS:
-            self.surface, self.fringe = Cloud(points[is_surface]), points[is_kept & ~is_surface]
+        points = _downsample(np.vstack(parts))
+        stride = math.ceil(len(self.sightings) / _MAX_VOTING_SIGHTINGS)
+        voters = self.sightings_by_time()[::stride]
+        votes = [_point_votes(voter, points, depth_of(voter.keyframe_id)) for voter in voters]
+        votes_for, votes_against = np.sum(votes, axis=0)
+        # With many voters, this prior keeps a point that only one of them shows off the surface.
+        prior = float(np.mean([voter.score for voter in voters])) * min(2, len(voters) / 4)
+        is_kept = votes_for >= _MIN_VOTE_SHARE_TO_KEEP * (votes_for + votes_against)
+        is_surface = votes_for >= _MIN_VOTE_SHARE_FOR_SURFACE * (votes_for + votes_against + prior)
+        if is_surface.sum() >= _MIN_SURFACE_POINTS:
+            self.surface = Cloud(points[is_surface])
+            self.fringe = points[is_kept & ~is_surface]
 
-    def learn_from(self, other: Track) -> None:
+    def merge_query_labels(self, other: Track) -> None:
+        """Add the other track's query labels. Where they conflict, this track's own are kept."""
         self.query_labels = QueryLabels(
             label=self.query_labels.label or other.query_labels.label,
             names=other.query_labels.names | self.query_labels.names,
         )
 
-    def refresh(self, earlier: TrackedSighting, repeat: TrackedSighting) -> None:
-        """A sighting from the same spot adds no evidence, but takes the earlier one's place."""
+    def replace_sighting(self, earlier: TrackedSighting, repeat: TrackedSighting) -> None:
+        """Replace a sighting with a later one from the same pose, which adds no evidence."""
         if not repeat.classifier_scores:
             repeat.classifier_scores = earlier.classifier_scores
             repeat.has_provisional_scores = earlier.has_provisional_scores
         self.sightings[self.sightings.index(earlier)] = repeat
 
     def move(self, shift: Pose) -> None:
-        self.surface, self.fringe = (
-            Cloud(shift.apply(self.surface.points)),
-            shift.apply(self.fringe),
-        )
-
-    def _vote(self, sighting: TrackedSighting, points: Floats, views: DepthViews) -> Floats:
-        """For and against each point, weighted by the detector's score."""
-        sight = views(sighting.keyframe_id).visibility(points)
-        in_mask = sight.seen & sighting.mask[sight.cells]
-        against = (sight.seen | sight.seen_through) & ~in_mask
-        # Even without depth, a box tells where the thing is not.
-        outside_box = ~contains(expand_bbox(sighting.bbox, _BBOX_SLACK_SHARE), sight.pixels)
-        against |= outside_box & ~sight.hidden & (sight.in_image | (not sighting.is_cut_off))
-        return sighting.score * np.array([in_mask, against & ~in_mask])
+        self.surface = Cloud(shift.apply(self.surface.points))
+        self.fringe = shift.apply(self.fringe)
 
 
-@lru_cache(_VOTES_CACHED)
-def _votes(sightings: tuple[TrackedSighting, ...]) -> LabelScores:
+def _point_votes(sighting: TrackedSighting, points: Floats, depth: DepthView) -> Floats:
+    """Return the sighting's votes for and against each point, weighted by its detector score."""
+    visibility = depth.visibility(points)
+    in_mask = visibility.seen & sighting.mask[visibility.cells]
+    against = (visibility.seen | visibility.seen_through) & ~in_mask
+    # Even without depth, the detection's box shows where the object is not.
+    outside_box = ~contains(expand_bbox(sighting.bbox, _BBOX_SLACK_SHARE), visibility.pixels)
+    against |= outside_box & ~visibility.hidden & (visibility.in_image | (not sighting.is_cut_off))
+    return sighting.score * np.array([in_mask, against & ~in_mask])
+
+
+@lru_cache(_LABEL_VOTES_CACHED)
+def _label_votes(sightings: tuple[TrackedSighting, ...]) -> LabelScores:
     votes: Counter[str] = Counter()
     for sighting in sightings:
         votes.update(sighting.scores)
@@ -248,12 +278,7 @@ def _votes(sightings: tuple[TrackedSighting, ...]) -> LabelScores:
     return {label: score / total for label, score in votes.items()}
 
 
-def _tell_nobody(track: Track) -> None:
-    pass
-
-
-def _in_voxels(points: Floats) -> Floats:
+def _downsample(points: Floats) -> Floats:
     size_m = np.ptp(bounds_of(points), axis=0).max()
-    return voxel_downsample(
-        points, float(np.clip(size_m / _VOXELS_ACROSS, _MIN_VOXEL_M, _MAX_VOXEL_M))
-    )
+    voxel_m = float(np.clip(size_m / _VOXELS_PER_LONGEST_SIDE, _MIN_VOXEL_M, _MAX_VOXEL_M))
+    return voxel_downsample(points, voxel_m)

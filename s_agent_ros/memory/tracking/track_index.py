@@ -26,7 +26,7 @@ class TrackIndex(MutableMapping[int, Track]):
 
     def __setitem__(self, track_id: int, track: Track) -> None:
         self._tracks[track_id] = track
-        track.on_reshaped = self._update_bounds
+        track.on_surface_changed = self._update_bounds
         self._update_bounds(track)
 
     def __delitem__(self, track_id: int) -> None:

@@ -24,14 +24,14 @@ def revisit(first_visit, tmp_path, vocabulary):
     return partial(visit, shutil.copy(first_visit, tmp_path / "map.db"), vocabulary)
 
 
-def stories(scene):
+def event_kinds(scene):
     objects = (item for item in scene.objects if item.confirmed)
     return {item.object_id: [event.kind for event in item.history] for item in objects}
 
 
 def test_an_unchanged_room_has_no_history(revisit):
     scene = revisit(1, CHAIR, BACKPACK)
-    assert stories(scene) == {"backpack_1": [], "chair_1": []}
+    assert event_kinds(scene) == {"backpack_1": [], "chair_1": []}
     chair = scene.find("chair_1")
     assert (chair.first_seen_ns, chair.last_seen_ns // HOUR_NS) == (
         MONDAY_NS,
@@ -39,7 +39,7 @@ def test_an_unchanged_room_has_no_history(revisit):
     )
 
 
-def test_it_takes_two_views_through_its_place_for_a_thing_to_be_missing(revisit):
+def test_it_takes_two_views_through_its_place_for_an_object_to_be_missing(revisit):
     assert revisit(1, None, BACKPACK, poses=AROUND[3:4] * 4).find("chair_1").status == "inferred"
     scene = revisit(2, None, BACKPACK, poses=AROUND[4:5])
     chair = scene.find("chair_1")
@@ -47,23 +47,23 @@ def test_it_takes_two_views_through_its_place_for_a_thing_to_be_missing(revisit)
     assert [item.object_id for item in scene.confirmed_objects] == ["backpack_1"]
 
 
-def test_a_hidden_thing_is_occluded_until_it_is_seen_again(revisit):
+def test_a_hidden_object_is_occluded_until_it_is_seen_again(revisit):
     cover = Block(UNNOTICED, (-1.15, -0.45, 0), (-0.25, 0.45, 1.0))
     assert revisit(1, None, BACKPACK, cover).find("chair_1").status == "occluded"
     scene = revisit(2, CHAIR, BACKPACK)
-    assert (scene.find("chair_1").status, stories(scene)["chair_1"]) == ("tracked", [])
+    assert (scene.find("chair_1").status, event_kinds(scene)["chair_1"]) == ("tracked", [])
 
 
-def test_a_thing_that_the_detector_misses_is_not_gone(revisit):
+def test_an_object_that_the_detector_misses_is_not_gone(revisit):
     assert revisit(1, CHAIR._replace(label=UNNOTICED), BACKPACK).find("chair_1").status == "tracked"
 
 
-def test_a_thing_out_of_view_is_not_gone(revisit):
+def test_an_object_out_of_view_is_not_gone(revisit):
     outward = [Pose.looking_at((0.3, y, 1.2), (3, y, 0.5)) for y in (-1, -0.5, 0, 0.5)]
     assert revisit(1, None, BACKPACK, poses=outward).find("chair_1").status == "tracked"
 
 
-def test_a_thing_without_depth_is_inferred_and_not_gone(revisit):
+def test_an_object_without_depth_is_inferred_and_not_gone(revisit):
     def blacked_out(frame):
         return np.where(frame.color[..., 0] == 255, np.nan, frame.depth_m)
 
@@ -71,55 +71,55 @@ def test_a_thing_without_depth_is_inferred_and_not_gone(revisit):
     assert (scene.find("chair_1").status, len(scene.confirmed_objects)) == ("inferred", 2)
 
 
-def test_a_thing_that_comes_back_keeps_its_id(revisit):
+def test_an_object_that_comes_back_keeps_its_id(revisit):
     revisit(1, None, BACKPACK)
     scene = revisit(2, CHAIR, BACKPACK)
-    assert stories(scene) == {"backpack_1": [], "chair_1": ["went_missing", "returned"]}
+    assert event_kinds(scene) == {"backpack_1": [], "chair_1": ["went_missing", "returned"]}
 
 
-def test_another_kind_of_thing_in_its_place_is_not_the_missing_one(revisit):
+def test_another_class_of_object_in_its_place_is_not_the_missing_one(revisit):
     revisit(1, None, BACKPACK)
     scene = revisit(2, CHAIR._replace(label="suitcase"), BACKPACK)
-    assert stories(scene) == {
+    assert event_kinds(scene) == {
         "backpack_1": [],
         "chair_1": ["went_missing"],
         "suitcase_1": ["appeared"],
     }
 
 
-def test_a_distinctive_thing_keeps_its_id_from_place_to_place(revisit):
+def test_a_distinctive_object_keeps_its_id_from_place_to_place(revisit):
     for hour, offset in enumerate([(0, -1.3), (0, 0), (-0.6, 0.5)], start=1):
         scene = revisit(hour, CHAIR, BACKPACK.moved(*offset))
-        assert stories(scene) == {"backpack_1": ["moved"] * hour, "chair_1": []}
+        assert event_kinds(scene) == {"backpack_1": ["moved"] * hour, "chair_1": []}
     backpack = scene.find("backpack_1")
     assert backpack.history[-1].former_place == pytest.approx((0.675, 0.575, 0.225), abs=0.05)
     assert backpack.history[-1].place == pytest.approx((0.075, 1.075, 0.225), abs=0.05)
     assert backpack.first_seen_ns == MONDAY_NS
 
 
-def test_it_keeps_its_id_when_it_is_put_back_after_a_brief_stay(revisit):
+def test_an_object_keeps_its_id_when_it_is_put_back_after_a_brief_stay(revisit):
     revisit(1, CHAIR, BACKPACK.moved(0, -1.2), poses=AROUND[:4])
-    assert stories(revisit(2, CHAIR, BACKPACK))["backpack_1"] == ["moved", "moved"]
+    assert event_kinds(revisit(2, CHAIR, BACKPACK))["backpack_1"] == ["moved", "moved"]
 
 
-def test_one_of_another_colour_is_another_object(revisit):
-    assert stories(revisit(1, CHAIR, None, BACKPACK.moved(0, -1.3))) == {
+def test_a_new_object_of_another_colour_is_not_the_missing_one(revisit):
+    assert event_kinds(revisit(1, CHAIR, None, BACKPACK.moved(0, -1.3))) == {
         "backpack_1": ["went_missing"],
         "backpack_2": ["appeared"],
         "chair_1": [],
     }
 
 
-def test_a_thing_that_was_there_but_undetected_has_not_appeared(tmp_path, vocabulary):
+def test_an_object_that_was_there_but_undetected_has_not_appeared(tmp_path, vocabulary):
     visit(tmp_path / "map.db", vocabulary, 0, CHAIR._replace(label=UNNOTICED), BACKPACK)
     scene = visit(tmp_path / "map.db", vocabulary, 1, CHAIR, BACKPACK)
-    assert stories(scene) == {"backpack_1": [], "chair_1": []}
+    assert event_kinds(scene) == {"backpack_1": [], "chair_1": []}
 
 
 def test_a_pose_error_of_ten_centimetres_is_no_change(revisit):
     error = Pose(np.array([0.07, 0.07, 0]))
     scene = revisit(1, CHAIR, BACKPACK, pose=lambda frame: error @ frame.pose)
-    assert stories(scene) == {"backpack_1": [], "chair_1": []}
+    assert event_kinds(scene) == {"backpack_1": [], "chair_1": []}
 
 
 def test_an_imported_box_goes_missing_only_when_all_of_it_is_seen_through(tmp_path, vocabulary):
@@ -133,4 +133,4 @@ def test_an_imported_box_goes_missing_only_when_all_of_it_is_seen_through(tmp_pa
     assert [item.status for item in scene.objects] == ["tracked", "missing"]
     trash_can = CHAIR.moved(1.4, 0)._replace(label="trash can")
     scene = visit(tmp_path / "map.db", vocabulary, 1, CHAIR._replace(label=UNNOTICED), trash_can)
-    assert stories(scene) == {"trash_can_1": [], "trash_can_2": ["went_missing", "returned"]}
+    assert event_kinds(scene) == {"trash_can_1": [], "trash_can_2": ["went_missing", "returned"]}

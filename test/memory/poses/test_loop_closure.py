@@ -1,4 +1,4 @@
-"""Bags with drift, through the same sensors and replay as a user's."""
+"""Loop closures and wrong origins, mostly in bags that are replayed as a user's would be."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -36,7 +36,7 @@ def mapped(bag, path, settings=None):
     return replay(open_recording(bag, settings.input), path, settings, WORLD.models).scene
 
 
-def assert_true(scene, tolerance_m):
+def assert_matches_world(scene, tolerance_m):
     for block in WORLD.blocks:
         (item,) = of_class(scene, block.label)
         assert item.box.center == pytest.approx(np.add(block.low, block.high) / 2, abs=tolerance_m)
@@ -64,7 +64,7 @@ def bag(tmp_path_factory):
 def test_a_closed_loop_leaves_each_object_once_where_it_is(bag, tmp_path, drift):
     write_drifted(bag, tmp_path / "drifted", drift)
     scene = mapped(tmp_path / "drifted", tmp_path / "map.db")
-    assert_true(scene, 0.06)
+    assert_matches_world(scene, 0.06)
     assert scene.camera_pose.distance_m(LAPS[-1]) < 0.05
 
 
@@ -72,7 +72,7 @@ def test_without_the_correction_that_drift_spoils_the_map(bag, tmp_path):
     write_drifted(bag, tmp_path / "drifted", Drift(distance_m=1.2, closes_at=1))
     in_odom = Settings(input={"fixed_frame": "odom"})
     with pytest.raises((AssertionError, ValueError)):
-        assert_true(mapped(tmp_path / "drifted", tmp_path / "map.db", in_odom), 0.06)
+        assert_matches_world(mapped(tmp_path / "drifted", tmp_path / "map.db", in_odom), 0.06)
 
 
 def test_an_earlier_visit_stays_put_and_keeps_its_ids(bag, tmp_path):
@@ -80,9 +80,9 @@ def test_an_earlier_visit_stays_put_and_keeps_its_ids(bag, tmp_path):
     later = WORLD.record(tmp_path / "later", LAPS, HOUR_NS)
     write_drifted(later, tmp_path / "drifted", Drift(distance_m=1.0, starts_at=0.2, closes_at=0.9))
     after = mapped(tmp_path / "drifted", tmp_path / "map.db")
-    assert_true(after, 0.06)
-    assert [it.object_id for it in after.confirmed_objects] == [
-        it.object_id for it in before.confirmed_objects
+    assert_matches_world(after, 0.06)
+    assert [item.object_id for item in after.confirmed_objects] == [
+        item.object_id for item in before.confirmed_objects
     ]
 
 
@@ -90,15 +90,15 @@ def test_laps_that_repeat_each_other_keep_their_ids_through_a_closure(tmp_path):
     laps = WORLD.record(tmp_path / "bag", orbit((0, 0, 0.3), 2.2, 12) * 3)
     write_drifted(laps, tmp_path / "drifted", Drift(distance_m=0.8, closes_at=1))
     scene = mapped(tmp_path / "drifted", tmp_path / "map.db")
-    assert_true(scene, 0.06)
-    assert [it.object_id for it in scene.confirmed_objects] == [
+    assert_matches_world(scene, 0.06)
+    assert [item.object_id for item in scene.confirmed_objects] == [
         "backpack_1",
         "chair_1",
         "suitcase_1",
     ]
 
 
-def test_a_twin_that_drift_passed_off_as_a_moved_chair_gives_its_id_back(
+def test_a_second_chair_that_drift_made_look_moved_gives_its_id_back(
     tmp_path, monkeypatch, vocabulary
 ):
     world = room(CHAIR, CHAIR.moved(2.2, 0))
@@ -110,7 +110,7 @@ def test_a_twin_that_drift_passed_off_as_a_moved_chair_gives_its_id_back(
     perceiver = Perceiver(world.detect, vocabulary, DetectionConfig())
     with open_map(path, create=True) as scene_map:
         backend = Backend(scene_map, world.classify, vocabulary, MemoryConfig())
-        views = [(it, Pose()) for it in west + east] + [(it, error) for it in aside[:2]]
+        views = [(pose, Pose()) for pose in west + east] + [(pose, error) for pose in aside[:2]]
         for stamp_ns, (pose, drift) in enumerate(views):
             frame = replace(
                 world.frame(pose, stamp_ns), pose=drift @ pose, odometry=Odometry(0, drift @ pose)
@@ -120,7 +120,7 @@ def test_a_twin_that_drift_passed_off_as_a_moved_chair_gives_its_id_back(
         assert scene_map.snapshot().find("chair_1").history[0].kind == "moved"
         backend.revise(Revision(0, (0, 7, 8), (Pose(), Pose(), error.inverse()), is_path=True))
     chairs = read_scene(path).confirmed_objects
-    assert [(it.object_id, it.box.center[0] > 0, it.history) for it in chairs] == [
+    assert [(item.object_id, item.box.center[0] > 0, item.history) for item in chairs] == [
         ("chair_1", False, ()),
         ("chair_2", True, ()),
     ]
@@ -140,7 +140,7 @@ def test_a_path_that_overtakes_its_keyframes_corrects_them_as_they_come(tmp_path
         assert max(map(Pose.distance_m, LAPS, (view.pose for view in views))) < 0.011
 
 
-def test_a_deleted_ghost_stays_deleted_through_drift(bag, tmp_path, s_agent):
+def test_a_deleted_object_stays_deleted_through_drift(bag, tmp_path, s_agent):
     mapped(bag, tmp_path / "map.db")
     s_agent("edit", "--map", tmp_path / "map.db", "delete", "backpack_1")
     later = WORLD.record(tmp_path / "later", LAPS, HOUR_NS)
@@ -149,11 +149,13 @@ def test_a_deleted_ghost_stays_deleted_through_drift(bag, tmp_path, s_agent):
 
 
 def record(path, poses, odom_poses, pose_error=None):
-    """The camera truly has `poses`. TF splits each at the odometry frame's pose."""
+    """Record images from the true `poses`. TF gives each pose as map > odom > camera."""
     with BagWriter(path, jpeg_quality=100) as bag:
         write_tf = bag.write_tf
         for number, (pose, odom) in enumerate(zip(poses, odom_poses, strict=True), start=1):
-            bag.write_tf = lambda it, at_ns, odom=odom: write_tf(odom.inverse() @ it, at_ns, odom)
+            bag.write_tf = lambda camera, at_ns, odom=odom: write_tf(
+                odom.inverse() @ camera, at_ns, odom
+            )
             frame, given = WORLD.frame(pose), pose_error(number) @ pose if pose_error else pose
             bag.write(frame.color, frame.depth_m, CAMERA, given, HOUR_NS + number * 10**9)
     return path
@@ -165,7 +167,7 @@ def test_a_reset_of_odometry_is_no_loop_closure(tmp_path):
         record(tmp_path / "bag", LAPS, [Pose()] * 16 + [reset] * 16), tmp_path / "map.db"
     )
     assert scene.correction_count == 0
-    assert_true(scene, 0.03)
+    assert_matches_world(scene, 0.03)
 
 
 ELSEWHERE = Pose.from_yaw((2, 0, 0), np.pi / 2)
@@ -203,9 +205,9 @@ def test_a_robot_that_is_localised_soon_after_starting_is_mapped(bag, tmp_path):
     mapped(bag, tmp_path / "map.db")
     odom_poses = [Pose()] * 5 + [ELSEWHERE.inverse()] * 27
     found = record(
-        tmp_path / "found", LAPS, odom_poses, lambda it: ELSEWHERE if it <= 5 else Pose()
+        tmp_path / "found", LAPS, odom_poses, lambda number: ELSEWHERE if number <= 5 else Pose()
     )
-    assert_true(mapped(found, tmp_path / "map.db"), 0.03)
+    assert_matches_world(mapped(found, tmp_path / "map.db"), 0.03)
 
 
 def test_a_room_whose_furniture_has_all_moved_is_the_same_room(bag, tmp_path):
@@ -213,7 +215,7 @@ def test_a_room_whose_furniture_has_all_moved_is_the_same_room(bag, tmp_path):
     world = room(CHAIR.moved(0.6, 1), BACKPACK.moved(-1.4, -1.4), SUITCASE.moved(0.6, 0.7))
     recording = open_recording(world.record(tmp_path / "later", LAPS, HOUR_NS), Settings().input)
     scene = replay(recording, tmp_path / "map.db", Settings(), world.models).scene
-    assert [[event.kind for event in it.history] for it in scene.confirmed_objects] == [
+    assert [[event.kind for event in item.history] for item in scene.confirmed_objects] == [
         ["moved"]
     ] * 3
 

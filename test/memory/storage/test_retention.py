@@ -10,7 +10,7 @@ from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.scene.snapshot import keyframe_id_of
 
 
-def column(path, query):
+def query_column(path, query):
     with closing(sqlite3.connect(path)) as db:
         return [row[0] for row in db.execute(query)]
 
@@ -54,8 +54,8 @@ def test_the_limits_spare_an_objects_only_evidence(tmp_path, vocabulary):
     assert (scene.keyframe_count, len(backpack.visual_clues)) == (30, 3)
     assert len(chair.visual_clues) <= 16
     cited = {keyframe_id_of(clue.view) for item in scene.objects for clue in item.visual_clues}
-    assert cited <= set(column(path, "SELECT id FROM keyframes"))
-    assert column(path, "PRAGMA foreign_key_check") == []
+    assert cited <= set(query_column(path, "SELECT id FROM keyframes"))
+    assert query_column(path, "PRAGMA foreign_key_check") == []
 
 
 def test_a_change_is_found_though_the_views_before_it_are_evicted(tmp_path, vocabulary):

@@ -20,7 +20,7 @@ SUITCASE = Block("suitcase", (1, -0.3, 0), (1.4, 0.3, 0.7))
 
 def turning_around(angles_deg):
     angles = np.radians(angles_deg)
-    return [Pose.looking_at((0, 0, 1.3), (np.cos(it), np.sin(it), 0.8)) for it in angles]
+    return [Pose.looking_at((0, 0, 1.3), (np.cos(angle), np.sin(angle), 0.8)) for angle in angles]
 
 
 def state_at(floor, x, y):
