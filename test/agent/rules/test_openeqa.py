@@ -3,50 +3,25 @@
 The questions were written about other homes, so most outcomes are a Gap of a particular kind.
 """
 
-import re
 from pathlib import Path
 
 import pytest
 import yaml
 from flat import ask
+from openeqa import classify_gap, known_failure_mark, read_questions
 
 EXPECTED = yaml.safe_load(Path(__file__).with_name("openeqa_expected.yaml").read_text())
-
-# Each kind of Gap is recognised by its wording. The group 'about' is what the Gap is about.
-GAP_PATTERNS = {
-    "not_understood": r"The question was not understood",
-    "needs_judgement": r".* it takes judgement",
-    "needs_rooms_or_walls": r".* the map holds no walls or people",
-    "no_such_object": r"No (?P<about>.+) was found",
-    "unverified_description": r"(Nothing called|The map does not tell) '(?P<about>[^']+)'",
-    "ambiguous": r"'(?P<about>[^']+)' fits \d+ objects",
-    "no_named_region": r"It is in no named region\. (?P<about>\w+)",
-}
 
 
 @pytest.fixture(scope="module")
 def questions(data):
-    lines = (data / "phrasings/openeqa.txt").read_text().splitlines()
-    return dict(enumerate(lines, start=1))
+    return read_questions(data)
 
 
 def line_numbers_with(key):
     for line_number, expected in EXPECTED.items():
         if key in expected:
-            reason = expected.get("known_failure", "")
-            mark = pytest.mark.xfail(
-                bool(reason), reason=reason, raises=AssertionError, strict=True
-            )
-            yield pytest.param(line_number, marks=mark)
-
-
-def classify_gap(gap):
-    """Return the kind of the Gap, and the words that it is about."""
-    for kind, pattern in GAP_PATTERNS.items():
-        match = re.match(pattern, gap)
-        if match:
-            return kind, match.groupdict().get("about", "")
-    return "other", ""
+            yield pytest.param(line_number, marks=known_failure_mark(expected))
 
 
 def test_every_question_has_an_expected_outcome_and_gets_steps_or_advice(questions):
