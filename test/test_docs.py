@@ -123,6 +123,7 @@ def test_a_page_s_links_lead_somewhere(page):
 
 def test_the_architecture_page_lists_every_part():
     page = (ROOT / "docs/architecture.md").read_text("utf-8")
-    first_cells = re.findall(r"^\| (.*?) \|", page[: page.index("## Perception")], re.M)[1:]
+    packages = page[page.index("## Packages") : page.index("## Threads")]
+    first_cells = re.findall(r"^\| (.*?) \|", packages, re.M)[1:]
     parts = {it.stem for it in (ROOT / "s_agent_ros").iterdir() if not it.name.startswith("_")}
     assert set(re.findall(r"`(\w+)", " ".join(first_cells))) == parts - {"py"}

@@ -80,7 +80,7 @@ class Agent:
 
         stored = None
         if reuse:
-            stored = answer_reuse.recall(self._memory.latest_asking(text), before, setup)
+            stored = answer_reuse.recall(self._memory.latest_with_question(text), before, setup)
         if stored:
             answer, context = stored
             for step in answer.steps:

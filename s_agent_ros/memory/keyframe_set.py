@@ -10,7 +10,7 @@ import numpy as np
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.grid_index import GridIndex
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.changes import KeyframeImages, MapChanges
+from s_agent_ros.memory.map_changes import KeyframeImages, MapChanges
 from s_agent_ros.memory.scene.keyframes import ImageSource, Keyframes
 from s_agent_ros.perception.observation import Observation, View
 from s_agent_ros.sensors.codecs.images import encode_depth_png

@@ -10,8 +10,8 @@ from typing import Any, Protocol
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.grid_index import GridIndex
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.changes import MapChanges, MapListener, ObjectEntry
 from s_agent_ros.memory.keyframe_set import KeyframeSet
+from s_agent_ros.memory.map_changes import MapChanges, MapListener, ObjectEntry
 from s_agent_ros.memory.properties import CORRECTION_COUNTER, MapProperties
 from s_agent_ros.memory.scene.keyframes import ImageSource
 from s_agent_ros.memory.scene.object_list import ObjectRecord

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from s_agent_ros.memory.changes import MapChanges
+from s_agent_ros.memory.map_changes import MapChanges
 from s_agent_ros.memory.properties import MapProperties
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene.snapshot import Scene

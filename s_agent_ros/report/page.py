@@ -23,7 +23,7 @@ from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene.snapshot import Scene, keyframe_id_of
 from s_agent_ros.memory.storage.agent_memory import AgentMemory
-from s_agent_ros.memory.structure.floor_survey import survey
+from s_agent_ros.memory.structure.floor_mapping import build_floor_map
 from s_agent_ros.report.answer_marks import AnswerMarks, marks_of
 from s_agent_ros.tools.wording.basis import DEPTH_ORIGINS, can_detect_change, describe_sources
 from s_agent_ros.tools.wording.times import event_text, time_text
@@ -141,7 +141,7 @@ def _crops(item: SceneObject, keyframes: Keyframes, count: int) -> dict[str, str
 def _floor_image(scene: Scene, keyframes: Keyframes) -> _FloorImage | None:
     if scene.floor_z_m is None or not keyframes.views:
         return None
-    floor = survey(keyframes, scene.floor_z_m)
+    floor = build_floor_map(keyframes, scene.floor_z_m)
     pixels = np.zeros((*floor.cells.shape, 4), np.uint8)
     for state, rgba in _FLOOR_RGBA.items():
         pixels[floor.cells == state] = rgba

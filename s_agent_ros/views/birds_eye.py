@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.snapshot import Scene
-from s_agent_ros.memory.structure.floor_survey import survey
+from s_agent_ros.memory.structure.floor_mapping import build_floor_map
 from s_agent_ros.views.floor_plan import draw_floor
 
 _MAX_KEYFRAMES_DRAWN = 200
@@ -16,7 +16,7 @@ _CELL_STRIDE = 4
 def draw_birds_eye(scene: Scene, keyframes: Keyframes) -> Figure:
     """Draw the objects and the camera's path. If no floor was seen, depth points replace it."""
     if scene.floor_z_m is not None and keyframes.views:
-        figure = draw_floor(scene, survey(keyframes, scene.floor_z_m))
+        figure = draw_floor(scene, build_floor_map(keyframes, scene.floor_z_m))
     else:
         figure = draw_floor(scene, None)
         _draw_depth_points(figure.axes[0], keyframes)

@@ -9,16 +9,18 @@ import shutil
 from pathlib import Path
 
 import pytest
-import yaml
 from openeqa import classify_gap, known_failure_mark, read_questions
+from ruamel.yaml import YAML
 
 from s_agent_ros.agent.offline import open_agent
 from s_agent_ros.memory.storage.reader import read_scene
 from s_agent_ros.settings import Settings
 
-pytestmark = pytest.mark.models
+pytestmark = [pytest.mark.models, pytest.mark.xdist_group("lounge")]
 
-EXPECTED = yaml.safe_load(Path(__file__).with_name("openeqa_lounge_expected.yaml").read_text())
+EXPECTED = YAML(typ="safe").load(
+    Path(__file__).with_name("openeqa_lounge_expected.yaml").read_text()
+)
 
 # These lines cover every form of answer and need few searches. The other lines are marked slow.
 QUICK_LINES = {4, 8, 9, 37, 38, 40, 66, 69, 75, 107, 115, 122, 130}

@@ -109,7 +109,7 @@ def write_building(
                     scene_map.new_track_id(),
                     sightings,
                     original.surface.points,
-                    original.fringe,
+                    original.undecided_points,
                     object_id,
                 )
                 track.move(shift)

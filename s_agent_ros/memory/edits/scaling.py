@@ -86,7 +86,7 @@ def _rescale(scene_map: SceneMap, factor: float) -> None:
     scene_map.next_number(CORRECTION_COUNTER)
     for track in scene_map.tracks.values():
         track.surface = Cloud(track.surface.points * factor)
-        track.fringe = track.fringe * factor
+        track.undecided_points = track.undecided_points * factor
     before = scene_map.properties
     scene_map.set_properties(
         camera_pose=before.camera_pose.scaled(factor) if before.camera_pose else None,

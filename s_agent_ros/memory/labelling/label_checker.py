@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from s_agent_ros.memory.changes import MapChanges
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.label_decision import decide_label
 from s_agent_ros.memory.labelling.view_choice import are_unanimous, views_to_check
+from s_agent_ros.memory.map_changes import MapChanges
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 from s_agent_ros.perception.detection.people import PERSON

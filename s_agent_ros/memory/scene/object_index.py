@@ -40,7 +40,7 @@ class Spheres(NamedTuple):
         distances_m = np.sqrt(np.einsum("ij,ij->i", offsets_m, offsets_m))
         return distances_m - self.radii_m - np.linalg.norm(box.extent) / 2, distances_m
 
-    def least_level_gaps_m(self, box: Box) -> Floats:
+    def min_horizontal_gaps_m(self, box: Box) -> Floats:
         """Return a lower bound on each object's horizontal gap to `box`."""
         distances_m = np.hypot(*(self.centers[:, :2] - box.center[:2]).T)
         return distances_m - self.radii_m - np.linalg.norm(box.extent) / 2
@@ -112,10 +112,10 @@ class ObjectIndex:
 
     def near(self, box: Box, reach_m: float) -> list[SceneObject]:
         """Return the present objects within `reach_m` of the box horizontally, and maybe more."""
-        is_near = self._spheres_of_present.least_level_gaps_m(box) <= reach_m
+        is_near = self._spheres_of_present.min_horizontal_gaps_m(box) <= reach_m
         return [self.present[row] for row in np.flatnonzero(is_near)]
 
-    def inside_their_like(self, class_name: str) -> set[SceneObject]:
+    def nested_candidates(self, class_name: str) -> set[SceneObject]:
         """Return the class's candidates whose centre is inside a present object of that class."""
         if class_name not in self._nested_candidates:
             self._nested_candidates[class_name] = {

@@ -20,7 +20,7 @@ from s_agent_ros.memory.search.search_result import MapChangedError, store_resul
 from s_agent_ros.memory.search.word_search import WordSearch
 from s_agent_ros.memory.storage.reader import MapReader
 from s_agent_ros.memory.storage.stored_map import MapAccess
-from s_agent_ros.memory.structure.floor_survey import survey
+from s_agent_ros.memory.structure.floor_mapping import build_floor_map
 from s_agent_ros.memory.tracking.track import Track
 from s_agent_ros.perception.observation import SearchModels
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
@@ -59,7 +59,7 @@ class KeyframeArchive:
     def floor_map(self, floor_z_m: float) -> FloorMap:
         keyframes = self.keyframes()
         if not self._floor or self._floor[0] is not keyframes:
-            self._floor = keyframes, survey(keyframes, floor_z_m)
+            self._floor = keyframes, build_floor_map(keyframes, floor_z_m)
         return self._floor[1]
 
     def hits(self, word: str) -> WordHits:

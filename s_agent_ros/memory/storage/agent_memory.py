@@ -59,7 +59,7 @@ class AgentMemory:
         """Return a conversation's last `count` episodes, the oldest first."""
         return self._latest("conversation_id", conversation_id, count)
 
-    def latest_asking(self, question: str) -> Episode | None:
+    def latest_with_question(self, question: str) -> Episode | None:
         """Return the latest episode with exactly this question."""
         episodes = self._latest("question", question, 1)
         return episodes[0] if episodes else None

@@ -156,6 +156,6 @@ def _check_format(db: sqlite3.Connection, path: Path) -> None:
         )
     if version < FORMAT_VERSION:
         raise InputError(
-            f"{path} has map format {version}, which was never released. Replay its recordings "
-            "into a new map."
+            f"{path} has map format {version}, which was never released. Open it once with "
+            "version 0.1.0, which converts it."
         )

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from s_agent_ros.geometry.arrays import Floats
-from s_agent_ros.memory.changes import MapChanges, ObjectEntry
+from s_agent_ros.memory.map_changes import MapChanges, ObjectEntry
 from s_agent_ros.memory.properties import MapProperties
 from s_agent_ros.memory.scene.keyframes import EvictedError, Keyframes
 from s_agent_ros.memory.scene.snapshot import Scene

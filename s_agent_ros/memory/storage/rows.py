@@ -102,7 +102,7 @@ def track_to_row(track: Track) -> Row:
     return (
         track.id,
         track.surface.points.astype(_POINT_TYPE).tobytes(),
-        track.fringe.astype(_POINT_TYPE).tobytes(),
+        track.undecided_points.astype(_POINT_TYPE).tobytes(),
         track.query_labels.model_dump_json(by_alias=True),
         track.history.model_dump_json(by_alias=True),
         track.edits.model_dump_json(by_alias=True),
@@ -110,9 +110,13 @@ def track_to_row(track: Track) -> Row:
 
 
 def track_from_row(row: Row, object_id: str, sightings: list[TrackedSighting]) -> Track:
-    track_id, surface, fringe, query_labels_json, history_json, edits_json = row
+    track_id, surface, undecided_points, query_labels_json, history_json, edits_json = row
     track = Track(
-        track_id, sightings, points_from_blob(surface), points_from_blob(fringe), object_id
+        track_id,
+        sightings,
+        points_from_blob(surface),
+        points_from_blob(undecided_points),
+        object_id,
     )
     track.query_labels = QueryLabels.model_validate_json(query_labels_json)
     track.history = TrackHistory.model_validate_json(history_json)

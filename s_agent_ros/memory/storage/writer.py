@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from s_agent_ros.memory.changes import MapChanges
+from s_agent_ros.memory.map_changes import MapChanges
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.storage import map_file, rows
 from s_agent_ros.memory.storage.reader import MapReader

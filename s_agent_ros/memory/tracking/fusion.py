@@ -182,7 +182,11 @@ class Fusion:
         rest = staying[0]
         for track in staying[1:]:
             rest.absorb(track, depth_of)
-        whole.sightings, whole.surface, whole.fringe = rest.sightings, rest.surface, rest.fringe
+        whole.sightings, whole.surface, whole.undecided_points = (
+            rest.sightings,
+            rest.surface,
+            rest.undecided_points,
+        )
         for track, share in shares_on_part.items():
             if share > _MIN_SHARE_TO_JOIN_PART:
                 part.absorb(track, depth_of)

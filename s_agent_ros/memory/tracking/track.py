@@ -128,7 +128,7 @@ class Track:
         track_id: int,
         sightings: list[TrackedSighting],
         surface: Floats,
-        fringe: Floats,
+        undecided_points: Floats,
         object_id: str = "",
         query_labels: QueryLabels | None = None,
     ) -> None:
@@ -136,7 +136,7 @@ class Track:
         self.sightings = sightings
         self._surface = Cloud(surface)
         self.on_surface_changed: Callable[[Track], None] = lambda track: None
-        self.fringe = fringe
+        self.undecided_points = undecided_points
         """The undecided points: they have enough votes to be kept, but too few for the surface."""
         self.object_id = object_id
         self.query_labels = query_labels or QueryLabels()
@@ -154,7 +154,12 @@ class Track:
         """Return a track that can be changed without changing this one or the map."""
         sightings = [replace(sighting) for sighting in self.sightings]
         copied = Track(
-            self.id, sightings, self.surface.points, self.fringe, self.object_id, self.query_labels
+            self.id,
+            sightings,
+            self.surface.points,
+            self.undecided_points,
+            self.object_id,
+            self.query_labels,
         )
         copied.surface = self.surface
         copied.history = self.history.model_copy(deep=True)
@@ -225,7 +230,12 @@ class Track:
         self.merge_query_labels(other)
         if self.edits.freezes_surface:
             return
-        parts = (self.surface.points, self.fringe, other.surface.points, other.fringe)
+        parts = (
+            self.surface.points,
+            self.undecided_points,
+            other.surface.points,
+            other.undecided_points,
+        )
         points = _downsample(np.vstack(parts))
         stride = math.ceil(len(self.sightings) / _MAX_VOTING_SIGHTINGS)
         voters = self.sightings_by_time()[::stride]
@@ -237,7 +247,7 @@ class Track:
         is_surface = votes_for >= _MIN_VOTE_SHARE_FOR_SURFACE * (votes_for + votes_against + prior)
         if is_surface.sum() >= _MIN_SURFACE_POINTS:
             self.surface = Cloud(points[is_surface])
-            self.fringe = points[is_kept & ~is_surface]
+            self.undecided_points = points[is_kept & ~is_surface]
 
     def merge_query_labels(self, other: Track) -> None:
         """Add the other track's query labels. Where they conflict, this track's own are kept."""
@@ -255,7 +265,7 @@ class Track:
 
     def move(self, shift: Pose) -> None:
         self.surface = Cloud(shift.apply(self.surface.points))
-        self.fringe = shift.apply(self.fringe)
+        self.undecided_points = shift.apply(self.undecided_points)
 
 
 def _point_votes(sighting: TrackedSighting, points: Floats, depth: DepthView) -> Floats:

@@ -10,7 +10,7 @@ from sensor_msgs.msg import Image, PointCloud2
 from visualization_msgs.msg import MarkerArray
 
 from s_agent_ros.geometry.arrays import Floats
-from s_agent_ros.memory.changes import MapChanges
+from s_agent_ros.memory.map_changes import MapChanges
 from s_agent_ros.memory.scene.archive import Archive
 from s_agent_ros.memory.scene.snapshot import Scene, view_name
 from s_agent_ros.nodes import interfaces

@@ -21,7 +21,7 @@ _MAX_PATH_POSES = 500
 # Odometry counts as reset when it moves this much further than is plausible.
 _RESET_JUMP_M = 0.5
 _RESET_JUMP_DEG = 30.0
-# A path that is tilted further than this from a TF frame does not add_camera_pose that frame.
+# A path that is tilted further than this from a TF frame does not follow that frame.
 _MAX_TILT_DEG = 10.0
 _HEIGHT_WEIGHT = 5
 # A path that moves no pose by this much corrects nothing.

@@ -171,7 +171,7 @@ class RelationTool(Tool, use_attribute_docstrings=False):
             tolerances_m = _PREFILTER_UNCERTAINTY_FACTOR * (
                 spheres.uncertainties_m + anchor.uncertainty_m
             )
-            is_near |= spheres.least_level_gaps_m(anchor.box) < reach_m + tolerances_m
+            is_near |= spheres.min_horizontal_gaps_m(anchor.box) < reach_m + tolerances_m
         return [objects[number] for number in np.flatnonzero(is_near)] or objects[:1]
 
     def _check_arguments(self, relation: Relation, workspace: Workspace) -> None:

@@ -158,7 +158,7 @@ class Names:
             # A single sighting is usually noise, and a candidate inside an object is a part of it.
             if not (item.confirmed or item.status == "missing")
             and (item.source == "import" or len(item.visual_clues) > 1)
-            and item not in index.inside_their_like(item.class_name)
+            and item not in index.nested_candidates(item.class_name)
         ]
         # A double bed is a bed, but a foosball table may not be meant by "table".
         related = [

@@ -6,11 +6,11 @@ The questions were written about other homes, so most outcomes are a Gap of a pa
 from pathlib import Path
 
 import pytest
-import yaml
 from flat import ask
 from openeqa import classify_gap, known_failure_mark, read_questions
+from ruamel.yaml import YAML
 
-EXPECTED = yaml.safe_load(Path(__file__).with_name("openeqa_expected.yaml").read_text())
+EXPECTED = YAML(typ="safe").load(Path(__file__).with_name("openeqa_expected.yaml").read_text())
 
 
 @pytest.fixture(scope="module")

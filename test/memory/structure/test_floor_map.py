@@ -6,7 +6,7 @@ from s_agent_ros.agent.offline import open_agent
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.scene.floor_map import FREE, OCCUPIED, UNSEEN
 from s_agent_ros.memory.storage.writer import open_map
-from s_agent_ros.memory.structure.floor_survey import survey
+from s_agent_ros.memory.structure.floor_mapping import build_floor_map
 from s_agent_ros.settings import Settings
 
 WALLS = [
@@ -32,7 +32,7 @@ def test_a_half_seen_room_has_free_occupied_and_unseen_floor(tmp_path, vocabular
     world = BlockWorld(SUITCASE, *WALLS)
     path = build(tmp_path / "map.db", world, turning_around([-40, -20, 0, 20, 40]), vocabulary)
     with open_map(path, create=True) as scene_map:
-        floor = survey(scene_map.keyframes, scene_map.snapshot().floor_z_m)
+        floor = build_floor_map(scene_map.keyframes, scene_map.snapshot().floor_z_m)
     assert [state_at(floor, *spot) for spot in [(0.6, 0), (1.2, 0), (-1, 0)]] == [
         FREE,
         OCCUPIED,

@@ -13,7 +13,7 @@ _SAMPLES_PER_RAY = 60
 _MIN_POINTS_PER_SURFACE = 3
 
 
-def survey(keyframes: Keyframes, floor_z_m: float) -> FloorMap:
+def build_floor_map(keyframes: Keyframes, floor_z_m: float) -> FloorMap:
     """Build the floor map. A cell is free if a ray passed low over it and nothing stands on it."""
     keyframe_ids = list(keyframes.views)[:: len(keyframes.views) // _MAX_KEYFRAMES + 1]
     clouds = [
