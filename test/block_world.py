@@ -15,8 +15,8 @@ from s_agent_ros.mapping.backend import Backend
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.storage.writer import open_map
 from s_agent_ros.perception.config import DetectionConfig
-from s_agent_ros.perception.detection.candidates import Candidates
 from s_agent_ros.perception.detection.features import BoxFeatures, Embedding
+from s_agent_ros.perception.detection.suppression import DetectorOutput
 from s_agent_ros.perception.models.loading import Models
 from s_agent_ros.perception.perceiver import Perceiver
 from s_agent_ros.sensors.frame import NS_PER_S, Frame
@@ -106,7 +106,7 @@ class BlockWorld:
                 indices.append(index)
         boxes, weights = np.reshape(boxes, (-1, 4)).astype(float), 10 * np.eye(len(COLORS))[indices]
         features = BoxFeatures.of("blocks", boxes, weights, np.full(len(boxes), -10.0))
-        return Candidates(boxes, np.reshape(scores, (-1, len(labels))), labels, features)
+        return DetectorOutput(boxes, np.reshape(scores, (-1, len(labels))), labels, features)
 
     def embed(self, phrase):
         self.embedded.append(phrase)

@@ -72,5 +72,5 @@ def seen(item, views=6, first_view=0, **fields):
 
 def mapped(*objects):
     """Return a scene of these objects, as if mapped from 20 keyframes."""
-    searches = {"sofa": 20, "sink": 20, "bed": 20, "oven": 1}
-    return Scene("map", objects, keyframe_count=20, searches=searches)
+    detector_pass_counts = {"sofa": 20, "sink": 20, "bed": 20, "oven": 1}
+    return Scene("map", objects, keyframe_count=20, detector_pass_counts=detector_pass_counts)

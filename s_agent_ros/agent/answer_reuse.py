@@ -85,7 +85,7 @@ def _state_digest(consulted: Iterable[str], workspace: Workspace, setup: str) ->
             state.append(_observer_state(workspace))
             continue
         class_name = names.class_of(name) or name
-        state += [name, scene.lookups.get(class_name)]
+        state += [name, scene.word_searches.get(class_name)]
         if class_name == ANY_CLASS:
             state.append(scene.index.digest)
             continue

@@ -12,7 +12,7 @@ from s_agent_ros.agent.language.queries import (
     PositionQuery,
     Reading,
 )
-from s_agent_ros.agent.planning import Proposal, Question, Request, Steps
+from s_agent_ros.agent.planning import Moves, Proposal, Question, Request
 from s_agent_ros.agent.rules.grounder import Grounder
 from s_agent_ros.agent.rules.noun_resolver import NounResolver
 from s_agent_ros.errors import InputError
@@ -28,7 +28,7 @@ from s_agent_ros.tools.workspace import OBSERVER, NoObserverError, Workspace
 _KINDS_TO_GROUND = ("found", "placed", "things")
 
 
-def plan_find(description: Question, workspace: Workspace) -> Steps[None]:
+def plan_find(description: Question, workspace: Workspace) -> Moves[None]:
     """Find every object that fits the description, and make those objects the answer's focus."""
     grounder = Grounder(workspace, (), None)
     grounder.reading = _parse_description(description.text, workspace)
@@ -45,7 +45,7 @@ def plan_find(description: Question, workspace: Workspace) -> Steps[None]:
     )
 
 
-def plan_call(name: str, arguments: Question, workspace: Workspace) -> Steps[None]:
+def plan_call(name: str, arguments: Question, workspace: Workspace) -> Moves[None]:
     """Call one tool, after detecting and placing the objects that its arguments name."""
     call = _parse_call(name, arguments.text)
     resolver = NounResolver(workspace, (), None)

@@ -5,7 +5,7 @@ from functools import partial
 from s_agent_ros.agent.config import PlannerConfig
 from s_agent_ros.agent.language.queries import NotUnderstoodError
 from s_agent_ros.agent.model.planner import plan_by_model
-from s_agent_ros.agent.planning import Planner, Question, Steps
+from s_agent_ros.agent.planning import Moves, Planner, Question
 from s_agent_ros.agent.rules.planner import plan_by_rules
 from s_agent_ros.chat.chat import connect
 from s_agent_ros.chat.messages import Chat
@@ -24,7 +24,7 @@ def planner_for(config: PlannerConfig, device: str, chat: Chat | None = None) ->
     chat = chat or connect(config.model, config.endpoint, config.api_key_variable, device)
     by_model = partial(plan_by_model, chat, config.reply_timeout_s)
 
-    def by_rules_first(question: Question, workspace: Workspace) -> Steps[None]:
+    def by_rules_first(question: Question, workspace: Workspace) -> Moves[None]:
         try:
             yield from plan_by_rules(question, workspace)
         except NotUnderstoodError:

@@ -70,7 +70,7 @@ class Proposal:
 
 
 Outcome = TypeVar("Outcome")
-Steps = Generator[Request | InvalidMove | Proposal, Result, Outcome]
+Moves = Generator[Request | InvalidMove | Proposal, Result, Outcome]
 """A generator of moves. The loop sends back each result, or throws in a GapError on a failure."""
 
-Planner = Callable[[Question, Workspace], Steps[None]]
+Planner = Callable[[Question, Workspace], Moves[None]]

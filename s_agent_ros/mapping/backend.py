@@ -61,10 +61,10 @@ class Backend:
         if camera_pose and not self.origin_error:
             self._mapper.set_camera_pose(camera_pose)
 
-    def pause(self, is_over: Callable[[], bool] = lambda: False) -> None:
+    def pause(self, should_resume: Callable[[], bool] = lambda: False) -> None:
         """Check the waiting labels provisionally, so that answers cover what is still in view."""
         self._check_labels(
-            lambda: [] if is_over() else self._labels.early_tracks(), is_provisional=True
+            lambda: [] if should_resume() else self._labels.early_tracks(), is_provisional=True
         )
 
     def finish(self, progress: Progress = no_progress) -> None:
@@ -96,7 +96,7 @@ class Backend:
                 if self._on_failed_check is None:
                     raise
                 self._on_failed_check(error)
-                # Waiting as long again keeps a classifier that hangs to half of our time.
+                # Wait as long as the call took, so a hung classifier blocks at most half the time.
                 self._next_check_s = 2 * time.monotonic() - started_s
                 return
             self._mapper.apply_label_check(check)

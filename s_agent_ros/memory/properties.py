@@ -21,9 +21,9 @@ class MapProperties:
     camera_pose: Pose | None = None
     floor_z_m: float | None = None
     visit_start_ns: int = 0
-    searches: Mapping[str, int] = field(default_factory=dict)
-    glimpses: Mapping[str, int] = field(default_factory=dict)
-    lookups: Mapping[str, SearchRecord] = field(default_factory=dict)
+    detector_pass_counts: Mapping[str, int] = field(default_factory=dict)
+    glimpse_counts: Mapping[str, int] = field(default_factory=dict)
+    word_searches: Mapping[str, SearchRecord] = field(default_factory=dict)
     regions: Mapping[str, Outline] = field(default_factory=dict)
     counters: Mapping[str, int] = field(default_factory=dict)
     """The last number given out in each series, such as track ids, so that none is used twice."""

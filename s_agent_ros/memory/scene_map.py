@@ -90,12 +90,14 @@ class SceneMap:
     def count_searched_keyframe(self, searched: Iterable[str], glimpsed: Iterable[str]) -> None:
         """Count a keyframe for the labels looked for in it, and for those seen without depth."""
         self.set_properties(
-            searches=dict(Counter(self.properties.searches) + Counter(searched)),
-            glimpses=dict(Counter(self.properties.glimpses) + Counter(glimpsed)),
+            detector_pass_counts=dict(
+                Counter(self.properties.detector_pass_counts) + Counter(searched)
+            ),
+            glimpse_counts=dict(Counter(self.properties.glimpse_counts) + Counter(glimpsed)),
         )
 
     def record_search(self, phrase: str, record: SearchRecord) -> None:
-        self.set_properties(lookups={**self.properties.lookups, phrase: record})
+        self.set_properties(word_searches={**self.properties.word_searches, phrase: record})
 
     def move_keyframes(self, poses: Mapping[int, Pose]) -> None:
         """Give keyframes corrected poses. The camera's pose moves with the latest keyframe."""

@@ -32,7 +32,7 @@ from s_agent_ros.nodes.messages.observation_messages import (
 from s_agent_ros.nodes.parameters import ConfiguredNode
 from s_agent_ros.nodes.running import create_steady_timer, run_nodes
 from s_agent_ros.nodes.worker import Worker
-from s_agent_ros.perception.detection.candidates import Candidates
+from s_agent_ros.perception.detection.suppression import DetectorOutput
 from s_agent_ros.perception.models.loading import load_models
 from s_agent_ros.perception.observation import Observation
 from s_agent_ros.sensors.capture import Capture
@@ -58,7 +58,7 @@ class SharedModels:
         self.lock = threading.Lock()
         """Held during a pass, since two models at once would only fight over the same cores."""
 
-    def detect(self, color: Pixels) -> Candidates:
+    def detect(self, color: Pixels) -> DetectorOutput:
         # Calls must overlap to share a batch, so a detector that takes batches is not locked.
         with self.lock if self.config.batch_size == 1 else nullcontext():
             return self.models.detector(color)

@@ -10,13 +10,13 @@ from s_agent_ros.perception.config import DetectionConfig
 from s_agent_ros.perception.depth.estimation import DepthModel, estimated_depth
 from s_agent_ros.perception.depth.hole_sightings import HoleFiller
 from s_agent_ros.perception.detection import upright
-from s_agent_ros.perception.detection.candidates import (
-    Candidates,
+from s_agent_ros.perception.detection.people import PERSON, without_people
+from s_agent_ros.perception.detection.suppression import (
     Detector,
+    DetectorOutput,
     Segmenter,
     distinct_detections,
 )
-from s_agent_ros.perception.detection.people import PERSON, without_people
 from s_agent_ros.perception.masks.from_color import outlines_by_color
 from s_agent_ros.perception.masks.from_depth import masked_sightings
 from s_agent_ros.perception.observation import Detection, Observation, Sighting, View
@@ -104,11 +104,13 @@ class Perceiver:
         people_sightings = self._mask(people, lifted, vocabulary)
 
         # Estimate depth from colour for the objects that the depth sensor could not see.
-        filled, depth_m = self._fill_holes(_unsighted(objects, sightings), lifted, vocabulary)
+        filled, depth_m = self._fill_holes(
+            _without_sighting(objects, sightings), lifted, vocabulary
+        )
         sightings += filled
 
         # Note the labels of the objects that still have too little depth.
-        glimpsed_labels = {detection.label for detection in _unsighted(objects, sightings)}
+        glimpsed_labels = {detection.label for detection in _without_sighting(objects, sightings)}
 
         # Remove people, and whatever they wear or carry.
         sightings, depth_m = without_people(sightings, depth_m, people_sightings)
@@ -129,7 +131,7 @@ class Perceiver:
             glimpsed_labels=tuple(sorted(glimpsed_labels)),
         )
 
-    def _detect_upright(self, frame: Frame) -> Candidates:
+    def _detect_upright(self, frame: Frame) -> DetectorOutput:
         """Detect in the upright image, and return the boxes in the frame's own pixels."""
         turns, size_px = upright.quarter_turns(frame.pose), frame.color.shape[1::-1]
         candidates = self._detector(upright.turned(frame.color, turns))
@@ -141,7 +143,7 @@ class Perceiver:
         return replace(candidates, boxes=boxes, features=features)
 
     def _objects_and_people(
-        self, candidates: Candidates, vocabulary: Vocabulary
+        self, candidates: DetectorOutput, vocabulary: Vocabulary
     ) -> tuple[list[Detection], list[Detection]]:
         """People are the only background that is kept, so that they can be masked out."""
         background = set(vocabulary.background)
@@ -177,7 +179,9 @@ class Perceiver:
         return self._hole_filler.fill(detections, frame, depth_m, lifted.floor_z_m, vocabulary)
 
 
-def _unsighted(detections: list[Detection], sightings: tuple[Sighting, ...]) -> list[Detection]:
+def _without_sighting(
+    detections: list[Detection], sightings: tuple[Sighting, ...]
+) -> list[Detection]:
     """Return the detections that did not become sightings."""
     sighted_boxes = {sighting.bbox for sighting in sightings}
     return [detection for detection in detections if detection.bbox not in sighted_boxes]

@@ -83,7 +83,7 @@ def test_a_pause_confirms_what_is_in_view_and_classifies_no_crop_twice(
     backend = Backend(scene_map, remembering, vocabulary, SETTINGS.memory)
     for observation in observations[:7]:
         backend.add(observation)
-    backend.pause(is_over=lambda: True)
+    backend.pause(should_resume=lambda: True)
     assert classes(scene_map) == []
     backend.pause()
     assert classes(scene_map) == ["chair"]

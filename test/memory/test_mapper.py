@@ -21,7 +21,7 @@ from s_agent_ros.memory.storage.writer import open_map
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 from s_agent_ros.memory.tracking.track_index import TrackIndex
 from s_agent_ros.perception.config import DetectionConfig
-from s_agent_ros.perception.detection.candidates import Candidates
+from s_agent_ros.perception.detection.suppression import DetectorOutput
 from s_agent_ros.perception.perceiver import Perceiver
 
 CHAIR = Block("chair", (-0.25, -0.25, 0), (0.25, 0.25, 0.8))
@@ -109,7 +109,7 @@ def test_one_view_repeated_confirms_nothing(look):
 
 def test_keyframes_with_no_depth_in_range_are_not_counted_as_searched(look):
     far = [Pose.looking_at((x, 0, 9), (0, 0, 0)) for x in (3, 4, 5)]
-    assert look(BlockWorld(CHAIR), far + AROUND[:2]).searches["chair"] == 2
+    assert look(BlockWorld(CHAIR), far + AROUND[:2]).detector_pass_counts["chair"] == 2
 
 
 def test_a_box_on_a_table_stays_apart_and_adds_nothing_to_its_height(look):
@@ -149,7 +149,7 @@ def test_a_person_leaves_no_object_no_clothes_and_no_depth(look, map_path):
     def with_a_jacket(color):
         (box,) = (found := detect(color)).boxes
         jacket = [*box[:3], (box[1] + box[3]) / 2]
-        return Candidates(np.array([box, jacket]), np.eye(2) * 0.6, [*found.labels, "jacket"])
+        return DetectorOutput(np.array([box, jacket]), np.eye(2) * 0.6, [*found.labels, "jacket"])
 
     world.detect = with_a_jacket
     assert look(world, AROUND).objects == ()
@@ -164,7 +164,7 @@ def test_two_chairs_that_were_one_box_from_afar_are_split_from_nearby(look):
     def as_one(color):
         found = world.detect(color)
         box = [*found.boxes[:, :2].min(axis=0), *found.boxes[:, 2:].max(axis=0)]
-        return Candidates(np.array([box]), found.scores[:1], found.labels)
+        return DetectorOutput(np.array([box]), found.scores[:1], found.labels)
 
     blurred.detect = as_one
     in_front = [Pose.looking_at((x, -2, 1.2), (0.27, 0, 0.4)) for x in np.linspace(-0.3, 0.9, 9)]

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.perception.config import DetectionConfig
 from s_agent_ros.perception.detection import upright
-from s_agent_ros.perception.detection.candidates import Candidates, distinct_detections
+from s_agent_ros.perception.detection.suppression import DetectorOutput, distinct_detections
 from s_agent_ros.perception.perceiver import Perceiver
 
 TABLE = Block("table", (1.5, -0.6, 0), (2.3, 0.6, 0.7))
@@ -62,7 +62,7 @@ def test_a_detection_without_depth_is_no_sighting(vocabulary):
 
 
 def test_rival_names_for_one_box_become_one_detection():
-    candidates = Candidates(
+    candidates = DetectorOutput(
         boxes=np.array([[0, 0, 50, 50], [1, 1, 52, 50], [60, 0, 90, 50], [0, 60, 90, 99.0]]),
         scores=np.array([[0.5, 0.1, 0], [0.1, 0.4, 0], [0.02, 0, 0], [0, 0.2, 0.6]]),
         labels=["sofa", "bed", "floor"],

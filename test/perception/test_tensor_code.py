@@ -11,7 +11,7 @@ from camera_rig import ROOM, WALK
 
 from s_agent_ros.errors import ModelError
 from s_agent_ros.geometry.bbox import bbox_iou
-from s_agent_ros.perception.detection.candidates import Candidates, distinct_detections
+from s_agent_ros.perception.detection.suppression import DetectorOutput, distinct_detections
 from s_agent_ros.perception.models.batcher import Batcher
 from s_agent_ros.perception.models.pretrained import choose_device, inference, loading
 from s_agent_ros.perception.planes.surfaces import Surfaces
@@ -37,7 +37,7 @@ def test_suppression_keeps_what_the_greedy_loop_does(device):
     random = np.random.default_rng(0)
     corners = random.uniform(0, 60, (80, 2)).round()
     boxes = np.hstack([corners, corners + random.uniform(40, 70, (80, 2)).round()])
-    candidates = Candidates(boxes, np.linspace(0.9, 0.2, 80)[:, None], ["chair"])
+    candidates = DetectorOutput(boxes, np.linspace(0.9, 0.2, 80)[:, None], ["chair"])
     kept = []
     for box in boxes:
         if not kept or bbox_iou(np.array(kept), box[None]).max() <= 0.6:

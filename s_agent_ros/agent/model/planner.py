@@ -13,7 +13,7 @@ from s_agent_ros.agent.model import prompt
 from s_agent_ros.agent.model.endings import ENDINGS, AnswerWith, GiveUp, Judge
 from s_agent_ros.agent.model.relevance import QuestionHints
 from s_agent_ros.agent.model.schema import MOVES, Choices, reply_schema, schema_of
-from s_agent_ros.agent.planning import InvalidMove, Proposal, Question, Request, Steps
+from s_agent_ros.agent.planning import InvalidMove, Moves, Proposal, Question, Request
 from s_agent_ros.chat.chat import cancellable
 from s_agent_ros.chat.messages import Chat, Message
 from s_agent_ros.errors import InputError
@@ -43,7 +43,7 @@ class _Reply(BaseModel, defer_build=True):
 
 def plan_by_model(
     chat: Chat, timeout_s: float, question: Question, workspace: Workspace
-) -> Steps[None]:
+) -> Moves[None]:
     """Ask the model for one move after another, until it answers or fails too often in a row."""
     dialogue = _Dialogue(question, workspace)
     yield from dialogue.ground_named_objects()
@@ -92,7 +92,7 @@ class _Dialogue:
         self._hints = QuestionHints(question.text, workspace.names)
         self._views = list(self._hints.views)
 
-    def ground_named_objects(self) -> Steps[None]:
+    def ground_named_objects(self) -> Moves[None]:
         """Detect and place the objects that the question names, before the model's first move.
 
         This is the method's 'check memory' step. It needs no model, and small models fail on long
@@ -143,7 +143,7 @@ class _Dialogue:
             text = f"Step {self._step} failed: {failure.gap} {failure.mitigation}"
             self._messages.append(Message("user", text))
 
-    def _call_for_model(self, call: Tool) -> Steps[None]:
+    def _call_for_model(self, call: Tool) -> Moves[None]:
         """Make a call, and add it to the messages as if the model had chosen it."""
         self._step += 1
         thought = "Check the memory."

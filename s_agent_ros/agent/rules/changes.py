@@ -10,7 +10,7 @@ from s_agent_ros.agent.language.queries import (
     NounPhrase,
     Reading,
 )
-from s_agent_ros.agent.planning import Proposal, Steps
+from s_agent_ros.agent.planning import Moves, Proposal
 from s_agent_ros.agent.rules.grounder import Grounder
 from s_agent_ros.agent.rules.noun_resolver import Referents
 from s_agent_ros.tools.relations.regions import CURRENT_REGION
@@ -19,7 +19,7 @@ from s_agent_ros.tools.spatial.history import History, known_objects
 from s_agent_ros.tools.wording.names import ANY_CLASS
 
 
-def answer_history(query: HistoryQuery, grounder: Grounder) -> Steps[Proposal]:
+def answer_history(query: HistoryQuery, grounder: Grounder) -> Moves[Proposal]:
     (phrase,) = query.things
     region_name = _region_of(phrase)
     if region_name:
@@ -75,7 +75,7 @@ def _region_of(phrase: NounPhrase) -> str | None:
     return None
 
 
-def _subjects(phrase: NounPhrase, grounder: Grounder) -> Steps[Referents]:
+def _subjects(phrase: NounPhrase, grounder: Grounder) -> Moves[Referents]:
     """Return the objects whose history is asked for.
 
     A bare noun includes objects that have gone. A description fits only objects that are present.

@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.queries import ASKER, NotUnderstoodError, NounPhrase, Superlative
-from s_agent_ros.agent.planning import Proposal, Steps
+from s_agent_ros.agent.planning import Moves, Proposal
 from s_agent_ros.agent.rules.counts import yes_or_no
 from s_agent_ros.agent.rules.grounder import Grounder
 from s_agent_ros.agent.rules.noun_resolver import Referents
@@ -15,10 +15,10 @@ from s_agent_ros.tools.spatial.measure import METRES_PER_UNIT, Measure
 from s_agent_ros.tools.wording.names import ANY_CLASS
 
 
-def answer_measure(query: queries.MeasureQuery, grounder: Grounder) -> Steps[Proposal]:
+def answer_measure(query: queries.MeasureQuery, grounder: Grounder) -> Moves[Proposal]:
     object_ids = yield from _objects_to_measure(query, grounder)
 
-    def measure(quantity: Any) -> Steps[Result]:
+    def measure(quantity: Any) -> Moves[Result]:
         call = Measure(
             quantity=quantity,
             things=object_ids,
@@ -42,7 +42,7 @@ def answer_measure(query: queries.MeasureQuery, grounder: Grounder) -> Steps[Pro
     return Proposal((elevation, height), elevation.value, text, elevation.objects, "low", (note,))
 
 
-def _objects_to_measure(query: queries.MeasureQuery, grounder: Grounder) -> Steps[Referents]:
+def _objects_to_measure(query: queries.MeasureQuery, grounder: Grounder) -> Moves[Referents]:
     is_distance = "distance" in query.quantity
     if is_distance and len(query.things) == 1:
         return (yield from grounder.ground_pair(query.things[0]))
@@ -60,7 +60,7 @@ def _objects_to_measure(query: queries.MeasureQuery, grounder: Grounder) -> Step
     return tuple(object_ids)
 
 
-def answer_check(query: queries.CheckQuery, grounder: Grounder) -> Steps[Proposal]:
+def answer_check(query: queries.CheckQuery, grounder: Grounder) -> Moves[Proposal]:
     subject, condition = query.things[0], query.condition
     if isinstance(condition, Superlative):
         return (yield from _check_superlative(query, condition, grounder))
@@ -87,7 +87,7 @@ def answer_check(query: queries.CheckQuery, grounder: Grounder) -> Steps[Proposa
 
 def _check_superlative(
     query: queries.CheckQuery, superlative: Superlative, grounder: Grounder
-) -> Steps[Proposal]:
+) -> Moves[Proposal]:
     """Answer a question such as 'Is chair_1 the tallest chair?'."""
     object_id = yield from grounder.ground_one(query.things[0])
     own_class = grounder.workspace.one(object_id).class_name
@@ -103,7 +103,7 @@ def _check_superlative(
     return yes_or_no(object_id in ids_of(result.chosen), result)
 
 
-def answer_choice(query: queries.ChoiceQuery, grounder: Grounder) -> Steps[Proposal]:
+def answer_choice(query: queries.ChoiceQuery, grounder: Grounder) -> Moves[Proposal]:
     object_id = yield from grounder.ground_one(query.things[0])
     results, passed, worded = [], [], []
     for alternative in query.alternatives:
@@ -119,7 +119,7 @@ def answer_choice(query: queries.ChoiceQuery, grounder: Grounder) -> Steps[Propo
     return Proposal(tuple(passed), worded if len(worded) > 1 else worded[0], text, passed[0].chosen)
 
 
-def answer_which_option(query: queries.WhichOptionQuery, grounder: Grounder) -> Steps[Proposal]:
+def answer_which_option(query: queries.WhichOptionQuery, grounder: Grounder) -> Moves[Proposal]:
     options = []
     for phrase in query.things:
         # 'A cup' may be absent from the map, but 'the cup' must exist.
@@ -140,7 +140,7 @@ def answer_which_option(query: queries.WhichOptionQuery, grounder: Grounder) -> 
     )
 
 
-def answer_ranking(query: queries.RankingQuery, grounder: Grounder) -> Steps[Proposal]:
+def answer_ranking(query: queries.RankingQuery, grounder: Grounder) -> Moves[Proposal]:
     if ASKER in query.things:
         raise GapError("Only objects can be compared.", "Ask how far each is instead.")
     superlative, options = query.superlative, {}

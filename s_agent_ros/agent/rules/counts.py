@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.queries import ASKER, Condition, NounPhrase, Superlative
-from s_agent_ros.agent.planning import Proposal, Steps
+from s_agent_ros.agent.planning import Moves, Proposal
 from s_agent_ros.agent.rules.grounder import Grounder
 from s_agent_ros.agent.rules.noun_resolver import Referents
 from s_agent_ros.tools.result import GapError, Result, ids_of
@@ -23,7 +23,7 @@ _OPERATORS = {
 }
 
 
-def answer_count(query: queries.CountQuery, grounder: Grounder) -> Steps[Proposal]:
+def answer_count(query: queries.CountQuery, grounder: Grounder) -> Moves[Proposal]:
     for phrase in query.things:
         if grounder.workspace.names.by_id(phrase.words):
             raise GapError(f"'{phrase.words}' is one object, not a class.", "Count its class.")
@@ -36,7 +36,7 @@ def answer_count(query: queries.CountQuery, grounder: Grounder) -> Steps[Proposa
 
 def answer_count_comparison(
     query: queries.CountComparisonQuery, grounder: Grounder
-) -> Steps[Proposal]:
+) -> Moves[Proposal]:
     first = yield from count_objects(query.things[:1], grounder)
     second = yield from count_objects(query.things[1:], grounder)
     difference = len(first.chosen) - len(second.chosen)
@@ -50,7 +50,7 @@ def answer_count_comparison(
     return Proposal((first, second), names[0] if first_wins else names[1], text)
 
 
-def answer_exists(query: queries.ExistsQuery, grounder: Grounder) -> Steps[Proposal]:
+def answer_exists(query: queries.ExistsQuery, grounder: Grounder) -> Moves[Proposal]:
     (phrase,) = query.things
     if grounder.reading.in_sight and phrase.article != "a" and not phrase.is_plural:
         object_id = yield from grounder.ground_one(phrase)
@@ -71,7 +71,7 @@ def answer_exists(query: queries.ExistsQuery, grounder: Grounder) -> Steps[Propo
     return Proposal((result, place), True, f"Yes: {place.conclusion}", result.chosen)
 
 
-def answer_identify(query: queries.IdentifyQuery, grounder: Grounder) -> Steps[Proposal]:
+def answer_identify(query: queries.IdentifyQuery, grounder: Grounder) -> Moves[Proposal]:
     (phrase,) = query.things
     looks_ahead = phrase.words == ANY_CLASS and phrase.conditions == (
         Condition("side", (ASKER,), sector="front"),
@@ -108,7 +108,7 @@ def answer_identify(query: queries.IdentifyQuery, grounder: Grounder) -> Steps[P
     )
 
 
-def count_objects(phrases: tuple[NounPhrase, ...], grounder: Grounder) -> Steps[Result]:
+def count_objects(phrases: tuple[NounPhrase, ...], grounder: Grounder) -> Moves[Result]:
     """Count the objects that fit any of the phrases."""
     shared = None if grounder.reading.in_sight else _shared_last_condition(phrases)
     names: Referents = ()
@@ -138,7 +138,7 @@ def _shared_last_condition(phrases: tuple[NounPhrase, ...]) -> Condition | None:
     return last if is_shared and isinstance(last, Condition) else None
 
 
-def locate(object_id: str, grounder: Grounder) -> Steps[Result]:
+def locate(object_id: str, grounder: Grounder) -> Moves[Result]:
     """Request an object's position, with the objects nearest to it as landmarks."""
     call = RelPos(relation="location", targets=(object_id,))
     thought = f"{object_id} is placed; landmarks will make the place easy to find."

@@ -12,7 +12,7 @@ from s_agent_ros.agent.language.queries import (
     SizeComparison,
     Superlative,
 )
-from s_agent_ros.agent.planning import Request, Steps
+from s_agent_ros.agent.planning import Moves, Request
 from s_agent_ros.agent.rules.noun_resolver import NounResolver, Referents
 from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.memory.scene.objects import SceneObject
@@ -54,7 +54,7 @@ class Grounder(NounResolver):
         self._grounded_ids: list[str] = []
         self._last_pose_call: CameraPose | None = None
 
-    def ground_one(self, phrase: NounPhrase, near: NounPhrase = ASKER) -> Steps[str]:
+    def ground_one(self, phrase: NounPhrase, near: NounPhrase = ASKER) -> Moves[str]:
         """Return the id of the one object meant. 'The nearest' is measured from `near`."""
         if phrase == ASKER:
             return (yield from self.asker_position())
@@ -66,7 +66,7 @@ class Grounder(NounResolver):
         self._grounded_ids.append(objects[0].object_id)
         return objects[0].object_id
 
-    def ground_pair(self, phrase: NounPhrase) -> Steps[Referents]:
+    def ground_pair(self, phrase: NounPhrase) -> Moves[Referents]:
         """Return the ids of the two objects meant by a phrase such as 'the two chairs'."""
         objects = self.workspace.placed((yield from self.ground_some(phrase)))
         if len(objects) != 2:
@@ -75,7 +75,7 @@ class Grounder(NounResolver):
             )
         return ids_of(objects)
 
-    def ground_some(self, phrase: NounPhrase, near: NounPhrase = ASKER) -> Steps[Referents]:
+    def ground_some(self, phrase: NounPhrase, near: NounPhrase = ASKER) -> Moves[Referents]:
         """Return all the objects that fit the phrase, and raise a GapError if there are none."""
         names = yield from self.ground_all(phrase, near)
         if self.workspace.placed(names):
@@ -91,7 +91,7 @@ class Grounder(NounResolver):
 
     def ground_all(
         self, phrase: NounPhrase, near: NounPhrase = ASKER, *, is_exact: bool = False
-    ) -> Steps[Referents]:
+    ) -> Moves[Referents]:
         """Return all the objects that fit. With `is_exact`, 'on the table' must mean one table."""
         if phrase == ASKER:
             return ((yield from self.asker_position()),)
@@ -115,7 +115,7 @@ class Grounder(NounResolver):
             yield from self.ground_some(superlative.anchor)
         return names
 
-    def ground_noun(self, phrase: NounPhrase, *, for_counting: bool = False) -> Steps[Referents]:
+    def ground_noun(self, phrase: NounPhrase, *, for_counting: bool = False) -> Moves[Referents]:
         """Return the objects that the noun may mean, narrowed by 'other', 'that' or 'except'."""
         names = yield from self.resolve(phrase, for_counting=for_counting)
         if not (phrase.excluding or phrase.article in ("other", "that")):
@@ -140,7 +140,7 @@ class Grounder(NounResolver):
 
     def test_condition(
         self, names: Referents, condition: Condition | SizeComparison, *, is_exact: bool
-    ) -> Steps[Result]:
+    ) -> Moves[Result]:
         """Test the objects against a condition. The result's `chosen` are those that pass."""
         if isinstance(condition, SizeComparison):
             if condition.negate:
@@ -162,7 +162,7 @@ class Grounder(NounResolver):
 
     def condition_arguments(
         self, condition: Condition, names: Referents, *, is_exact: bool
-    ) -> Steps[dict[str, Any]]:
+    ) -> Moves[dict[str, Any]]:
         """Ground a condition's anchors, and return it as arguments for Count or RelPos."""
         anchors: list[str] = []
         for anchor in condition.anchors:
@@ -199,7 +199,7 @@ class Grounder(NounResolver):
 
     def rank(
         self, names: Referents, superlative: Superlative, near: NounPhrase = ASKER
-    ) -> Steps[Result]:
+    ) -> Moves[Result]:
         """Rank the objects. The result's `chosen` are those that the superlative selects."""
         call: Any
         if superlative.by == "distance":
@@ -233,7 +233,7 @@ class Grounder(NounResolver):
         )
         return "height"
 
-    def asker_position(self) -> Steps[str]:
+    def asker_position(self) -> Moves[str]:
         """Return the id of the object that the asker stands at, or else OBSERVER."""
         stand_at = self.reading.viewpoint.stand_at
         if stand_at != ASKER:
@@ -242,7 +242,7 @@ class Grounder(NounResolver):
             yield from self._request_pose(CameraPose())
         return OBSERVER
 
-    def place_observer(self, looking_at: str | None = None) -> Steps[str]:
+    def place_observer(self, looking_at: str | None = None) -> Moves[str]:
         """Give the observer a position and a heading, facing `looking_at` if none is stated."""
         viewpoint = self.reading.viewpoint
         stand_at = None if viewpoint.stand_at == ASKER else (yield from self.asker_position())
@@ -259,14 +259,14 @@ class Grounder(NounResolver):
         )
         return OBSERVER
 
-    def place_observer_for_sides(self, references: Referents, sectors: set[Any]) -> Steps[None]:
+    def place_observer_for_sides(self, references: Referents, sectors: set[Any]) -> Moves[None]:
         """Place the observer, unless only the objects' own front and back are asked about."""
         objects = self.workspace.placed(references)
         is_front_or_back = bool(sectors) and sectors <= {"front", "back"}
         if not is_front_or_back or not all(facing_of(item, self.workspace) for item in objects):
             yield from self.place_observer(objects[0].object_id if objects else None)
 
-    def test_visibility(self, names: Referents) -> Steps[Result]:
+    def test_visibility(self, names: Referents) -> Moves[Result]:
         """Test which of the objects can be seen from where the asker is."""
         call = ObjView(things=names, aspect="visible", seen_from=(yield from self.asker_position()))
         return (
@@ -275,7 +275,7 @@ class Grounder(NounResolver):
             )
         )
 
-    def _ground_from_robot(self, stand_at: NounPhrase) -> Steps[str]:
+    def _ground_from_robot(self, stand_at: NounPhrase) -> Moves[str]:
         """Ground where the asker stands. In 'at the chair nearest to me', 'me' is the robot."""
         reading = self.reading
         self.reading = replace(reading, viewpoint=replace(reading.viewpoint, stand_at=ASKER))
@@ -284,7 +284,7 @@ class Grounder(NounResolver):
         finally:
             self.reading = reading
 
-    def _request_pose(self, call: CameraPose) -> Steps[None]:
+    def _request_pose(self, call: CameraPose) -> Moves[None]:
         if call != self._last_pose_call:
             thought = "The question depends on where the asker is, and on which way they face."
             yield Request(thought, call, "The observer's position and heading.")

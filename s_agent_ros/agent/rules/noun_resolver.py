@@ -7,7 +7,7 @@ from s_agent_ros.agent.language.queries import (
     NotUnderstoodError,
     NounPhrase,
 )
-from s_agent_ros.agent.planning import Request, Steps
+from s_agent_ros.agent.planning import Moves, Request
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.evidence.detect import Detect, UnknownWordError
 from s_agent_ros.tools.evidence.grounding import VlmGround
@@ -35,7 +35,7 @@ class NounResolver:
         self.topic = topic
         self._results: dict[tuple[object, ...], Result] = {}
 
-    def resolve(self, phrase: NounPhrase, *, for_counting: bool) -> Steps[Referents]:
+    def resolve(self, phrase: NounPhrase, *, for_counting: bool) -> Moves[Referents]:
         """Detect and lift every object that the phrase's noun may mean, ignoring its conditions."""
         if phrase.refers_to == "focus":
             names = yield from self._resolve_pronoun(phrase)
@@ -51,7 +51,7 @@ class NounResolver:
             )
         return names
 
-    def call_tool(self, thought: str, call: Tool, expected: str) -> Steps[Result]:
+    def call_tool(self, thought: str, call: Tool, expected: str) -> Moves[Result]:
         """Request a tool call, or reuse the result of the same call from the same observer."""
         key = call, self.workspace.standpoint and self.workspace.standpoint.observer
         if isinstance(call, Detect | VlmGround):
@@ -65,7 +65,7 @@ class NounResolver:
         self.assumptions.append(note)
         self.ceiling = confidence.lowest(self.ceiling, ceiling)
 
-    def _resolve_pronoun(self, phrase: NounPhrase) -> Steps[Referents]:
+    def _resolve_pronoun(self, phrase: NounPhrase) -> Moves[Referents]:
         """Resolve 'it', 'them' or 'one' from the previous answer."""
         names = self.focus_ids
         if self.topic and (not names or (len(names) == 1 and phrase.words == "one")):
@@ -88,7 +88,7 @@ class NounResolver:
             self.workspace.groups |= {name: (name,) for name in subjects}
         return tuple(subjects)
 
-    def detect(self, words: str, *, for_counting: bool = False) -> Steps[Result]:
+    def detect(self, words: str, *, for_counting: bool = False) -> Moves[Result]:
         """Look the words up in the map, and search the stored keyframes if that may find more."""
         search = VlmGround(phrase=words)
         searched = self._results.get((search, None))
@@ -120,7 +120,7 @@ class NounResolver:
             self._results[search, None] = found
             return found
 
-    def _search(self, call: VlmGround, reason: str) -> Steps[Result]:
+    def _search(self, call: VlmGround, reason: str) -> Moves[Result]:
         expected = "Objects that several views show to be that, lifted and kept in the map."
         return (
             yield from self.call_tool(f"{reason}, so search the stored keyframes.", call, expected)

@@ -4,7 +4,7 @@ from typing import Any
 
 from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.queries import ASKER
-from s_agent_ros.agent.planning import Proposal, Request, Steps
+from s_agent_ros.agent.planning import Moves, Proposal, Request
 from s_agent_ros.agent.rules.counts import locate, yes_or_no
 from s_agent_ros.agent.rules.grounder import Grounder
 from s_agent_ros.geometry.arrays import point_text
@@ -17,7 +17,7 @@ from s_agent_ros.tools.spatial.vis_orient import VisOrient
 from s_agent_ros.tools.workspace import OBSERVER
 
 
-def answer_position(query: queries.PositionQuery, grounder: Grounder) -> Steps[Proposal]:
+def answer_position(query: queries.PositionQuery, grounder: Grounder) -> Moves[Proposal]:
     subject, anchor = (*query.things, ASKER)[:2]
     if query.relation == "location" and subject == ASKER:
         call: Any = CameraPose()
@@ -54,7 +54,7 @@ def answer_position(query: queries.PositionQuery, grounder: Grounder) -> Steps[P
     return Proposal.of(result, value=query.choices.get(str(result.value), result.value))
 
 
-def answer_region(query: queries.RegionQuery, grounder: Grounder) -> Steps[Proposal]:
+def answer_region(query: queries.RegionQuery, grounder: Grounder) -> Moves[Proposal]:
     object_id = yield from grounder.ground_one(query.things[0])
     place = yield from locate(object_id, grounder)
     names = place.details.get("regions")
@@ -65,7 +65,7 @@ def answer_region(query: queries.RegionQuery, grounder: Grounder) -> Steps[Propo
     return Proposal.of(place, value=names[0])
 
 
-def answer_facing(query: queries.FacingQuery, grounder: Grounder) -> Steps[Proposal]:
+def answer_facing(query: queries.FacingQuery, grounder: Grounder) -> Moves[Proposal]:
     subject, *targets = query.things
     workspace = grounder.workspace
     if query.test in ("each_other", "same_way") and not targets:
@@ -88,7 +88,7 @@ def answer_facing(query: queries.FacingQuery, grounder: Grounder) -> Steps[Propo
     return Proposal.of(result, value=query.choices.get(str(result.value), result.value))
 
 
-def answer_view(query: queries.ViewQuery, grounder: Grounder) -> Steps[Proposal]:
+def answer_view(query: queries.ViewQuery, grounder: Grounder) -> Moves[Proposal]:
     if query.aspect == "best_view":
         object_id = yield from grounder.ground_one(query.things[0])
         call = ObjView(things=(object_id,))
@@ -117,7 +117,7 @@ def answer_view(query: queries.ViewQuery, grounder: Grounder) -> Steps[Proposal]
     )
 
 
-def answer_depth(query: queries.DepthQuery, grounder: Grounder) -> Steps[Proposal]:
+def answer_depth(query: queries.DepthQuery, grounder: Grounder) -> Moves[Proposal]:
     object_id = yield from grounder.ground_one(query.things[0])
     call = Depth(view=query.view, object_id=object_id)
     result = yield Request("The question is about one frame.", call, "The depth there.")

@@ -13,7 +13,7 @@ from s_agent_ros.agent.language.queries import (
     NotUnderstoodError,
     Reading,
 )
-from s_agent_ros.agent.planning import Proposal, Question, Steps
+from s_agent_ros.agent.planning import Moves, Proposal, Question
 from s_agent_ros.agent.rules import changes, comparisons, counts, places
 from s_agent_ros.agent.rules.grounder import AmbiguityError, Grounder
 from s_agent_ros.tools import confidence
@@ -27,7 +27,7 @@ _MAX_READINGS = 3
 # Two measurements that differ by no more than this fraction count as the same answer.
 _RELATIVE_TOLERANCE = 0.01
 
-_ANSWER_FUNCTIONS: dict[type[queries.Query], Callable[[Any, Grounder], Steps[Proposal]]] = {
+_ANSWER_FUNCTIONS: dict[type[queries.Query], Callable[[Any, Grounder], Moves[Proposal]]] = {
     queries.CountQuery: counts.answer_count,
     queries.CountComparisonQuery: counts.answer_count_comparison,
     queries.ExistsQuery: counts.answer_exists,
@@ -46,7 +46,7 @@ _ANSWER_FUNCTIONS: dict[type[queries.Query], Callable[[Any, Grounder], Steps[Pro
 }
 
 
-def plan_by_rules(question: Question, workspace: Workspace) -> Steps[None]:
+def plan_by_rules(question: Question, workspace: Workspace) -> Moves[None]:
     """Parse the question, yield the tool calls that answer it, and then yield the proposal."""
     previous = _previous_reading(question, workspace.names)
     readings = parse(question.text, workspace.names, previous)
@@ -100,7 +100,7 @@ def _topic(previous: Reading | None, names: Names) -> str | None:
 
 def _answer_reading(
     reading: Reading, grounder: Grounder, budget: int = _MAX_ALTERNATIVES
-) -> Steps[Proposal]:
+) -> Moves[Proposal]:
     """Answer one reading. If a phrase fits several objects, all must give the same answer."""
     grounder.reading = reading
     try:

@@ -132,7 +132,7 @@ def observations_of(scene_map: SceneMap) -> Iterator[Observation]:
         color_jpeg = encode_jpeg(keyframes.color(keyframe_id))
         depth_png = encode_depth_png(keyframes.depth(keyframe_id).depth_m)
         yield Observation(
-            scene.frame, view, color_jpeg, depth_png, sightings, tuple(scene.searches)
+            scene.frame, view, color_jpeg, depth_png, sightings, tuple(scene.detector_pass_counts)
         )
 
 

@@ -96,7 +96,7 @@ def _rescale(scene_map: SceneMap, factor: float) -> None:
             for name, outline in before.regions.items()
         },
         # Earlier searches hold positions in the old unit, and took no account of sizes.
-        lookups={},
+        word_searches={},
     )
 
 

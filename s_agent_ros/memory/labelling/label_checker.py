@@ -52,8 +52,8 @@ class LabelChecker:
         self._classifier = classifier
         self._config = config
         self._changed_ids: set[int] = set()
-        """The tracks that have changed since they were last due and found to need no check."""
-        self._sightings_when_checked_early: dict[int, list[TrackedSighting]] = {}
+        """The tracks that may still need a final check."""
+        self._sightings_at_last_check: dict[int, list[TrackedSighting]] = {}
         self._failure_counts: Counter[int] = Counter()
         self.use_vocabulary(vocabulary)
         scene_map.subscribe(self._on_changes)
@@ -84,7 +84,7 @@ class LabelChecker:
             [
                 track
                 for track in self._map.tracks.with_ids(self._changed_ids)
-                if track.sightings != self._sightings_when_checked_early.get(track.id)
+                if track.sightings != self._sightings_at_last_check.get(track.id)
                 and self._needs_check(track)
             ]
         )
@@ -107,7 +107,7 @@ class LabelChecker:
                 break
 
         del self._failure_counts[track.id]
-        self._sightings_when_checked_early[track.id] = list(track.sightings)
+        self._sightings_at_last_check[track.id] = list(track.sightings)
         all_scores = [sighting.classifier_scores for sighting in trial.sightings]
         return LabelCheck(track, all_scores, is_provisional)
 
@@ -163,5 +163,5 @@ class LabelChecker:
 
     def _forget(self, track_id: int) -> None:
         self._changed_ids.discard(track_id)
-        self._sightings_when_checked_early.pop(track_id, None)
+        self._sightings_at_last_check.pop(track_id, None)
         self._failure_counts.pop(track_id, None)

@@ -57,7 +57,10 @@ class LoopClosure:
         return copied
 
     def corrected_view(self, view: View, keyframes: KeyframeSet) -> View:
-        """Apply to a new view any correction that has arrived since the view was posed."""
+        """Apply to a new view any correction that has arrived since the view was posed.
+
+        This also notes whether TF still lags behind a corrected path.
+        """
         if view.odometry is None or view.odometry.run_ns not in self._runs:
             return view
         run = self._runs[view.odometry.run_ns]

@@ -11,7 +11,7 @@ from s_agent_ros.memory.scene.word_hits import WordHits
 
 
 class Archive(Protocol):
-    """`KeyframeArchive` implements this. Tools know only the protocol, so they cannot write."""
+    """`KeyframeArchive` implements this. It is the only way in which tools add to the map."""
 
     def keyframes(self) -> Keyframes: ...
 

@@ -14,7 +14,7 @@ Outline = tuple[tuple[float, float], ...]
 """The x and y of a polygon's corners."""
 
 
-class UnplacedSighting(NamedTuple):
+class Glimpse(NamedTuple):
     """A keyframe that seems to show an object, but has too little depth to place it."""
 
     view: str
@@ -30,7 +30,7 @@ class SearchRecord:
     """How many keyframes the map had taken at the time, including those since evicted."""
     searched_count: int
     """How many keyframes were searched."""
-    lead: UnplacedSighting | None = None
+    lead: Glimpse | None = None
     """Where to look for the object, if the search saw it but could not place it."""
 
 
@@ -43,15 +43,15 @@ class Scene:
     objects: tuple[SceneObject, ...] = ()
     """All objects, including candidates and missing objects."""
     keyframe_count: int = 0
-    searches: Mapping[str, int] = field(default_factory=dict)
+    detector_pass_counts: Mapping[str, int] = field(default_factory=dict)
     """How many keyframes were searched for each label. The detector never looked for any other."""
     camera_pose: Pose | None = None
     """The latest pose of the camera's optical frame (z forward, x right, y down)."""
     floor_z_m: float | None = None
     """The floor's height in the fixed frame, once a camera has seen the floor."""
-    glimpses: Mapping[str, int] = field(default_factory=dict)
+    glimpse_counts: Mapping[str, int] = field(default_factory=dict)
     """How many keyframes seemed to show each label, with too little depth to place it."""
-    lookups: Mapping[str, SearchRecord] = field(default_factory=dict)
+    word_searches: Mapping[str, SearchRecord] = field(default_factory=dict)
     """The latest search for each word or description that a question has brought."""
     regions: Mapping[str, Outline] = field(default_factory=dict)
     """The areas of the floor that users have named."""

@@ -7,8 +7,8 @@ import numpy as np
 
 from s_agent_ros.geometry.bbox import Bbox, bbox_iou
 from s_agent_ros.memory.scene.keyframes import Keyframes
-from s_agent_ros.perception.detection.candidates import Candidates, distinct_detections
 from s_agent_ros.perception.detection.features import Embedding
+from s_agent_ros.perception.detection.suppression import DetectorOutput, distinct_detections
 from s_agent_ros.perception.observation import Detection
 
 SAME_BOX_IOU = 0.55
@@ -19,11 +19,11 @@ class WordHits:
     """One word's scores for the boxes that the detector stored with each keyframe."""
 
     def __init__(self, word: str, embedding: Embedding, keyframes: Keyframes) -> None:
-        self._candidates: dict[int, Candidates] = {}
+        self._candidates: dict[int, DetectorOutput] = {}
         for keyframe_id, features in keyframes.features(embedding.model):
             scores = features.scores(embedding)
             is_above_noise = scores > _NOISE_SCORE
-            self._candidates[keyframe_id] = Candidates(
+            self._candidates[keyframe_id] = DetectorOutput(
                 features.boxes[is_above_noise], scores[is_above_noise, None], [word]
             )
         self.searched_count = len(self._candidates)

@@ -12,7 +12,7 @@ from s_agent_ros.memory.change.change_detector import is_place_empty, keyframes_
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.label_decision import mean_of_best, size_plausibility
 from s_agent_ros.memory.labelling.other_views import other_views
-from s_agent_ros.memory.scene.snapshot import SearchRecord, UnplacedSighting, view_name
+from s_agent_ros.memory.scene.snapshot import Glimpse, SearchRecord, view_name
 from s_agent_ros.memory.scene.word_hits import SAME_BOX_IOU, WordHits
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.search.search_result import (
@@ -36,9 +36,9 @@ _MIN_DETECTION_SCORE = 0.05
 _MAX_OTHER_VIEWS = 6
 _MIN_AGREEMENT = 0.6
 
-# Proposals are checked from the likeliest down, until this many in a row are rejected.
+# Hypotheses are checked from the likeliest down, until this many in a row are rejected.
 _MAX_REJECTIONS = 4
-# One rejection ends the search if the proposal scored under this share of the best accepted one.
+# One rejection ends the search if the hypothesis scored under this share of the best accepted one.
 _WEAK_SCORE_SHARE = 0.4
 
 # A word must beat a confirmed class by these ratios to become a second name, or the new class.
@@ -47,7 +47,7 @@ _MIN_RATIO_TO_REPLACE_CLASS = 5
 
 
 @dataclass(eq=False)
-class _Proposal:
+class _Hypothesis:
     """A track that the word may describe, with what checking it has found."""
 
     track: Track
@@ -84,23 +84,27 @@ class WordSearch:
         """Search without changing the map. Raise TimeoutError once `must_stop` is true."""
         if not self._hits.searched_count:
             raise ModelError("No keyframe holds features of the configured detector.")
-        accepted: list[_Proposal] = []
+        accepted: list[_Hypothesis] = []
         occluded: list[Track] = []
         rejection_count = 0
-        for proposal in sorted(self._proposals(), key=lambda proposal: -proposal.detector_score):
+        for hypothesis in sorted(
+            self._hypotheses(), key=lambda hypothesis: -hypothesis.detector_score
+        ):
             if must_stop():
                 raise TimeoutError
-            if any(association.share_a_surface(proposal.track, other.track) for other in accepted):
+            if any(
+                association.share_a_surface(hypothesis.track, other.track) for other in accepted
+            ):
                 continue
-            if self._check(proposal):
-                accepted.append(proposal)
+            if self._check(hypothesis):
+                accepted.append(hypothesis)
                 rejection_count = 0
                 continue
-            if proposal.is_occluded:
-                occluded.append(proposal.track)
+            if hypothesis.is_occluded:
+                occluded.append(hypothesis.track)
             rejection_count += 1
             best_score = accepted[0].detector_score if accepted else 0
-            is_weak = proposal.detector_score < _WEAK_SCORE_SHARE * best_score
+            is_weak = hypothesis.detector_score < _WEAK_SCORE_SHARE * best_score
             if rejection_count == _MAX_REJECTIONS or is_weak:
                 break
         unplaced = None if accepted else self._unplaced_sighting()
@@ -115,7 +119,7 @@ class WordSearch:
 
     # Proposing tracks
 
-    def _proposals(self) -> Iterator[_Proposal]:
+    def _hypotheses(self) -> Iterator[_Hypothesis]:
         """Yield the known tracks that the word's detections match, and new tracks from the rest."""
         detections = self._hits.best(_MAX_DETECTIONS, _MIN_DETECTION_SCORE)
         known_tracks = []
@@ -125,7 +129,7 @@ class WordSearch:
             if has_matched and not (track.is_edited or track.history.is_missing):
                 known_tracks.append(track)
         for track in [*known_tracks, *filter(self._is_still_there, self._new_tracks(detections))]:
-            yield _Proposal(track, self._detector_score(track.best_sightings()))
+            yield _Hypothesis(track, self._detector_score(track.best_sightings()))
 
     def _is_still_there(self, track: Track) -> bool:
         later_ids = keyframes_since_last_sighting(track, self._keyframes)
@@ -165,13 +169,13 @@ class WordSearch:
             for sighting in sightings
         ]
 
-    # Checking a proposal
+    # Checking a hypothesis
 
-    def _check(self, proposal: _Proposal) -> bool:
+    def _check(self, hypothesis: _Hypothesis) -> bool:
         """Return whether enough keyframes show the track, and their crops fit the word."""
-        track, min_views = proposal.track, self._config.min_views
+        track, min_views = hypothesis.track, self._config.min_views
         known_class = self._class_of(track)
-        if known_class and not self._may_rename(known_class):
+        if known_class and not self._may_apply_to(known_class):
             return False
 
         # A confirmed object is checked in its best sightings, not in those that best fit the word.
@@ -180,14 +184,16 @@ class WordSearch:
             sightings.sort(key=self._quality_for_word, reverse=True)
         sightings = sightings[:min_views]
 
-        # Most proposals fail on their first crop, which saves classifying the rest.
+        # Most hypotheses fail on their first crop, which saves classifying the rest.
         scores_by_crop = self._classify(sightings[:1], track)
         if self._agreement(scores_by_crop[0]) < 1 - _MIN_AGREEMENT:
             return False
         if len(sightings) < min_views:
-            sightings += self._find_extra_sightings(proposal, min_views - len(sightings))
+            sightings += self._find_extra_sightings(hypothesis, min_views - len(sightings))
         if len(sightings) < min_views:
-            proposal.is_occluded &= self._is_convincing(scores_by_crop[0], proposal.detector_score)
+            hypothesis.is_occluded &= self._is_convincing(
+                scores_by_crop[0], hypothesis.detector_score
+            )
             return False
         scores_by_crop += self._classify(sightings[1:], track)
 
@@ -197,7 +203,7 @@ class WordSearch:
         }
         word_class = self._vocabulary.object_class(self._word)
         mean_scores[self._word] *= size_plausibility(track, word_class)
-        proposal.classifier_scores = mean_scores
+        hypothesis.classifier_scores = mean_scores
         # A margin is needed, because 'broken chair' sometimes beats 'chair' by chance.
         if (
             known_class
@@ -206,10 +212,10 @@ class WordSearch:
         ):
             return False
         agreeing_count = sum(self._agreement(scores) > 0.5 for scores in scores_by_crop)
-        detector_score = self._detector_score(track.best_sightings() + proposal.extra_sightings)
+        detector_score = self._detector_score(track.best_sightings() + hypothesis.extra_sightings)
         return agreeing_count > min_views / 2 and self._is_convincing(mean_scores, detector_score)
 
-    def _may_rename(self, class_name: str) -> bool:
+    def _may_apply_to(self, class_name: str) -> bool:
         """Return whether the word may apply to an object that is confirmed as this class.
 
         Mapping has already tried the vocabulary's words, and a 'sofa cushion' is not the sofa.
@@ -217,17 +223,17 @@ class WordSearch:
         modifiers = map(self._vocabulary.canonical, self._word.split()[:-1])
         return self._word not in self._vocabulary.things and class_name not in modifiers
 
-    def _find_extra_sightings(self, proposal: _Proposal, count: int) -> list[TrackedSighting]:
+    def _find_extra_sightings(self, hypothesis: _Hypothesis, count: int) -> list[TrackedSighting]:
         """Make up to `count` sightings by projecting the track into other keyframes."""
-        views = other_views(proposal.track, self._keyframes)
+        views = other_views(hypothesis.track, self._keyframes)
         for keyframe_id, bbox in views.clear[:_MAX_OTHER_VIEWS]:
             score = max(self._hits.score_at(keyframe_id, bbox), _MIN_DETECTION_SCORE / 2)
             detection = Detection(bbox, {self._word: score})
-            proposal.extra_sightings += self._lift(keyframe_id, [detection])
-            if len(proposal.extra_sightings) == count:
-                return proposal.extra_sightings
-        proposal.is_occluded = views.blocked_count > 0
-        return proposal.extra_sightings
+            hypothesis.extra_sightings += self._lift(keyframe_id, [detection])
+            if len(hypothesis.extra_sightings) == count:
+                return hypothesis.extra_sightings
+        hypothesis.is_occluded = views.blocked_count > 0
+        return hypothesis.extra_sightings
 
     def _classify(self, sightings: Sequence[TrackedSighting], track: Track) -> list[LabelScores]:
         crops = [
@@ -260,23 +266,23 @@ class WordSearch:
 
     # Reporting the result
 
-    def _match(self, proposal: _Proposal) -> Match:
-        word, scores = self._word, proposal.classifier_scores
-        known_class = self._class_of(proposal.track)
+    def _match(self, hypothesis: _Hypothesis) -> Match:
+        word, scores = self._word, hypothesis.classifier_scores
+        known_class = self._class_of(hypothesis.track)
         # A conference table is still a table, so such a word becomes only a second name.
         becomes_class = known_class is None or (
             not word.endswith(known_class)
             and scores[word] > _MIN_RATIO_TO_REPLACE_CLASS * scores[known_class]
         )
         return Match(
-            proposal.track,
+            hypothesis.track,
             known_class,
             round(self._agreement(scores), 3),
             becomes_class,
-            extra_sightings=tuple(proposal.extra_sightings),
+            extra_sightings=tuple(hypothesis.extra_sightings),
         )
 
-    def _unplaced_sighting(self) -> UnplacedSighting | None:
+    def _unplaced_sighting(self) -> Glimpse | None:
         """Return the best glimpse, if enough keyframes show the object with too little depth."""
         best: dict[int, Detection] = {}
         for keyframe_id, detection in sorted(self._glimpses, key=lambda glimpse: -glimpse[1].score):
@@ -293,7 +299,7 @@ class WordSearch:
         column, row = np.reshape(detection.bbox, (2, 2)).mean(axis=0)
         ray = view.pose.rotation @ view.intrinsics.unproject(column, row, np.ones(()))
         direction = vector3(ray / np.linalg.norm(ray))
-        return UnplacedSighting(view_name(keyframe_id), vector3(view.pose.position), direction)
+        return Glimpse(view_name(keyframe_id), vector3(view.pose.position), direction)
 
 
 def _remove_matching_detections(

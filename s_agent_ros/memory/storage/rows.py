@@ -43,9 +43,9 @@ def properties_to_rows(properties: MapProperties) -> dict[str, str]:
         "camera_pose": pose_to_numbers(camera_pose) if camera_pose else None,
         "floor_z_m": properties.floor_z_m,
         "visit_start_ns": properties.visit_start_ns,
-        "searches": properties.searches,
-        "glimpses": properties.glimpses,
-        "lookups": {phrase: asdict(record) for phrase, record in properties.lookups.items()},
+        "searches": properties.detector_pass_counts,
+        "glimpses": properties.glimpse_counts,
+        "lookups": {phrase: asdict(record) for phrase, record in properties.word_searches.items()},
         "regions": properties.regions,
     }
     values |= {_COUNTER_PREFIX + name: number for name, number in properties.counters.items()}
@@ -61,9 +61,9 @@ def properties_from_rows(rows: Mapping[str, str]) -> MapProperties:
         camera_pose=pose_from_numbers(camera_pose) if camera_pose else None,
         floor_z_m=values.get("floor_z_m"),
         visit_start_ns=values.get("visit_start_ns", 0),
-        searches=values.get("searches", {}),
-        glimpses=values.get("glimpses", {}),
-        lookups=_SEARCH_RECORDS.validate_python(values.get("lookups", {})),
+        detector_pass_counts=values.get("searches", {}),
+        glimpse_counts=values.get("glimpses", {}),
+        word_searches=_SEARCH_RECORDS.validate_python(values.get("lookups", {})),
         regions=_REGIONS.validate_python(values.get("regions", {})),
         counters={
             key.removeprefix(_COUNTER_PREFIX): number

@@ -20,7 +20,7 @@ def denoised(depth_m: Floats) -> Floats:
     noise = _noise_sigma(inverse)
     if noise < _NEGLIGIBLE_NOISE_PER_M:
         return depth_m
-    # Holes become infinitely far, so the filter blends them with no reading.
+    # Holes become infinitely far, so the filter does not blend them into valid readings.
     smooth = np.nan_to_num(inverse).astype(np.float32)
     for window, multiple in _BILATERAL_PASSES:
         filtered = cv2.bilateralFilter(smooth, window, multiple * noise, window / 3)

@@ -10,7 +10,7 @@ import transformers
 from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.geometry.bbox import boxes_in_pixels
 from s_agent_ros.perception.config import ModelsConfig
-from s_agent_ros.perception.detection.candidates import Candidates
+from s_agent_ros.perception.detection.suppression import DetectorOutput
 from s_agent_ros.perception.models.owl import OwlDetector
 from s_agent_ros.perception.models.pretrained import Pretrained, inference, numpy_if_on_cpu
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
@@ -55,7 +55,7 @@ class DinoDetector:
         self._labels_and_prompts = list(groups), list(self._split_into_prompts(phrases))
 
     @inference()
-    def detect(self, images: Sequence[Pixels]) -> list[Candidates]:
+    def detect(self, images: Sequence[Pixels]) -> list[DetectorOutput]:
         """Detect in a batch of images, which must all have the same size."""
         labels, prompts = self._labels_and_prompts
         size_px = images[0].shape[1::-1]

@@ -13,8 +13,8 @@ from s_agent_ros.errors import ModelError
 from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.perception.config import DetectionConfig, ModelsConfig
 from s_agent_ros.perception.depth.estimation import DepthModel
-from s_agent_ros.perception.detection.candidates import Candidates, Detector, Segmenter
 from s_agent_ros.perception.detection.features import Embedding, Encoder
+from s_agent_ros.perception.detection.suppression import Detector, DetectorOutput, Segmenter
 from s_agent_ros.perception.models.batcher import Batcher
 from s_agent_ros.perception.models.output_cache import OutputCache
 from s_agent_ros.perception.models.own_detector import OwnDetector
@@ -129,7 +129,7 @@ def _load_built_in(config: ModelsConfig, vocabulary: Vocabulary) -> Models:
         detector = OwlDetector(config.detector, config, vocabulary)
     classifier = SiglipClassifier(config, vocabulary)
 
-    def detect_one(color: Pixels) -> Candidates:
+    def detect_one(color: Pixels) -> DetectorOutput:
         return detector.detect([color])[0]
 
     def use_vocabulary(other: Vocabulary) -> None:

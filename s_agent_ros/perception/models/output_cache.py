@@ -15,8 +15,8 @@ from s_agent_ros.geometry.arrays import Floats, Mask, Pixels
 from s_agent_ros.geometry.bbox import Bbox
 from s_agent_ros.perception.config import ModelsConfig
 from s_agent_ros.perception.depth.estimation import DepthModel
-from s_agent_ros.perception.detection.candidates import Candidates, Segmenter
 from s_agent_ros.perception.detection.features import BoxFeatures, Embedding
+from s_agent_ros.perception.detection.suppression import DetectorOutput, Segmenter
 from s_agent_ros.perception.models.output_files import Arrays, OutputFiles, content_hash
 from s_agent_ros.perception.observation import LabelScores
 from s_agent_ros.perception.tensors import to_host
@@ -71,7 +71,7 @@ class OutputCache:
         if summary["has_depth"]:
             self.depth = DepthModel(self._inverse_depth, bool(summary["is_depth_metric"]))
 
-    def detect(self, color: Pixels) -> Candidates:
+    def detect(self, color: Pixels) -> DetectorOutput:
         vocabulary = self._vocabulary
         key = content_hash("detect", self._detector_hash, vocabulary.hash, color)
         arrays = self._files.read(key)
@@ -195,7 +195,7 @@ def _summarize(models: Models) -> Arrays:
     }
 
 
-def _candidates_to_arrays(candidates: Candidates) -> Arrays:
+def _candidates_to_arrays(candidates: DetectorOutput) -> Arrays:
     arrays: Arrays = {
         "boxes": candidates.boxes,
         "scores": to_host(candidates.scores),
@@ -208,9 +208,9 @@ def _candidates_to_arrays(candidates: Candidates) -> Arrays:
     return arrays
 
 
-def _candidates_from_arrays(arrays: Arrays) -> Candidates:
+def _candidates_from_arrays(arrays: Arrays) -> DetectorOutput:
     features, searched_labels = arrays.get("features"), arrays.get("searched_labels")
-    return Candidates(
+    return DetectorOutput(
         arrays["boxes"],
         arrays["scores"],
         arrays["labels"].tolist(),

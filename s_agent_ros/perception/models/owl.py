@@ -10,8 +10,8 @@ from torch.nn import functional
 from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.geometry.bbox import boxes_in_pixels
 from s_agent_ros.perception.config import ModelsConfig
-from s_agent_ros.perception.detection.candidates import Candidates
 from s_agent_ros.perception.detection.features import BoxFeatures, Embedding
+from s_agent_ros.perception.detection.suppression import DetectorOutput
 from s_agent_ros.perception.models.pretrained import Pretrained, inference, numpy_if_on_cpu
 from s_agent_ros.perception.models.prompts import Prompts, cached_on_disk, caption, scores_by_label
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
@@ -49,7 +49,7 @@ class OwlDetector:
         return Embedding(self._owl.name, self._encode([caption(phrase)])[0].cpu().numpy())
 
     @inference()
-    def detect(self, images: Sequence[Pixels]) -> list[Candidates]:
+    def detect(self, images: Sequence[Pixels]) -> list[DetectorOutput]:
         """Detect in a batch of images, which must all have the same size."""
         model, prompts = self._owl.model, self._prompts
         height, width, _ = images[0].shape
@@ -76,7 +76,7 @@ class OwlDetector:
         per_image = zip(boxes, weights.cpu().numpy(), biases[..., 0].cpu().numpy(), strict=True)
         box_features = [BoxFeatures.of(self._owl.name, *arrays) for arrays in per_image]
         return [
-            Candidates(
+            DetectorOutput(
                 image_features.boxes, numpy_if_on_cpu(image_scores), prompts.labels, image_features
             )
             for image_features, image_scores in zip(box_features, scores, strict=True)

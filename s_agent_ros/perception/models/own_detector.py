@@ -9,7 +9,7 @@ import numpy as np
 
 from s_agent_ros.errors import InputError, ModelError
 from s_agent_ros.geometry.arrays import Pixels
-from s_agent_ros.perception.detection.candidates import Candidates, Detector
+from s_agent_ros.perception.detection.suppression import Detector, DetectorOutput
 from s_agent_ros.vocabulary.vocabulary import MAX_NAME_CHARACTERS, Vocabulary, plain_name
 
 
@@ -46,7 +46,7 @@ class OwnDetector:
         lock = threading.Lock()
         searched_labels = [label for label in columns if label in vocabulary.things]
 
-        def detect(color: Pixels) -> Candidates:
+        def detect(color: Pixels) -> DetectorOutput:
             with lock:
                 found = [Found(*fields) for fields in self.detect(color)]
             boxes, scores = np.zeros((len(found), 4)), np.zeros((len(found), len(columns)))
@@ -60,7 +60,7 @@ class OwnDetector:
                     )
                 boxes[row], scores[row, columns.index(classes[label])] = bbox, score
             boxes = boxes.clip(0, color.shape[1::-1] * 2)
-            return Candidates(boxes, scores, columns, searched_labels=searched_labels)
+            return DetectorOutput(boxes, scores, columns, searched_labels=searched_labels)
 
         return detect
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.memory.scene.objects import SceneObject
-from s_agent_ros.memory.scene.snapshot import Scene, UnplacedSighting
+from s_agent_ros.memory.scene.snapshot import Glimpse, Scene
 from s_agent_ros.tools.confidence import lowest
 from s_agent_ros.tools.result import MAX_LISTED, Confidence, GapError, Result, ids_of, listed
 from s_agent_ros.tools.tool import KnownName, Tool
@@ -103,7 +103,11 @@ class Detect(Tool, use_attribute_docstrings=False):
             or searched_count(class_name, names) >= _MIN_KEYFRAMES_SEARCHED
         ):
             return class_name, members
-        if class_name in scene.searches or class_name in scene.lookups or not scene.searches:
+        if (
+            class_name in scene.detector_pass_counts
+            or class_name in scene.word_searches
+            or not scene.detector_pass_counts
+        ):
             raise GapError(
                 f"Too few views with depth have been searched for '{class_name}' to tell.",
                 "Move the camera around the room, and check that its depth is in range.",
@@ -128,7 +132,7 @@ def _nothing_found(
     details = details | {"mitigation": gap.mitigation}
     if departures:
         return Result(gap.gap, details, confidence="medium", assumptions=(gap.gap,))
-    glimpse_count = scene.glimpses.get(subject)
+    glimpse_count = scene.glimpse_counts.get(subject)
     if glimpse_count:
         note = f"Keyframes that may show a {subject}, but without depth: {glimpse_count}."
         return Result(gap.gap, details, confidence="low", assumptions=(note,))
@@ -156,31 +160,35 @@ def _is_plainly_absent(words: str, names: Names) -> bool:
 def searched_count(class_name: str, names: Names) -> int:
     """Return how many keyframes were searched for the class, while mapping or on demand."""
     scene = names.scene
-    lookup = scene.lookups.get(class_name)
-    streamed = (scene.searches.get(label, 0) for label in names.labels(class_name))
-    return max(*streamed, lookup.searched_count if lookup else 0)
+    search_record = scene.word_searches.get(class_name)
+    streamed = (scene.detector_pass_counts.get(label, 0) for label in names.labels(class_name))
+    return max(*streamed, search_record.searched_count if search_record else 0)
 
 
 def is_worth_searching(class_name: str, names: Names) -> bool:
     """Return whether vlm_ground has keyframes or doubtful objects left to check for the class."""
     scene = names.scene
-    lookup = scene.lookups.get(class_name)
-    if lookup and lookup.keyframe_count >= scene.keyframes_taken:
+    search_record = scene.word_searches.get(class_name)
+    if search_record and search_record.keyframe_count >= scene.keyframes_taken:
         return False
-    if class_name not in scene.searches:
-        return lookup is not None
+    if class_name not in scene.detector_pass_counts:
+        return search_record is not None
     # The word joined the vocabulary after some keyframes were taken.
-    if not lookup and scene.searches[class_name] < max(scene.searches.values()):
+    if not search_record and scene.detector_pass_counts[class_name] < max(
+        scene.detector_pass_counts.values()
+    ):
         return True
     if any(item.confirmed for item in names.members(class_name)):
         return False
     has_possible_members = any(
         item.source == "camera" for item in names.possible_members(class_name)
     )
-    return has_possible_members or scene.glimpses.get(class_name, 0) >= _MIN_KEYFRAMES_SEARCHED
+    return (
+        has_possible_members or scene.glimpse_counts.get(class_name, 0) >= _MIN_KEYFRAMES_SEARCHED
+    )
 
 
-def glimpse_gap(subject: str, sighting: UnplacedSighting) -> GapError:
+def glimpse_gap(subject: str, sighting: Glimpse) -> GapError:
     """Return the gap for an object that a keyframe seems to show, but that could not be placed."""
     return GapError(
         f"No {subject} is confirmed. {sighting.view} seems to show one, which could not be placed.",
@@ -228,7 +236,7 @@ def _departure_gap(subject: str, departures: list[str]) -> GapError:
 
 
 def _absence_gap(subject: str, doubtful: list[SceneObject], scene: Scene) -> GapError:
-    lookup = scene.lookups.get(subject)
+    search_record = scene.word_searches.get(subject)
     if doubtful:
         likeliest = max(
             doubtful, key=lambda item: (item.status == "occluded", len(item.visual_clues))
@@ -242,9 +250,11 @@ def _absence_gap(subject: str, doubtful: list[SceneObject], scene: Scene) -> Gap
             f"No {subject} is confirmed. The likeliest, {likeliest.object_id}, {doubt}.",
             f"Look at {point_text(likeliest.box.center)} from nearby and from another side.",
         )
-    if lookup and lookup.lead:
-        return glimpse_gap(subject, lookup.lead)
-    count = scene.searches.get(subject) or (lookup.searched_count if lookup else 0)
+    if search_record and search_record.lead:
+        return glimpse_gap(subject, search_record.lead)
+    count = scene.detector_pass_counts.get(subject) or (
+        search_record.searched_count if search_record else 0
+    )
     searched = f"{count} keyframes" if count else "the map"
     return GapError(
         f"No {subject} was found in {searched}.",

@@ -25,6 +25,7 @@ class VlmGround(Tool, use_attribute_docstrings=False):
     phrase: Phrase
 
     def run(self, workspace: Workspace) -> Result:
+        # This raises a Gap if the map holds no images.
         workspace.archive()
         phrase = plain_name(self.phrase).removeprefix("the ")
         if not phrase:
@@ -44,9 +45,13 @@ class VlmGround(Tool, use_attribute_docstrings=False):
             ) from error
         result = Detect(query=subject).run(workspace)
         workspace.groups[self.phrase] = workspace.groups[subject]
-        if result.chosen or result.details["doubtful"] or subject not in workspace.scene.lookups:
+        if (
+            result.chosen
+            or result.details["doubtful"]
+            or subject not in workspace.scene.word_searches
+        ):
             return result
-        if workspace.scene.lookups[subject].lead:
+        if workspace.scene.word_searches[subject].lead:
             return result
         suggestion = floor.where_to_look(workspace)
         if not suggestion:

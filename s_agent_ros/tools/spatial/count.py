@@ -81,6 +81,6 @@ class Count(RelationTool, use_attribute_docstrings=False):
 
 def _check_nothing_was_glimpsed(classes: list[str], workspace: Workspace) -> None:
     for name in classes:
-        lookup = workspace.scene.lookups.get(name)
-        if lookup and lookup.lead:
-            raise glimpse_gap(name, lookup.lead)
+        search_record = workspace.scene.word_searches.get(name)
+        if search_record and search_record.lead:
+            raise glimpse_gap(name, search_record.lead)

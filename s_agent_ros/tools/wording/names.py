@@ -43,7 +43,12 @@ class Names:
             for name in scene.index.by_class
         }
         aliases = scene.index.by_alias
-        others = {*self._class_by_mapped_name.values(), *scene.searches, *scene.lookups, *aliases}
+        others = {
+            *self._class_by_mapped_name.values(),
+            *scene.detector_pass_counts,
+            *scene.word_searches,
+            *aliases,
+        }
         for name in sorted({*others, *vocabulary.groups, ANY_CLASS}):
             for form in singular_forms(name):
                 self._class_by_spelling.setdefault(_without_separators(form), name)
@@ -55,8 +60,8 @@ class Names:
         is_unchanged = (
             vocabulary is self._vocabulary
             and scene.index is self.scene.index
-            and scene.searches is self.scene.searches
-            and scene.lookups is self.scene.lookups
+            and scene.detector_pass_counts is self.scene.detector_pass_counts
+            and scene.word_searches is self.scene.word_searches
             and scene.regions is self.scene.regions
         )
         if not is_unchanged:
@@ -120,7 +125,7 @@ class Names:
         return (
             class_name in self._vocabulary.things
             or class_name in self._vocabulary.groups
-            or class_name in self.scene.searches
+            or class_name in self.scene.detector_pass_counts
             or class_name == ANY_CLASS
         )
 

@@ -57,7 +57,7 @@ OFFICE = Scene(
         ),
     ),
     keyframe_count=20,
-    searches={"backpack": 20, "piano": 20},
+    detector_pass_counts={"backpack": 20, "piano": 20},
     regions={"kitchen": ((4, 1), (8, 1), (8, 6), (4, 6))},
     latest_ns=NOW_NS,
     visit_start_ns=minutes_ago(30),

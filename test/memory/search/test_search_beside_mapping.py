@@ -82,7 +82,7 @@ def shift_map(scene_map):
 def test_keyframes_that_come_during_a_search_are_kept_and_left_for_the_next(find, map_a_lap):
     scene = find("amplifier", iter([map_a_lap]))
     assert [item.class_name for item in scene.confirmed_objects] == ["amplifier"]
-    assert (scene.keyframes_taken, scene.lookups["amplifier"].keyframe_count) == (16, 8)
+    assert (scene.keyframes_taken, scene.word_searches["amplifier"].keyframe_count) == (16, 8)
 
 
 def test_a_search_outlives_the_eviction_of_its_keyframes(find, map_a_lap, scene_map):
@@ -111,4 +111,4 @@ def test_an_edit_during_the_search_wins(find, scene_map, vocabulary):
 def test_a_search_that_mapping_keeps_overtaking_stores_nothing(find, scene_map):
     with pytest.raises(ModelError, match="Ask again"):
         find("bongo", iter([lambda: shift_map(scene_map)] * 100))
-    assert not scene_map.properties.lookups
+    assert not scene_map.properties.word_searches

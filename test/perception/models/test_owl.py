@@ -3,7 +3,7 @@ import pytest
 
 from s_agent_ros.geometry.bbox import bbox_iou
 from s_agent_ros.perception.config import ModelsConfig
-from s_agent_ros.perception.detection.candidates import distinct_detections
+from s_agent_ros.perception.detection.suppression import distinct_detections
 from s_agent_ros.sensors.config import InputConfig
 from s_agent_ros.sensors.formats import open_recording
 from s_agent_ros.support.resources import DEMO_BAG

@@ -30,7 +30,7 @@ _MAX_DETECTIONS = 50
 
 
 @dataclass(frozen=True, eq=False)
-class Candidates:
+class DetectorOutput:
     """A detector's raw output for one image, before non-maximum suppression."""
 
     boxes: Floats
@@ -44,14 +44,14 @@ class Candidates:
     """The labels that the detector looked for, if they are not the whole vocabulary."""
 
 
-Detector = Callable[[Pixels], Candidates]
+Detector = Callable[[Pixels], DetectorOutput]
 """Finds candidate boxes in an upright RGB image."""
 Segmenter = Callable[[Pixels, Sequence[Bbox], tuple[int, ...]], Mask]
 """Takes an image, boxes in it and a shape, and returns a mask of that shape for each box."""
 
 
 def distinct_detections(
-    candidates: Candidates, min_score: float, background: Collection[str] = ()
+    candidates: DetectorOutput, min_score: float, background: Collection[str] = ()
 ) -> list[Detection]:
     """Run non-maximum suppression across labels. Each kept box gains its duplicates' scores."""
     order = _strong_boxes_best_first(candidates, min_score)[:_MAX_CANDIDATES]
@@ -69,7 +69,7 @@ def distinct_detections(
     return detections[:_MAX_DETECTIONS]
 
 
-def _strong_boxes_best_first(candidates: Candidates, min_score: float) -> Ints:
+def _strong_boxes_best_first(candidates: DetectorOutput, min_score: float) -> Ints:
     """Return the indices of the boxes that are large enough and score high enough."""
     xp = array_namespace(candidates.scores)
     sides_px = candidates.boxes[:, 2:] - candidates.boxes[:, :2]
