@@ -134,6 +134,11 @@ class BlockWorld:
         return [np.abs(image.astype(int) - paint).max(axis=2) < 60 for paint in paints]
 
 
+def observe(perceiver, frame):
+    """Make any frame an observation, where the front end would first test it as a keyframe."""
+    return perceiver.examine(perceiver.lift(frame))
+
+
 def build(path, world, poses, vocabulary, start_ns=0, config=None, **changes):
     """Map these views of the world into the file, a second apart. `changes` alter each frame."""
     perceiver = Perceiver(world.detect, vocabulary, DetectionConfig())
@@ -142,7 +147,7 @@ def build(path, world, poses, vocabulary, start_ns=0, config=None, **changes):
         for number, pose in enumerate(poses):
             frame = world.frame(pose, start_ns + number * NS_PER_S)
             frame = replace(frame, **{key: alter(frame) for key, alter in changes.items()})
-            backend.add(perceiver.observe(frame))
+            backend.add(observe(perceiver, frame))
         backend.flush(None)
         backend.finish()
     return path

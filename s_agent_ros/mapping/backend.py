@@ -1,5 +1,6 @@
 """The back end: Observations in, the map out."""
 
+import math
 import time
 from collections.abc import Callable
 
@@ -15,6 +16,9 @@ from s_agent_ros.perception.observation import Classifier, Observation
 from s_agent_ros.sensors.recording import Progress, no_progress
 from s_agent_ros.sensors.tf.odometry import Revision
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
+
+# Far fewer usually fall due at once. The limit keeps a backlog from holding up mapping.
+_MAX_CHECKS_PER_OBSERVATION = 8
 
 
 class Backend:
@@ -48,8 +52,8 @@ class Backend:
             # Store the keyframe, update the tracks and their objects, and emit the changes.
             self._mapper.add(observation)
 
-            # Check every label that is due before the next observation, so none can starve.
-            self._check_labels(self._labels.due_tracks)
+            # Check the labels that are due before the next observation, so they cannot starve.
+            self._check_labels(self._labels.due_tracks, limit=_MAX_CHECKS_PER_OBSERVATION)
 
     def revise(self, revision: Revision) -> None:
         """Move keyframes and objects as SLAM has corrected their poses."""
@@ -84,14 +88,19 @@ class Backend:
         self,
         waiting_tracks: Callable[[], list[Track]],
         *,
+        limit: float = math.inf,
         is_provisional: bool = False,
         progress: Progress = no_progress,
     ) -> None:
         checked_count = 0
-        while time.monotonic() >= self._next_check_s and (tracks := waiting_tracks()):
+        while checked_count < limit and time.monotonic() >= self._next_check_s:
+            tracks = waiting_tracks()
+            if not tracks:
+                return
             started_s = time.monotonic()
             try:
                 check = self._labels.check(tracks[0], is_provisional=is_provisional)
+                self._mapper.apply_label_check(check)
             except InputError as error:
                 if self._on_failed_check is None:
                     raise
@@ -99,6 +108,5 @@ class Backend:
                 # Wait as long as the call took, so a hung classifier blocks at most half the time.
                 self._next_check_s = 2 * time.monotonic() - started_s
                 return
-            self._mapper.apply_label_check(check)
             checked_count += 1
             progress("Checking labels", checked_count, checked_count + len(tracks) - 1)

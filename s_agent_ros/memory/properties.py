@@ -10,6 +10,7 @@ from s_agent_ros.memory.scene.snapshot import Outline, SearchRecord
 from s_agent_ros.provenance import Provenance
 
 CORRECTION_COUNTER = "correction"
+TRACK_COUNTER = "track"
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,10 @@ class MapProperties:
     def correction_count(self) -> int:
         """How often a loop closure or a new scale has moved the keyframes."""
         return self.counters.get(CORRECTION_COUNTER, 0)
+
+    @property
+    def last_track_id(self) -> int:
+        return self.counters.get(TRACK_COUNTER, 0)
 
     def check_frame(self, frame: str, source: str, map_path: Path) -> None:
         """Refuse data from `source` that is in another fixed frame than the map."""

@@ -12,7 +12,7 @@ from s_agent_ros.geometry.grid_index import GridIndex
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.keyframe_set import KeyframeSet
 from s_agent_ros.memory.map_changes import MapChanges, MapListener, ObjectEntry
-from s_agent_ros.memory.properties import CORRECTION_COUNTER, MapProperties
+from s_agent_ros.memory.properties import CORRECTION_COUNTER, TRACK_COUNTER, MapProperties
 from s_agent_ros.memory.scene.keyframes import ImageSource
 from s_agent_ros.memory.scene.object_list import ObjectRecord
 from s_agent_ros.memory.scene.objects import SceneObject
@@ -117,7 +117,7 @@ class SceneMap:
         return number
 
     def new_track_id(self) -> int:
-        return self.next_number("track")
+        return self.next_number(TRACK_COUNTER)
 
     def new_object_id(self, class_name: str) -> str:
         """Return an id such as 'coffee_machine_2' that the map has never used."""

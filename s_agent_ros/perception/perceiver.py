@@ -72,10 +72,6 @@ class Perceiver:
         self._hole_filler = HoleFiller(config.max_range_m, depth_model, to_device)
         self._floor_finder = FloorFinder()
 
-    def observe(self, frame: Frame) -> Observation:
-        """Run both steps on the calling thread."""
-        return self.examine(self.lift(frame))
-
     def lift(self, frame: Frame) -> LiftedFrame:
         """Lift a keyframe's depth to 3D. Keyframes must come in order, to track the floor."""
         # Estimate depth from colour if no sensor measured it.

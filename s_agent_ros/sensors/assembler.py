@@ -72,9 +72,7 @@ class FrameAssembler:
         """Return the pose of the robot's base in the fixed frame, if the camera is on a robot."""
         for frame in self.transforms.ancestry(self.camera_frame(capture.color.frame_id)):
             if frame.endswith(ROBOT_BODY_FRAMES):
-                return self.transforms.search_record(
-                    capture.fixed_frame, frame, capture.color.stamp_ns
-                )
+                return self.transforms.lookup(capture.fixed_frame, frame, capture.color.stamp_ns)
         return None
 
     def add_color(self, image: EncodedImage[Pixels]) -> None:
@@ -164,7 +162,7 @@ class FrameAssembler:
         camera, at_ns = self.camera_frame(unposed.color.frame_id), unposed.color.stamp_ns
         if not self.fixed_frame:
             self._choose_fixed_frame(camera, is_overdue)
-        pose = self.transforms.search_record(self.fixed_frame, camera, at_ns)
+        pose = self.transforms.lookup(self.fixed_frame, camera, at_ns)
         if pose is None or not self.fixed_frame:
             return _Incomplete(NO_POSE, self.transforms.has_passed(self.fixed_frame, camera, at_ns))
         mount = self.axes.optical_mount(camera, pose)
@@ -192,7 +190,7 @@ class FrameAssembler:
             calibration = None
         if sensor == camera:
             return replace(capture, depth_calibration=calibration)
-        pose = self.transforms.search_record(camera, sensor, capture.color.stamp_ns)
+        pose = self.transforms.lookup(camera, sensor, capture.color.stamp_ns)
         if not (calibration and pose):
             cause = "TF does not link them" if calibration else "depth has no CameraInfo of its own"
             return _Incomplete(

@@ -136,3 +136,21 @@ def test_a_replay_stops_when_its_classifier_fails(bag, tmp_path):
     models = MODELS._replace(classifier=broken)
     with pytest.raises(ModelError, match="It is broken"):
         replay(open_source(bag, SETTINGS), tmp_path / "map.db", SETTINGS, models)
+
+
+def test_a_provisional_check_stays_provisional_through_a_restart(
+    observations, replayed, tmp_path, vocabulary
+):
+    with open_map(tmp_path / "map.db", create=True) as scene_map:
+        backend = Backend(scene_map, classify, vocabulary, SETTINGS.memory)
+        for observation in observations[:4]:
+            backend.add(observation)
+        backend.pause()
+        assert classes(scene_map) == ["chair"]
+    with open_map(tmp_path / "map.db") as scene_map:
+        backend = Backend(scene_map, classify, vocabulary, SETTINGS.memory)
+        for observation in observations[4:]:
+            backend.add(observation)
+        backend.flush(None)
+        backend.finish()
+        assert described(scene_map.snapshot()) == replayed

@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from block_world import Block, BlockWorld, orbit
+from block_world import Block, BlockWorld, observe, orbit
 from support import of_class
 
 from s_agent_ros.errors import InputError
@@ -47,7 +47,7 @@ def look(map_path, vocabulary):
         with open_map(map_path, create=True) as scene_map:
             mapper = Mapper(scene_map, vocabulary, MemoryConfig())
             for pose in poses:
-                mapper.add(perceiver.observe(replace(world.frame(pose), pose=pose_error(pose))))
+                mapper.add(observe(perceiver, replace(world.frame(pose), pose=pose_error(pose))))
             Backend(scene_map, classifier or world.classify, vocabulary, MemoryConfig()).finish()
         return read_scene(map_path)
 
@@ -265,7 +265,7 @@ def test_an_imported_object_that_the_camera_sees_too_counts_once(
 def test_an_observation_that_fails_half_way_leaves_no_trace(map_path, vocabulary, monkeypatch):
     world = BlockWorld(CHAIR)
     perceiver = Perceiver(world.detect, vocabulary, DetectionConfig())
-    first, second = (perceiver.observe(world.frame(pose)) for pose in AROUND[:2])
+    first, second = (observe(perceiver, world.frame(pose)) for pose in AROUND[:2])
 
     def contents(scene):
         return scene.keyframe_count, ObjectList.of(scene.frame, scene.objects)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from block_world import observe
 from visits import AROUND, BACKPACK, CHAIR, HOUR_NS, room
 
 from s_agent_ros.errors import InputError
@@ -29,7 +30,7 @@ def observations(world, vocabulary, start_ns=0):
     perceiver = Perceiver(world.detect, vocabulary, DetectionConfig())
     for number, pose in enumerate(AROUND):
         frame = world.frame(pose, start_ns + number)
-        yield perceiver.observe(replace(frame, odometry=Odometry(0, pose)))
+        yield observe(perceiver, replace(frame, odometry=Odometry(0, pose)))
 
 
 def summary(scene):

@@ -3,6 +3,7 @@
 from array import array
 
 import pytest
+from block_world import observe
 from camera_rig import ROOM, WALK
 from fuzzing import INTEGERS, NUMBERS, mutated, survives
 from rclpy.serialization import deserialize_message, serialize_message
@@ -46,7 +47,7 @@ def spoil(message, random):
 
 def test_observations(tmp_path, vocabulary):
     perceiver = Perceiver(ROOM.detect, vocabulary, DetectionConfig())
-    sent = [messages.observation_to_message(perceiver.observe(ROOM.frame(it))) for it in WALK]
+    sent = [messages.observation_to_message(observe(perceiver, ROOM.frame(it))) for it in WALK]
     with open_map(tmp_path / "map.db", create=True) as scene_map:
         backend = Backend(scene_map, ROOM.classify, vocabulary, MemoryConfig())
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from block_world import COLORS, Block, BlockWorld
+from block_world import COLORS, Block, BlockWorld, observe
 from scipy.spatial.transform import Rotation
 
 from s_agent_ros.geometry.pose import Pose
@@ -16,8 +16,8 @@ BOX = Block("cardboard box", (1.7, -0.2, 0.7), (2.0, 0.2, 1.0))
 VIEWPOINT = Pose.looking_at((0, 0.5, 1.5), (1.9, 0, 0.5))
 
 
-def observe(world, frame, vocabulary):
-    return Perceiver(world.detect, vocabulary, DetectionConfig()).observe(frame)
+def observe_world(world, frame, vocabulary):
+    return observe(Perceiver(world.detect, vocabulary, DetectionConfig()), frame)
 
 
 def rolled(degrees):
@@ -28,7 +28,7 @@ def rolled(degrees):
 def test_masks_part_a_box_from_its_table_and_the_floor(vocabulary, roll_deg):
     world = BlockWorld(TABLE, BOX)
     frame = world.frame(rolled(roll_deg))
-    sightings = observe(world, frame, vocabulary).sightings
+    sightings = observe_world(world, frame, vocabulary).sightings
     masks = {sighting.label: sighting.mask for sighting in sightings}
     for block, paint in zip(world.blocks, COLORS, strict=False):
         truth = (frame.color == paint).all(axis=2)
@@ -47,7 +47,7 @@ def test_the_models_see_a_rolled_camera_s_image_upright(roll_deg):
 
 def test_the_floor_is_found_below_zero(vocabulary):
     world = BlockWorld(TABLE, floor_z_m=-0.3)
-    observation = observe(world, world.frame(VIEWPOINT), vocabulary)
+    observation = observe_world(world, world.frame(VIEWPOINT), vocabulary)
     assert observation.view.floor_z_m == pytest.approx(-0.3, abs=0.01)
 
 
@@ -55,9 +55,10 @@ def test_a_detection_without_depth_is_no_sighting(vocabulary):
     world = BlockWorld(TABLE)
     frame = world.frame(VIEWPOINT)
     frame.depth_m[(frame.color == COLORS[0]).all(axis=2)] = np.nan
-    assert observe(world, frame, vocabulary).sightings == ()
+    assert observe_world(world, frame, vocabulary).sightings == ()
     assert (
-        observe(world, replace(frame, depth_m=frame.depth_m * np.nan), vocabulary).sightings == ()
+        observe_world(world, replace(frame, depth_m=frame.depth_m * np.nan), vocabulary).sightings
+        == ()
     )
 
 

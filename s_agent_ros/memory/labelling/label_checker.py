@@ -61,6 +61,7 @@ class LabelChecker:
     def use_vocabulary(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = self._map.usable_vocabulary(vocabulary)
         self._changed_ids.update(self._map.tracks)
+        self._sightings_at_last_check.clear()
 
     def due_tracks(self) -> list[Track]:
         """Return the tracks whose check is due, the best observed first."""
@@ -80,14 +81,15 @@ class LabelChecker:
 
     def early_tracks(self) -> list[Track]:
         """Return the tracks that a provisional check would tell something new about."""
-        return self._in_order(
-            [
-                track
-                for track in self._map.tracks.with_ids(self._changed_ids)
-                if track.sightings != self._sightings_at_last_check.get(track.id)
-                and self._needs_check(track)
-            ]
-        )
+        needing = []
+        for track in self._map.tracks.with_ids(self._changed_ids):
+            if track.sightings == self._sightings_at_last_check.get(track.id):
+                continue
+            if self._needs_check(track):
+                needing.append(track)
+            else:
+                self._sightings_at_last_check[track.id] = list(track.sightings)
+        return self._in_order(needing)
 
     def check(self, track: Track, *, is_provisional: bool) -> LabelCheck:
         """Classify the track's most telling views. The map does not change."""

@@ -1,11 +1,15 @@
 """What the search for a word found in a copy of the map, and storing it in the map itself."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
+from s_agent_ros.memory.properties import MapProperties
 from s_agent_ros.memory.scene.snapshot import SearchRecord
 from s_agent_ros.memory.scene_map import SceneMap
+from s_agent_ros.memory.tracking import association
+from s_agent_ros.memory.tracking.fusion import Fusion
 from s_agent_ros.memory.tracking.track import QueryLabels, Track, TrackedSighting
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
@@ -39,20 +43,19 @@ class SearchResult:
     word: str
     matches: tuple[Match, ...]
     record: SearchRecord
-    correction_count: int
-    """How often the copy's keyframes had been moved."""
+    properties: MapProperties
+    """Those of the copy, whose counters tell what has happened to the map since."""
 
 
 def store_result(
     result: SearchResult, vocabulary: Vocabulary, config: MemoryConfig, scene_map: SceneMap
 ) -> None:
     """Store the whole result, or raise MapChangedError and store nothing."""
-    if result.correction_count != scene_map.properties.correction_count or not all(
-        _is_current(match, scene_map) for match in result.matches
-    ):
+    has_moved = result.properties.correction_count != scene_map.properties.correction_count
+    if has_moved or not all(_is_current(match, result, scene_map) for match in result.matches):
         raise MapChangedError
     with scene_map.transaction():
-        tracks = [_store_match(match, result.word, scene_map) for match in result.matches]
+        tracks = [_store_match(match, result, scene_map) for match in result.matches]
         ObjectUpdater(scene_map, vocabulary, config).update(tracks)
         scene_map.record_search(result.word, result.record)
 
@@ -62,29 +65,48 @@ def confirmed_class_of(track: Track, scene_map: SceneMap) -> str | None:
     return item.class_name if item and item.confirmed else None
 
 
-def _is_current(match: Match, scene_map: SceneMap) -> bool:
-    is_new = match.track.id == UNSAVED_TRACK_ID
-    added = [*match.extra_sightings, *(match.track.sightings if is_new else ())]
-    if any(sighting.keyframe_id not in scene_map.keyframes.views for sighting in added):
-        return False
-    if is_new:
-        return True
+def _is_current(match: Match, result: SearchResult, scene_map: SceneMap) -> bool:
+    if match.track.id == UNSAVED_TRACK_ID:
+        copies = _copies_mapped_since(match.track, result, scene_map)
+        return bool(_unevicted(match.track.sightings, scene_map)) and not any(
+            copy.is_edited or confirmed_class_of(copy, scene_map) for copy in copies
+        )
     track = scene_map.tracks.get(match.track.id)
     if track is None or track.is_edited or track.history.is_missing:
         return False
     return confirmed_class_of(track, scene_map) == match.confirmed_class
 
 
-def _store_match(match: Match, word: str, scene_map: SceneMap) -> Track:
+def _unevicted(sightings: Iterable[TrackedSighting], scene_map: SceneMap) -> list[TrackedSighting]:
+    views = scene_map.keyframes.views
+    return [sighting for sighting in sightings if sighting.keyframe_id in views]
+
+
+def _copies_mapped_since(track: Track, result: SearchResult, scene_map: SceneMap) -> list[Track]:
+    """Return the tracks of the same object that mapping has started during the search."""
+    return [
+        other
+        for other in association.neighbours(track, scene_map.tracks)
+        if other.id > result.properties.last_track_id
+        # A track that has a searched name was started by this search.
+        and not other.query_labels.names
+        and association.are_same_object(track, other)
+    ]
+
+
+def _store_match(match: Match, result: SearchResult, scene_map: SceneMap) -> Track:
     if match.track.id == UNSAVED_TRACK_ID:
         track = match.track.copy()
         track.id = scene_map.new_track_id()
+        track.sightings = _unevicted(track.sightings, scene_map)
         scene_map.tracks[track.id] = track
+        for copy in _copies_mapped_since(track, result, scene_map):
+            Fusion(scene_map).merge(track, copy)
     else:
         track = scene_map.tracks[match.track.id]
 
-    depth_of = scene_map.keyframes.depth
-    for sighting in match.extra_sightings:
+    word, depth_of = result.word, scene_map.keyframes.depth
+    for sighting in _unevicted(match.extra_sightings, scene_map):
         extra = Track.start(track.id, replace(sighting), depth_of(sighting.keyframe_id))
         track.absorb(extra, depth_of)
     for sighting in track.sightings:

@@ -107,15 +107,13 @@ class WordSearch:
             is_weak = hypothesis.detector_score < _WEAK_SCORE_SHARE * best_score
             if rejection_count == _MAX_REJECTIONS or is_weak:
                 break
-        unplaced = None if accepted else self._unplaced_sighting()
+        glimpse = None if accepted else self._best_glimpse()
         matches = [
             *map(self._match, accepted),
             *(Match(track, self._class_of(track), 0.5, is_occluded=True) for track in occluded),
         ]
-        record = SearchRecord(self._keyframes.latest_id, self._hits.searched_count, unplaced)
-        return SearchResult(
-            self._word, tuple(matches), record, self._map.properties.correction_count
-        )
+        record = SearchRecord(self._keyframes.latest_id, self._hits.searched_count, glimpse)
+        return SearchResult(self._word, tuple(matches), record, self._map.properties)
 
     # Proposing tracks
 
@@ -282,7 +280,7 @@ class WordSearch:
             extra_sightings=tuple(hypothesis.extra_sightings),
         )
 
-    def _unplaced_sighting(self) -> Glimpse | None:
+    def _best_glimpse(self) -> Glimpse | None:
         """Return the best glimpse, if enough keyframes show the object with too little depth."""
         best: dict[int, Detection] = {}
         for keyframe_id, detection in sorted(self._glimpses, key=lambda glimpse: -glimpse[1].score):

@@ -16,6 +16,8 @@ APPLICATION_ID = int.from_bytes(b"SAGT", "big")
 FORMAT_VERSION = 4
 
 _BUSY_TIMEOUT_S = 10.0
+# SQLite's index of the log has at least this size while it is in use.
+_LOG_INDEX_BYTES = 32_768
 
 
 class StorageError(InputError):
@@ -31,8 +33,10 @@ def connect(path: Path, *, for_writing: bool = False) -> sqlite3.Connection:
     if not path.exists():
         raise InputError(f"There is no map at {path}. Make one with `replay` or `import`.")
     # Even to read, SQLite makes two files beside the map, unless the map is opened as immutable.
-    # That is safe only while the write-ahead log is empty.
-    may_be_immutable = not has_content(Path(f"{path.resolve()}-wal"))
+    # That is safe only if no process has the map open, and none has left writes in the log.
+    log, log_index = Path(f"{path.resolve()}-wal"), Path(f"{path.resolve()}-shm")
+    is_in_use = log_index.exists() and log_index.stat().st_size >= _LOG_INDEX_BYTES
+    may_be_immutable = not (is_in_use or has_content(log))
     with storage_errors(path):
         # Those two files would be read-only too, and would block writes after a later `chmod`.
         if may_be_immutable and not os.access(path, os.W_OK):

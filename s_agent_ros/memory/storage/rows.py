@@ -29,6 +29,7 @@ SIGHTING_COLUMNS = (
 )
 
 _COUNTER_PREFIX = "last "
+_PROVISIONAL_KEY = "provisional_sightings"
 _POINT_TYPE = "<f8"
 _SEARCH_RECORDS = TypeAdapter(dict[str, SearchRecord])
 _REGIONS = TypeAdapter(dict[str, Outline])
@@ -99,12 +100,18 @@ def view_from_row(row: Row) -> View:
 
 
 def track_to_row(track: Track) -> Row:
+    history = track.history.model_dump(mode="json", by_alias=True)
+    history[_PROVISIONAL_KEY] = [
+        (sighting.keyframe_id, sighting.number)
+        for sighting in track.sightings
+        if sighting.has_provisional_scores
+    ]
     return (
         track.id,
         track.surface.points.astype(_POINT_TYPE).tobytes(),
         track.undecided_points.astype(_POINT_TYPE).tobytes(),
         track.query_labels.model_dump_json(by_alias=True),
-        track.history.model_dump_json(by_alias=True),
+        json.dumps(history),
         track.edits.model_dump_json(by_alias=True),
     )
 
@@ -119,7 +126,11 @@ def track_from_row(row: Row, object_id: str, sightings: list[TrackedSighting]) -
         object_id,
     )
     track.query_labels = QueryLabels.model_validate_json(query_labels_json)
-    track.history = TrackHistory.model_validate_json(history_json)
+    history = json.loads(history_json)
+    provisional = history.pop(_PROVISIONAL_KEY, [])
+    for sighting in sightings:
+        sighting.has_provisional_scores = [sighting.keyframe_id, sighting.number] in provisional
+    track.history = TrackHistory.model_validate(history)
     track.edits = Edits.model_validate_json(edits_json)
     return track
 

@@ -28,14 +28,12 @@ CREATE TABLE mapped_images (
     digest INTEGER NOT NULL
 );
 
-CREATE INDEX images_by_digest ON mapped_images (digest);
-
 CREATE TABLE tracks (
     id INTEGER PRIMARY KEY,
     surface BLOB NOT NULL,
     fringe BLOB NOT NULL,
     lessons_json TEXT NOT NULL DEFAULT '{}', -- QueryLabels
-    life_json TEXT NOT NULL DEFAULT '{}', -- TrackHistory
+    life_json TEXT NOT NULL DEFAULT '{}', -- TrackHistory, and which scores are provisional
     edits_json TEXT NOT NULL DEFAULT '{}' -- Edits
 );
 

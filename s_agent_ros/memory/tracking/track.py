@@ -66,7 +66,7 @@ class TrackedSighting:
     classifier_scores: LabelScores | None = None
     depth_source: DepthSource = "sensor"
     has_provisional_scores: bool = False
-    """`classifier_scores` are from a provisional label check. This flag is not stored."""
+    """`classifier_scores` are from a provisional label check."""
 
     @classmethod
     def of(cls, sighting: Sighting, keyframe_id: int, number: int, view: View) -> TrackedSighting:

@@ -82,8 +82,8 @@ class OdometryLog:
             return None
         below = chain[: chain.index(fixed)]
         odom = below.pop() if "odom" in below[-1] and len(below) > 1 else fixed
-        body = self._transforms.search_record(odom, below[-1], at_ns)
-        odom_pose = self._transforms.search_record(fixed, odom, at_ns)
+        body = self._transforms.lookup(odom, below[-1], at_ns)
+        odom_pose = self._transforms.lookup(fixed, odom, at_ns)
         if not (body and odom_pose):
             return None
         step, last = _Step(at_ns, body, odom_pose), self._latest
@@ -163,7 +163,7 @@ class OdometryLog:
         """
         fits = []
         for frame in [self._path_frame] if self._path_frame else self._body_chain:
-            mount = self._transforms.search_record(self._body_chain[-1], frame, latest.stamp_ns)
+            mount = self._transforms.lookup(self._body_chain[-1], frame, latest.stamp_ns)
             if mount:
                 by_tf = latest.odom @ step.body @ mount
                 error, offset_m = pose @ by_tf.inverse(), pose.position - by_tf.position

@@ -164,7 +164,7 @@ class TransformBuffer:
         is_on_robot = chain[-1].endswith(ROBOT_BODY_FRAMES)
         return chain[-1] if is_placed and not is_on_robot else None
 
-    def search_record(self, target: str, source: str, at_ns: int) -> Pose | None:
+    def lookup(self, target: str, source: str, at_ns: int) -> Pose | None:
         """Return the pose of `source` in `target`, or None if TF does not cover that time."""
         up_from_target, up_from_source = self.ancestry(target), self.ancestry(source)
         common = [frame for frame in up_from_source if frame in up_from_target]

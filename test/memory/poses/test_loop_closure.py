@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from block_world import CAMERA, Block, orbit
+from block_world import CAMERA, Block, observe, orbit
 from support import of_class
 from visits import BACKPACK, CHAIR, HOUR_NS, room
 
@@ -115,7 +115,7 @@ def test_a_second_chair_that_drift_made_look_moved_gives_its_id_back(
             frame = replace(
                 world.frame(pose, stamp_ns), pose=drift @ pose, odometry=Odometry(0, drift @ pose)
             )
-            backend.add(perceiver.observe(frame))
+            backend.add(observe(perceiver, frame))
             backend.pause()
         assert scene_map.snapshot().find("chair_1").history[0].kind == "moved"
         backend.revise(Revision(0, (0, 7, 8), (Pose(), Pose(), error.inverse()), is_path=True))
@@ -135,7 +135,7 @@ def test_a_path_that_overtakes_its_keyframes_corrects_them_as_they_come(tmp_path
             if stamp_ns == 5:
                 mapper.revise(Revision(0, (0, 11), (Pose(), errors[-1].inverse()), is_path=True))
             frame = replace(WORLD.frame(pose, stamp_ns), pose=error @ pose)
-            mapper.add(perceiver.observe(replace(frame, odometry=Odometry(0, frame.pose))))
+            mapper.add(observe(perceiver, replace(frame, odometry=Odometry(0, frame.pose))))
         views = scene_map.keyframes.views.values()
         assert max(map(Pose.distance_m, LAPS, (view.pose for view in views))) < 0.011
 
@@ -191,7 +191,7 @@ def test_a_refusal_stands_in_unmapped_places_and_ends_where_the_map_fits(bag, tm
         for pose in LAPS[:12]:
             with suppress(OriginError):
                 count += len(
-                    check.admit(perceiver.observe(replace(WORLD.frame(pose), pose=error @ pose)))
+                    check.admit(observe(perceiver, replace(WORLD.frame(pose), pose=error @ pose)))
                 )
         return count
 

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from block_world import UNNOTICED, Block, BlockWorld, orbit
+from block_world import UNNOTICED, Block, BlockWorld, build, observe, orbit
 from support import of_class
 
 from s_agent_ros.errors import ModelError
@@ -44,9 +44,9 @@ def map_a_lap(scene_map, vocabulary):
     backend = Backend(scene_map, WORLD.classify, vocabulary, CONFIG)
     perceiver = Perceiver(WORLD.detect, vocabulary, DetectionConfig())
 
-    def run():
-        for pose in LAP:
-            backend.add(perceiver.observe(WORLD.frame(pose, scene_map.keyframes.latest_id)))
+    def run(poses=LAP):
+        for pose in poses:
+            backend.add(observe(perceiver, WORLD.frame(pose, scene_map.keyframes.latest_id)))
         backend.finish()
 
     run()
@@ -112,3 +112,37 @@ def test_a_search_that_mapping_keeps_overtaking_stores_nothing(find, scene_map):
     with pytest.raises(ModelError, match="Ask again"):
         find("bongo", iter([lambda: shift_map(scene_map)] * 100))
     assert not scene_map.properties.word_searches
+
+
+def test_a_search_ends_though_mapping_evicts_a_keyframe_at_every_step(find, map_a_lap, scene_map):
+    for _ in range(3):
+        map_a_lap()
+    first_id = min(scene_map.keyframes.views)
+    scene = find("bongo", iter([lambda: map_a_lap(LAP[:1])] * 100))
+    assert min(scene_map.keyframes.views) > first_id
+    assert len(of_class(scene, "bongo")) == 1
+
+
+def test_an_object_that_mapping_first_detects_during_the_search_is_stored_once(
+    tmp_path, vocabulary
+):
+    bongo = Block(UNNOTICED, (-0.2, 0, 0), (0.15, 0.35, 0.45), really="bongo")
+    from_afar, nearby = BlockWorld(bongo), BlockWorld(bongo._replace(label="backpack"))
+    path = build(tmp_path / "map.db", from_afar, LAP, vocabulary)
+    perceiver = Perceiver(nearby.detect, vocabulary, DetectionConfig())
+    poses = iter(orbit(np.array([0, 0, 0.3]), 2.0, 9)[:4])
+
+    def classify_while_mapping(crops, phrases=()):
+        for pose in poses:
+            backend.add(observe(perceiver, nearby.frame(pose, 20 * 10**9)))
+        backend.flush(None)
+        return nearby.classify(crops, phrases)
+
+    models = from_afar.models._replace(classifier=classify_while_mapping)
+    with open_map(path) as scene_map:
+        backend = Backend(scene_map, nearby.classify, vocabulary, CONFIG)
+        access = SharedMap(path, scene_map)
+        with closing(KeyframeArchive(access, models, vocabulary, CONFIG)) as archive:
+            archive.find("bongo", lambda: False)
+        backend.finish()
+        assert [item.object_id for item in access.scene().confirmed_objects] == ["bongo_1"]

@@ -12,6 +12,7 @@ from itertools import count
 
 import numpy as np
 import pytest
+from block_world import observe
 from support import OBEYING_PERMISSIONS, run_limited
 from visits import AROUND, BACKPACK, CHAIR, room, visit
 
@@ -19,7 +20,7 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.mapping.backend import Backend
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.scene.snapshot import keyframe_id_of
-from s_agent_ros.memory.storage.reader import read_scene
+from s_agent_ros.memory.storage.reader import MapReader, read_scene
 from s_agent_ros.memory.storage.writer import open_map
 from s_agent_ros.perception.config import DetectionConfig
 from s_agent_ros.perception.perceiver import Perceiver
@@ -32,7 +33,7 @@ PROCESSES = multiprocessing.get_context("fork")
 def map_on(vocabulary):
     """Maps lap after lap. `report` is given each keyframe's number once it is committed."""
     perceiver = Perceiver(WORLD.detect, vocabulary, DetectionConfig())
-    lap = [perceiver.observe(WORLD.frame(pose)) for pose in AROUND]
+    lap = [observe(perceiver, WORLD.frame(pose)) for pose in AROUND]
 
     def run(path, report):
         with open_map(path, create=True) as scene_map:
@@ -118,3 +119,17 @@ def test_a_map_that_cannot_be_written_answers_and_stays_as_it_is(obstacle, vocab
         place.chmod(0o755)
     limit = [] if obstacle == "full disk" else limit
     assert run_limited(limit, "edit", "--map", path, "pin", "chair_1").returncode == 0
+
+
+def test_a_reader_that_may_not_write_follows_a_map_that_is_in_use(
+    vocabulary, tmp_path, monkeypatch
+):
+    path = tmp_path / "map.db"
+    visit(path, vocabulary, 0, CHAIR, poses=AROUND[:3])
+    with open_map(path) as scene_map:
+        monkeypatch.setattr("os.access", lambda *_: False)
+        with closing(MapReader(path)) as reader:
+            assert reader.scene().regions == {}
+            with scene_map.transaction():
+                scene_map.set_properties(regions={"hall": ((0, 0), (1, 0), (1, 1))})
+            assert list(reader.scene().regions) == ["hall"]

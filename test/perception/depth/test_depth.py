@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from block_world import observe
 from scipy.spatial.transform import Rotation
 from textured_room import WORLD, arc, frames, pan
 
@@ -161,7 +162,7 @@ def test_a_chair_that_the_sensor_cannot_see(vocabulary, fill_holes, model, sourc
     frame = frames(POSES, sensed=blind_to_green)[4]
     models = WORLD.models._replace(depth=model)
     perceiver = models.perceiver(vocabulary, DetectionConfig(fill_holes=fill_holes))
-    observation = perceiver.observe(frame)
+    observation = observe(perceiver, frame)
     sightings = {sighting.label: sighting for sighting in observation.sightings}
     assert (observation.view.depth_source, sightings["sofa"].depth_source) == ("sensor", None)
     if source is None:

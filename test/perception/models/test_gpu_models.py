@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from block_world import observe
 
 from s_agent_ros.perception.config import DetectionConfig, ModelsConfig
 from s_agent_ros.perception.models.grounding_dino import DinoDetector
@@ -129,7 +130,7 @@ def test_the_gpu_profile_sees_the_sofa_that_the_cpu_profile_does(models, frames,
     assert to_host(batched[3].scores) == pytest.approx(alone, abs=0.02)
 
     def sofa_mask(models):
-        sightings = models.perceiver(vocabulary, DetectionConfig()).observe(frames[0]).sightings
+        sightings = observe(models.perceiver(vocabulary, DetectionConfig()), frames[0]).sightings
         return next(sighting.mask for sighting in sightings if sighting.label == "sofa")
 
     ours, usual = sofa_mask(gpu), sofa_mask(models)

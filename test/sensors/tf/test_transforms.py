@@ -32,7 +32,7 @@ def test_a_chain_with_a_branch_matches_a_reference_library():
 
     base = matrix(1.5, Slerp([1, 2], turns[:2])(1.25))
     expected = transformations.invert_transform(matrix(-2, turns[3])) @ base @ matrix(0.5, turns[2])
-    pose = buffer.search_record("dock", "camera", 1_250_000_000)
+    pose = buffer.lookup("dock", "camera", 1_250_000_000)
     assert pose.rotation == pytest.approx(expected[:3, :3])
     assert pose.position == pytest.approx(expected[:3, 3])
 
@@ -40,14 +40,14 @@ def test_a_chain_with_a_branch_matches_a_reference_library():
 @pytest.mark.parametrize("time_s", [0, 0.99, 5, 10.01])
 def test_no_pose_before_after_or_inside_an_outage(time_s):
     buffer = buffer_of(*(transform_at("map", "camera", stamp_s) for stamp_s in (1, 2, 10)))
-    assert buffer.search_record("map", "camera", round(time_s * 1e9)) is None
+    assert buffer.lookup("map", "camera", round(time_s * 1e9)) is None
 
 
 def test_a_bag_that_starts_over_replaces_the_history():
     buffer = buffer_of(
         transform_at("map", "camera", 500, x=9), transform_at("map", "camera", 1, x=1)
     )
-    assert buffer.search_record("map", "camera", 10**9).position[0] == 1
+    assert buffer.lookup("map", "camera", 10**9).position[0] == 1
 
 
 @pytest.mark.parametrize(
@@ -77,9 +77,7 @@ def test_the_fixed_frame_is_map_or_a_root_that_the_camera_moves_in():
 
 def test_a_loop_in_the_tree_ends():
     assert (
-        buffer_of(transform_at("a", "b", 1), transform_at("b", "a", 1)).search_record(
-            "map", "a", 10**9
-        )
+        buffer_of(transform_at("a", "b", 1), transform_at("b", "a", 1)).lookup("map", "a", 10**9)
         is None
     )
 
@@ -91,7 +89,7 @@ def test_frames_past_the_limit_are_refused_until_old_ones_fall_silent():
     buffer = TransformBuffer(2)
     with pytest.raises(InputError, match="over 2000 frames"):
         buffer.add_all([*(link(f"tag_{number}", 10) for number in range(2001)), link("tag_0", 11)])
-    assert buffer.search_record("map", "tag_0", 11 * 10**9)
+    assert buffer.lookup("map", "tag_0", 11 * 10**9)
     assert "tag_2000" not in buffer.frames
     buffer.add_all([link("camera", 50)])
     assert buffer.frames == {"map", "camera"}
