@@ -40,7 +40,8 @@ ros-jazzy: .venv-jazzy/.ros
 	$(call colcon,.venv-jazzy,jazzy)
 
 colcon = . $1/bin/activate && AMENT_PREFIX_PATH="$$VIRTUAL_ENV" colcon --log-base build/$2/log build \
-	--paths . toolchain/tf2_msgs --build-base build/$2/build --install-base build/$2/install
+	--paths . toolchain/tf2_msgs --build-base build/$2/build --install-base build/$2/install \
+	--cmake-args --no-warn-unused-cli -DCMAKE_PROJECT_s_agent_ros_INCLUDE="$(CURDIR)/toolchain/unity_build.cmake"
 
 # The nodes and tests run with no network, so the models must be in the cache before they start.
 models: .venv/.models

@@ -14,6 +14,14 @@ from s_agent_ros.settings import Settings
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Run the tests of the lounge's map in one process, so that they share one replay."""
+    for item in items:
+        if "lounge_path" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("lounge"))
+
+
 class Outcome(NamedTuple):
     status: int
     out: str
@@ -34,10 +42,16 @@ def vocabulary():
 
 
 @pytest.fixture(scope="session")
-def models(vocabulary, tmp_path_factory):
+def model_cache(tmp_path_factory, worker_id):
+    """A folder of model outputs that starts empty, and that all processes of a test run share."""
+    own_folder = tmp_path_factory.getbasetemp()
+    return (own_folder if worker_id == "master" else own_folder.parent) / "model_outputs"
+
+
+@pytest.fixture(scope="session")
+def models(vocabulary, model_cache):
     """The real models. Each image is run once in a test run, however many tests show it to them."""
-    loaded = load_models(ModelsConfig(), vocabulary)
-    return with_output_cache(loaded, tmp_path_factory.mktemp("model_outputs"), vocabulary)
+    return with_output_cache(load_models(ModelsConfig(), vocabulary), model_cache, vocabulary)
 
 
 @pytest.fixture(scope="session")

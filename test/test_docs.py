@@ -36,6 +36,7 @@ def run_commands(s_agent, page):
 
 
 @pytest.mark.models
+@pytest.mark.xdist_group("demo room")
 def test_the_examples_on_the_demo_room(s_agent, models, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for module in ("mapping.replay", "perception.models.loading"):

@@ -27,7 +27,8 @@ def site(tmp_path_factory):
 
 
 @pytest.mark.models
-def test_the_demo_runs_from_a_wheel(site, tmp_path):
+@pytest.mark.xdist_group("demo room")
+def test_the_demo_runs_from_a_wheel(site, model_cache, tmp_path):
     def python(*arguments):
         environment = os.environ | {"PYTHONPATH": str(site)}
         command = [sys.executable, *arguments]
@@ -36,11 +37,17 @@ def test_the_demo_runs_from_a_wheel(site, tmp_path):
     where = python("-c", "from s_agent_ros.support.resources import *; print(CONFIG_DIR, DEMO_BAG)")
     assert where.count(str(site)) == 2
 
-    out = python("-m", "s_agent_ros", "demo")
+    (tmp_path / "cached.yaml").write_text(
+        json.dumps({"models": {"output_cache": str(model_cache)}})
+    )
+    out = python("-m", "s_agent_ros", "demo", "--config", "cached.yaml")
     assert (out.count("Final Answer:"), out.count("Gap: No piano")) == (5, 1)
     assert "Final Answer: 2: chair_1, chair_2." in out
     run = tmp_path / "s_agent_demo" / "run_1"
     assert (run / "map.png").read_bytes().startswith(b"\x89PNG")
+    # Without the cache, a new word makes the wheel's own code load and run both models.
+    searched = python("-m", "s_agent_ros", "ask", "--map", run / "room.db", "How many tubas?")
+    assert ("vlm_ground" in searched, "Final Answer: 0" in searched) == (True, True)
 
     truth = site / "s_agent_ros/evaluation/demo_room/truth.json"
     python("-m", "s_agent_ros", "import", truth, "--map", "truth.db")

@@ -16,7 +16,7 @@ from s_agent_ros.agent.offline import open_agent
 from s_agent_ros.memory.storage.reader import read_scene
 from s_agent_ros.settings import Settings
 
-pytestmark = [pytest.mark.models, pytest.mark.xdist_group("lounge")]
+pytestmark = pytest.mark.models
 
 EXPECTED = YAML(typ="safe").load(
     Path(__file__).with_name("openeqa_lounge_expected.yaml").read_text()

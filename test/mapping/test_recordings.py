@@ -22,8 +22,7 @@ from s_agent_ros.sensors.formats import open_recording
 from s_agent_ros.settings import Settings
 from s_agent_ros.tools.result import ids_of
 
-# These tests run in one process, so that they share one replay of the lounge.
-pytestmark = [pytest.mark.models, pytest.mark.xdist_group("lounge")]
+pytestmark = pytest.mark.models
 
 
 def map_of(source, models, map_path, pinhole=None):
@@ -167,6 +166,7 @@ def test_the_lounge_s_black_chairs_are_filled_in(lounge):
     assert len(chairs) <= 14
 
 
+@pytest.mark.xdist_group("lounge")
 def test_the_lounge_without_its_depth(data, models, tmp_path):
     bag = filtered(data / "lounge/bag", lambda topic, _: "depth" not in topic, tmp_path / "bag")
     scene = map_of(bag, models, tmp_path / "map.db")

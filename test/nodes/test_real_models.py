@@ -33,9 +33,10 @@ def wait_until_settled(listener):
 
 
 @pytest.fixture
-def check_live_mapping(start, client, listener):
+def check_live_mapping(start, client, listener, model_cache):
     def check(bag, rate, question, metres):
-        agent, perception, heard = start("agent"), start("perception"), listener()
+        agent, heard = start("agent"), listener()
+        perception = start("perception", parameters=[f"models.output_cache:={model_cache}"])
         assert start("play_bag", bag, f"--rate={rate}").wait(900) == 0
         wait_until_settled(heard)
         answer = client.ask(question)
@@ -68,6 +69,7 @@ def check_live_mapping(start, client, listener):
     return check
 
 
+@pytest.mark.xdist_group("demo room")
 def test_a_played_bag_with_a_loop_closure_is_mapped_and_outlives_a_restart(
     check_live_mapping, tmp_path
 ):
