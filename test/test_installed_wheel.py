@@ -46,7 +46,7 @@ def test_the_demo_runs_from_a_wheel(site, model_cache, tmp_path):
     run = tmp_path / "s_agent_demo" / "run_1"
     assert (run / "map.png").read_bytes().startswith(b"\x89PNG")
     # Without the cache, a new word makes the wheel's own code load and run both models.
-    searched = python("-m", "s_agent_ros", "ask", "--map", run / "room.db", "How many tubas?")
+    searched = python("-m", "s_agent_ros", "ask", "--map", run / "room.db", "How many trombones?")
     assert ("vlm_ground" in searched, "Final Answer: 0" in searched) == (True, True)
 
     truth = site / "s_agent_ros/evaluation/demo_room/truth.json"

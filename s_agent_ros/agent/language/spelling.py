@@ -28,7 +28,8 @@ def correct_spelling(word: str, following: str, names: Names) -> list[str]:
         for text in dictionary().edit_distance_1(word)
         if text[:1] in word[:2] and word[0] in text[:2] and _is_known(text, names)
     ]
-    if dictionary()[word] > _RARE_WORD_COUNT:
+    # A real word's plural is real too, however seldom it is written.
+    if any(dictionary()[form] > _RARE_WORD_COUNT for form in singular_forms(word)):
         corrections = [
             text for text in corrections if _overrides_real_word(text, word, following, names)
         ]

@@ -7,7 +7,8 @@ from spellchecker import SpellChecker
 
 _PLURAL_ENDINGS = [
     ("s", ""),
-    ("es", ""),
+    # Only these endings take 'es', so 'tubes' is no plural of 'tub', nor 'canes' of 'can'.
+    *((f"{ending}es", ending) for ending in ("s", "x", "z", "ch", "sh", "o")),
     ("ies", "y"),
     ("ves", "f"),
     ("ves", "fe"),

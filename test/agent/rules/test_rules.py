@@ -216,3 +216,11 @@ def test_a_landmark_must_exist_even_where_only_one_object_could_be_meant():
 def test_an_answer_that_leaves_out_far_objects_to_the_side_says_so():
     answer = ask("What is to the left of the picture?", flat.FLAT)
     assert "Only objects within 1.5 m of picture_1 count." in answer.assumptions
+
+
+@pytest.mark.parametrize(
+    ("plural", "class_name"), [("tubes", "bathtub"), ("tubas", "bathtub"), ("canes", "can")]
+)
+def test_a_plural_is_not_taken_for_that_of_a_shorter_word(plural, class_name):
+    scene = Scene("map", (placed(f"{class_name}_1", (0, 0, 0)),))
+    assert ask(f"How many {plural} are there?", scene).value == 0
