@@ -4,6 +4,10 @@ import numpy as np
 from block_world import Block, BlockWorld
 
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.mapping.frontend import Frontend
+from s_agent_ros.mapping.replay import replay
+from s_agent_ros.mapping.sources import open_source
+from s_agent_ros.settings import Settings
 
 BLOCKS = [
     Block("chair", (0.0, 1.6, 0), (0.5, 2.1, 0.8)),
@@ -12,6 +16,7 @@ BLOCKS = [
     Block("chair", (7.5, 1.6, 0), (8.0, 2.1, 0.8)),
 ]
 WALK = [Pose.looking_at((x, 0, 1.1), (x + 0.8, 1.9, 0.4)) for x in np.arange(-3, 8.5, 0.5)]
+SETTINGS = Settings()
 WORLD = BlockWorld(*BLOCKS, walls=((-5, -1), (12, 3)))
 
 
@@ -37,3 +42,16 @@ def described(scene):
         )
         for item in scene.confirmed_objects
     )
+
+
+def replayed_objects(bag):
+    """Return what a replay confirms, which every other driver must match."""
+    scene = replay(open_source(bag, SETTINGS), bag.with_name("map.db"), SETTINGS, MODELS).scene
+    assert [row[0] for row in described(scene)] == ["backpack", "chair", "chair", "suitcase"]
+    return described(scene)
+
+
+def observations_of(bag, vocabulary):
+    frontend = Frontend(MODELS, vocabulary, SETTINGS)
+    keyframes = map(frontend.add, open_source(bag, SETTINGS).from_first_usable_capture())
+    return [observe() for observe in keyframes if observe]

@@ -2,19 +2,24 @@
 
 import pytest
 from block_world import CAMERA
-from hall import MODELS, WALK, WORLD, classify, described
+from hall import (
+    MODELS,
+    SETTINGS,
+    WALK,
+    WORLD,
+    classify,
+    described,
+    observations_of,
+    replayed_objects,
+)
 
 from s_agent_ros.api import SpatialMemory
 from s_agent_ros.errors import ModelError
 from s_agent_ros.mapping.backend import Backend
-from s_agent_ros.mapping.frontend import Frontend
 from s_agent_ros.mapping.replay import replay
 from s_agent_ros.mapping.sources import open_source
 from s_agent_ros.memory.storage.reader import read_scene
 from s_agent_ros.memory.storage.writer import open_map
-from s_agent_ros.settings import Settings
-
-SETTINGS = Settings()
 
 
 @pytest.fixture(scope="module")
@@ -24,16 +29,12 @@ def bag(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def replayed(bag):
-    scene = replay(open_source(bag, SETTINGS), bag.with_name("map.db"), SETTINGS, MODELS).scene
-    assert [row[0] for row in described(scene)] == ["backpack", "chair", "chair", "suitcase"]
-    return described(scene)
+    return replayed_objects(bag)
 
 
 @pytest.fixture(scope="module")
 def observations(bag, vocabulary):
-    frontend = Frontend(MODELS, vocabulary, SETTINGS)
-    keyframes = map(frontend.add, open_source(bag, SETTINGS).from_first_usable_capture())
-    return [observe() for observe in keyframes if observe]
+    return observations_of(bag, vocabulary)
 
 
 @pytest.fixture

@@ -5,22 +5,24 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from hall import MODELS, WALK, WORLD, classify, described
+from hall import (
+    MODELS,
+    WALK,
+    WORLD,
+    classify,
+    described,
+    observations_of,
+    replayed_objects,
+)
 from ros_support import ids, wait_for
 from s_agent_ros.msg import CameraStatus, Delivery, Observation, Receipt
 
-from s_agent_ros.mapping.frontend import Frontend
-from s_agent_ros.mapping.replay import replay
-from s_agent_ros.mapping.sources import open_source
 from s_agent_ros.memory.storage.reader import read_scene
 from s_agent_ros.nodes import interfaces
 from s_agent_ros.nodes.link.model_services import ModelServices
 from s_agent_ros.nodes.messages.observation_messages import observation_to_message
-from s_agent_ros.settings import Settings
 
 pytestmark = pytest.mark.ros
-
-SETTINGS = Settings()
 
 
 @pytest.fixture(scope="module")
@@ -30,15 +32,12 @@ def bag(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def replayed(bag):
-    recording = open_source(bag, SETTINGS)
-    return described(replay(recording, bag.with_name("map.db"), SETTINGS, MODELS).scene)
+    return replayed_objects(bag)
 
 
 @pytest.fixture(scope="module")
 def messages(bag, vocabulary):
-    frontend = Frontend(MODELS, vocabulary, SETTINGS)
-    keyframes = map(frontend.add, open_source(bag, SETTINGS).from_first_usable_capture())
-    return [observation_to_message(observe()) for observe in keyframes if observe]
+    return list(map(observation_to_message, observations_of(bag, vocabulary)))
 
 
 class Sender:
