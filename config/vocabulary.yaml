@@ -23,6 +23,9 @@ things:
   crate: {size_m: [0.3, 1.2]}
   bucket: {size_m: [0.2, 0.6]}
   trash can: {size_m: [0.2, 1.2], synonyms: [bin, trash bin, rubbish bin, garbage can, garbage bin, waste bin, wastebasket, wastepaper basket, dustbin], compact: true}
+  locker: {size_m: [0.8, 3], stands: true, parts: [door, cabinet]}
+  safe: {size_m: [0.3, 1.5]}
+  plastic container: {size_m: [0.1, 0.9], synonyms: [storage box], kinds: [plastic storage box]}
 
   # Parts of the building
   door: {size_m: [1.7, 2.8], stands: true, front: panel}
@@ -38,7 +41,15 @@ things:
   air conditioner: {size_m: [0.5, 1.5]}
   fire extinguisher: {size_m: [0.25, 0.9]}
   smoke detector: {size_m: [0.07, 0.2]}
-  sign: {size_m: [0.1, 1.5]}
+  sign: {size_m: [0.1, 1.5], kinds: [exit sign, door sign]}
+  fire alarm: {size_m: [0.08, 0.3]}
+  intercom: {size_m: [0.1, 0.4]}
+  first aid kit: {size_m: [0.15, 0.6]}
+  air vent: {size_m: [0.15, 1.2]}
+  electrical panel: {size_m: [0.3, 2], synonyms: [fuse box]}
+  handrail: {size_m: [0.8, 8], synonyms: [railing]}
+  elevator: {size_m: [1.9, 3], synonyms: [lift], kinds: [elevator door], stands: true, front: panel}
+  drinking fountain: {size_m: [0.3, 1.2], synonyms: [water fountain]}
 
   # Kitchen
   counter: {size_m: [0.9, 6], synonyms: [countertop, worktop], kinds: [kitchen counter]}
@@ -50,7 +61,7 @@ things:
   range hood: {size_m: [0.5, 1.3]}
   microwave: {size_m: [0.35, 0.8], synonyms: [microwave oven], compact: true}
   dishwasher: {size_m: [0.5, 1]}
-  coffee machine: {size_m: [0.2, 0.8], synonyms: [coffee maker, espresso machine], compact: true}
+  coffee machine: {size_m: [0.2, 0.8], synonyms: [coffee maker, espresso machine], kinds: [espresso machine], compact: true}
   kettle: {size_m: [0.15, 0.35]}
   toaster: {size_m: [0.15, 0.45]}
   blender: {size_m: [0.25, 0.55]}
@@ -74,6 +85,13 @@ things:
   banana: {size_m: [0.12, 0.3]}
   orange: {size_m: [0.05, 0.12]}
   bread: {size_m: [0.1, 0.6]}
+  pear: {size_m: [0.06, 0.14]}
+  dish rack: {size_m: [0.3, 0.7]}
+  rice cooker: {size_m: [0.2, 0.45]}
+  jug: {size_m: [0.15, 0.35], synonyms: [pitcher]}
+  snack bag: {size_m: [0.1, 0.4], kinds: [bag of snacks]}
+  sponge: {size_m: [0.07, 0.18]}
+  vending machine: {size_m: [1.4, 2.1], stands: true}
 
   # Bathroom and laundry
   toilet: {size_m: [0.5, 1.1], synonyms: [loo, wc, lavatory], stands: true, front: seat}
@@ -90,6 +108,12 @@ things:
   clothes iron: {size_m: [0.2, 0.35]}
   vacuum cleaner: {size_m: [0.3, 1.4]}
   broom: {size_m: [0.8, 1.7]}
+  mop: {size_m: [0.9, 1.7]}
+  toilet paper: {size_m: [0.09, 0.2], synonyms: [toilet roll]}
+  tissue box: {size_m: [0.1, 0.3]}
+  spray bottle: {size_m: [0.15, 0.35]}
+  drying rack: {size_m: [0.7, 2], stands: true}
+  watering can: {size_m: [0.2, 0.65]}
 
   # Electronics
   television: {size_m: [0.7, 2.2], synonyms: [tv, telly, tv set, television set], kinds: [flat screen tv], front: panel}
@@ -98,9 +122,9 @@ things:
   computer tower: {size_m: [0.25, 0.7], synonyms: [computer, desktop computer, pc]}
   keyboard: {size_m: [0.25, 0.55], synonyms: [computer keyboard], kinds: [computer keyboard]}
   mouse: {size_m: [0.06, 0.15], synonyms: [computer mouse], kinds: [computer mouse]}
-  printer: {size_m: [0.3, 1.3]}
+  printer: {size_m: [0.3, 1.4], synonyms: [copier, photocopier], kinds: [photocopier]}
   projector: {size_m: [0.15, 0.5]}
-  telephone: {size_m: [0.12, 0.35]}
+  telephone: {size_m: [0.12, 0.35], kinds: [desk phone]}
   mobile phone: {size_m: [0.09, 0.18], synonyms: [cell phone, smartphone, mobile]}
   tablet: {size_m: [0.17, 0.35], kinds: [tablet computer]}
   remote control: {size_m: [0.1, 0.28], synonyms: [remote, remote controller, tv remote]}
@@ -114,10 +138,14 @@ things:
   lamp: {size_m: [0.2, 2.1], kinds: [floor lamp, table lamp, desk lamp], parts: [table, shelf], compact: true}
   ceiling light: {size_m: [0.1, 1.8]}
   clock: {size_m: [0.1, 0.8]}
+  power adapter: {size_m: [0.05, 0.2], synonyms: [charger]}
+  microphone: {size_m: [0.1, 0.4]}
+  game console: {size_m: [0.2, 0.45]}
+  server rack: {size_m: [0.6, 2.3], stands: true}
 
   # Office
   whiteboard: {size_m: [0.5, 4], front: panel}
-  notice board: {size_m: [0.4, 2.5], synonyms: [bulletin board], front: panel}
+  notice board: {size_m: [0.4, 2.5], synonyms: [bulletin board], kinds: [bulletin board], front: panel}
   book: {size_m: [0.12, 0.4], kinds: [open book]}
   binder: {size_m: [0.25, 0.4]}
   paper: {size_m: [0.1, 0.45], kinds: [sheet of paper]}
@@ -125,6 +153,14 @@ things:
   scissors: {size_m: [0.1, 0.28]}
   stapler: {size_m: [0.08, 0.22]}
   tape: {size_m: [0.04, 0.15], kinds: [roll of tape]}
+  pen holder: {size_m: [0.08, 0.25], synonyms: [pencil cup], parts: [pen, scissors]}
+  hole punch: {size_m: [0.08, 0.3]}
+  calculator: {size_m: [0.1, 0.25]}
+  envelope: {size_m: [0.15, 0.4]}
+  mouse pad: {size_m: [0.18, 0.9]}
+  calendar: {size_m: [0.15, 0.8]}
+  paper shredder: {size_m: [0.3, 0.9], synonyms: [shredder]}
+  flip chart: {size_m: [0.9, 2.1], stands: true, front: panel}
 
   # Decoration and textiles
   plant: {size_m: [0.15, 3], synonyms: [potted plant, pot plant, houseplant], kinds: [potted plant], parts: [cooking pot, bucket, basket, bowl], compact: true}
@@ -150,6 +186,9 @@ things:
   eyeglasses: {size_m: [0.1, 0.2], synonyms: [spectacles]}
   keys: {size_m: [0.04, 0.15]}
   wallet: {size_m: [0.08, 0.22]}
+  paper bag: {size_m: [0.2, 0.6]}
+  glove: {size_m: [0.15, 0.35]}
+  walking stick: {size_m: [0.7, 1.3], synonyms: [cane]}
 
   # Leisure and equipment
   piano: {size_m: [1.2, 2.8], stands: true}
@@ -169,6 +208,27 @@ things:
   wheelchair: {size_m: [0.8, 1.4], stands: true, front: seat}
   tripod: {size_m: [0.3, 2]}
   robot: {size_m: [0.25, 2]}
+  exercise bike: {size_m: [0.9, 1.6], stands: true}
+  dumbbell: {size_m: [0.15, 0.5]}
+  doll: {size_m: [0.15, 0.8]}
+
+  # Workshops and warehouses
+  pallet: {size_m: [0.8, 1.4], kinds: [wooden pallet]}
+  pallet jack: {size_m: [1.2, 2], synonyms: [pallet truck], stands: true}
+  pallet rack: {size_m: [2, 15], kinds: [warehouse racking], stands: true, parts: [shelf, pallet rack]}
+  forklift: {size_m: [2, 4.5], stands: true}
+  hand truck: {size_m: [0.9, 1.6], synonyms: [sack truck], stands: true}
+  conveyor: {size_m: [1.5, 15], kinds: [conveyor belt], stands: true}
+  workbench: {size_m: [1, 4], stands: true, flat_top: true}
+  barrel: {size_m: [0.5, 1.2], kinds: [steel drum], compact: true}
+  gas cylinder: {size_m: [0.4, 1.7], compact: true}
+  traffic cone: {size_m: [0.3, 1], stands: true, compact: true}
+  bollard: {size_m: [0.6, 1.4], stands: true, compact: true}
+  tire: {size_m: [0.4, 1.3], synonyms: [tyre]}
+  safety vest: {size_m: [0.4, 0.9]}
+  wrench: {size_m: [0.1, 0.5], synonyms: [spanner]}
+  pliers: {size_m: [0.12, 0.3]}
+  tape measure: {size_m: [0.05, 0.12]}
 
 # The models also look for these classes, but they are never mapped.
 background: [wall, floor, ceiling, rug, person]

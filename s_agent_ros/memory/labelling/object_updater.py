@@ -18,7 +18,7 @@ from s_agent_ros.memory.labelling.duplicates import (
 )
 from s_agent_ros.memory.labelling.label_decision import decide_label
 from s_agent_ros.memory.scene.keyframes import Keyframes
-from s_agent_ros.memory.scene.objects import Event, SceneObject, VisualClue
+from s_agent_ros.memory.scene.objects import UNKNOWN, Event, SceneObject, VisualClue
 from s_agent_ros.memory.scene.snapshot import view_name
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.tracking import identity
@@ -100,11 +100,12 @@ class ObjectUpdater:
             history.first_seen_ns = keyframes.view(min(track.keyframe_ids)).stamp_ns
         item = SceneObject(
             object_id=track.object_id,
-            class_name=decision.label,
+            class_name=UNKNOWN if _is_unknown(track, decision) else decision.label,
             box=track.surface.box,
             visual_clues=tuple(map(_visual_clue, track.best_sightings())),
             source="camera",
             label_agreement=decision.agreement,
+            label_probabilities={decision.label: round(decision.agreement, 3)},
             rival_class=decision.rival,
             also_called=track.query_labels.names,
             first_seen_ns=history.first_seen_ns,
@@ -144,6 +145,8 @@ class ObjectUpdater:
         if track.history.is_missing:
             earlier = self._map.objects.get(track.object_id)
             return earlier is not None and earlier.confirmed
+        if item.is_unknown:
+            return True
         # Leaves in front of a table can pass for its top. Only their height shows the mistake.
         object_class = self._vocabulary.object_class(item.class_name)
         if object_class.stands and item.box.extent[2] > (object_class.max_height_m or np.inf):
@@ -198,6 +201,10 @@ def with_fitted_box(
         uncertainty_m=fitted.uncertainty_m,
         depth_source=track.depth_source,
     )
+
+
+def _is_unknown(track: Track, decision: LabelDecision) -> bool:
+    return track.history.is_segment and not decision.is_accepted
 
 
 def _visual_clue(sighting: TrackedSighting) -> VisualClue:

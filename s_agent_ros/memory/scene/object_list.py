@@ -39,6 +39,7 @@ def _check_quaternion(parts: tuple[float, ...]) -> tuple[float, ...]:
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Coordinate = Annotated[float, Field(ge=-_MAX_COORDINATE_M, le=_MAX_COORDINATE_M)]
+Probability = Annotated[float, Field(ge=0, le=1)]
 Stamp = Annotated[int, Field(ge=0, lt=2**63)]
 Length = Annotated[float, Field(ge=0, le=_MAX_COORDINATE_M)]
 
@@ -57,10 +58,12 @@ class ObjectRecord(StrictModel):
     status: Status = "tracked"
     source: Source = "import"
     confirmed: bool = True
-    label_agreement: float = Field(default=1.0, ge=0, le=1)
+    label_agreement: Probability = 1.0
+    label_probabilities: dict[Text, Probability] = Field(default_factory=dict)
+    reasons: tuple[Text, ...] = ()
     rival_class: Text | None = None
     uncertainty_m: Length = 0.0
-    also_called: dict[Text, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
+    also_called: dict[Text, Probability] = Field(default_factory=dict)
     is_whole: bool = True
     first_seen_ns: Stamp | None = None
     last_seen_ns: Stamp | None = None

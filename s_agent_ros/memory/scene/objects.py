@@ -11,6 +11,9 @@ from s_agent_ros.provenance import DepthSource
 Status = Literal["tracked", "partially_seen", "occluded", "inferred", "missing"]
 Source = Literal["camera", "import"]
 
+UNKNOWN = "unknown"
+"""The class of a solid object that the surface map shows, but that no label fits."""
+
 
 @dataclass(frozen=True)
 class VisualClue:
@@ -51,9 +54,13 @@ class SceneObject:
     """One clue for each keyframe that shows the object, the best first."""
     source: Source = "import"
     confirmed: bool = True
-    """Enough keyframes show the object, and its label is accepted. Otherwise it is a candidate."""
+    """The judge accepts its label, or its class is `UNKNOWN`. Otherwise it is a candidate."""
     label_agreement: float = 1.0
-    """The share of the models' votes that went to `class_name`."""
+    """The judge's probability that the object is a `class_name`."""
+    label_probabilities: Mapping[str, float] = field(default_factory=dict)
+    """The judge's probability for each label that is not ruled out, the likeliest first."""
+    reasons: tuple[str, ...] = ()
+    """What spoke for and against the likeliest label, as sentences."""
     rival_class: str | None = None
     """Another class that the models think nearly as likely."""
     uncertainty_m: float = 0.0
@@ -77,6 +84,10 @@ class SceneObject:
     @property
     def is_present(self) -> bool:
         return self.confirmed and self.status != "missing"
+
+    @property
+    def is_unknown(self) -> bool:
+        return self.class_name == UNKNOWN
 
     @property
     def is_estimated(self) -> bool:

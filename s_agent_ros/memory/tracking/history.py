@@ -38,6 +38,8 @@ class TrackHistory(BaseModel, defer_build=True, populate_by_name=True):
     is_superseded: bool = False
     """The object has moved, and another track now has its id. This track is kept for a while, in
     case a loop closure shows that the move was only drift."""
+    is_segment: bool = False
+    """The track is a piece of the surface map, whose sightings were projected and not detected."""
 
     @property
     def is_missing(self) -> bool:
