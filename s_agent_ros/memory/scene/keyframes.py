@@ -14,9 +14,12 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.perception.detection.crops import crop
 from s_agent_ros.perception.detection.features import BoxFeatures
 from s_agent_ros.perception.observation import View
+from s_agent_ros.perception.pieces.fusion import fuse_piece
+from s_agent_ros.perception.pieces.piece import SurfacePiece
 from s_agent_ros.sensors.codecs.images import decode_color_file, decode_depth_file
 
 _DEPTH_GRIDS_CACHED = 200
+_PIECES_CACHED = 200
 _MIN_DEPTH_SHARE = 0.05
 
 
@@ -45,6 +48,7 @@ class Keyframes:
         """By keyframe id, in the order in which they were taken."""
         self._images = images
         self._depth_m = lru_cache(_DEPTH_GRIDS_CACHED)(self._decode_depth)
+        self._pieces = lru_cache(_PIECES_CACHED)(self._decode_piece)
 
     @property
     def latest_id(self) -> int:
@@ -62,6 +66,13 @@ class Keyframes:
 
     def depth(self, keyframe_id: int) -> DepthView:
         return self.views[keyframe_id].with_depth(self._depth_m(keyframe_id))
+
+    def surface_piece(self, keyframe_id: int) -> SurfacePiece:
+        return self._pieces(keyframe_id)
+
+    def empty_space(self, keyframe_id: int) -> DepthView:
+        """Return a coarse view with the depth up to which the keyframe saw nothing."""
+        return self.views[keyframe_id].with_depth(self._pieces(keyframe_id).empty_depth_m)
 
     def has_enough_depth(self, keyframe_id: int) -> bool:
         """Return whether the keyframe measured enough for finding nothing in it to count."""
@@ -81,6 +92,9 @@ class Keyframes:
 
     def _decode_depth(self, keyframe_id: int) -> Floats:
         return decode_depth_file(self._depth_png(keyframe_id))
+
+    def _decode_piece(self, keyframe_id: int) -> SurfacePiece:
+        return fuse_piece(self.depth(keyframe_id))
 
 
 def pose_to_numbers(pose: Pose) -> list[float]:

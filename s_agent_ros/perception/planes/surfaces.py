@@ -88,10 +88,14 @@ def _connected_regions(depth_m: Floats, usable: Mask) -> Ints:
 
 
 def depth_grid(frame: Frame, long_side: int) -> Floats:
-    """Downsample the depth to at most `long_side` cells a side, never blending across edges."""
-    scale = min(1, long_side / max(frame.depth_m.shape))
-    height, width = (max(1, round(side * scale)) for side in frame.depth_m.shape)
-    grid = cv2.resize(frame.depth_m, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+    return downsampled(frame.depth_m, long_side)
+
+
+def downsampled(depth_m: Floats, long_side: int) -> Floats:
+    """Downsample depth to at most `long_side` cells a side, never blending across edges."""
+    scale = min(1, long_side / max(depth_m.shape))
+    height, width = (max(1, round(side * scale)) for side in depth_m.shape)
+    grid = cv2.resize(depth_m, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
     return np.asarray(grid, np.float32)
 
 

@@ -1,0 +1,57 @@
+"""Sparse voxel lattices, and finding the points that a camera may see among very many."""
+
+import numpy as np
+
+from s_agent_ros.geometry.arrays import Floats, Ints
+from s_agent_ros.geometry.depth_view import DepthView
+
+# Three indices of this many bits fit one 64-bit key.
+_INDEX_BITS = 21
+MAX_VOXEL_INDEX = 2 ** (_INDEX_BITS - 1) - 1
+# Points are tested against a camera's field of view in cubes of this size.
+_BLOCK_M = 0.5
+
+
+def voxel_keys(axes: Floats, voxel_m: float) -> Ints:
+    """Return a key for the voxel of each of 3 x N points. The origin is a voxel's centre."""
+    indices = np.rint(axes / voxel_m).clip(-MAX_VOXEL_INDEX, MAX_VOXEL_INDEX).astype(np.int64)
+    x, y, z = indices + MAX_VOXEL_INDEX
+    return (x << 2 * _INDEX_BITS) | (y << _INDEX_BITS) | z
+
+
+def sums_by_group(groups: Ints, rows: Floats) -> Floats:
+    """Sum the columns of an M x N array that have the same group number."""
+    return np.array([np.bincount(groups, row) for row in rows], float)
+
+
+def unit_columns(vectors: Floats) -> Floats:
+    """Scale each of 3 x N vectors to length one, unless it is zero."""
+    return vectors / np.maximum(np.sqrt((vectors * vectors).sum(axis=0)), 1e-9)
+
+
+class PointBlocks:
+    """Groups points into cubes, so that a view is compared only with the points in front of it."""
+
+    def __init__(self, points: Floats) -> None:
+        keys = voxel_keys((points - points[:1]).T, _BLOCK_M)
+        self._order = np.argsort(keys)
+        _, self._starts, self._sizes = np.unique(
+            keys[self._order], return_index=True, return_counts=True
+        )
+        firsts = points[self._order[self._starts]]
+        self._centers = points[:1] + np.rint((firsts - points[:1]) / _BLOCK_M) * _BLOCK_M
+
+    def in_front_of(self, view: DepthView) -> Ints:
+        """Return the indices of the points that may lie between the camera and what it measured."""
+        camera, radius_m = view.intrinsics, _BLOCK_M * np.sqrt(3) / 2
+        x, y, z = view.pose.apply_inverse(self._centers).T
+        is_close = z < np.nanmax(view.depth_m, initial=0) + radius_m
+        for offset_m, focal_px, center_px, size_px in (
+            (x, camera.fx, camera.cx, camera.width),
+            (y, camera.fy, camera.cy, camera.height),
+        ):
+            slope = (max(center_px, size_px - center_px) + 1) / focal_px
+            is_close &= np.abs(offset_m) - slope * z < radius_m * np.hypot(1, slope)
+        starts, sizes = self._starts[is_close], self._sizes[is_close]
+        firsts = np.cumsum(sizes) - sizes
+        return self._order[np.repeat(starts - firsts, sizes) + np.arange(sizes.sum())]

@@ -1,0 +1,1 @@
+"""Pieces of the surface map, each fused from the frames that lead up to one keyframe."""
