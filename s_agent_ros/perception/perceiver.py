@@ -83,7 +83,7 @@ class Perceiver:
         # Compute points and normals, and update the floor's height from them.
         with stage("lift"):
             surfaces = Surfaces.of(frame, self._config.max_range_m, self._to_device)
-            floor_z_m = self._floor_finder.update(surfaces, float(frame.pose.position[2]))
+            floor_z_m = self._floor_finder.update(surfaces)
         return LiftedFrame(frame, surfaces, floor_z_m, depth_source)
 
     def examine(self, lifted: LiftedFrame) -> Observation:

@@ -1,43 +1,116 @@
-"""Finding the floor, which need not be at z = 0."""
+"""Finding the floor, which need not be at z = 0, and need not be in view."""
 
 from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 
-from s_agent_ros.geometry.arrays import Floats, Mask
+from s_agent_ros.geometry.arrays import Floats, Ints, Mask
+from s_agent_ros.geometry.voxels import voxel_keys
 from s_agent_ros.perception.planes.surfaces import Surfaces
+
+# Levels that are closer than this are one floor, measured with some error.
+SAME_FLOOR_M = 0.12
+# A level further below the camera than this belongs to another storey.
+_MAX_CAMERA_HEIGHT_M = 3.0
 
 # A surface faces upward if its unit normal has at least this z.
 _MIN_NORMAL_Z = 0.9
 # A level surface covers this share of the image within the thickness below.
 _MIN_IMAGE_SHARE = 0.02
 _LEVEL_THICKNESS_M = 0.05
-_SAME_FLOOR_M = 0.12
 # A degree or two of error in the pose raises the floor by this much for each metre of depth.
 _TILT_PER_M = 0.04
 _KEYFRAMES_REMEMBERED = 100
-_MAX_CAMERA_HEIGHT_M = 3.0
+# A level's area is counted in cells of this size, as a low camera's rows lie far apart on it.
+_AREA_CELL_M = 0.2
+# A camera that is held or worn is less than this above a desk.
+_MIN_CAMERA_HEIGHT_M = 1.1
+# A desk is smaller than this.
+_MIN_AREA_M2 = 4.0
+# Less will do at z = 0, where most fixed frames have their floor, though some start on a desk.
+_MIN_AREA_AT_ZERO_M2 = 1.5
+# A polished floor's reflections look like a lower level, but seldom in this many keyframes.
+_TRUSTED_KEYFRAME_COUNT = 3
+# While the floor has few keyframes, this share of them is enough to trust a lower level.
+_TRUSTED_KEYFRAME_SHARE = 0.05
+
+
+class _Evidence(NamedTuple):
+    """What one keyframe shows of the floor."""
+
+    camera_z_m: float
+    lowest_z_m: float
+    """Next to nothing was seen below this height."""
+    level_z_m: float
+    """The height of its lowest level surface, or NaN if there is none with nothing beneath it."""
+    level_cells: Ints
 
 
 class FloorFinder:
-    """Tracks the floor, as the lowest level surface that recent keyframes saw."""
+    """Tracks the floor, as the lowest level that recent keyframes saw and that no desk could be."""
 
     def __init__(self) -> None:
-        self._levels_m: deque[float] = deque(maxlen=_KEYFRAMES_REMEMBERED)
+        self._recent: deque[_Evidence] = deque(maxlen=_KEYFRAMES_REMEMBERED)
+        self._floor_z_m: float | None = None
 
-    def update(self, surfaces: Surfaces, camera_z_m: float) -> float | None:
-        """Add a keyframe. Return the floor's height for it, or None if no floor was seen yet."""
-        level_m = _lowest_level_m(surfaces)
-        if level_m is not None:
-            self._levels_m.append(level_m)
-        # Levels above the camera or far below it belong to another storey.
-        below_m = np.array([z for z in self._levels_m if 0 < camera_z_m - z < _MAX_CAMERA_HEIGHT_M])
-        if not below_m.size:
+    def update(self, surfaces: Surfaces) -> float | None:
+        """Add a keyframe. Return the floor's height for it, or None if no floor is known."""
+        evidence = _evidence(surfaces)
+        self._recent.append(evidence)
+        found_z_m = self._lowest_floor_z_m(evidence.camera_z_m)
+        if found_z_m is not None:
+            self._floor_z_m = found_z_m
+        elif not self._still_holds(evidence):
+            self._floor_z_m = None
+        if self._floor_z_m is None:
             return None
-        floor_m = float(np.median(below_m[below_m < _lowest_trusted_m(below_m) + _SAME_FLOOR_M]))
         # The keyframe's own measurement is preferred, as it has the same pose error as its points.
-        is_floor_in_view = level_m is not None and abs(level_m - floor_m) < _SAME_FLOOR_M
-        return level_m if is_floor_in_view else floor_m
+        is_in_view = abs(evidence.level_z_m - self._floor_z_m) < SAME_FLOOR_M
+        return evidence.level_z_m if is_in_view else self._floor_z_m
+
+    def _lowest_floor_z_m(self, camera_z_m: float) -> float | None:
+        """Group the levels under the camera, and return the lowest group that is a floor."""
+        levels_m = [evidence.level_z_m for evidence in self._recent]
+        remaining_m = np.sort([z_m for z_m in levels_m if is_underfoot(z_m, camera_z_m)])
+        floors = []
+        while remaining_m.size:
+            start_m = np.median(remaining_m[remaining_m < remaining_m[0] + SAME_FLOOR_M])
+            is_level = np.abs(remaining_m - start_m) < SAME_FLOOR_M
+            z_m = float(np.median(remaining_m[is_level]))
+            if self._is_floor(z_m):
+                floors.append((z_m, int(is_level.sum())))
+            remaining_m = remaining_m[~is_level]
+        total_count = sum(count for _, count in floors)
+        min_count = min(_TRUSTED_KEYFRAME_COUNT, _TRUSTED_KEYFRAME_SHARE * total_count)
+        return next((z_m for z_m, count in floors if count >= min_count), None)
+
+    def _is_floor(self, z_m: float) -> bool:
+        showing = [seen for seen in self._recent if abs(seen.level_z_m - z_m) < SAME_FLOOR_M]
+        if sum(_sees_beneath(seen, z_m) for seen in self._recent) >= len(showing):
+            return False
+        if is_plainly_floor(z_m, float(np.median([seen.camera_z_m for seen in showing]))):
+            return True
+        cell_count = len(np.unique(np.concatenate([seen.level_cells for seen in showing])))
+        min_area_m2 = _MIN_AREA_AT_ZERO_M2 if abs(z_m) < SAME_FLOOR_M else _MIN_AREA_M2
+        return cell_count * _AREA_CELL_M**2 >= min_area_m2
+
+    def _still_holds(self, evidence: _Evidence) -> bool:
+        """Tell whether the floor that was found earlier stands, however long it is out of view."""
+        z_m = self._floor_z_m
+        if z_m is None:
+            return False
+        return is_underfoot(z_m, evidence.camera_z_m) and not _sees_beneath(evidence, z_m)
+
+
+def is_underfoot(z_m: float, camera_z_m: float) -> bool:
+    """Tell whether a level can be the floor of the camera's storey."""
+    return 0 < camera_z_m - z_m < _MAX_CAMERA_HEIGHT_M
+
+
+def is_plainly_floor(z_m: float, camera_z_m: float) -> bool:
+    """Tell whether the lowest level that was seen is too far below the camera to be a desk."""
+    return camera_z_m - z_m >= _MIN_CAMERA_HEIGHT_M
 
 
 def floor_cells(surfaces: Surfaces, floor_z_m: float | None) -> Mask:
@@ -49,21 +122,31 @@ def floor_cells(surfaces: Surfaces, floor_z_m: float | None) -> Mask:
     return height_m < _LEVEL_THICKNESS_M + slack_m
 
 
-def _lowest_trusted_m(levels_m: Floats) -> float:
-    """Return the lowest level but for a few outliers, such as reflections in a polished floor."""
-    return float(np.percentile(levels_m, 5, method="lower"))
+def _sees_beneath(evidence: _Evidence, z_m: float) -> bool:
+    return evidence.lowest_z_m < z_m - 2 * SAME_FLOOR_M and evidence.camera_z_m > z_m
 
 
-def _lowest_level_m(surfaces: Surfaces) -> float | None:
-    """Return the height of the lowest large level surface, unless much is visible beneath it."""
-    all_heights_m = surfaces.points[..., 2]
-    heights_m = np.sort(all_heights_m[surfaces.normals[..., 2] > _MIN_NORMAL_Z])
-    min_cells = int(_MIN_IMAGE_SHARE * all_heights_m.size) + 1
+def _evidence(surfaces: Surfaces) -> _Evidence:
+    heights_m, faces_up = surfaces.points[..., 2], surfaces.normals[..., 2] > _MIN_NORMAL_Z
+    min_cells = int(_MIN_IMAGE_SHARE * heights_m.size) + 1
+    # NaN is sorted last, so a keyframe with next to no depth has NaN here.
+    lowest_z_m = float(np.partition(heights_m, min_cells // 2, axis=None)[min_cells // 2])
+    level_z_m = _lowest_level_z_m(heights_m[faces_up], min_cells)
+    if lowest_z_m < level_z_m - SAME_FLOOR_M:
+        level_z_m = np.nan
+    on_level = surfaces.points[faces_up & (np.abs(heights_m - level_z_m) < SAME_FLOOR_M)]
+    # Wrapping keeps the coordinates of a geographic frame within the range of the keys.
+    cells = np.unique(voxel_keys((np.fmod(on_level, 1e4) * (1, 1, 0)).T, _AREA_CELL_M))
+    return _Evidence(float(surfaces.camera_position[2]), lowest_z_m, level_z_m, cells)
+
+
+def _lowest_level_z_m(heights_m: Floats, min_cells: int) -> float:
+    """Return the height of the lowest thin layer that has this many cells, or NaN."""
+    heights_m = np.sort(heights_m)
     spreads_m = heights_m[min_cells:] - heights_m[:-min_cells]
     starts = np.flatnonzero(spreads_m < _LEVEL_THICKNESS_M)
     if not starts.size:
-        return None
+        return np.nan
     start_m = heights_m[starts[0]]
     layer_m = heights_m[(heights_m >= start_m) & (heights_m < start_m + 2 * _LEVEL_THICKNESS_M)]
-    level_m = float(np.median(layer_m))
-    return level_m if np.sum(all_heights_m < level_m - _SAME_FLOOR_M) < min_cells / 2 else None
+    return float(np.median(layer_m))
