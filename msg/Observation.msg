@@ -13,6 +13,7 @@ Sighting[] sightings
 string[] searched_labels           # The labels that the detector looked for.
 uint8[] features_npz               # The detector's image features, kept to search for new words later. May be empty.
 string[] glimpsed_labels           # Labels that were detected with too little depth for a sighting.
+uint8[] surface_piece              # The surfaces fused since the previous keyframe, as docs/map-format.md describes. May be empty.
 bool has_odometry
 int64 odometry_run_ns              # The time when odometry started or was last reset.
 geometry_msgs/Pose odometry_pose   # The pose of the optical frame in the odometry frame.

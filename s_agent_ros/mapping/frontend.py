@@ -8,6 +8,7 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.perception.keyframe_selection import KeyframeSelector
 from s_agent_ros.perception.models.loading import Models
 from s_agent_ros.perception.observation import Observation
+from s_agent_ros.perception.pieces.frame_buffer import FrameBuffer
 from s_agent_ros.sensors.capture import Capture
 from s_agent_ros.sensors.codecs.images import MILLIMETRES_PER_M
 from s_agent_ros.sensors.frame import Frame
@@ -29,6 +30,7 @@ class Frontend:
         usual_depth_counts_per_m: float = MILLIMETRES_PER_M,
     ) -> None:
         self._selector = KeyframeSelector(settings.keyframes)
+        self._between_keyframes = FrameBuffer(settings.detection.max_range_m)
         self._perceiver = models.perceiver(vocabulary, settings.detection)
         self.view_check = make_view_check(settings, usual_depth_counts_per_m)
         """Collects evidence on whether depth and poses fit each other, for warnings."""
@@ -44,8 +46,9 @@ class Frontend:
         """
         self.camera_pose = capture.pose
 
-        # Skip a capture from nearly the last keyframe's pose, without even decoding it.
+        # A capture from near the last keyframe's pose gives at most its depth to the surface map.
         if not self._selector.is_worth_decoding(capture.color.stamp_ns, capture.pose):
+            self._between_keyframes.add(capture)
             self.frame_count += 1
             return None
 
@@ -57,14 +60,15 @@ class Frontend:
 
         # Keep only a sharp frame that shows something new.
         if not self._selector.accepts(frame):
+            self._between_keyframes.add(capture, frame)
             return None
         self.keyframe_count += 1
 
         # Lift the depth to 3D surfaces and find the floor, which needs the keyframes in order.
         lifted = self._perceiver.lift(frame)
 
-        # Detecting and masking objects is the slow part, so the caller picks the thread for it.
-        return partial(self._perceiver.examine, lifted)
+        # Detecting objects and fusing the depth are slow, so the caller picks the thread for them.
+        return partial(self._perceiver.examine, lifted, self._between_keyframes.take(frame))
 
     @property
     def vocabulary(self) -> Vocabulary:

@@ -13,6 +13,7 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.map_changes import KeyframeImages, MapChanges
 from s_agent_ros.memory.scene.keyframes import ImageSource, Keyframes
 from s_agent_ros.perception.observation import Observation, View
+from s_agent_ros.perception.pieces.fusion import fuse_piece
 from s_agent_ros.sensors.codecs.images import encode_depth_png
 
 _IMAGE_DIGESTS_KEPT = 20_000
@@ -41,11 +42,16 @@ class KeyframeSet(Keyframes):
         self._open_changes().images[keyframe_id] = KeyframeImages(
             observation.color_jpeg, observation.depth_png, observation.features
         )
+        if observation.surface_piece:
+            self._open_changes().surface_pieces[keyframe_id] = observation.surface_piece
         self._remember_digest(keyframe_id, _image_digest(observation))
         return keyframe_id
 
     def move(self, keyframe_id: int, pose: Pose) -> None:
         self._set_view(keyframe_id, self.views[keyframe_id].at(pose))
+
+    def set_floor(self, keyframe_id: int, floor_z_m: float) -> None:
+        self._set_view(keyframe_id, replace(self.views[keyframe_id], floor_z_m=floor_z_m))
 
     def rescale(self, factor: float) -> None:
         """Multiply every position and depth by `factor`."""
@@ -55,7 +61,11 @@ class KeyframeSet(Keyframes):
             self._set_view(keyframe_id, scaled)
             depth_png = encode_depth_png(self._decode_depth(keyframe_id) * factor)
             self._open_changes().rescaled_depth_pngs[keyframe_id] = depth_png
+            # Voxels keep their size. A map without scale has no depth but that of its keyframes.
+            piece = fuse_piece(scaled.with_depth(self._decode_depth(keyframe_id)))
+            self._open_changes().surface_pieces[keyframe_id] = piece.to_bytes()
         self._depth_m.cache_clear()
+        self._pieces.cache_clear()
 
     def remove(self, keyframe_id: int) -> None:
         del self.views[keyframe_id]
@@ -110,6 +120,10 @@ class KeyframeSet(Keyframes):
             return changes.rescaled_depth_pngs[keyframe_id]
         unsaved = changes.images.get(keyframe_id)
         return unsaved.depth_png if unsaved else super()._depth_png(keyframe_id)
+
+    def _encoded_piece(self, keyframe_id: int) -> bytes:
+        unsaved = self._open_changes().surface_pieces.get(keyframe_id)
+        return unsaved or super()._encoded_piece(keyframe_id)
 
 
 def _image_digest(observation: Observation) -> int:

@@ -55,6 +55,8 @@ class MapChanges:
     images: dict[int, KeyframeImages] = field(default_factory=dict)
     """The images of the new keyframes."""
     rescaled_depth_pngs: dict[int, bytes] = field(default_factory=dict)
+    surface_pieces: dict[int, bytes] = field(default_factory=dict)
+    """The encoded pieces of the new and the rescaled keyframes."""
     image_digests: dict[int, int | None] = field(default_factory=dict)
     """By keyframe id. A digest outlives its keyframe, so that no image is mapped twice."""
     tracks: dict[int, Track | None] = field(default_factory=dict)

@@ -15,6 +15,7 @@ from s_agent_ros.memory.poses.correction import apply_pose_corrections
 from s_agent_ros.memory.poses.loop_closure import LoopClosure
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.storage.retention import Retention
+from s_agent_ros.memory.structure.floor_height import current_floor_z_m, floor_corrections
 from s_agent_ros.memory.tracking.fusion import Fusion
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 from s_agent_ros.perception.detection.people import PERSON
@@ -59,6 +60,9 @@ class Mapper:
             # If this pose reveals a loop closure, move the earlier keyframes and their tracks.
             self._move_keyframes(self._loop_closure.poses_after_view(observation.view, keyframes))
 
+            # Settle the floor between this keyframe and the map.
+            self._update_floor()
+
             # Match each sighting to a track, or start a new track with it.
             sightings = [
                 TrackedSighting.of(sighting, keyframe_id, number, view)
@@ -101,8 +105,6 @@ class Mapper:
     def _add_keyframe(self, observation: Observation) -> int:
         scene_map, view = self._map, observation.view
         scene_map.set_properties(frame=observation.fixed_frame, camera_pose=view.pose)
-        if view.floor_z_m is not None:
-            scene_map.set_properties(floor_z_m=view.floor_z_m)
         latest = scene_map.keyframes.views.get(scene_map.keyframes.latest_id)
         if not (latest and -_MAX_DISORDER_NS < view.stamp_ns - latest.stamp_ns < _VISIT_GAP_NS):
             scene_map.set_properties(visit_start_ns=view.stamp_ns)
@@ -112,6 +114,16 @@ class Mapper:
                 observation.searched_labels, observation.glimpsed_labels
             )
         return keyframe_id
+
+    def _update_floor(self) -> None:
+        scene_map, keyframes = self._map, self._map.keyframes
+        corrections = floor_corrections(keyframes, scene_map.properties.floor_z_m)
+        tracks = []
+        for keyframe_id, floor_z_m in corrections.items():
+            keyframes.set_floor(keyframe_id, floor_z_m)
+            tracks += scene_map.tracks.seen_in(keyframe_id)
+        scene_map.set_properties(floor_z_m=current_floor_z_m(keyframes))
+        self._update_objects(dict.fromkeys(tracks))
 
     def _move_keyframes(self, poses: Mapping[int, Pose]) -> None:
         if poses:

@@ -111,6 +111,8 @@ class Observation:
     features: BoxFeatures | None = None
     glimpsed_labels: tuple[str, ...] = ()
     """The labels of the detections that had too little depth to become sightings."""
+    surface_piece: bytes = b""
+    """An encoded `SurfacePiece`. If it is empty, the keyframe's depth alone gives the surfaces."""
 
 
 def is_same_view(pose: Pose, other: Pose) -> bool:

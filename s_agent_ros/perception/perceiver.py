@@ -1,11 +1,13 @@
 """Turning a keyframe into an Observation."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats
+from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.perception.config import DetectionConfig
 from s_agent_ros.perception.depth.estimation import DepthModel, estimated_depth
 from s_agent_ros.perception.depth.hole_sightings import HoleFiller
@@ -20,8 +22,9 @@ from s_agent_ros.perception.detection.suppression import (
 from s_agent_ros.perception.masks.from_color import outlines_by_color
 from s_agent_ros.perception.masks.from_depth import masked_sightings
 from s_agent_ros.perception.observation import Detection, Observation, Sighting, View
+from s_agent_ros.perception.pieces.fusion import fuse_piece
 from s_agent_ros.perception.planes.floor import FloorFinder
-from s_agent_ros.perception.planes.surfaces import Surfaces
+from s_agent_ros.perception.planes.surfaces import Surfaces, depth_grid
 from s_agent_ros.perception.tensors import ToDevice
 from s_agent_ros.provenance import DepthSource
 from s_agent_ros.sensors.codecs.images import encode_depth_png, encode_jpeg
@@ -86,8 +89,11 @@ class Perceiver:
             floor_z_m = self._floor_finder.update(surfaces)
         return LiftedFrame(frame, surfaces, floor_z_m, depth_source)
 
-    def examine(self, lifted: LiftedFrame) -> Observation:
-        """Detect and mask the objects in a lifted keyframe. Several threads may call it at once."""
+    def examine(self, lifted: LiftedFrame, earlier: Sequence[DepthView] = ()) -> Observation:
+        """Detect and mask the objects in a lifted keyframe. Several threads may call it at once.
+
+        `earlier` is the depth of the frames since the previous keyframe, for the surface map.
+        """
         frame, vocabulary = lifted.frame, self.vocabulary
 
         # Run the detector, and keep one box for each object and each person.
@@ -111,6 +117,9 @@ class Perceiver:
         # Remove people, and whatever they wear or carry.
         sightings, depth_m = without_people(sightings, depth_m, people_sightings)
 
+        # Fuse the depth, and that of the earlier frames, into a piece of the surface map.
+        surface_piece = self._surface_piece(lifted, depth_m, earlier, people_sightings)
+
         # Compress the images for storage.
         with stage("compress"):
             color_jpeg, depth_png = encode_jpeg(frame.color), encode_depth_png(depth_m)
@@ -125,7 +134,24 @@ class Perceiver:
             searched_labels=tuple(vocabulary.things if searched is None else searched),
             features=candidates.features,
             glimpsed_labels=tuple(sorted(glimpsed_labels)),
+            surface_piece=surface_piece,
         )
+
+    @stage("surfaces")
+    def _surface_piece(
+        self,
+        lifted: LiftedFrame,
+        depth_m: Floats,
+        earlier: Sequence[DepthView],
+        people: Sequence[Sighting],
+    ) -> bytes:
+        # Space is also empty in front of a person, and along a ray that ends out of range.
+        measured_m = depth_grid(lifted.frame, max(depth_m.shape)).clip(max=self._config.max_range_m)
+        empty_depth_m = np.where(np.isnan(depth_m), measured_m, depth_m)
+        bodies = np.any([person.mask for person in people], axis=0) if people else None
+        return fuse_piece(
+            lifted.view.with_depth(depth_m), earlier, bodies, empty_depth_m
+        ).to_bytes()
 
     def _detect_upright(self, frame: Frame) -> DetectorOutput:
         """Detect in the upright image, and return the boxes in the frame's own pixels."""

@@ -9,6 +9,7 @@ from s_agent_ros.geometry.arrays import Mask
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.limits import MAX_FRAME_NAME_CHARACTERS
 from s_agent_ros.perception.observation import Observation, Sighting
+from s_agent_ros.perception.pieces.piece import SurfacePiece
 from s_agent_ros.provenance import DepthSource
 from s_agent_ros.sensors.calibration import check_intrinsics
 from s_agent_ros.sensors.codecs.images import decode_color_file, decode_depth_file
@@ -24,6 +25,8 @@ def validate_observation(observation: Observation) -> None:
     """Raise an InputError that names the first invalid part of the observation, if any."""
     view, camera = observation.view, observation.view.intrinsics
     check_intrinsics(camera, "An observation")
+    if observation.surface_piece:
+        SurfacePiece.from_bytes(observation.surface_piece)
     has_depth = np.isfinite(decode_depth_file(observation.depth_png))
     image_size_px = decode_color_file(observation.color_jpeg).shape[1::-1]
     camera_height_m = 0 if view.floor_z_m is None else view.pose.position[2] - view.floor_z_m

@@ -9,6 +9,7 @@ import numpy as np
 
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Floats, Pixels
+from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.sensors import registration
 from s_agent_ros.sensors.calibration import Calibration
@@ -75,6 +76,15 @@ class Capture:
             self._decode_neighbours,
         )
 
+    def decode_depth(self) -> DepthView:
+        """Decode only the depth, as its own sensor saw it. That is far quicker than `decode`."""
+        if not self.depth:
+            raise InputError("The capture has no depth image.")
+        depth_m = self.depth.decode()
+        sensor = self._depth_sensor(self.calibration, depth_m)
+        pose = self.pose @ (self.depth_pose or Pose())
+        return DepthView(pose, sensor.intrinsics, registration.undistorted_depth(depth_m, sensor))
+
     def _decode_neighbours(self) -> list[Frame]:
         frames = []
         for neighbour in self.neighbours():
@@ -82,18 +92,20 @@ class Capture:
                 frames.append(neighbour.decode())
         return frames
 
-    def _align_depth(self, camera: Calibration, depth_m: Floats) -> Floats:
+    def _depth_sensor(self, camera: Calibration, depth_m: Floats) -> Calibration:
         height, width = depth_m.shape
         calibration = self.depth_calibration
         if calibration and (self.depth_pose or calibration.has_aspect_ratio_of(width, height)):
-            sensor = calibration.scaled_to(width, height)
-        elif camera.has_aspect_ratio_of(width, height):
-            sensor = camera.scaled_to(width, height)
-        else:
-            raise InputError(
-                f"Depth is {width} x {height} and colour {camera.size[0]} x {camera.size[1]}. "
-                "Use the depth topic that is aligned to colour, or add the depth's own CameraInfo."
-            )
+            return calibration.scaled_to(width, height)
+        if camera.has_aspect_ratio_of(width, height):
+            return camera.scaled_to(width, height)
+        raise InputError(
+            f"Depth is {width} x {height} and colour {camera.size[0]} x {camera.size[1]}. "
+            "Use the depth topic that is aligned to colour, or add the depth's own CameraInfo."
+        )
+
+    def _align_depth(self, camera: Calibration, depth_m: Floats) -> Floats:
+        sensor = self._depth_sensor(camera, depth_m)
         depth_m = registration.undistorted_depth(depth_m, sensor)
         resized = sensor.intrinsics.resized(*camera.size)
         if not self.depth_pose and np.allclose(resized.matrix, camera.intrinsics.matrix, atol=1):

@@ -28,6 +28,7 @@ def spoil(message, random):
         case 0 | 1 | 2:
             holder, name = random.choice(
                 [(message, it) for it in ("color_jpeg", "depth_png", "features_npz")]
+                + [(message, "surface_piece")]
                 + [(sighting, "mask_png")]
             )
             setattr(holder, name, array("B", mutated(getattr(holder, name), random)))

@@ -1,4 +1,4 @@
-"""The floor as a grid of free, occupied and unseen cells, from the keyframes' depth."""
+"""The floor as a grid of free, occupied and unseen cells, from the surface map."""
 
 from __future__ import annotations
 
@@ -42,10 +42,10 @@ class FloorMap:
     """Where the floor itself was seen. A ray overhead cannot rule out a low object or a drop."""
 
     @classmethod
-    def unseen(cls, points: Floats, floor_z_m: float) -> FloorMap:
+    def unseen(cls, points: Floats, floor_z_m: float, min_cell_m: float = 0) -> FloorMap:
         """Return a grid of unseen cells that is large enough for these points."""
         low, high = points[:, :2].min(axis=0), points[:, :2].max(axis=0)
-        cell_m = max(_MIN_CELL_M, float(np.max(high - low)) / _MAX_CELLS_PER_SIDE)
+        cell_m = max(_MIN_CELL_M, min_cell_m, float(np.max(high - low)) / _MAX_CELLS_PER_SIDE)
         columns, rows = ((high - low) / cell_m).astype(int) + 3
         cells = np.full((rows, columns), UNSEEN, np.int8)
         surfaces = np.zeros((rows, columns, LAYERS), bool)

@@ -37,6 +37,9 @@ class ImageSource(Protocol):
 
     def depth_png(self, keyframe_id: int) -> bytes: ...
 
+    def surface_piece(self, keyframe_id: int) -> bytes:
+        """Return the encoded piece, which is empty if none is stored."""
+
     def features(self, model: str) -> Iterator[tuple[int, BoxFeatures]]: ...
 
 
@@ -90,11 +93,15 @@ class Keyframes:
     def _depth_png(self, keyframe_id: int) -> bytes:
         return self._images.depth_png(keyframe_id)
 
+    def _encoded_piece(self, keyframe_id: int) -> bytes:
+        return self._images.surface_piece(keyframe_id)
+
     def _decode_depth(self, keyframe_id: int) -> Floats:
         return decode_depth_file(self._depth_png(keyframe_id))
 
     def _decode_piece(self, keyframe_id: int) -> SurfacePiece:
-        return fuse_piece(self.depth(keyframe_id))
+        encoded = self._encoded_piece(keyframe_id)
+        return SurfacePiece.from_bytes(encoded or fuse_piece(self.depth(keyframe_id)).to_bytes())
 
 
 def pose_to_numbers(pose: Pose) -> list[float]:

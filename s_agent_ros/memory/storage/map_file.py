@@ -13,8 +13,9 @@ from pydantic import ValidationError
 from s_agent_ros.errors import InputError
 
 APPLICATION_ID = int.from_bytes(b"SAGT", "big")
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
+_FIRST_RELEASED_FORMAT = 4
 _BUSY_TIMEOUT_S = 10.0
 # SQLite's index of the log has at least this size while it is in use.
 _LOG_INDEX_BYTES = 32_768
@@ -48,6 +49,10 @@ def connect(path: Path, *, for_writing: bool = False) -> sqlite3.Connection:
             if for_writing or not may_be_immutable:
                 raise
             return _connect(path, immutable=True)
+
+
+def format_of(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
 def create_if_absent(path: Path) -> None:
@@ -152,13 +157,13 @@ def _connect(path: Path, *, immutable: bool = False) -> sqlite3.Connection:
 def _check_format(db: sqlite3.Connection, path: Path) -> None:
     if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise InputError(f"{path} is not an S-Agent map.")
-    (version,) = db.execute("PRAGMA user_version").fetchone()
+    version = format_of(db)
     if version > FORMAT_VERSION:
         raise InputError(
             f"{path} has map format {version}, and this release reads up to {FORMAT_VERSION}. "
             "Upgrade s_agent_ros."
         )
-    if version < FORMAT_VERSION:
+    if version < _FIRST_RELEASED_FORMAT:
         raise InputError(
             f"{path} has map format {version}, which was never released. Open it once with "
             "version 0.1.0, which converts it."

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +14,15 @@ from s_agent_ros.memory.properties import MapProperties
 from s_agent_ros.memory.scene.keyframes import EvictedError, Keyframes
 from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.memory.snapshots import with_keyframes, with_objects, with_properties
-from s_agent_ros.memory.storage import rows
-from s_agent_ros.memory.storage.map_file import connect, storage_errors
+from s_agent_ros.memory.storage import format_4, rows
+from s_agent_ros.memory.storage.map_file import FORMAT_VERSION, connect, format_of, storage_errors
 from s_agent_ros.memory.tracking.track import Track
 from s_agent_ros.perception.detection.features import BoxFeatures
 from s_agent_ros.perception.observation import View
+from s_agent_ros.perception.planes.floor import SAME_FLOOR_M, is_plainly_floor
+
+# A doubtful floor in a map of format 4 is found again from this many keyframes, in about a second.
+_KEYFRAMES_RECHECKED = 100
 
 
 class MapReader:
@@ -64,7 +70,13 @@ class MapReader:
     def properties(self) -> MapProperties:
         with storage_errors(self.path):
             stored = self._query("SELECT key, value_json FROM properties")
-            return rows.properties_from_rows(dict(stored))
+            properties = rows.properties_from_rows(dict(stored))
+        if self._is_format_4() and self._rechecked_keyframes:
+            floor_z_m = format_4.corrected_map_floor_z_m(
+                properties.floor_z_m, self._rechecked_keyframes
+            )
+            return replace(properties, floor_z_m=floor_z_m)
+        return properties
 
     def keyframes(self) -> Keyframes:
         return Keyframes(self._views(), self)
@@ -102,16 +114,43 @@ class MapReader:
     def depth_png(self, keyframe_id: int) -> bytes:
         return self._image("depth_png", keyframe_id)
 
+    def surface_piece(self, keyframe_id: int) -> bytes:
+        if self._is_format_4():
+            return b""
+        found = self._query("SELECT piece FROM surface_pieces WHERE keyframe_id = ?", [keyframe_id])
+        return found[0][0] if found else b""
+
     def features(self, model: str) -> Iterator[tuple[int, BoxFeatures]]:
         query = "SELECT keyframe_id, arrays_npz FROM features WHERE model = ?"
         with storage_errors(self.path):
             for keyframe_id, arrays_npz in self._db.execute(query, [model]):
                 yield keyframe_id, BoxFeatures.from_bytes(arrays_npz)
 
-    def _views(self) -> dict[int, View]:
+    def stored_views(self) -> dict[int, View]:
         stored = self._query(f"SELECT id, {rows.VIEW_COLUMNS} FROM keyframes ORDER BY id")
         with storage_errors(self.path):
             return {keyframe_id: rows.view_from_row(row) for keyframe_id, *row in stored}
+
+    def _views(self) -> dict[int, View]:
+        if self._is_format_4() and self._rechecked_keyframes:
+            return self.stored_views() | self._rechecked_keyframes.views
+        return self.stored_views()
+
+    def _is_format_4(self) -> bool:
+        # Another process may convert the map while this one has it open.
+        with storage_errors(self.path):
+            return format_of(self._db) < FORMAT_VERSION
+
+    @cached_property
+    def _rechecked_keyframes(self) -> Keyframes | None:
+        """The latest keyframes of a map of format 4, corrected, if its floor may be a desk."""
+        views = list(self.stored_views().items())[-_KEYFRAMES_RECHECKED:]
+        latest = views[-1][1] if views else None
+        if latest is None or latest.floor_z_m is None or abs(latest.floor_z_m) < SAME_FLOOR_M:
+            return None
+        if is_plainly_floor(latest.floor_z_m, latest.pose.position[2]):
+            return None
+        return format_4.with_floors_found_again(dict(views), self)
 
     def _objects(self) -> list[ObjectEntry]:
         stored = self._query("SELECT record_json, track_id, is_listed FROM objects")

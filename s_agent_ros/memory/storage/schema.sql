@@ -1,4 +1,4 @@
--- Map format 4, which docs/map-format.md describes.
+-- Map format 5, which docs/map-format.md describes.
 
 CREATE TABLE properties (
     key TEXT PRIMARY KEY,
@@ -21,6 +21,11 @@ CREATE TABLE features (
     keyframe_id INTEGER PRIMARY KEY REFERENCES keyframes,
     model TEXT NOT NULL,
     arrays_npz BLOB NOT NULL
+);
+
+CREATE TABLE surface_pieces (
+    keyframe_id INTEGER PRIMARY KEY REFERENCES keyframes,
+    piece BLOB NOT NULL
 );
 
 CREATE TABLE mapped_images (

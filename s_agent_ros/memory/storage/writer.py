@@ -1,12 +1,12 @@
 """Storing the map's changes in its file, each transaction whole or not at all."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from s_agent_ros.memory.map_changes import MapChanges
 from s_agent_ros.memory.scene_map import SceneMap
-from s_agent_ros.memory.storage import map_file, rows
+from s_agent_ros.memory.storage import format_4, map_file, rows
 from s_agent_ros.memory.storage.reader import MapReader
 
 
@@ -20,6 +20,9 @@ def open_map(path: Path, *, create: bool = False) -> Iterator[SceneMap]:
         map_file.write_lock(path),
         closing(MapReader(path)) as reader,
     ):
+        # A map that cannot be written can still be read, and its first change reports why not.
+        with suppress(map_file.StorageError):
+            writer.upgrade()
         yield SceneMap(reader, writer.save)
 
 
@@ -43,7 +46,16 @@ class MapWriter:
     def close(self) -> None:
         self._db.close()
 
+    def upgrade(self) -> None:
+        """Bring a map of an earlier format up to date."""
+        with map_file.storage_errors(self._path):
+            if map_file.format_of(self._db) == map_file.FORMAT_VERSION:
+                return
+        with closing(MapReader(self._path)) as reader:
+            format_4.upgrade(self._db, self._path, reader.stored_views(), reader)
+
     def save(self, changes: MapChanges) -> None:
+        self.upgrade()
         with map_file.storage_errors(self._path), self._db:
             if changes.properties:
                 self._db.executemany(
@@ -62,6 +74,7 @@ class MapWriter:
             images = changes.images.get(keyframe_id)
             if view is None:
                 execute("DELETE FROM features WHERE keyframe_id = ?", [keyframe_id])
+                execute("DELETE FROM surface_pieces WHERE keyframe_id = ?", [keyframe_id])
                 execute("DELETE FROM keyframes WHERE id = ?", [keyframe_id])
             elif images is None:
                 execute(
@@ -81,6 +94,8 @@ class MapWriter:
                     )
         for keyframe_id, depth_png in changes.rescaled_depth_pngs.items():
             execute("UPDATE keyframes SET depth_png = ? WHERE id = ?", [depth_png, keyframe_id])
+        for keyframe_id, piece in changes.surface_pieces.items():
+            execute("INSERT OR REPLACE INTO surface_pieces VALUES (?,?)", [keyframe_id, piece])
 
     def _save_image_digests(self, changes: MapChanges) -> None:
         for keyframe_id, digest in changes.image_digests.items():

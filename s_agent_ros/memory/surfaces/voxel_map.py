@@ -113,7 +113,7 @@ def _overlap(bounds: Floats, other: Floats) -> bool:
 def _placed_piece(
     keyframes: Keyframes, keyframe_id: int, origin: Floats, bounds: Floats | None
 ) -> _Sums:
-    """Return the voxels of a keyframe's piece that lie within the bounds, measured from `origin`."""
+    """Return the voxels of a keyframe's piece within the bounds, measured from `origin`."""
     piece = keyframes.surface_piece(keyframe_id)
     pose = keyframes.view(keyframe_id).pose @ piece.lattice_pose
     points = pose.rotation @ piece.points + (pose.position - origin)[:, None]

@@ -51,6 +51,7 @@ def observation_to_message(observation: Observation) -> Message:
         searched_labels=list(observation.searched_labels),
         glimpsed_labels=list(observation.glimpsed_labels),
         features_npz=array("B", observation.features.to_bytes() if observation.features else b""),
+        surface_piece=array("B", observation.surface_piece),
         has_odometry=view.odometry is not None,
         odometry_run_ns=view.odometry.run_ns if view.odometry else 0,
         odometry_pose=pose_to_message(view.odometry.pose if view.odometry else Pose()),
@@ -90,6 +91,7 @@ def observation_from_message(message: Message) -> Observation:
         features=BoxFeatures.from_untrusted_bytes(bytes(message.features_npz))
         if message.features_npz
         else None,
+        surface_piece=bytes(message.surface_piece),
     )
     validate_observation(observation)
     return observation

@@ -11,11 +11,11 @@ from s_agent_ros.perception.planes.surfaces import Surfaces
 
 # Levels that are closer than this are one floor, measured with some error.
 SAME_FLOOR_M = 0.12
+# A surface faces upward if its unit normal has at least this z.
+MIN_NORMAL_Z = 0.9
+
 # A level further below the camera than this belongs to another storey.
 _MAX_CAMERA_HEIGHT_M = 3.0
-
-# A surface faces upward if its unit normal has at least this z.
-_MIN_NORMAL_Z = 0.9
 # A level surface covers this share of the image within the thickness below.
 _MIN_IMAGE_SHARE = 0.02
 _LEVEL_THICKNESS_M = 0.05
@@ -118,7 +118,7 @@ def floor_cells(surfaces: Surfaces, floor_z_m: float | None) -> Mask:
     if floor_z_m is None:
         return np.zeros_like(surfaces.valid)
     height_m = surfaces.points[..., 2] - floor_z_m
-    slack_m = np.where(surfaces.normals[..., 2] > _MIN_NORMAL_Z, _TILT_PER_M * surfaces.depth_m, 0)
+    slack_m = np.where(surfaces.normals[..., 2] > MIN_NORMAL_Z, _TILT_PER_M * surfaces.depth_m, 0)
     return height_m < _LEVEL_THICKNESS_M + slack_m
 
 
@@ -127,7 +127,7 @@ def _sees_beneath(evidence: _Evidence, z_m: float) -> bool:
 
 
 def _evidence(surfaces: Surfaces) -> _Evidence:
-    heights_m, faces_up = surfaces.points[..., 2], surfaces.normals[..., 2] > _MIN_NORMAL_Z
+    heights_m, faces_up = surfaces.points[..., 2], surfaces.normals[..., 2] > MIN_NORMAL_Z
     min_cells = int(_MIN_IMAGE_SHARE * heights_m.size) + 1
     # NaN is sorted last, so a keyframe with next to no depth has NaN here.
     lowest_z_m = float(np.partition(heights_m, min_cells // 2, axis=None)[min_cells // 2])
