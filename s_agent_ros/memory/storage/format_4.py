@@ -11,6 +11,7 @@ from s_agent_ros.memory.scene.keyframes import ImageSource, Keyframes
 from s_agent_ros.memory.storage.map_file import FORMAT_VERSION, format_of, storage_errors
 from s_agent_ros.memory.structure.floor_height import current_floor_z_m, floor_corrections
 from s_agent_ros.perception.observation import View
+from s_agent_ros.perception.pieces.fusion import fuse_piece
 from s_agent_ros.perception.planes.floor import SAME_FLOOR_M, FloorFinder
 from s_agent_ros.perception.planes.surfaces import Surfaces
 
@@ -64,7 +65,7 @@ def upgrade(
 
 def _store_pieces_and_floors(db: sqlite3.Connection, keyframes: Keyframes) -> None:
     for keyframe_id, view in keyframes.views.items():
-        piece = keyframes.surface_piece(keyframe_id).to_bytes()
+        piece = fuse_piece(keyframes.depth(keyframe_id)).to_bytes()
         db.execute("INSERT INTO surface_pieces VALUES (?,?)", [keyframe_id, piece])
         db.execute(
             "UPDATE keyframes SET floor_z_m = :z WHERE id = :id AND floor_z_m IS NOT :z",

@@ -3,11 +3,12 @@
 import numpy as np
 import scipy
 
-from s_agent_ros.geometry.arrays import Floats
+from s_agent_ros.geometry.arrays import Floats, Mask
 from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.memory.scene.floor_map import FREE, LAYER_M, LAYERS, OCCUPIED, FloorMap
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.surfaces.voxel_map import SurfaceVoxels, surface_voxels
+from s_agent_ros.perception.planes.floor import may_be_floor
 
 # Keyframes this far from all others are stray poses, or another place.
 _MAX_GAP_M = 50.0
@@ -24,7 +25,11 @@ def build_floor_map(keyframes: Keyframes, floor_z_m: float) -> FloorMap:
     keyframe_ids, cameras = _main_group(keyframes)
     bounds = np.array([[-np.inf] * 3, [np.inf, np.inf, floor_z_m + LAYERS * LAYER_M]])
     voxels = surface_voxels(keyframes, bounds, keyframe_ids)
-    points = _solid_points(voxels)
+    seen_from = cameras[np.searchsorted(keyframe_ids, voxels.last_keyframe_ids)]
+    ranges_m = np.linalg.norm(voxels.points - seen_from, axis=1)
+    heights_m = voxels.points[:, 2] - floor_z_m
+    is_tilted_floor = (heights_m >= LAYER_M) & may_be_floor(heights_m, voxels.normals, ranges_m)
+    points = voxels.points[_is_solid(voxels) & ~is_tilted_floor]
     # Cells that were smaller than the voxels would leave gaps in walls.
     floor = FloorMap.unseen(np.vstack([cameras, points]), floor_z_m, voxels.voxel_m)
 
@@ -43,7 +48,7 @@ def build_floor_map(keyframes: Keyframes, floor_z_m: float) -> FloorMap:
 
     # Far from the camera, the floor's points lie more than a cell apart, so the gaps are closed.
     rows, columns, _, on_grid = floor.indices(voxels.points)
-    on_floor = on_grid & (np.abs(voxels.points[:, 2] - floor_z_m) < LAYER_M)
+    on_floor = on_grid & (np.abs(heights_m) < LAYER_M)
     floor.is_ground[rows[on_floor], columns[on_floor]] = True
     floor.is_ground[:] |= scipy.ndimage.binary_closing(floor.is_ground, np.ones((3, 3)))
     return floor
@@ -62,7 +67,7 @@ def _main_group(keyframes: Keyframes) -> tuple[list[int], Floats]:
     return np.array(list(keyframes.views))[is_main].tolist(), cameras[is_main]
 
 
-def _solid_points(voxels: SurfaceVoxels) -> Floats:
+def _is_solid(voxels: SurfaceVoxels) -> Mask:
     is_solid = voxels.view_counts > 1
     distances_m, _ = scipy.spatial.KDTree(voxels.points, balanced_tree=False).query(
         voxels.points[~is_solid],
@@ -70,7 +75,7 @@ def _solid_points(voxels: SurfaceVoxels) -> Floats:
         distance_upper_bound=_NEIGHBOUR_REACH_VOXELS * voxels.voxel_m,
     )
     is_solid[~is_solid] = np.isfinite(distances_m[:, 0])
-    return voxels.points[is_solid]
+    return is_solid
 
 
 def _ray_samples(view: DepthView) -> Floats:

@@ -65,10 +65,9 @@ class SurfacePiece:
     def from_bytes(cls, data: bytes) -> SurfacePiece:
         """Decode a piece from any source. One that is damaged or too large raises InputError."""
         try:
-            piece = _decode(data)
+            return _decode(data)
         except (struct.error, zlib.error, ValueError) as error:
             raise InputError("A piece of the surface map is damaged.") from error
-        return piece
 
 
 def _decode(data: bytes) -> SurfacePiece:

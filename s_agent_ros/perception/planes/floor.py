@@ -117,9 +117,13 @@ def floor_cells(surfaces: Surfaces, floor_z_m: float | None) -> Mask:
     """Return the cells that lie on or below the floor."""
     if floor_z_m is None:
         return np.zeros_like(surfaces.valid)
-    height_m = surfaces.points[..., 2] - floor_z_m
-    slack_m = np.where(surfaces.normals[..., 2] > MIN_NORMAL_Z, _TILT_PER_M * surfaces.depth_m, 0)
-    return height_m < _LEVEL_THICKNESS_M + slack_m
+    return may_be_floor(surfaces.points[..., 2] - floor_z_m, surfaces.normals, surfaces.depth_m)
+
+
+def may_be_floor(heights_m: Floats, normals: Floats, ranges_m: Floats) -> Mask:
+    """Return the surfaces whose height above the floor an error in the camera's tilt explains."""
+    slack_m = np.where(normals[..., 2] > MIN_NORMAL_Z, _TILT_PER_M * ranges_m, 0)
+    return heights_m < _LEVEL_THICKNESS_M + slack_m
 
 
 def _sees_beneath(evidence: _Evidence, z_m: float) -> bool:

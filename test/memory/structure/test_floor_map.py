@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from block_world import Block, BlockWorld, build
+from block_world import UNNOTICED, Block, BlockWorld, build
 
 from s_agent_ros.agent.offline import open_agent
 from s_agent_ros.geometry.pose import Pose
@@ -50,3 +50,38 @@ def test_the_area_of_a_room_seen_all_round(tmp_path, vocabulary):
         answer = agent.ask("What is the area of the room?")
     assert (answer.value, answer.unit) == (pytest.approx(12, rel=0.06), "m²")
     assert answer.confidence == "medium"
+
+
+def floor_of(path):
+    with open_map(path) as scene_map:
+        return build_floor_map(scene_map.keyframes, 0)
+
+
+def test_a_thin_pole_that_nothing_detects_is_an_obstacle_until_it_is_gone(tmp_path, vocabulary):
+    pole = Block(UNNOTICED, (1.2, 0, 0), (1.23, 0.03, 1.0))
+    poses = turning_around([-10, 10])
+    path = build(tmp_path / "map.db", BlockWorld(pole, *WALLS), poses, vocabulary)
+    assert state_at(floor_of(path), 1.2, 0.015) == OCCUPIED
+    build(path, BlockWorld(None, *WALLS), poses, vocabulary, start_ns=10**10)
+    assert state_at(floor_of(path), 1.2, 0.015) == FREE
+
+
+def test_a_floor_that_a_tilted_pose_raises_is_no_obstacle(tmp_path, vocabulary):
+    tilt = Pose.from_quaternion((0, 0, 0), (np.sin(np.radians(1)), 0, 0, 1))
+    poses = [Pose.looking_at((0, 0, 1.3), (3, 0, 0))]
+    path = build(
+        tmp_path / "map.db",
+        BlockWorld(None),
+        poses,
+        vocabulary,
+        pose=lambda frame: frame.pose @ tilt,
+    )
+    floor = floor_of(path)
+    assert (floor.area_m2(OCCUPIED), floor.area_m2(FREE) > 5) == (0, True)
+
+
+@pytest.mark.parametrize("distance_m", [2e3, 1e6])
+def test_a_stray_pose_does_not_coarsen_the_grid(distance_m, tmp_path, vocabulary):
+    poses = [*turning_around([-20, 20]), Pose.looking_at((distance_m, 0, 1.3), (0, 0, -distance_m))]
+    floor = floor_of(build(tmp_path / "map.db", BlockWorld(SUITCASE, *WALLS), poses, vocabulary))
+    assert (floor.cell_m, state_at(floor, 1.2, 0)) == (0.05, OCCUPIED)
