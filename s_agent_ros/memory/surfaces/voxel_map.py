@@ -80,14 +80,14 @@ def surface_voxels(
 
     # Add up the pieces, merging them whenever enough have gathered.
     voxel_m, empty_views = VOXEL_M, {}
-    parts, waiting_count = [_Sums(np.zeros((8, 0)), np.zeros(0, int))], 0
+    parts, waiting_count = [_Sums(np.zeros((8, 0), np.float32), np.zeros(0, int))], 0
     for keyframe_id in near_ids:
         empty_view = keyframes.empty_space(keyframe_id)
         if bounds is None or _overlap(empty_view.bounds, bounds):
             empty_views[keyframe_id] = empty_view
         parts.append(_placed_piece(keyframes, keyframe_id, origin, bounds))
         waiting_count += len(parts[-1].last_keyframe_ids)
-        if waiting_count > MAX_VOXELS:
+        if waiting_count > MAX_VOXELS // 2:
             merged, voxel_m = _merge(parts, voxel_m)
             parts, waiting_count = [merged], 0
     (totals, last_ids), voxel_m = _merge(parts, voxel_m)
@@ -124,7 +124,7 @@ def _placed_piece(
         is_inside &= ((low <= points) & (points <= high)).all(axis=0)
     counts, normals = piece.view_counts[is_inside], pose.rotation @ piece.normals[:, is_inside]
     totals = [points[:, is_inside] * counts, normals * counts, counts, np.ones(len(counts))]
-    return _Sums(np.vstack(totals), np.full(len(counts), keyframe_id))
+    return _Sums(np.vstack(totals, dtype=np.float32), np.full(len(counts), keyframe_id))
 
 
 def _merge(parts: list[_Sums], voxel_m: float) -> tuple[_Sums, float]:
@@ -135,7 +135,7 @@ def _merge(parts: list[_Sums], voxel_m: float) -> tuple[_Sums, float]:
         return _merge(parts, 2 * voxel_m)
     last_ids = np.zeros(len(keys), int)
     np.maximum.at(last_ids, groups, np.concatenate([part.last_keyframe_ids for part in parts]))
-    return _Sums(sums_by_group(groups, totals), last_ids), voxel_m
+    return _Sums(sums_by_group(groups, totals).astype(np.float32), last_ids), voxel_m
 
 
 def _count_misses(points: Floats, after_ids: Ints, empty_views: dict[int, DepthView]) -> Ints:
