@@ -11,7 +11,7 @@ things:
   crib: {size_m: [0.8, 1.6], synonyms: [cot], stands: true}
 
   # Storage
-  cabinet: {size_m: [0.4, 4], synonyms: [cupboard], kinds: [filing cabinet, kitchen cabinet, sideboard, chest of drawers, media console], parts: [shelf]}
+  cabinet: {size_m: [0.4, 4], synonyms: [cupboard, cabinetry], kinds: [filing cabinet, kitchen cabinet, sideboard, chest of drawers, media console], parts: [shelf]}
   wardrobe: {size_m: [1.5, 3.5], synonyms: [closet], kinds: [armoire], stands: true, parts: [door, cabinet, shelf]}
   nightstand: {size_m: [0.3, 0.8], synonyms: [bedside table, night table, bedside cabinet], stands: true}
   bookshelf: {size_m: [0.6, 4], synonyms: [bookcase, bookshelves], kinds: [shelving unit, empty bookcase], parts: [shelf, cabinet, bookshelf]}
@@ -22,7 +22,7 @@ things:
   basket: {size_m: [0.2, 0.9], kinds: [laundry basket]}
   crate: {size_m: [0.3, 1.2]}
   bucket: {size_m: [0.2, 0.6]}
-  trash can: {size_m: [0.2, 1.2], synonyms: [bin, trash bin, rubbish bin, garbage can, garbage bin, waste bin, wastebasket, wastepaper basket, dustbin], compact: true}
+  trash can: {size_m: [0.2, 1.2], synonyms: [bin, trash bin, rubbish bin, garbage can, garbage bin, waste bin, wastebasket, wastepaper basket, dustbin, waste container], compact: true}
   locker: {size_m: [0.8, 3], stands: true, parts: [door, cabinet]}
   safe: {size_m: [0.3, 1.5]}
   plastic container: {size_m: [0.1, 0.9], synonyms: [storage box], kinds: [plastic storage box]}
@@ -34,7 +34,7 @@ things:
   radiator: {size_m: [0.4, 3]}
   fireplace: {size_m: [0.6, 2.5]}
   curtain: {size_m: [0.9, 4]}
-  blinds: {size_m: [0.5, 3]}
+  blinds: {size_m: [0.5, 3], synonyms: [window blind]}
   light switch: {size_m: [0.05, 0.25]}
   power outlet: {size_m: [0.05, 0.25], synonyms: [socket]}
   thermostat: {size_m: [0.06, 0.25]}
@@ -75,7 +75,7 @@ things:
   drinking glass: {size_m: [0.06, 0.25]}
   bottle: {size_m: [0.1, 0.4], kinds: [wine bottle, beer bottle, water bottle]}
   jar: {size_m: [0.06, 0.3]}
-  can: {size_m: [0.06, 0.2]}
+  can: {size_m: [0.06, 0.2], synonyms: [tin can]}
   tray: {size_m: [0.2, 0.7]}
   knife: {size_m: [0.12, 0.4]}
   fork: {size_m: [0.12, 0.25]}
@@ -165,7 +165,7 @@ things:
   # Decoration and textiles
   plant: {size_m: [0.15, 3], synonyms: [potted plant, pot plant, houseplant], kinds: [potted plant], parts: [cooking pot, bucket, basket, bowl], compact: true}
   vase: {size_m: [0.1, 0.9], kinds: [ceramic vase]}
-  picture: {size_m: [0.15, 2.2], kinds: [painting, framed picture], front: panel}
+  picture: {size_m: [0.15, 2.2], synonyms: [picture frame], kinds: [painting, framed picture], front: panel}
   poster: {size_m: [0.3, 2], front: panel}
   globe: {size_m: [0.2, 0.6]}
   candle: {size_m: [0.04, 0.4]}
@@ -240,6 +240,7 @@ groups:
   seat: [sofa, chair, stool, bench]
   screen: [television, monitor]
   display: [television, monitor]
+  tv monitor: [television, monitor]
   phone: [telephone, mobile phone]
   bag: [backpack, handbag, plastic bag]
   light: [lamp, ceiling light]

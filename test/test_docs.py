@@ -13,6 +13,7 @@ from ruamel.yaml import YAML
 from textured_room import CAMERA, WORLD, arc
 
 from s_agent_ros.agent.offline import open_agent
+from s_agent_ros.evaluation.inventory.labels import Inventory
 from s_agent_ros.evaluation.questions import read_cases
 from s_agent_ros.evaluation.room_layout import RoomLayout
 from s_agent_ros.memory.scene.object_list import ObjectList
@@ -79,7 +80,8 @@ def test_the_example_of_a_tool(s_agent, tmp_path, monkeypatch):
     (tmp_path / "girth.py").write_text(*examples("docs/architecture.md", "python"))
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setitem(TOOLS, "girth", __import__("girth").Girth)
-    (tmp_path / "list.json").write_text(examples("docs/command-line.md", "json")[1])
+    (object_list,) = (text for text in examples("docs/command-line.md", "json") if "extent" in text)
+    (tmp_path / "list.json").write_text(object_list)
     s_agent("import", tmp_path / "list.json", "--map", tmp_path / "map.db")
     with open_agent(tmp_path / "map.db", Settings()) as agent:
         assert agent.call("girth", '{"object_id": "sofa_1"}').value == 5.8
@@ -99,7 +101,11 @@ def test_files_that_a_page_shows_are_accepted(page, tmp_path):
             assert load_settings(path) != Settings()
     for text in examples(page, "json"):
         path.write_text(text)
-        assert ObjectList.read(path).objects if "objects" in json.loads(text) else read_cases(path)
+        content = json.loads(text)
+        if "absent" in content:
+            assert Inventory.read(path).labels
+        else:
+            assert ObjectList.read(path).objects if "objects" in content else read_cases(path)
 
 
 @each_page

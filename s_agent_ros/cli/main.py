@@ -18,7 +18,7 @@ _MODULE_OF_COMMAND = {
     "scale": "scale",
     "report": "report",
     "transcripts": "ask",
-    "eval": "evaluate",
+    "eval": "evaluate.command",
     "bench": "bench",
     "demo": "demo",
 }

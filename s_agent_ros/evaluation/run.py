@@ -3,21 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from s_agent_ros.agent.answer import Answer
 from s_agent_ros.agent.offline import open_agent
 from s_agent_ros.agent.planners import planner_for
 from s_agent_ros.errors import InputError
+from s_agent_ros.evaluation.map_copies import map_in_folder, temporary_map
 from s_agent_ros.evaluation.questions import QuestionCase
 from s_agent_ros.evaluation.scoring import ScoredAnswer, score
-from s_agent_ros.memory.edits.importing import import_objects
-from s_agent_ros.memory.storage.map_file import copy_map
 from s_agent_ros.perception.models.loading import LazyModels
 from s_agent_ros.perception.observation import SearchModels
 from s_agent_ros.settings import Settings
-
-_SUFFIXES = (".db", ".json")
 
 
 def evaluate(
@@ -37,24 +33,22 @@ def evaluate(
     models = models or LazyModels(settings.models, vocabulary)
     planner = planner_for(settings.planner, settings.models.device)
     for path, file_cases in cases_by_file.items():
-        with TemporaryDirectory() as folder:
-            copy_path = Path(folder) / "map.db"
-            if path.suffix.lower() == ".json":
-                import_objects(path, copy_path, vocabulary, settings.memory)
-            else:
-                copy_map(path, copy_path)
-            with open_agent(copy_path, settings, models, planner, vocabulary) as agent:
-                for case in file_cases:
-                    # The map's Agent Memory may already hold these questions and conversations,
-                    # so no answer is reused, and the folder's name makes each conversation new.
-                    conversation_id = f"{folder} {case.conversation}" if case.conversation else ""
-                    try:
-                        answer = agent.ask(
-                            case.question, case.given_observer(), conversation_id, reuse=False
-                        )
-                    except InputError as error:
-                        answer = Answer.of_refusal(error)
-                    yield score(case, answer, vocabulary)
+        with (
+            temporary_map(path, vocabulary, settings.memory) as copy_path,
+            open_agent(copy_path, settings, models, planner, vocabulary) as agent,
+        ):
+            for case in file_cases:
+                # The map's Agent Memory may already hold these questions and conversations,
+                # so no answer is reused, and the copy's folder makes each conversation new.
+                conversation = case.conversation
+                conversation_id = f"{copy_path.parent} {conversation}" if conversation else ""
+                try:
+                    answer = agent.ask(
+                        case.question, case.given_observer(), conversation_id, reuse=False
+                    )
+                except InputError as error:
+                    answer = Answer.of_refusal(error)
+                yield score(case, answer, vocabulary)
 
 
 def _file_for(case: QuestionCase, source: Path) -> Path:
@@ -62,8 +56,4 @@ def _file_for(case: QuestionCase, source: Path) -> Path:
         return source
     if not case.scene:
         raise InputError(f"{source} is a folder, so each question needs a 'scene'.")
-    paths = [source / f"{case.scene}{suffix}" for suffix in _SUFFIXES]
-    for path in paths:
-        if path.is_file():
-            return path
-    raise InputError(f"{source} holds no {' or '.join(path.name for path in paths)}.")
+    return map_in_folder(source, case.scene)

@@ -63,7 +63,7 @@ class Photos:
     def __iter__(self) -> Iterator[FootageImage]:
         for number, path in enumerate(self._paths):
             try:
-                yield _read_photo(path, number * NS_PER_S)
+                yield read_photo(path, number * NS_PER_S)
             except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
                 is_heif = path.suffix.lower() in (".heic", ".heif")
                 self._drops.add(
@@ -104,7 +104,7 @@ class Video:
         self._drops.add("the video cannot be decoded there", max(0, self.count - read_count))
 
 
-def _read_photo(path: Path, stamp_ns: int) -> FootageImage:
+def read_photo(path: Path, stamp_ns: int) -> FootageImage:
     with Image.open(path) as image:
         if image.width * image.height > MAX_PHOTO_PIXELS:
             raise Image.DecompressionBombError

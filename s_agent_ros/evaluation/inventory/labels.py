@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, PositiveFloat
+from pydantic import Field, NonNegativeInt, PositiveFloat, model_validator
 
 from s_agent_ros.geometry.arrays import Quaternion
 from s_agent_ros.memory.scene.object_list import Coordinate, Length
@@ -68,6 +68,13 @@ class Inventory(StrictModel):
     """Classes whose number the labels may not give exactly."""
     labelled_by: str = ""
     note: str = ""
+
+    @model_validator(mode="after")
+    def _absent_classes_have_no_label(self) -> Inventory:
+        for label in self.labels:
+            if label.class_name in self.absent:
+                raise ValueError(f"'{label.class_name}' is both among the objects and absent")
+        return self
 
     @classmethod
     def read(cls, path: Path) -> Inventory:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from s_agent_ros.evaluation.inventory.labels import Label
+from s_agent_ros.evaluation.share import Share
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
@@ -45,36 +46,12 @@ def match(
 
 
 @dataclass(frozen=True)
-class Share:
-    """A count out of a total. Adding two shares pools their cases."""
-
-    count: int = 0
-    total: int = 0
-
-    @classmethod
-    def of(cls, cases: Iterable[bool]) -> Share:
-        outcomes = list(cases)
-        return cls(sum(outcomes), len(outcomes))
-
-    @property
-    def rate(self) -> float | None:
-        """None if there are no cases."""
-        return self.count / self.total if self.total else None
-
-    def __add__(self, other: Share) -> Share:
-        return Share(self.count + other.count, self.total + other.total)
-
-    def __str__(self) -> str:
-        return f"{self.rate:.0%} ({self.count}/{self.total})" if self.total else "-"
-
-
-@dataclass(frozen=True)
 class MatchScore:
     """Precision and recall. `sum(scores, MatchScore())` pools several places."""
 
-    precision: Share = Share()
-    recall_large: Share = Share()
-    recall_small: Share = Share()
+    precision: Share = field(default_factory=Share)
+    recall_large: Share = field(default_factory=Share)
+    recall_small: Share = field(default_factory=Share)
 
     @classmethod
     def of(

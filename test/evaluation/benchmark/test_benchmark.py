@@ -120,8 +120,8 @@ def test_a_move_is_two_changes_and_a_hidden_object_must_not_be_gone(vocabulary):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ([], "either a question file, or --rooms"),
-        (["questions.jsonl", "--rooms", "1"], "either a question file, or --rooms"),
+        ([], "Give either a question file"),
+        (["questions.jsonl", "--rooms", "1"], "Give either a question file"),
         (["--rooms", "105-101"], "takes seeds"),
         (["--rooms", "one"], "takes seeds"),
         (["--rooms", "1-999999999"], "up to 1000"),
@@ -137,7 +137,7 @@ def test_bad_options_are_refused(s_agent, arguments, cause):
 @pytest.mark.models
 @pytest.mark.usefixtures("catalogue")
 def test_one_small_room_with_the_real_models(s_agent, models, monkeypatch):
-    monkeypatch.setattr("s_agent_ros.cli.benchmark.load_models", lambda *_: models)
+    monkeypatch.setattr("s_agent_ros.cli.evaluate.rooms.load_models", lambda *_: models)
     total = json.loads(s_agent("eval", "--rooms", 14, "--variants", "none", "--json").out)["total"]
     print(total)
     assert total["objects"]["f1"] >= 0.75

@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 from typing import Any, cast, get_args
 
 import typer
-from rich.console import Console
-from rich.table import Table
 
+from s_agent_ros.cli.evaluate.answers import collect, create_details, print_summary
+from s_agent_ros.cli.evaluate.output import print_table
 from s_agent_ros.errors import InputError
 from s_agent_ros.evaluation.benchmark.run import Benchmark, RoomScores, Variant
 from s_agent_ros.evaluation.furniture_catalogue import read_catalogue
@@ -17,6 +17,25 @@ from s_agent_ros.perception.models.loading import load_models
 from s_agent_ros.settings import Settings
 
 _MAX_ROOMS = 1000
+
+
+def eval_rooms(
+    rooms: str,
+    variants: str,
+    recordings: Path | None,
+    details: Path | None,
+    settings: Settings,
+    *,
+    as_json: bool,
+) -> None:
+    seeds, chosen_variants = read_seeds(rooms), read_variants(variants)
+    with create_details(details) as details_file:
+        scores = run_benchmark(seeds, chosen_variants, recordings, settings)
+        report_rooms(scores, as_json=as_json)
+        answers = (answer for room in scores.values() for answer in room.answers)
+        results = collect(answers, details_file)
+    if not as_json:
+        print_summary(results)
 
 
 def run_benchmark(
@@ -43,16 +62,15 @@ def report_rooms(scores: dict[str, RoomScores], *, as_json: bool) -> None:
     if as_json:
         typer.echo(json.dumps({"rooms": rooms, "total": total}))
         return
-    table = Table("", *rooms, "total", box=None)
     columns = [*rooms.values(), total]
-    for section, figures in total.items():
-        if section == "questions":
-            continue
-        for name in figures:
-            table.add_row(
-                f"{section}: {name}", *(_cell(column, section, name) for column in columns)
-            )
-    Console(markup=False, emoji=False, highlight=False).print(table, "", sep="\n")
+    rows = [
+        (f"{section}: {name}", *(_cell(column, section, name) for column in columns))
+        for section, figures in total.items()
+        if section != "questions"
+        for name in figures
+    ]
+    print_table(("", *rooms, "total"), rows)
+    typer.echo()
 
 
 def _cell(figures: dict[str, Any], section: str, name: str) -> str:

@@ -1,0 +1,1 @@
+"""`s-agent eval`, with a module for each thing that it scores."""

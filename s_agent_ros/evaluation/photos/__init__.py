@@ -1,0 +1,1 @@
+"""Scoring the detector and the classifier on photos with labelled boxes."""
