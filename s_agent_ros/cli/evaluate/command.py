@@ -79,7 +79,7 @@ def eval_command(
     files, maps = files or [], maps or []
     if sum(map(bool, (files, inventories, photos, rooms))) != 1:
         raise InputError(f"{_CHOICES}.")
-    options = {
+    options: dict[str, object] = {
         "--map": maps,
         "--sample": sample,
         "--details": details,

@@ -54,7 +54,7 @@ def sights_of(
     for keyframe_id, view in keyframes.views.items():
         local = view.pose.apply_inverse(centers)
         _, in_image = view.intrinsics.project(local)
-        for index in np.flatnonzero(in_image):
+        for index in np.flatnonzero(in_image).tolist():
             depth, reach_m = keyframes.depth(keyframe_id), labels[index].reach_m
             sights[index].append(_sight(keyframe_id, depth, local[index], reach_m, max_range_m))
     for label_sights in sights:
