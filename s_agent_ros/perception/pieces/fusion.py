@@ -146,7 +146,7 @@ def _empty_space(view: DepthView) -> DepthView:
     is_hole = np.isnan(view.depth_m)
     depth_m = np.fmin(view.depth_m, MAX_DEPTH_M).astype(np.float32)
     nearest_m = cv2.erode(depth_m, _window(is_hole, _EMPTY_MARGIN_SHARE))
-    coarse_m = downsampled(nearest_m, EMPTY_GRID_LONG_SIDE_CELLS)
+    coarse_m = downsampled(np.asarray(nearest_m, np.float32), EMPTY_GRID_LONG_SIDE_CELLS)
     hole_shares = cv2.resize(
         is_hole.astype(np.float32), coarse_m.shape[::-1], interpolation=cv2.INTER_AREA
     )
