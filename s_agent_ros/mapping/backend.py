@@ -11,6 +11,7 @@ from s_agent_ros.memory.labelling.label_checker import LabelChecker
 from s_agent_ros.memory.mapper import Mapper
 from s_agent_ros.memory.poses.origin import OriginCheck
 from s_agent_ros.memory.scene_map import SceneMap
+from s_agent_ros.memory.surfaces.sweep_schedule import SweepSchedule, Tile
 from s_agent_ros.memory.tracking.track import Track
 from s_agent_ros.perception.observation import Classifier, Observation
 from s_agent_ros.sensors.recording import Progress, no_progress
@@ -37,6 +38,7 @@ class Backend:
         self._origin = OriginCheck(scene_map)
         self._mapper = Mapper(scene_map, vocabulary, config)
         self._labels = LabelChecker(scene_map, classifier, vocabulary, config)
+        self._sweeps = SweepSchedule(scene_map)
         self._on_failed_check = on_failed_check
         self._next_check_s = 0.0
 
@@ -55,6 +57,9 @@ class Backend:
             # Check the labels that are due before the next observation, so they cannot starve.
             self._check_labels(self._labels.due_tracks, limit=_MAX_CHECKS_PER_OBSERVATION)
 
+            # Find what has no name in a part that the camera has left, one tile at a time.
+            self._sweep(self._sweeps.due_tiles()[:1])
+
     def revise(self, revision: Revision) -> None:
         """Move keyframes and objects as SLAM has corrected their poses."""
         self._mapper.revise(revision)
@@ -66,13 +71,19 @@ class Backend:
             self._mapper.set_camera_pose(camera_pose)
 
     def pause(self, should_resume: Callable[[], bool] = lambda: False) -> None:
-        """Check the waiting labels provisionally, so that answers cover what is still in view."""
-        self._check_labels(
-            lambda: [] if should_resume() else self._labels.early_tracks(), is_provisional=True
-        )
+        """Check labels provisionally and sweep, so that answers cover what is still in view."""
+
+        def early_tracks() -> list[Track]:
+            return [] if should_resume() else self._labels.early_tracks()
+
+        self._check_labels(early_tracks, is_provisional=True)
+        self._sweep(self._sweeps.early_tiles(), should_resume)
+        self._check_labels(early_tracks, is_provisional=True)
 
     def finish(self, progress: Progress = no_progress) -> None:
-        """Check all remaining labels, since no better views will come."""
+        """Check all remaining labels, since no better views will come, and then what has no name."""
+        self._check_labels(self._labels.remaining_tracks, progress=progress)
+        self._sweep(self._sweeps.remaining_tiles())
         self._check_labels(self._labels.remaining_tracks, progress=progress)
 
     def use_vocabulary(self, vocabulary: Vocabulary) -> None:
@@ -83,6 +94,12 @@ class Backend:
     def origin_error(self) -> str:
         """Why the camera's poses do not fit the stored map. Empty while they do."""
         return self._origin.error
+
+    def _sweep(self, tiles: list[Tile], must_stop: Callable[[], bool] = lambda: False) -> None:
+        for tile in tiles:
+            if must_stop() or not self._mapper.sweep(tile, must_stop):
+                return
+            self._sweeps.mark_swept(tile)
 
     def _check_labels(
         self,
@@ -99,7 +116,9 @@ class Backend:
                 return
             started_s = time.monotonic()
             try:
-                check = self._labels.check(tracks[0], is_provisional=is_provisional)
+                # Segments come last, so that a sweep delays no other track's check.
+                track = min(tracks, key=lambda track: track.is_derived)
+                check = self._labels.check(track, is_provisional=is_provisional)
                 self._mapper.apply_label_check(check)
             except InputError as error:
                 if self._on_failed_check is None:

@@ -1,6 +1,6 @@
 """Fusing observations, pose corrections and label checks into the map."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
@@ -15,6 +15,8 @@ from s_agent_ros.memory.poses.correction import apply_pose_corrections
 from s_agent_ros.memory.poses.loop_closure import LoopClosure
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.storage.retention import Retention
+from s_agent_ros.memory.surfaces.sweep import sweep_tile
+from s_agent_ros.memory.surfaces.sweep_schedule import Tile
 from s_agent_ros.memory.tracking.fusion import Fusion
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 from s_agent_ros.perception.detection.people import PERSON
@@ -93,6 +95,10 @@ class Mapper:
             item = self._map.objects[track.object_id]
             if item.class_name == PERSON and not (item.confirmed or check.is_provisional):
                 self._map.remove_track(track)
+
+    def sweep(self, tile: Tile, must_stop: Callable[[], bool]) -> bool:
+        """Remake the tile's segments. Return False, with no change, if `must_stop` came true."""
+        return sweep_tile(tile, self._map, self._objects, must_stop)
 
     def set_camera_pose(self, pose: Pose) -> None:
         with self._map.transaction():

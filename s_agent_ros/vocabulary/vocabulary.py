@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
+from s_agent_ros.errors import InputError
 from s_agent_ros.support.resources import CONFIG_DIR
 from s_agent_ros.support.user_files import StrictModel, read_yaml, validation_errors
 
@@ -17,6 +18,10 @@ MAX_NAME_CHARACTERS = 60
 _MAX_CLASSES = 2000
 _MAX_PHRASES = 5000
 DEFAULT_VOCABULARY_FILE = CONFIG_DIR / "vocabulary.yaml"
+
+# The map gives this class to a solid object that no label fits.
+_UNKNOWN = "unknown"
+_UNKNOWN_IS_RESERVED = f"'{_UNKNOWN}' is kept for things that no class fits. Use another word"
 
 
 def plain_name(name: str) -> str:
@@ -74,6 +79,8 @@ class _VocabularyFile(StrictModel):
             for word in (name, *other_words):
                 if owners.setdefault(word, name) != name:
                     raise ValueError(f"'{word}' is listed under '{owners[word]}' and '{name}'")
+        if _UNKNOWN in {*owners, *self.groups}:
+            raise ValueError(_UNKNOWN_IS_RESERVED)
         if len(owners) > _MAX_PHRASES:
             raise ValueError(f"it has over {_MAX_PHRASES} words")
         return self
@@ -120,6 +127,8 @@ class Vocabulary:
         for object_class in self.things.values():
             taken.update(object_class.synonyms + object_class.kinds)
         new = {name: ObjectClass() for name in map(plain_name, names) if name and name not in taken}
+        if _UNKNOWN in new:
+            raise InputError(f"{_UNKNOWN_IS_RESERVED} for that class.")
         return replace(self, things=self.things | new)
 
     def without_sizes(self) -> Vocabulary:

@@ -12,7 +12,7 @@ from s_agent_ros.geometry.cloud import Cloud
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
 from s_agent_ros.memory.scene.object_list import Coordinate, Text
-from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.objects import UNKNOWN, SceneObject
 from s_agent_ros.memory.scene.snapshot import Outline
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.tracking.fusion import Fusion
@@ -23,7 +23,7 @@ from s_agent_ros.vocabulary.vocabulary import Vocabulary, plain_name
 Action = Literal["rename", "merge", "delete", "restore", "pin", "unpin", "region", "delete-region"]
 
 _ACTIONS_WITH_A_NAME = ("rename", "region", "delete-region")
-_RESERVED_NAMES = ("candidate", "object", "observer")
+_RESERVED_NAMES = ("candidate", "object", "observer", UNKNOWN)
 _MAX_IDS = 1000
 _MAX_CORNERS = 1000
 _MAX_NAME_WORDS = 5
@@ -85,6 +85,8 @@ class Editor:
                 case "rename":
                     return self._rename(object_ids[0], self._canonical_class(edit.name))
                 case "merge":
+                    # The first object gives its class to the whole, unless it has none.
+                    object_ids.sort(key=lambda object_id: self._map.objects[object_id].is_unknown)
                     return self._merge(*object_ids)
             change, verb = {
                 "delete": (self._delete, "Deleted"),
@@ -222,6 +224,7 @@ def _merge_tracks(kept: Track, part: Track, class_name: str, scene_map: SceneMap
     present = [track for track in (kept, part) if not track.history.is_missing] or [kept]
     surface = Cloud(np.vstack([track.surface.points for track in present]))
     history = present[0].history
+    history.is_segment = kept.history.is_segment and part.history.is_segment
     Fusion(scene_map).merge(kept, part)
     kept.object_id, kept.edits, kept.history, kept.surface = object_id, edits, history, surface
     edits.label = class_name

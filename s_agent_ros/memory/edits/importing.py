@@ -13,6 +13,7 @@ from s_agent_ros.memory.scene.object_list import ObjectList
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.storage.writer import open_map
+from s_agent_ros.memory.surfaces.owners import hand_over_segments
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 _DEFAULT_FRAME = "map"
@@ -47,6 +48,7 @@ def import_objects(
                 replace(item, object_id=object_id or scene_map.new_object_id(item.class_name))
             )
             scene_map.save_object(saved[-1])
+            hand_over_segments(saved[-1], None, scene_map)
         ObjectUpdater(scene_map, vocabulary, config).update_all_confirmations()
     return saved
 

@@ -17,6 +17,7 @@ from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.storage.writer import open_map
+from s_agent_ros.memory.surfaces.sweep import sweep_map
 from s_agent_ros.provenance import Provenance
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
@@ -69,8 +70,9 @@ def set_scale(
             scene_map.set_properties(provenance=provenance)
             _rescale(scene_map, factor)
             ObjectUpdater(scene_map, vocabulary, config).update(list(scene_map.tracks.values()))
+        sweep_map(scene_map, vocabulary, config)
         after = {item.object_id for item in scene_map.snapshot().confirmed_objects}
-    lost = [item.object_id for item in before if item.object_id not in after]
+    lost = [item.object_id for item in before if not (item.object_id in after or item.is_unknown)]
     if lost:
         _log.warning(
             "At this scale, these no longer have the size of their class: %s. If they were "

@@ -21,6 +21,7 @@ from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.objects import UNKNOWN, Event, SceneObject, VisualClue
 from s_agent_ros.memory.scene.snapshot import view_name
 from s_agent_ros.memory.scene_map import SceneMap
+from s_agent_ros.memory.surfaces.owners import hand_over_segments
 from s_agent_ros.memory.tracking import identity
 from s_agent_ros.memory.tracking.track import LabelDecision, Track, TrackedSighting
 from s_agent_ros.perception.observation import best_label
@@ -68,6 +69,11 @@ class ObjectUpdater:
             affected.update(duplicates.with_labels(changed_labels, place, CO_VISIBLE_M))
         affected_ids = {track.id for track in affected} - {track.id for track in changed}
         self._update_confirmations(self._map.tracks.with_ids(affected_ids), duplicates)
+
+        # A segment gives way as soon as an object owns its surface, so nothing is listed twice.
+        for track in changed:
+            if track.id in self._map.tracks:
+                hand_over_segments(self._map.objects[track.object_id], track, self._map)
 
     def update_all_confirmations(self) -> None:
         """Decide again which tracks are confirmed, as is needed when imported objects change."""

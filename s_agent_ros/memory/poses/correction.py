@@ -29,6 +29,7 @@ def apply_pose_corrections(
     scene_map.move_keyframes(poses)
     rigid: list[Track] = []
     deformed: list[Track] = []
+    segments: list[Track] = []
     # The latest track comes first, so that a chain of moves is undone from its end.
     for track in sorted(scene_map.tracks.values(), key=lambda track: -max(track.keyframe_ids)):
         has_moved = not track.keyframe_ids.isdisjoint(shifts)
@@ -40,6 +41,10 @@ def apply_pose_corrections(
         centers = np.array([shift.apply(track.center) for shift in track_shifts])
         deviations_m = np.linalg.norm(centers - np.median(centers, axis=0), axis=1)
         track.move(track_shifts[deviations_m.argmin()])
+        if track.is_derived:
+            # The next sweep remakes it from the corrected surfaces.
+            segments.append(track)
+            continue
 
         # Retract the changes that were only drift.
         departure = track.history.events[-1] if track.history.is_superseded else None
@@ -47,7 +52,7 @@ def apply_pose_corrections(
         if departure and not track.history.is_superseded:
             undo_move(track, departure, scene_map)
 
-        must_stay_whole = track.is_edited or track.history.is_missing
+        must_stay_whole = track.is_edited or track.history.is_missing or track.history.is_segment
         if deviations_m.max() > _MAX_RIGID_DEVIATION_M and not must_stay_whole:
             deformed.append(track)
         else:
@@ -58,4 +63,4 @@ def apply_pose_corrections(
     changed = fusion.merge_duplicates(track for track in changed if track.id in scene_map.tracks)
     for track in changed:
         change_detector.find_overlooked_events(track)
-    return changed
+    return changed + segments

@@ -9,6 +9,7 @@ import scipy
 from s_agent_ros.geometry.arrays import Floats, Ints
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.scene_map import SceneMap
+from s_agent_ros.memory.surfaces.segment_views import number_sightings, project_segment
 from s_agent_ros.memory.tracking import identity
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 
@@ -52,9 +53,16 @@ class Retention:
                     sighting for sighting in track.sightings if sighting.keyframe_id != keyframe_id
                 ]
                 changed.append(track)
-                if not track.sightings:
+                if not (track.sightings or track.is_derived):
                     scene_map.remove_track(track)
             scene_map.keyframes.remove(keyframe_id)
+        # A segment holds no keyframe back, since any other view of its surface serves as well.
+        for track in dict.fromkeys(changed):
+            if track.is_derived and not track.sightings:
+                projected = project_segment(track.surface.points, scene_map)
+                track.sightings = number_sightings(projected, scene_map)
+                if not track.sightings:
+                    scene_map.remove_track(track)
         return [track for track in dict.fromkeys(changed) if track.sightings]
 
     def remove_missing_candidates(self, tracks: Iterable[Track]) -> None:
@@ -105,7 +113,7 @@ class Retention:
 
     def _can_spare(self, keyframe_id: int) -> bool:
         for track in self._map.tracks.seen_in(keyframe_id):
-            is_confirmed = self._map.objects[track.object_id].confirmed
+            is_confirmed = self._map.objects[track.object_id].confirmed and not track.is_derived
             if is_confirmed or track.is_edited or track.history.is_superseded:
                 essential = self._essential_sightings(track)
                 if any(sighting.keyframe_id == keyframe_id for sighting in essential):

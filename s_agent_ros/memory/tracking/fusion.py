@@ -77,6 +77,9 @@ class Fusion:
         # Every other sighting extends a track or starts one. Tracks that then coincide are merged.
         others = [track for track in tracks if track not in refreshed]
         extended = extend_tracks(new_tracks, others, keyframe_id, scene_map.keyframes)
+        # A named segment that the detector has found is from then on a track like any other.
+        for track in (*refreshed, *extended):
+            track.history.is_segment = False
         changed = self.merge_duplicates(extended)
 
         # Split a track that turns out to cover two objects.
@@ -105,7 +108,9 @@ class Fusion:
         return list(finished.values())
 
     def merge(self, kept: Track, merged: Track) -> None:
+        is_segment = kept.history.is_segment and merged.history.is_segment
         identity.merge_identities(kept, [merged])
+        kept.history.is_segment = is_segment
         kept.absorb(merged, self._map.keyframes.depth)
         self._map.remove_track(merged)
 

@@ -21,7 +21,7 @@ def assign_id(track: Track, confirmed_class: str | None, scene_map: SceneMap) ->
     if confirmed_class is None:
         track.object_id = track.object_id or scene_map.new_object_id(_CANDIDATE_STEM)
         return
-    own_ids = _class_ids(track)
+    own_ids = class_ids(track)
     stem = id_stem(confirmed_class)
     fitting_ids = [own_id for own_id in own_ids if own_id.rpartition("_")[0] == stem]
     track.object_id = fitting_ids[0] if fitting_ids else scene_map.new_object_id(confirmed_class)
@@ -35,7 +35,7 @@ def merge_identities(kept: Track, others: Sequence[Track]) -> None:
     Call this before `kept` absorbs the other tracks' sightings.
     """
     tracks = sorted([*others, kept], key=_precedence)
-    object_ids = [object_id for track in tracks for object_id in _class_ids(track)]
+    object_ids = [object_id for track in tracks for object_id in class_ids(track)]
     edits = [track.edits for track in tracks if track.is_edited]
     history = tracks[0].history.model_copy(deep=True)
     kept.object_id, *history.former_ids = dict.fromkeys(object_ids or [kept.object_id])
@@ -43,7 +43,7 @@ def merge_identities(kept: Track, others: Sequence[Track]) -> None:
     kept.edits = edits[0] if edits else Edits()
 
 
-def _class_ids(track: Track) -> list[str]:
+def class_ids(track: Track) -> list[str]:
     """Return the track's current id, unless that is a candidate's, and then its former ids."""
     current_ids = [track.object_id] if has_class_id(track) else []
     return current_ids + track.history.former_ids

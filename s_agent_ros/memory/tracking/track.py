@@ -194,6 +194,11 @@ class Track:
         return self.edits.class_name is not None
 
     @property
+    def is_derived(self) -> bool:
+        """The track is a segment that no edit or question has named, so sweeps may replace it."""
+        return self.history.is_segment and not (self.is_edited or self.query_labels.label)
+
+    @property
     def is_always_cut_off(self) -> bool:
         return all(sighting.is_cut_off for sighting in self.sightings)
 

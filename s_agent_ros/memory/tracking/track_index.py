@@ -9,11 +9,16 @@ from s_agent_ros.memory.tracking.track import Track
 
 
 class TrackIndex(MutableMapping[int, Track]):
-    """Tracks by id. `near` is always current; other lookups go by a track's last `save`."""
+    """Tracks by id. `near` is always current; other lookups go by a track's last `save`.
+
+    `near` and `confirmed_as` leave derived segments out, which keeps them out of matching, merging
+    and change detection.
+    """
 
     def __init__(self) -> None:
         self._tracks: dict[int, Track] = {}
         self._bounds: GridIndex[int] = GridIndex()
+        self._segment_bounds: GridIndex[int] = GridIndex()
         self._missing_ids: set[int] = set()
         self._confirmed_classes: dict[int, str] = {}
         self._ids_by_class: defaultdict[str, set[int]] = defaultdict(set)
@@ -32,6 +37,7 @@ class TrackIndex(MutableMapping[int, Track]):
     def __delitem__(self, track_id: int) -> None:
         del self._tracks[track_id]
         self._bounds.discard(track_id)
+        self._segment_bounds.discard(track_id)
         self._forget_saved_state(track_id)
 
     def __iter__(self) -> Iterator[int]:
@@ -46,7 +52,7 @@ class TrackIndex(MutableMapping[int, Track]):
         self._forget_saved_state(track.id)
         if track.history.is_missing:
             self._missing_ids.add(track.id)
-        if confirmed_class:
+        if confirmed_class and not track.is_derived:
             self._confirmed_classes[track.id] = confirmed_class
             self._ids_by_class[confirmed_class].add(track.id)
         self._keyframes_by_id[track.id] = track.keyframe_ids
@@ -59,6 +65,9 @@ class TrackIndex(MutableMapping[int, Track]):
 
     def near(self, bounds: Floats, reach_m: float) -> list[Track]:
         return self.with_ids(self._bounds.near(bounds, reach_m))
+
+    def derived_near(self, bounds: Floats, reach_m: float) -> list[Track]:
+        return self.with_ids(self._segment_bounds.near(bounds, reach_m))
 
     def missing(self) -> list[Track]:
         return self.with_ids(self._missing_ids)
@@ -78,7 +87,10 @@ class TrackIndex(MutableMapping[int, Track]):
     def _update_bounds(self, track: Track) -> None:
         # A copy of a track calls this too, and so does a track that was removed.
         if self._tracks.get(track.id) is track:
-            self._bounds.put(track.id, track.surface.bounds)
+            self._bounds.discard(track.id)
+            self._segment_bounds.discard(track.id)
+            index = self._segment_bounds if track.is_derived else self._bounds
+            index.put(track.id, track.surface.bounds)
 
     def _forget_saved_state(self, track_id: int) -> None:
         self._missing_ids.discard(track_id)
