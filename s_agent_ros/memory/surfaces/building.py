@@ -39,6 +39,8 @@ class Building(NamedTuple):
     floor: Mask
     walls: Mask
     ceiling: Mask
+    overhead: Mask
+    """The voxels at a ceiling's height, where depth is sparse and most surfaces are fittings."""
 
 
 def find_building(
@@ -57,16 +59,15 @@ def find_building(
     if floor_z_m is not None:
         floor |= (heights_m < _THICKNESS_M) & (heights_m > -_MAX_REFLECTION_DEPTH_M)
 
+    overhead = heights_m > _MIN_CEILING_HEIGHT_M
     ceilings = [
-        patch
-        for patch in graph.patches(-UP, _MIN_PATCH_AREA_M2)
-        if np.median(heights_m[patch]) > _MIN_CEILING_HEIGHT_M
+        patch for patch in graph.patches(-UP, _MIN_PATCH_AREA_M2) if overhead[patch].mean() > 0.5
     ]
-    walls = _walls(graph, heights_m, depths)
-    return Building(floor, _thickened(walls, graph), _thickened(ceilings, graph))
+    walls = _walls(graph, overhead, depths)
+    return Building(floor, _thickened(walls, graph), _thickened(ceilings, graph), overhead)
 
 
-def _walls(graph: VoxelGraph, heights_m: Floats, depths: Sequence[DepthView]) -> list[Ints]:
+def _walls(graph: VoxelGraph, overhead: Mask, depths: Sequence[DepthView]) -> list[Ints]:
     """Return the upright patches that reach the ceiling, or whose top no keyframe has seen over.
 
     Neither flatness nor size tells a wall: depth bends it, and furniture hides most of it.
@@ -85,8 +86,7 @@ def _walls(graph: VoxelGraph, heights_m: Floats, depths: Sequence[DepthView]) ->
     return [
         patch
         for patch, patch_votes in zip(patches, votes_by_patch, strict=True)
-        if heights_m[patch].max() > _MIN_CEILING_HEIGHT_M
-        or np.mean(patch_votes > 0) < _MIN_OPEN_SHARE
+        if overhead[patch].any() or np.mean(patch_votes > 0) < _MIN_OPEN_SHARE
     ]
 
 

@@ -1,6 +1,6 @@
 """Projecting a segment into the keyframes that show it best, as sightings for a label check."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import cv2
@@ -14,6 +14,7 @@ from s_agent_ros.memory.scene.objects import UNKNOWN
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.tracking.track import TrackedSighting
 from s_agent_ros.perception.observation import LabelScores, Sighting, is_same_view
+from s_agent_ros.perception.pieces.piece import VOXEL_M
 
 MAX_RANGE_M = 6.0
 """Depth from further away is too coarse to show a segment."""
@@ -26,6 +27,12 @@ _MAX_SAMPLE_POINTS = 150
 _MIN_SEEN_SHARE = 0.25
 # A segment is noise, or has gone, if keyframes see through it this often for each time they see it.
 _MAX_SEEN_THROUGH_RATIO = 0.7
+# A keyframe shows the segment's place empty if it saw through this share of its points.
+_MIN_EMPTY_SHARE = 0.6
+# Where the place was empty before, one keyframe may have caught no more than a passer-by.
+_MIN_VIEWS_SINCE_ARRIVAL = 2
+# Noise grows with range, so a segment must look as large as a mug does from 1.7 m.
+_MIN_SOLID_ANGLE_SR = 0.009
 # The classifier gains nothing from a crop whose side is more than this share of the image's.
 _FULL_SIZE_SHARE = 0.35
 # A view's merit is multiplied by its angle to the chosen views, within these limits.
@@ -39,10 +46,24 @@ _UNDETECTED_SCORE = 0.02
 _POINT_SIZE_M = 0.05
 
 
-class _Candidate(NamedTuple):
+class _Projection(NamedTuple):
+    """How one keyframe shows a segment's points."""
+
     keyframe_id: int
+    seen_share: float
+    seen_through_share: float
     merit: float
+    """This is highest for a near, whole and clear view."""
+    range_m: float
     direction: Floats
+
+    @property
+    def shows_segment(self) -> bool:
+        return self.seen_share >= _MIN_SEEN_SHARE
+
+    @property
+    def shows_empty_place(self) -> bool:
+        return self.seen_through_share >= _MIN_EMPTY_SHARE
 
 
 def depths_showing(bounds: Floats, scene_map: SceneMap) -> dict[int, DepthView]:
@@ -64,7 +85,10 @@ def project_segment(
     if depths is None:
         depths = depths_showing(bounds_of(points), scene_map)
     candidates = _candidates(points[:: len(points) // _MAX_SAMPLE_POINTS + 1], depths)
-    chosen: list[_Candidate] = []
+    max_range_m = np.sqrt(len(points) * VOXEL_M**2 / _MIN_SOLID_ANGLE_SR)
+    if all(candidate.range_m > max_range_m for candidate in candidates):
+        return []
+    chosen: list[_Projection] = []
     while candidates and len(chosen) < _MAX_SIGHTINGS:
         chosen.append(max(candidates, key=lambda other: other.merit * _novelty_rad(other, chosen)))
         pose = depths[chosen[-1].keyframe_id].pose
@@ -87,28 +111,45 @@ def number_sightings(
     return sightings
 
 
-def _candidates(sample: Floats, depths: Mapping[int, DepthView]) -> list[_Candidate]:
-    """Return the keyframes that show the points. A near, whole and clear view has most merit."""
+def _candidates(sample: Floats, depths: Mapping[int, DepthView]) -> list[_Projection]:
+    """Return the keyframes that show the points, unless too many others see through them."""
+    projections = list(_projections(sample, depths))
+
+    # The keyframes from before a thing arrived do not count against it.
+    showing_count = 0
+    for index in reversed(range(len(projections))):
+        showing_count += projections[index].shows_segment
+        if projections[index].shows_empty_place and showing_count >= _MIN_VIEWS_SINCE_ARRIVAL:
+            projections = projections[index + 1 :]
+            break
+
+    seen = sum(projection.seen_share for projection in projections)
+    seen_through = sum(projection.seen_through_share for projection in projections)
+    if seen_through > _MAX_SEEN_THROUGH_RATIO * seen:
+        return []
+    return [projection for projection in projections if projection.shows_segment]
+
+
+def _projections(sample: Floats, depths: Mapping[int, DepthView]) -> Iterator[_Projection]:
     center = sample.mean(axis=0)
-    candidates, seen_total, seen_through_total = [], 0.0, 0.0
     for keyframe_id, depth in depths.items():
         ray = center - depth.pose.position
         range_m = float(np.linalg.norm(ray))
         if range_m > MAX_RANGE_M or ray @ depth.pose.rotation[:, 2] <= 0:
             continue
         visibility = depth.visibility(sample)
-        seen_share = np.count_nonzero(visibility.seen) / len(sample)
-        seen_total += seen_share
-        seen_through_total += np.count_nonzero(visibility.seen_through) / len(sample)
-        if seen_share >= _MIN_SEEN_SHARE:
+        seen_share, merit = float(visibility.seen.mean()), 0.0
+        if seen_share:
             area_px = np.ptp(visibility.pixels[visibility.seen], axis=0).prod()
             size_share = np.sqrt(area_px / (depth.intrinsics.width * depth.intrinsics.height))
             merit = seen_share * visibility.in_image.mean() * min(size_share, _FULL_SIZE_SHARE)
-            candidates.append(_Candidate(keyframe_id, float(merit), ray / range_m))
-    return [] if seen_through_total > _MAX_SEEN_THROUGH_RATIO * seen_total else candidates
+        seen_through_share = float(visibility.seen_through.mean())
+        yield _Projection(
+            keyframe_id, seen_share, seen_through_share, merit, range_m, ray / range_m
+        )
 
 
-def _novelty_rad(candidate: _Candidate, chosen: list[_Candidate]) -> float:
+def _novelty_rad(candidate: _Projection, chosen: list[_Projection]) -> float:
     cosine = max((candidate.direction @ other.direction for other in chosen), default=-1)
     return float(np.arccos(np.clip(cosine, -1, 1)).clip(_SAME_SIDE_RAD, _OTHER_SIDE_RAD))
 

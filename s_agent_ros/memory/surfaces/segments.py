@@ -6,6 +6,8 @@ import numpy as np
 import shapely
 
 from s_agent_ros.geometry.arrays import Floats, Ints, Mask
+from s_agent_ros.geometry.box import Box
+from s_agent_ros.geometry.cloud import upright_box
 from s_agent_ros.memory.surfaces.building import Building
 from s_agent_ros.memory.surfaces.owners import Owner
 from s_agent_ros.memory.surfaces.patches import UP, VoxelGraph, within_reach
@@ -26,6 +28,8 @@ _MIN_AREA_M2 = 0.1
 # A piece is a left-over fringe if most of it lies this near to walls, ceilings or named objects.
 _FRINGE_M = 0.16
 _MAX_FRINGE_SHARE = 0.7
+# Thin or dark parts give no depth, which leaves gaps of up to this size in one thing.
+_MAX_PART_GAP_M = 0.15
 
 
 def find_segments(graph: VoxelGraph, building: Building, owners: Sequence[Owner]) -> list[Floats]:
@@ -54,7 +58,27 @@ def find_segments(graph: VoxelGraph, building: Building, owners: Sequence[Owner]
     for members, edges in ((groups == 0, can_fray), (groups > 0, can_fray & ~is_support)):
         indices = np.flatnonzero(members & is_free)
         is_fringe[indices] = within_reach(graph.points[indices], graph.points[edges], _FRINGE_M)
-    return [graph.points[piece] for piece in pieces if is_fringe[piece].mean() < _MAX_FRINGE_SHARE]
+    is_fringe |= building.overhead & (groups == 0)
+    pieces = [piece for piece in pieces if is_fringe[piece].mean() < _MAX_FRINGE_SHARE]
+
+    standing = [graph.points[piece] for piece in pieces if groups[piece[0]]]
+    return _joined([graph.points[piece] for piece in pieces if not groups[piece[0]]]) + standing
+
+
+def _joined(pieces: list[Floats]) -> list[Floats]:
+    """Join each piece to a larger one that it nearly touches and lies within, as a leg does."""
+    wholes: list[tuple[Box, Floats]] = []
+    for piece in sorted(pieces, key=len, reverse=True):
+        center = piece.mean(axis=0)
+        for index, (box, whole) in enumerate(wholes):
+            if box.contains(center, _MAX_PART_GAP_M) and (
+                within_reach(piece, whole, _MAX_PART_GAP_M).any()
+            ):
+                wholes[index] = box, np.vstack([whole, piece])
+                break
+        else:
+            wholes.append((upright_box(piece), piece))
+    return [whole for _, whole in wholes]
 
 
 def _supports(graph: VoxelGraph, building: Building) -> list[Ints]:

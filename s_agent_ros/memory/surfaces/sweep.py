@@ -167,7 +167,7 @@ def _remake(track: Track, segment: _Segment, scene_map: SceneMap) -> bool:
 
 
 def _with_earlier_scores(sighting: TrackedSighting, track: Track) -> TrackedSighting:
-    """Reuse the scores of about the same crop, as provisional ones so that no label rests on them."""
+    """Reuse the scores of about the same crop, but let the next check choose its own views."""
     for earlier in track.sightings:
         if earlier.keyframe_id == sighting.keyframe_id and earlier.classifier_scores is not None:
             iou = bbox_iou(np.array([earlier.bbox]), np.array([sighting.bbox])).item()
