@@ -81,7 +81,7 @@ class Backend:
         self._check_labels(early_tracks, is_provisional=True)
 
     def finish(self, progress: Progress = no_progress) -> None:
-        """Check all remaining labels, since no better views will come, and then what has no name."""
+        """Check all remaining labels, since no better views will come, and sweep the rest."""
         self._check_labels(self._labels.remaining_tracks, progress=progress)
         self._sweep(self._sweeps.remaining_tiles())
         self._check_labels(self._labels.remaining_tracks, progress=progress)

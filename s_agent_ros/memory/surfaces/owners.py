@@ -1,5 +1,6 @@
 """Which surfaces belong to the objects that the map already has."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -59,6 +60,13 @@ def owners_near(bounds: Floats, scene_map: SceneMap) -> list[Owner]:
         *(Owner(item, None) for item in scene_map.imports_near(bounds, _REACH_M)),
     ]
     return [owner for owner in owners if is_owner(*owner)]
+
+
+def hand_over_to_tracks(saved: Iterable[Track], scene_map: SceneMap) -> None:
+    for track in saved:
+        # An earlier one may have taken this track's place.
+        if track.id in scene_map.tracks:
+            hand_over_segments(scene_map.objects[track.object_id], track, scene_map)
 
 
 def hand_over_segments(item: SceneObject, track: Track | None, scene_map: SceneMap) -> None:
