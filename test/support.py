@@ -36,5 +36,10 @@ def placed(object_id, center, extent=(0.4, 0.4, 0.4), yaw_deg=0, **fields):
     return SceneObject(object_id, object_id.rpartition("_")[0].replace("_", " "), box, **fields)
 
 
+def named(objects):
+    """Leave out the unknown objects, which stand in for whatever no label fits."""
+    return [item for item in objects if not item.is_unknown]
+
+
 def of_class(scene, class_name):
     return [item for item in scene.confirmed_objects if item.class_name == class_name]

@@ -12,6 +12,7 @@ from hall import (
     observations_of,
     replayed_objects,
 )
+from support import named
 
 from s_agent_ros.api import SpatialMemory
 from s_agent_ros.errors import ModelError
@@ -44,7 +45,7 @@ def scene_map(tmp_path):
 
 
 def classes(scene_map):
-    return [item.class_name for item in scene_map.snapshot().confirmed_objects]
+    return [item.class_name for item in named(scene_map.snapshot().confirmed_objects)]
 
 
 @pytest.mark.parametrize("frames_between_questions", [1, 4, 1000])

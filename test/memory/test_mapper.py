@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 from block_world import Block, BlockWorld, observe, orbit
-from support import of_class
+from support import named, of_class
 
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.pose import Pose
@@ -103,7 +103,7 @@ def test_a_second_visit_with_drift_makes_no_second_chair(look):
 
 
 def test_one_view_repeated_confirms_nothing(look):
-    (candidate,) = look(BlockWorld(CHAIR), AROUND[:1] * 5).objects
+    (candidate,) = named(look(BlockWorld(CHAIR), AROUND[:1] * 5).objects)
     assert (candidate.confirmed, len(candidate.visual_clues)) == (False, 1)
 
 
@@ -121,7 +121,7 @@ def test_a_box_on_a_table_stays_apart_and_adds_nothing_to_its_height(look):
 
 
 def test_two_views_confirm_nothing_and_a_later_process_carries_on(look):
-    (candidate,) = look(BlockWorld(CHAIR), AROUND[:2]).objects
+    (candidate,) = named(look(BlockWorld(CHAIR), AROUND[:2]).objects)
     assert not candidate.confirmed
     assert [it.object_id for it in look(BlockWorld(CHAIR), AROUND[2:5]).objects] == ["chair_1"]
     assert [it.object_id for it in look(BlockWorld(CHAIR), AROUND).objects] == ["chair_1"]
@@ -134,12 +134,12 @@ def test_two_views_confirm_nothing_and_a_later_process_carries_on(look):
 )
 def test_a_label_that_the_second_opinion_rejects_is_not_confirmed(look, opinion):
     scene = look(BlockWorld(CHAIR), AROUND, classifier=lambda crops: [opinion] * len(crops))
-    assert [item.confirmed for item in scene.objects] == [False]
+    assert {item.confirmed for item in named(scene.objects)} == {False}
 
 
 def test_what_the_second_opinion_takes_for_a_person_leaves_the_map(look):
     scene = look(BlockWorld(CHAIR), AROUND, classifier=lambda crops: [{"person": 0.9}] * len(crops))
-    assert scene.objects == ()
+    assert named(scene.objects) == []
 
 
 def test_a_person_leaves_no_object_no_clothes_and_no_depth(look, map_path):
@@ -223,7 +223,8 @@ def test_a_seat_does_not_take_the_label_of_the_backpack_on_it(vocabulary):
 
 
 def test_a_cup_the_size_of_a_chair_is_not_confirmed(look):
-    assert look(BlockWorld(CHAIR._replace(label="cup")), AROUND).confirmed_objects == ()
+    scene = look(BlockWorld(CHAIR._replace(label="cup")), AROUND)
+    assert [item.object_id for item in scene.confirmed_objects] == ["unknown_1"]
 
 
 def test_a_table_top_at_head_height_is_not_confirmed(look):

@@ -74,6 +74,9 @@ def _is_current(match: Match, result: SearchResult, scene_map: SceneMap) -> bool
     track = scene_map.tracks.get(match.track.id)
     if track is None or track.is_edited or track.history.is_missing:
         return False
+    copies = _copies_mapped_since(track, result, scene_map) if track.is_derived else []
+    if any(copy.is_edited or confirmed_class_of(copy, scene_map) for copy in copies):
+        return False
     return confirmed_class_of(track, scene_map) == match.confirmed_class
 
 
@@ -104,6 +107,10 @@ def _store_match(match: Match, result: SearchResult, scene_map: SceneMap) -> Tra
             Fusion(scene_map).merge(track, copy)
     else:
         track = scene_map.tracks[match.track.id]
+        # Mapping's sightings never join a segment, so they may have started a track beside it.
+        if track.is_derived and match.becomes_class:
+            for copy in _copies_mapped_since(track, result, scene_map):
+                Fusion(scene_map).merge(track, copy)
 
     word, depth_of = result.word, scene_map.keyframes.depth
     for sighting in _unevicted(match.extra_sightings, scene_map):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from s_agent_ros.geometry.arrays import Floats, Ints, Mask
 from s_agent_ros.geometry.depth_view import DepthView
@@ -31,6 +32,10 @@ _PROBE_DEPTH_M = 0.08
 _PROBE_SPACING_M = 0.15
 # A patch is the side of a thing if the camera saw past this share of its probes.
 _MIN_OPEN_SHARE = 0.5
+# Some sensors misplace a far wall by up to this much.
+_MAX_BEND_M = 0.4
+# Such a copy faces the wall's way, unlike a thing in the next room.
+_MIN_PARALLEL_COSINE = 0.5
 
 
 class Building(NamedTuple):
@@ -63,8 +68,9 @@ def find_building(
     ceilings = [
         patch for patch in graph.patches(-UP, _MIN_PATCH_AREA_M2) if overhead[patch].mean() > 0.5
     ]
-    walls = _walls(graph, overhead, depths)
-    return Building(floor, _thickened(walls, graph), _thickened(ceilings, graph), overhead)
+    walls = _thickened(_walls(graph, overhead, depths), graph)
+    walls |= _behind(walls, graph)
+    return Building(floor, walls, _thickened(ceilings, graph), overhead)
 
 
 def _walls(graph: VoxelGraph, overhead: Mask, depths: Sequence[DepthView]) -> list[Ints]:
@@ -112,6 +118,22 @@ def _probes_over(patch: Ints, graph: VoxelGraph) -> Floats:
     from_top = points[np.argsort(-points[:, 2], kind="stable")]
     _, highest = np.unique(from_top @ np.cross(normal, UP) // _PROBE_SPACING_M, return_index=True)
     return from_top[highest] + _PROBE_HEIGHT_M * UP - _PROBE_DEPTH_M * normal
+
+
+def _behind(walls: Mask, graph: VoxelGraph) -> Mask:
+    """Return the copies of walls that bent depth has put behind them, where nothing can stand."""
+    is_upright = np.abs(graph.normals[:, 2]) < _MIN_PARALLEL_COSINE
+    others, wall = np.flatnonzero(is_upright & ~walls), np.flatnonzero(is_upright & walls)
+    tree = scipy.spatial.KDTree(graph.points[wall], balanced_tree=False)
+    distances_m, nearest = tree.query(graph.points[others], distance_upper_bound=_MAX_BEND_M)
+    is_near = np.isfinite(distances_m)
+    others, nearest = others[is_near], wall[nearest[is_near]]
+    normals = graph.normals[nearest]
+    ahead_m = np.sum((graph.points[others] - graph.points[nearest]) * normals, axis=1)
+    cosines = np.sum(graph.normals[others] * normals, axis=1)
+    is_behind = np.zeros(len(walls), bool)
+    is_behind[others] = (ahead_m < 0) & (cosines > _MIN_PARALLEL_COSINE)
+    return is_behind
 
 
 def _thickened(patches: list[Ints], graph: VoxelGraph) -> Mask:

@@ -115,7 +115,9 @@ class SweepSchedule:
         for keyframe_id, view in changes.keyframes.items():
             tiles = self._tiles_by_keyframe.pop(keyframe_id, [])
             if view:
-                self._tiles_by_keyframe[keyframe_id] = _tiles_around(_field_of_view(view))
+                self._tiles_by_keyframe[keyframe_id] = _tiles_around(
+                    view.pose.position, _field_of_view(view)
+                )
                 tiles = list({*tiles, *self._tiles_by_keyframe[keyframe_id]})
             self._touch(tiles, latest_id, keyframe_count=1 if view else 0)
 
@@ -123,7 +125,8 @@ class SweepSchedule:
             tiles = self._tiles_by_owner.pop(object_id, [])
             track = self._map.tracks.get(entry.track_id) if entry and entry.track_id else None
             if entry and is_owner(entry.item, track):
-                self._tiles_by_owner[object_id] = _tiles_around(entry.item.box.bounds)
+                box = entry.item.box
+                self._tiles_by_owner[object_id] = _tiles_around(box.center, box.bounds)
                 tiles = [*tiles, *self._tiles_by_owner[object_id]]
             self._touch(tiles, latest_id, keyframe_count=0)
 
@@ -142,8 +145,10 @@ def _field_of_view(view: View) -> Floats:
     return view.pose.apply(np.vstack([corners, np.zeros(3)]))
 
 
-def _tiles_around(points: Floats) -> list[Tile]:
+def _tiles_around(center: Floats, points: Floats) -> list[Tile]:
     """Return the tiles whose windows overlap the points' bounds."""
+    # An imported box may be of any size, and must not bring countless tiles.
+    points = points.clip(center - 2 * _TILE_M, center + 2 * _TILE_M)
     first = _cells_of(points[:, :2].min(axis=0) - _MARGIN_M).astype(int).tolist()
     last = _cells_of(points[:, :2].max(axis=0) + _MARGIN_M).astype(int).tolist()
     columns, rows = (range(low, high + 1) for low, high in zip(first, last, strict=True))

@@ -141,7 +141,7 @@ def test_where_a_detection_failed_other_views_are_tried(tmp_path, vocabulary):
     path = build(tmp_path / "map.db", world, POSES[:2], vocabulary)
     build(path, blind, POSES[2:5], vocabulary)
     with open_agent(path, SETTINGS, world.models, None, vocabulary) as agent:
-        assert "best of 3 views" in agent.ask("Where is the bongo?").evidence[0].source
+        assert "best of 4 views" in agent.ask("Where is the bongo?").evidence[0].source
 
 
 def test_a_thing_hidden_from_the_other_views_is_marked_occluded(tmp_path, vocabulary):
@@ -154,9 +154,8 @@ def test_a_thing_hidden_from_the_other_views_is_marked_occluded(tmp_path, vocabu
         answer = agent.ask("Where is the bongo?")
     assert "is occluded" in answer.gap
     assert answer.mitigation.startswith("Look at (-0.0")
-    assert [it.status for it in read_scene(path).objects if it.class_name == "bongo"] == [
-        "occluded"
-    ]
+    scene = read_scene(path)
+    assert [item.status for item in scene.objects if "bongo" in item.also_called] == ["occluded"]
 
 
 def test_questions_about_views(ask):
@@ -174,7 +173,7 @@ def test_a_model_sees_keyframes_and_the_floor_map(ask):
     assert [len(prompt[-1].images) for prompt in script.prompts] == [0, 3, 1]
     floor = answer.steps[1].result
     assert set("".join(floor["rows"])) == set(".#?")
-    assert floor["footprints"].keys() == {"backpack_1", "backpack_2", "suitcase_1"}
+    assert floor["footprints"].keys() == {"backpack_1", "backpack_2", "suitcase_1", "unknown_1"}
 
 
 def test_a_model_can_set_sightings_aside_but_not_down_to_one(ask, path):

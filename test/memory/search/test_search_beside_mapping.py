@@ -5,7 +5,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 from block_world import UNNOTICED, Block, BlockWorld, build, observe, orbit
-from support import of_class
+from support import named, of_class
 
 from s_agent_ros.errors import ModelError
 from s_agent_ros.geometry.pose import Pose
@@ -77,11 +77,14 @@ def shift_map(scene_map):
     with scene_map.transaction():
         views = scene_map.keyframes.views
         scene_map.move_keyframes({key: shift @ view.pose for key, view in views.items()})
+        for track in list(scene_map.tracks.values()):
+            track.move(shift)
+            scene_map.save_object(scene_map.objects[track.object_id], track)
 
 
 def test_keyframes_that_come_during_a_search_are_kept_and_left_for_the_next(find, map_a_lap):
     scene = find("amplifier", iter([map_a_lap]))
-    assert [item.class_name for item in scene.confirmed_objects] == ["amplifier"]
+    assert [item.class_name for item in named(scene.confirmed_objects)] == ["amplifier"]
     assert (scene.keyframes_taken, scene.word_searches["amplifier"].keyframe_count) == (16, 8)
 
 
@@ -103,7 +106,7 @@ def test_what_is_found_moves_with_a_loop_closure_during_the_search(find, scene_m
 def test_an_edit_during_the_search_wins(find, scene_map, vocabulary):
     edit = Edit(action="rename", object_ids=["suitcase_1"], name="crate")
     scene = find("amplifier", iter([lambda: Editor(scene_map, vocabulary, CONFIG).apply(edit)]))
-    assert [(item.class_name, item.also_called) for item in scene.confirmed_objects] == [
+    assert [(item.class_name, item.also_called) for item in named(scene.confirmed_objects)] == [
         ("crate", {})
     ]
 

@@ -29,7 +29,7 @@ def test_laps_of_one_room_level_off(tmp_path, vocabulary):
 def test_one_frame_repeated_levels_off(tmp_path, vocabulary):
     scene = visit(tmp_path / "map.db", vocabulary, 0, CHAIR, poses=AROUND[:1] * 60)
     assert scene.keyframe_count == 21
-    assert [len(item.visual_clues) for item in scene.objects] == [1]
+    assert {len(item.visual_clues) for item in scene.objects} == {1}
 
 
 def test_the_limits_spare_an_objects_only_evidence(tmp_path, vocabulary):

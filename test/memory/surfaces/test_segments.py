@@ -12,6 +12,7 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.mapping.backend import Backend
 from s_agent_ros.memory.config import MemoryConfig
+from s_agent_ros.memory.edits.scaling import set_scale
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
 from s_agent_ros.memory.storage.reader import read_scene
 from s_agent_ros.memory.storage.writer import open_map
@@ -19,6 +20,7 @@ from s_agent_ros.memory.surfaces.sweep import sweep_map
 from s_agent_ros.memory.tracking.track import QueryLabels
 from s_agent_ros.perception.config import DetectionConfig
 from s_agent_ros.perception.perceiver import Perceiver
+from s_agent_ros.provenance import Provenance
 from s_agent_ros.sensors.frame import NS_PER_S, Odometry
 from s_agent_ros.sensors.tf.odometry import Revision
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
@@ -245,6 +247,18 @@ def test_a_map_without_segments_gets_them_and_a_second_sweep_changes_nothing(tmp
         scene_map.subscribe(changes.append)
         sweep_map(scene_map, vocabulary, MemoryConfig())
         assert len(changes) == 1
+
+
+def test_a_map_without_a_scale_gets_its_segments_with_one(tmp_path, vocabulary):
+    path = tmp_path / "map.db"
+    with open_map(path, create=True) as scene_map, scene_map.transaction():
+        scene_map.set_properties(provenance=Provenance(scale="none"))
+    assert ids(visit(path, vocabulary, 0, CRATE, poses=LAP)) == []
+    for factor in (1.3, 1):
+        set_scale(path, "camera", "height", 1.4 * factor, vocabulary, MemoryConfig())
+        scene = read_scene(path)
+        assert ids(scene) == ["unknown_1"]
+        assert scene.find("unknown_1").box.top_m == pytest.approx(0.6 * factor, abs=0.04)
 
 
 def test_unknown_is_no_name_for_a_class(crate_map, vocabulary, s_agent):
