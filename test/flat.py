@@ -74,3 +74,20 @@ def mapped(*objects):
     """Return a scene of these objects, as if mapped from 20 keyframes."""
     detector_pass_counts = {"sofa": 20, "sink": 20, "bed": 20, "oven": 1}
     return Scene("map", objects, keyframe_count=20, detector_pass_counts=detector_pass_counts)
+
+
+def judged(object_id, center, probabilities, extent=(0.4, 0.4, 0.4), **fields):
+    """Return a camera's object with the judge's probability for each of these labels."""
+    agreement = max(probabilities.values(), default=0.0)
+    item = placed(object_id, center, extent)
+    return seen(item, label_probabilities=probabilities, label_agreement=agreement, **fields)
+
+
+def unknown(number, *arguments, **fields):
+    return judged(f"unknown_{number}", *arguments, **fields)
+
+
+def surveyed(*objects, **fields):
+    """Return a scene of these objects, as if 20 keyframes were searched for every class."""
+    counts = dict.fromkeys(VOCABULARY.things, 20)
+    return replace(mapped(*objects), detector_pass_counts=counts, **fields)

@@ -10,6 +10,7 @@ from s_agent_ros.agent.answer import Answer
 from s_agent_ros.agent.config import PlannerConfig
 from s_agent_ros.geometry.arrays import Segment
 from s_agent_ros.memory.storage.agent_memory import Episode
+from s_agent_ros.tools.evidence.absence import doubtful_objects
 from s_agent_ros.tools.wording.names import ANY_CLASS
 from s_agent_ros.tools.workspace import CLOCK, OBSERVER, Workspace
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
@@ -92,7 +93,7 @@ def _state_digest(consulted: Iterable[str], workspace: Workspace, setup: str) ->
         objects = (
             names.by_id(name),
             *names.members(class_name),
-            *names.possible_members(class_name),
+            *doubtful_objects(class_name, names),
         )
         state.append(b"".join(item.record_digest for item in objects if item))
     return hashlib.sha256(repr(state).encode()).hexdigest()

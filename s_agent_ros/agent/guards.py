@@ -6,13 +6,17 @@ a level 3 tool accepts only objects that `Workspace.placed` has grounded in 3D.
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from s_agent_ros.agent.planning import Proposal
 from s_agent_ros.provenance import Provenance
+from s_agent_ros.tools.evidence.absence import confirm_absence
 from s_agent_ros.tools.result import GapError, Result
+from s_agent_ros.tools.spatial.count import Count
+from s_agent_ros.tools.spatial.relpos import RelPos
 from s_agent_ros.tools.tool import Tool
 from s_agent_ros.tools.wording.scale import NoScaleError
+from s_agent_ros.tools.workspace import Workspace
 
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?|\.\d+")
 _NUMBER_WORD = re.compile(
@@ -36,6 +40,7 @@ _ANY_MEASURE = re.compile(
     r"(?:(?:cm|mm|m|ft|yd)[²³23]?(?!\w)|(?:(?:centi|milli)?met(?:re|er)|feet|foot|inch|yard)(?:e?s)?\b)"
 )
 _DIRECTION = re.compile(r"\b(?:left|right|front|behind|ahead|back|rear)\b")
+_DENIAL = re.compile(r"\b(?:no|not|none|nothing|nowhere|zero|absent)\b|n't\b", re.IGNORECASE)
 _KEYFRAME_NUMBER = re.compile(r"(?:kf|frame|view)[_ ]?(\d{1,9})\b")
 
 
@@ -58,15 +63,44 @@ def check_scale(proposal: Proposal, provenance: Provenance) -> None:
         raise NoScaleError
 
 
+def check_denial(
+    proposal: Proposal, named: Iterable[str], calls: Iterable[Tool], workspace: Workspace
+) -> None:
+    """Refuse a planner's own verdict that a thing is absent, unless the evidence shows that.
+
+    `named` holds the names that were asked about or looked up, and `calls` the cited calls. A cited
+    count or relation has already tested the absence of the classes that it was given.
+    """
+    if proposal.value is not False and not _DENIAL.search(f"{proposal.value} {proposal.text}"):
+        return
+    names = workspace.names
+    tested = {
+        name
+        for call in calls
+        if isinstance(call, Count | RelPos)
+        for name in names.classes_among(call.things if isinstance(call, Count) else call.targets)
+    }
+    unlisted = [
+        name
+        for name in dict.fromkeys(names.classes_among(named))
+        if name not in tested and not any(item.is_present for item in names.members(name))
+    ]
+    confirm_absence(unlisted, workspace)
+
+
 def _check_views(proposal: Proposal, question: str, calls: Mapping[Result, Tool]) -> None:
-    """Refuse evidence from a single keyframe, unless the question names it, or from 2D alone."""
+    """Refuse evidence from a single keyframe, unless the question names it, or from 2D alone.
+
+    The judge may list an object from one viewpoint, but a planner may not cut views down to one.
+    """
+    has_set_views_aside = any(getattr(call, "set_aside", ()) for call in calls.values())
     named_views = {f"kf_{int(number)}" for number in _KEYFRAME_NUMBER.findall(question.lower())}
     for result in proposal.basis:
         single_views = [result.only_view] if result.only_view else []
         single_views += [
             item.visual_clues[0].view
             for item in result.objects
-            if item.source == "camera" and len(item.visual_clues) == 1
+            if has_set_views_aside and item.source == "camera" and len(item.visual_clues) == 1
         ]
         for view in single_views:
             if view in named_views:

@@ -16,6 +16,7 @@ from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.storage.reader import MapReader, read_scene
 from s_agent_ros.settings import load_settings
 from s_agent_ros.support.user_files import check_suffix, write_file
+from s_agent_ros.tools.wording.labels import guesses_text
 from s_agent_ros.views.export import as_csv, as_ply
 
 # The console is made this wide so that no row of the table wraps.
@@ -28,6 +29,9 @@ def objects_command(
     with_unconfirmed: Annotated[
         bool, typer.Option("--all", help="Add the unconfirmed and the missing.")
     ] = False,
+    with_reasons: Annotated[
+        bool, typer.Option("--reasons", help="Say what speaks for and against each label.")
+    ] = False,
     picture: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also draw the map from above.")
     ] = None,
@@ -39,7 +43,7 @@ def objects_command(
         Path | None, typer.Option(metavar="FILE", help="Also write their points and boxes.")
     ] = None,
 ) -> None:
-    """List the confirmed objects that are present."""
+    """List the objects that are present: the named ones, and then the unknown."""
     scene = read_scene(map_path)
     if picture or overlay:
         save_pictures(map_path, picture, overlay)
@@ -59,7 +63,7 @@ def objects_command(
         console = Console(
             markup=False, emoji=False, highlight=False, width=_CONSOLE_WIDTH_CHARACTERS
         )
-        console.print(_table(objects, unit))
+        console.print(_table(objects, unit, with_reasons))
         if scene.regions:
             console.print(f"Regions: {', '.join(scene.regions)}.")
 
@@ -87,10 +91,11 @@ def save_pictures(map_path: Path, picture: Path | None, overlay: Path | None) ->
             save_picture(map_path, draw, path)
 
 
-def _table(objects: Sequence[SceneObject], unit: str) -> Table:
-    table = Table(
-        "id", "class", f"centre ({unit})", f"extent ({unit})", "views", "status", box=None
-    )
+def _table(objects: Sequence[SceneObject], unit: str, with_reasons: bool) -> Table:
+    headings = ["id", "class", f"centre ({unit})", f"extent ({unit})", "views", "status"]
+    table = Table(*headings, "probability", "or perhaps", box=None)
+    if with_reasons:
+        table.add_column("reasons")
     for item in objects:
         status: str = item.status
         if not item.confirmed:
@@ -104,5 +109,10 @@ def _table(objects: Sequence[SceneObject], unit: str) -> Table:
             " x ".join(f"{value:.2f}" for value in item.box.extent),
             str(len(item.visual_clues)) if item.source == "camera" else "import",
             status,
+            f"{item.label_agreement:.2f}"
+            if item.source == "camera" and not item.is_unknown
+            else "",
+            guesses_text(item),
+            *(["\n".join(item.reasons)] if with_reasons else []),
         )
     return table

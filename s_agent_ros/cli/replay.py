@@ -91,8 +91,8 @@ def _progress_bars() -> Iterator[Progress]:
 
 def _describe(summary: ReplaySummary, map_path: Path, elapsed_s: float) -> str:
     scene = summary.scene
-    counts = Counter(item.class_name for item in scene.confirmed_objects)
-    missing = [item.object_id for item in scene.objects if item.confirmed and not item.is_present]
+    counts = Counter(item.class_name for item in scene.index.named)
+    missing = [item.object_id for item in scene.index.missing]
     inventory = ", ".join(f"{name} {count}" for name, count in counts.items()) or "none"
     frames = (
         f"Frames: {summary.frame_count} used, {sum(summary.drops.values())} dropped, "
@@ -106,6 +106,8 @@ def _describe(summary: ReplaySummary, map_path: Path, elapsed_s: float) -> str:
         f"and {sum(not item.confirmed for item in scene.objects)} unconfirmed candidates.",
         f"Objects: {inventory}.",
     ]
+    if scene.index.unknown:
+        lines.append(f"Unknown objects, which no label fits: {len(scene.index.unknown)}.")
     if missing:
         lines.append(f"Missing: {', '.join(missing)}.")
     if not scene.provenance.has_scale:

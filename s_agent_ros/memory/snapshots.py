@@ -59,8 +59,9 @@ def with_keyframes(scene: Scene, count: int, latest_id: int, latest: View) -> Sc
 
 
 def with_objects(scene: Scene, objects: Iterable[SceneObject]) -> Scene:
-    # Sorting ids by length first puts chair_2 before chair_10.
+    # Unknown objects come last. Sorting ids by length first puts chair_2 before chair_10.
     ordered = sorted(
-        objects, key=lambda item: (item.class_name, len(item.object_id), item.object_id)
+        objects,
+        key=lambda item: (item.is_unknown, item.class_name, len(item.object_id), item.object_id),
     )
     return replace(scene, objects=tuple(ordered))

@@ -26,6 +26,7 @@ from s_agent_ros.memory.storage.agent_memory import AgentMemory
 from s_agent_ros.memory.structure.floor_mapping import build_floor_map
 from s_agent_ros.report.answer_marks import AnswerMarks, marks_of
 from s_agent_ros.tools.wording.basis import DEPTH_ORIGINS, can_detect_change, describe_sources
+from s_agent_ros.tools.wording.labels import guesses_text
 from s_agent_ros.tools.wording.times import event_text, time_text
 from s_agent_ros.views.colors import color_of
 
@@ -104,6 +105,7 @@ def _templates() -> jinja2.Environment:
     )
     templates.filters |= {
         "color": lambda name: "#{:02x}{:02x}{:02x}".format(*color_of(name)),
+        "guesses": guesses_text,
         "json": lambda value: json.dumps(value, ensure_ascii=False),
         "outline": lambda item: _svg_points(shapely.get_coordinates(item.box.footprint)),
         "place": point_text,

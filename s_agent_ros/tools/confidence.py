@@ -1,6 +1,7 @@
 """How far a result can be trusted, given the evidence behind it."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import get_args
 
@@ -10,11 +11,11 @@ from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools.result import Confidence
 
 _LEVELS = get_args(Confidence)
-# An object gets high confidence only with this many views and this much label agreement.
+# The judge's probability for an object's class must reach these for high and medium confidence.
+HIGH_PROBABILITY = 0.9
+MEDIUM_PROBABILITY = 0.7
+# An object that fewer viewpoints show gets at most medium confidence.
 _WELL_SEEN_VIEWS = 4
-_CLEAR_AGREEMENT = 0.65
-# An object with less label agreement than this gets low confidence.
-_WEAK_AGREEMENT = 0.55
 # An amount or a position that is more uncertain than this gets at most medium confidence.
 _MAX_RELATIVE_UNCERTAINTY = 0.1
 _MAX_POSITION_UNCERTAINTY_M = 0.2
@@ -29,6 +30,30 @@ _CAVEATS = {
 def lowest(*levels: Confidence) -> Confidence:
     """Return the lowest of the levels, or "high" if there are none."""
     return min(levels, key=_LEVELS.index, default="high")
+
+
+def highest(*levels: Confidence) -> Confidence:
+    """Return the highest of the levels, or "low" if there are none."""
+    return max(levels, key=_LEVELS.index, default="low")
+
+
+def of_probability(probability: float) -> Confidence:
+    if probability >= HIGH_PROBABILITY:
+        return "high"
+    return "medium" if probability >= MEDIUM_PROBABILITY else "low"
+
+
+def of_any(objects: Sequence[SceneObject]) -> Confidence:
+    """Return the confidence that at least one of the objects is labelled correctly and is there.
+
+    The judge errs alike on objects that look alike, so many doubtful ones never make it high.
+    """
+    chance = 1 - math.prod(1 - item.label_agreement for item in objects)
+    has_solid_object = any(
+        item.label_agreement >= MEDIUM_PROBABILITY and _of_views(item) == "high" for item in objects
+    )
+    together = lowest(of_probability(chance), "high" if has_solid_object else "medium")
+    return highest(together, *map(_of_object, objects))
 
 
 def of_objects(objects: Iterable[SceneObject]) -> Confidence:
@@ -70,10 +95,14 @@ def combined_uncertainty_m(objects: Iterable[SceneObject]) -> float:
 
 
 def caveats(objects: Iterable[SceneObject]) -> list[str]:
-    """Return a warning sentence for each object whose status calls for one."""
-    return [
-        f"{item.object_id} {_CAVEATS[item.status]}." for item in objects if item.status in _CAVEATS
-    ]
+    """Return a warning sentence for each object whose status or single view calls for one."""
+    sentences = []
+    for item in objects:
+        if item.status in _CAVEATS:
+            sentences.append(f"{item.object_id} {_CAVEATS[item.status]}.")
+        if item.source == "camera" and len(item.visual_clues) == 1:
+            sentences.append(f"{item.object_id} was seen from one viewpoint only.")
+    return sentences
 
 
 def _of_shape(item: SceneObject) -> Confidence:
@@ -83,9 +112,14 @@ def _of_shape(item: SceneObject) -> Confidence:
 
 def _of_object(item: SceneObject) -> Confidence:
     if item.source == "import":
+        return _of_views(item)
+    # An unknown object has no label to be wrong about, but it may be several things or a piece.
+    of_label = "medium" if item.is_unknown else of_probability(item.label_agreement)
+    return lowest(of_label, _of_views(item))
+
+
+def _of_views(item: SceneObject) -> Confidence:
+    if item.source == "import":
         return "high" if item.status == "tracked" else "medium"
-    if item.label_agreement < _WEAK_AGREEMENT:
-        return "low"
     is_in_place = item.status in ("tracked", "partially_seen")
-    is_well_seen = is_in_place and len(item.visual_clues) >= _WELL_SEEN_VIEWS
-    return "high" if is_well_seen and item.label_agreement >= _CLEAR_AGREEMENT else "medium"
+    return "high" if is_in_place and len(item.visual_clues) >= _WELL_SEEN_VIEWS else "medium"

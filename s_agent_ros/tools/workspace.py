@@ -123,9 +123,14 @@ class Workspace:
         return self.vocabulary.object_class(self.names.vocabulary_label(item))
 
     def surroundings(self) -> tuple[SceneObject, ...]:
-        """Return every confirmed object, for a tool that needs landmarks or obstacles."""
+        """Return every confirmed object, named or unknown, for a tool that needs obstacles."""
         self.consulted.add(ANY_CLASS)
         return self.scene.confirmed_objects
+
+    def landmarks(self) -> tuple[SceneObject, ...]:
+        """Return the objects by which a place can be described, which are the named ones."""
+        self.consulted.add(ANY_CLASS)
+        return self.scene.index.named
 
     def near(self, item: SceneObject, reach_m: float) -> list[SceneObject]:
         """Return the confirmed objects within `reach_m` of `item` horizontally, and maybe more."""
@@ -137,8 +142,8 @@ class Workspace:
 
         An object that was found before keeps its entry, because its box may have been refitted.
         """
-        if objects is self.scene.index.present_by_id:
-            object_ids = self.scene.index.present_ids
+        if objects is self.scene.index.named_by_id:
+            object_ids = self.scene.index.named_ids
             self.found = objects | self.found
         else:
             object_ids = tuple(objects)
@@ -176,8 +181,8 @@ class Workspace:
     def _placed_group(self, object_ids: tuple[str, ...]) -> tuple[SceneObject, ...]:
         if not self.are_placed(object_ids):
             return self._placed(object_ids)
-        if object_ids is self.scene.index.present_ids and not self._has_refitted:
-            return self.scene.index.present
+        if object_ids is self.scene.index.named_ids and not self._has_refitted:
+            return self.scene.index.named
         return tuple(map(self.found.__getitem__, object_ids))
 
     def _placed(self, names: Iterable[str]) -> tuple[SceneObject, ...]:

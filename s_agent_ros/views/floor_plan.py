@@ -13,7 +13,10 @@ from s_agent_ros.memory.scene.floor_map import FREE, OCCUPIED, UNSEEN, FloorMap
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.sensors.codecs.images import decode_color_file
+from s_agent_ros.views.colors import UNKNOWN_COLOR
 
+# The palette's grey is left out, so that no named object looks unknown.
+_CLASS_COLORS = [colormaps["tab10"](number) for number in range(10) if number != 7]
 _ARROW_LENGTH_M = 0.4
 _LABEL_STRIP_HALF_WIDTH_M = 0.1
 _SHADES = {"free": (FREE, 1.0), "occupied": (OCCUPIED, 0.45), "unseen": (UNSEEN, 0.85)}
@@ -25,15 +28,22 @@ def draw_floor(scene: Scene, floor: FloorMap | None) -> Figure:
     unit = scene.provenance.unit
     axes = figure.add_subplot(aspect="equal", xlabel=f"x ({unit})", ylabel=f"y ({unit})")
     objects = scene.confirmed_objects
-    axes.set_title(f"{len(objects)} objects in the frame '{scene.frame}'", parse_math=False)
+    unknown = f" and {len(scene.index.unknown)} unknown" if scene.index.unknown else ""
+    title = f"{len(scene.index.named)} objects{unknown} in the frame '{scene.frame}'"
+    axes.set_title(title, parse_math=False)
     if floor:
         _draw_cells(axes, floor)
     for name, outline in scene.regions.items():
         axes.fill(*np.transpose(outline), facecolor="none", edgecolor="tab:blue", linestyle=":")
         axes.text(*outline[0], name, color="tab:blue", parse_math=False)
-    classes = sorted({item.class_name for item in objects})
+    classes = sorted({item.class_name for item in scene.index.named})
     for item in sorted(objects, key=lambda item: -np.prod(item.box.extent[:2])):
-        _draw_object(axes, item, colormaps["tab10"](classes.index(item.class_name) % 10))
+        if item.is_unknown:
+            _draw_object(axes, item, UNKNOWN_COLOR)
+        else:
+            _draw_object(
+                axes, item, _CLASS_COLORS[classes.index(item.class_name) % len(_CLASS_COLORS)]
+            )
     return figure
 
 
@@ -66,4 +76,13 @@ def _draw_object(axes: Axes, item: SceneObject, color: tuple[float, ...]) -> Non
     margin_m = _LABEL_STRIP_HALF_WIDTH_M
     strip = shapely.box(x - margin_m, y - margin_m, x + margin_m, outline[:, 1].max() + margin_m)
     *_, edge_y = item.box.footprint.intersection(strip).bounds
-    axes.text(x, edge_y, item.object_id, ha="center", va="bottom", fontsize=8, parse_math=False)
+    axes.text(
+        x,
+        edge_y,
+        item.object_id,
+        ha="center",
+        va="bottom",
+        color=color if item.is_unknown else "black",
+        fontsize=8,
+        parse_math=False,
+    )

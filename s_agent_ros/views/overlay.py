@@ -11,6 +11,7 @@ from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene.snapshot import Scene, view_name
 from s_agent_ros.perception.observation import View
+from s_agent_ros.views.colors import UNKNOWN_COLOR
 
 _ROWS = 4
 _COLUMNS = 3
@@ -31,7 +32,8 @@ def draw_overlay(scene: Scene, keyframes: Keyframes) -> Figure:
         axes.autoscale(False)
         for number, item in enumerate(scene.confirmed_objects):
             if any(clue.view == view_name(keyframe_id) for clue in item.visual_clues):
-                _draw_box(axes, item, keyframes.view(keyframe_id), colormaps["Set1"](number % 8))
+                color = UNKNOWN_COLOR if item.is_unknown else colormaps["Set1"](number % 8)
+                _draw_box(axes, item, keyframes.view(keyframe_id), color)
     return figure
 
 

@@ -76,11 +76,10 @@ def test_no_metres_from_a_map_without_scale(text, is_refused):
     assert ("no scale" in (answer.gap or "")) == is_refused
 
 
-def test_no_answer_from_one_frame_unless_the_question_is_about_it():
-    glimpsed = mapped(seen(FLAT.objects[0], views=1, first_view=7))
-    assert "kf_7 alone" in run([*GROUND, LENGTH], "How long is the sofa?", glimpsed).gap
-    assert "kf_7 alone" in run([*GROUND, LENGTH], "How long is it in kf_70?", glimpsed).gap
-    assert run([*GROUND, LENGTH], "How long is the sofa in kf_7?", glimpsed).value == 2
+def test_an_object_from_one_viewpoint_gives_at_most_medium_confidence():
+    answer = run([*GROUND, LENGTH], scene=mapped(seen(FLAT.objects[0], views=1)))
+    assert (answer.value, answer.confidence) == (2, "medium")
+    assert "sofa_1 was seen from one viewpoint only." in answer.assumptions
 
 
 def test_detections_alone_settle_nothing_in_3d_and_are_not_objects():

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from s_agent_ros.agent import guards
 from s_agent_ros.agent.model import prompt
 from s_agent_ros.agent.model.endings import ENDINGS, AnswerWith, GiveUp, Judge
 from s_agent_ros.agent.model.relevance import QuestionHints
@@ -203,6 +204,12 @@ class _Dialogue:
         if self._hints.is_about_sides and not any(result.observer for result in basis):
             raise InputError("A direction is asked, and no cited step has an observer frame.")
         proposal = Proposal(basis, verdict.value, verdict.text, basis[0].objects[:1], "low")
+        named = [*self._hints.object_names, *self._workspace.groups]
+        cited = [self._calls[step] for step in verdict.steps if step in self._calls]
+        try:
+            guards.check_denial(proposal, named, cited, self._workspace)
+        except GapError as refusal:
+            raise InputError(f"Refused: {refusal.gap}") from refusal
         return self._limit_confidence(proposal, "The verdict is a model's, from the cited steps.")
 
     def _results_of(self, steps: Sequence[int]) -> tuple[Result, ...]:

@@ -15,7 +15,7 @@ _MAX_IDS_PER_CLASS = 6
 _MAX_DETAIL_CHARACTERS = 1800
 
 # These details of a result are meant for the rules planner, and the model is not shown them.
-_HIDDEN_DETAILS = ("worth_searching", "class")
+_HIDDEN_DETAILS = ("worth_searching", "class", "reasons")
 
 _METHOD = """\
 You plan for a robot's spatial memory. You choose tools; the tools measure. Never guess, and do no

@@ -8,10 +8,13 @@ from s_agent_ros.agent.language.queries import ASKER, Condition, NounPhrase, Sup
 from s_agent_ros.agent.planning import Moves, Proposal
 from s_agent_ros.agent.rules.grounder import Grounder
 from s_agent_ros.agent.rules.noun_resolver import Referents
+from s_agent_ros.geometry.arrays import point_text
+from s_agent_ros.tools.evidence import absence
 from s_agent_ros.tools.result import GapError, Result, ids_of
 from s_agent_ros.tools.spatial.count import Count
 from s_agent_ros.tools.spatial.history import History, known_objects
 from s_agent_ros.tools.spatial.relpos import RelPos
+from s_agent_ros.tools.wording.labels import guesses_text
 from s_agent_ros.tools.wording.names import ANY_CLASS
 
 _OPERATORS = {
@@ -55,16 +58,17 @@ def answer_exists(query: queries.ExistsQuery, grounder: Grounder) -> Moves[Propo
     if grounder.reading.in_sight and phrase.article != "a" and not phrase.is_plural:
         object_id = yield from grounder.ground_one(phrase)
         return Proposal.of((yield from grounder.test_visibility((object_id,))))
-    result = yield from count_objects(query.things, grounder)
-    is_absent = not (result.chosen or phrase.conditions)
-    if is_absent and known_objects(phrase.words, grounder.workspace) and grounder.reading.is_past:
-        call = History(things=(phrase.words,), report="where")
-        last_seen = yield from grounder.call_tool("It has gone since.", call, "Its last sighting.")
-        return yes_or_no(True, last_seen)
+    if grounder.reading.is_past and not phrase.conditions:
+        present = grounder.workspace.placed((yield from grounder.ground_noun(phrase)))
+        if not present and known_objects(phrase.words, grounder.workspace):
+            call = History(things=(phrase.words,), report="where")
+            last = yield from grounder.call_tool("It has gone since.", call, "Its last sighting.")
+            return yes_or_no(True, last)
+    result = yield from count_objects(query.things, grounder, whether=True)
     if not result.chosen:
-        return Proposal.of(
-            result, value=False, text=f"No{result.conclusion.removeprefix('0')}", focus=()
-        )
+        return Proposal.of(result, text=f"No{result.conclusion.removeprefix('0')}", focus=())
+    if result.chosen[0].object_id in result.details["doubtful"]:
+        return Proposal.of(result, text=f"Yes, probably: {result.conclusion}")
     if len(result.chosen) > 1 or phrase.conditions:
         return yes_or_no(True, result)
     place = yield from locate(result.chosen[0].object_id, grounder)
@@ -73,6 +77,10 @@ def answer_exists(query: queries.ExistsQuery, grounder: Grounder) -> Moves[Propo
 
 def answer_identify(query: queries.IdentifyQuery, grounder: Grounder) -> Moves[Proposal]:
     (phrase,) = query.things
+    if grounder.workspace.names.by_id(phrase.words) and not (
+        phrase.conditions or phrase.superlative
+    ):
+        return (yield from _name_object(phrase, grounder))
     looks_ahead = phrase.words == ANY_CLASS and phrase.conditions == (
         Condition("side", (ASKER,), sector="front"),
     )
@@ -108,8 +116,25 @@ def answer_identify(query: queries.IdentifyQuery, grounder: Grounder) -> Moves[P
     )
 
 
-def count_objects(phrases: tuple[NounPhrase, ...], grounder: Grounder) -> Moves[Result]:
-    """Count the objects that fit any of the phrases."""
+def _name_object(phrase: NounPhrase, grounder: Grounder) -> Moves[Proposal]:
+    """Answer a question such as 'What is chair_2?'."""
+    item = grounder.workspace.one((yield from grounder.ground_one(phrase)))
+    if item.is_unknown:
+        guesses = guesses_text(item)
+        raise GapError(
+            f"{item.object_id}, at {point_text(item.box.center)}, fits no label well enough."
+            + (f" The likeliest are {guesses}." if guesses else ""),
+            "Ask whether there is what you take it for, or name it with `s-agent edit rename`.",
+        )
+    place = yield from locate(item.object_id, grounder)
+    text = f"It is mapped as '{item.class_name}'. {place.conclusion}"
+    return Proposal.of(place, value=item.class_name, text=text)
+
+
+def count_objects(
+    phrases: tuple[NounPhrase, ...], grounder: Grounder, *, whether: bool = False
+) -> Moves[Result]:
+    """Count the objects that fit any of the phrases, or only find `whether` there are any."""
     shared = None if grounder.reading.in_sight else _shared_last_condition(phrases)
     names: Referents = ()
     for phrase in phrases:
@@ -124,9 +149,41 @@ def count_objects(phrases: tuple[NounPhrase, ...], grounder: Grounder) -> Moves[
     arguments = (
         (yield from grounder.condition_arguments(shared, names, is_exact=True)) if shared else {}
     )
-    call = Count(things=names, **arguments)
+    call = Count(things=names, whether=whether, **arguments)
     thought = "Views of one place are one object, so count objects and not detections."
-    return (yield from grounder.call_tool(thought, call, "The distinct objects."))
+    result = yield from grounder.call_tool(thought, call, "The distinct objects.")
+    if not result.chosen and grounder.workspace.scene.keyframe_count:
+        for phrase in phrases:
+            yield from _confirm_none_fits(phrase, names, grounder)
+    return result
+
+
+def _confirm_none_fits(phrase: NounPhrase, counted: Referents, grounder: Grounder) -> Moves[None]:
+    """Raise GapError if a doubtful object fits a phrase that Count was given only the ids for."""
+    workspace = grounder.workspace
+    if phrase.refers_to != "name" or workspace.names.by_id(phrase.words):
+        return
+    class_name = (yield from grounder.detect(phrase.words)).details["class"]
+    if class_name in counted:
+        return
+    doubtful = {
+        item.object_id: item for item in absence.doubtful_objects(class_name, workspace.names)
+    }
+    workspace.record_found((), doubtful)
+    workspace.place(doubtful, {})
+    object_ids = tuple(doubtful)
+    for condition in phrase.conditions:
+        if object_ids:
+            tested = yield from grounder.test_condition(object_ids, condition, is_exact=True)
+            object_ids = ids_of(tested.chosen)
+    if object_ids and grounder.reading.in_sight:
+        object_ids = ids_of((yield from grounder.test_visibility(object_ids)).chosen)
+    place = absence.Place(
+        " that fits", lambda objects: [item for item in objects if item.object_id in object_ids]
+    )
+    denial = absence.confirm_absence([class_name], workspace, place)
+    for note in denial.assumptions:
+        grounder.assume(note, denial.confidence)
 
 
 def _shared_last_condition(phrases: tuple[NounPhrase, ...]) -> Condition | None:

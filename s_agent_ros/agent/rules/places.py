@@ -23,7 +23,8 @@ def answer_position(query: queries.PositionQuery, grounder: Grounder) -> Moves[P
         call: Any = CameraPose()
         return Proposal.of((yield Request("Ask the robot's pose.", call, "Its position.")))
     if query.relation == "location" and subject.article == "a":
-        first, *others = grounder.workspace.placed((yield from grounder.ground_some(subject)))
+        objects = grounder.workspace.placed((yield from grounder.ground_some(subject)))
+        first, *others = sorted(objects, key=lambda item: -item.label_agreement)
         notes = [
             f"There is also {item.object_id} at {point_text(item.box.center)}."
             for item in others[:3]

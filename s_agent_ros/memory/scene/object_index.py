@@ -51,23 +51,43 @@ class ObjectIndex:
 
     def __init__(self, objects: tuple[SceneObject, ...]) -> None:
         self.objects = objects
-        self._nested_candidates: dict[str, set[SceneObject]] = {}
+        self._containers: dict[SceneObject, list[SceneObject]] = {}
 
     @cached_property
     def present(self) -> tuple[SceneObject, ...]:
         return tuple(item for item in self.objects if item.is_present)
 
     @cached_property
-    def present_by_id(self) -> dict[str, SceneObject]:
-        return {item.object_id: item for item in self.present}
+    def named(self) -> tuple[SceneObject, ...]:
+        """The present objects that are not unknown."""
+        return tuple(item for item in self.present if not item.is_unknown)
 
     @cached_property
-    def present_ids(self) -> tuple[str, ...]:
-        return tuple(self.present_by_id)
+    def named_by_id(self) -> dict[str, SceneObject]:
+        return {item.object_id: item for item in self.named}
+
+    @cached_property
+    def named_ids(self) -> tuple[str, ...]:
+        return tuple(self.named_by_id)
+
+    @cached_property
+    def unknown(self) -> tuple[SceneObject, ...]:
+        """The present objects of the class `UNKNOWN`."""
+        return tuple(item for item in self.present if item.is_unknown)
+
+    @cached_property
+    def candidates(self) -> list[SceneObject]:
+        """The unconfirmed objects that are not missing."""
+        return [item for item in self.objects if not item.confirmed and item.status != "missing"]
 
     @cached_property
     def missing(self) -> list[SceneObject]:
-        return [item for item in self.objects if item.confirmed and not item.is_present]
+        """The named objects that have gone."""
+        return [item for item in self.objects if item.is_named and not item.is_present]
+
+    @cached_property
+    def without_unknown(self) -> list[SceneObject]:
+        return [item for item in self.objects if not item.is_unknown]
 
     @cached_property
     def by_id(self) -> dict[str, SceneObject]:
@@ -86,8 +106,11 @@ class ObjectIndex:
         return self._grouped(lambda item: item.also_called)
 
     @cached_property
-    def by_rival(self) -> dict[str, list[SceneObject]]:
-        return self._grouped(lambda item: [item.rival_class] if item.rival_class else [])
+    def by_possible_label(self) -> dict[str, list[SceneObject]]:
+        """The objects by each label that has a probability, and by their rival classes."""
+        return self._grouped(
+            lambda item: filter(None, {*item.label_probabilities, item.rival_class})
+        )
 
     @cached_property
     def digest(self) -> bytes:
@@ -102,6 +125,8 @@ class ObjectIndex:
         """Return the objects' bounding spheres. The objects need not belong to this scene."""
         if objects is self.present:
             return self._spheres_of_present
+        if objects is self.named:
+            return self._spheres_of_named
         if len(objects) <= _MAX_OBJECTS_COMPUTED_AFRESH:
             return Spheres.around(objects)
         known_rows = list(map(self._rows.get, objects))
@@ -115,17 +140,15 @@ class ObjectIndex:
         is_near = self._spheres_of_present.min_horizontal_gaps_m(box) <= reach_m
         return [self.present[row] for row in np.flatnonzero(is_near)]
 
-    def nested_candidates(self, class_name: str) -> set[SceneObject]:
-        """Return the class's candidates whose centre is inside a present object of that class."""
-        if class_name not in self._nested_candidates:
-            self._nested_candidates[class_name] = {
-                item
-                for item in self.by_class[class_name]
-                if not item.confirmed
+    def containers(self, item: SceneObject) -> list[SceneObject]:
+        """Return the other present objects whose boxes hold this object's centre."""
+        if item not in self._containers:
+            self._containers[item] = [
+                other
                 for other in self.near(item.box.center_point, 0)
-                if other.class_name == class_name and other.box.contains(item.box.center)
-            }
-        return self._nested_candidates[class_name]
+                if other is not item and other.box.contains(item.box.center)
+            ]
+        return self._containers[item]
 
     @cached_property
     def _rows(self) -> dict[SceneObject, int]:
@@ -138,6 +161,10 @@ class ObjectIndex:
     @cached_property
     def _spheres_of_present(self) -> Spheres:
         return self.spheres(list(self.present))
+
+    @cached_property
+    def _spheres_of_named(self) -> Spheres:
+        return self.spheres(list(self.named))
 
     def _grouped(
         self, keys: Callable[[SceneObject], Iterable[str]]

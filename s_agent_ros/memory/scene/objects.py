@@ -90,6 +90,11 @@ class SceneObject:
         return self.class_name == UNKNOWN
 
     @property
+    def is_named(self) -> bool:
+        """Whether the object is confirmed under a class that says what it is."""
+        return self.confirmed and not self.is_unknown
+
+    @property
     def is_estimated(self) -> bool:
         """Whether the depth was estimated from colour images, which makes the box rough."""
         return self.depth_source != "sensor"

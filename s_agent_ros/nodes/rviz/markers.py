@@ -16,6 +16,7 @@ from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.nodes.messages.geometry_messages import header, point, pose_to_message, vector
 from s_agent_ros.perception.observation import View
 from s_agent_ros.sensors.frame import Message
+from s_agent_ros.views.colors import UNKNOWN_COLOR
 
 Rgb = tuple[float, float, float]
 
@@ -108,7 +109,8 @@ def text(
 
 
 def _object_markers(item: SceneObject) -> Iterator[Message]:
-    box, rgb = item.box, _STATUS_COLORS[item.status]
+    box = item.box
+    rgb = UNKNOWN_COLOR if item.is_unknown else _STATUS_COLORS[item.status]
     yield Marker(
         ns="boxes",
         type=Marker.CUBE,
@@ -117,9 +119,8 @@ def _object_markers(item: SceneObject) -> Iterator[Message]:
         color=_color(rgb, alpha=0.18),
     )
     yield outline("edges", box, rgb, 0.01)
-    yield text(
-        "labels", item.object_id, np.array([*box.center[:2], box.top_m + 0.12]), _LABEL_COLOR
-    )
+    above = np.array([*box.center[:2], box.top_m + 0.12])
+    yield text("labels", item.object_id, above, rgb if item.is_unknown else _LABEL_COLOR)
     if item.orientation:
         ahead = np.array(item.orientation) / np.linalg.norm(item.orientation)
         front = box.center + ahead * (np.abs(ahead @ box.pose.rotation) @ box.extent / 2)

@@ -20,6 +20,7 @@ from s_agent_ros.nodes.rviz.answer_markers import AnswerDrawing, answer_markers
 from s_agent_ros.nodes.rviz.markers import marker_array, path_markers, scene_markers
 from s_agent_ros.nodes.worker import Worker
 from s_agent_ros.sensors.frame import Message
+from s_agent_ros.tools.evidence.absence import MIN_DOUBTFUL_PROBABILITY
 from s_agent_ros.views.keyframe import annotated_keyframe
 
 _POLL_S = 0.1
@@ -139,6 +140,7 @@ class RvizPublisher:
         marks = [
             (clue.bbox, item.object_id if item.confirmed else f"{item.class_name}?")
             for item in scene.objects
+            if item.confirmed or item.label_agreement >= MIN_DOUBTFUL_PROBABILITY
             for clue in item.visual_clues
             if clue.view == view_name(latest_id)
         ]

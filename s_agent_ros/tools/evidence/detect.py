@@ -3,21 +3,18 @@
 from collections.abc import Sequence
 
 from s_agent_ros.geometry.arrays import point_text
-from s_agent_ros.memory.scene.objects import SceneObject
-from s_agent_ros.memory.scene.snapshot import Glimpse, Scene
-from s_agent_ros.tools.confidence import lowest
+from s_agent_ros.memory.scene.objects import UNKNOWN, SceneObject
+from s_agent_ros.tools.confidence import MEDIUM_PROBABILITY, lowest
+from s_agent_ros.tools.evidence import absence
 from s_agent_ros.tools.result import MAX_LISTED, Confidence, GapError, Result, ids_of, listed
 from s_agent_ros.tools.tool import KnownName, Tool
 from s_agent_ros.tools.wording.english import dictionary, singular
+from s_agent_ros.tools.wording.labels import guesses_text
 from s_agent_ros.tools.wording.names import ANY_CLASS, Names
 from s_agent_ros.tools.workspace import Workspace
 from s_agent_ros.vocabulary.vocabulary import plain_name
 
 VIEWS_CITED = 3
-# Finding no object of a class counts as evidence only after this many keyframes were searched.
-_MIN_KEYFRAMES_SEARCHED = 3
-# An object that fits a searched word less well than this gets low confidence.
-_CLEAR_FIT = 0.7
 
 
 class UnknownWordError(GapError):
@@ -40,19 +37,22 @@ class Detect(Tool, use_attribute_docstrings=False):
         subject, matches = self._match(names)
         index = scene.index
         if subject == ANY_CLASS:
-            by_id, missing, doubtful = index.present_by_id, index.missing, []
+            by_id, missing, doubtful = index.named_by_id, index.missing, []
         else:
             by_id = {item.object_id: item for item in matches if item.is_present}
             missing = [item for item in matches if item.confirmed and not item.is_present]
             doubtful = [
                 item for item in matches if item.object_id == subject and not item.confirmed
             ]
-            doubtful += names.possible_members(subject)
+            doubtful += absence.doubtful_objects(subject, names)
         workspace.record_found((self.query, subject), by_id)
-        found = index.present if subject == ANY_CLASS else tuple(by_id.values())
+        found = index.named if subject == ANY_CLASS else tuple(by_id.values())
+        judged = [item for item in found[:MAX_LISTED] if item.source == "camera"]
         details: dict[str, object] = {
             "class": subject,
             "detections": {item.object_id: _best_views(item) for item in found[:MAX_LISTED]},
+            "probabilities": {item.object_id: _probabilities(item) for item in judged},
+            "reasons": {item.object_id: item.reasons for item in judged if item.reasons},
             "doubtful": ids_of(doubtful),
             "worth_searching": is_worth_searching(subject, names),
         }
@@ -60,11 +60,11 @@ class Detect(Tool, use_attribute_docstrings=False):
             f"{item.object_id} has gone from {point_text(item.box.center)}" for item in missing
         ]
         if not found:
-            return _nothing_found(subject, departures, doubtful, details, names)
+            return _nothing_found(subject, departures, details, names)
         # A broad word has no complete list of classes, and a doubtful object that is confirmed
         # under another label may be the one meant.
         is_open_ended = subject in workspace.vocabulary.groups or any(
-            item.confirmed for item in doubtful
+            item.is_named for item in doubtful
         )
         named = found if subject != ANY_CLASS else ()
         notes = []
@@ -73,8 +73,15 @@ class Detect(Tool, use_attribute_docstrings=False):
         notes += [
             f"{item.object_id} is taken as a {item.class_name}; it may be a {item.rival_class}."
             for item in named
-            if item.rival_class
+            if item.rival_class and not item.is_unknown
         ]
+        notes += [
+            f"{item.object_id} has no name; the likeliest are {guesses_text(item)}."
+            for item in named[:MAX_LISTED]
+            if item.is_unknown and guesses_text(item)
+        ]
+        if subject == ANY_CLASS and index.unknown:
+            notes.append(f"Only named objects are meant, and not the {len(index.unknown)} unknown.")
         return Result(
             f"Found {listed(workspace.groups[subject])}.",
             details,
@@ -99,8 +106,9 @@ class Detect(Tool, use_attribute_docstrings=False):
         members = names.members(class_name)
         if (
             members
+            or class_name == UNKNOWN
             or not scene.keyframe_count
-            or searched_count(class_name, names) >= _MIN_KEYFRAMES_SEARCHED
+            or absence.searched_count(class_name, names) >= absence.MIN_KEYFRAMES_SEARCHED
         ):
             return class_name, members
         if (
@@ -108,34 +116,18 @@ class Detect(Tool, use_attribute_docstrings=False):
             or class_name in scene.word_searches
             or not scene.detector_pass_counts
         ):
-            raise GapError(
-                f"Too few views with depth have been searched for '{class_name}' to tell.",
-                "Move the camera around the room, and check that its depth is in range.",
-            )
+            raise absence.too_few_views_gap(class_name)
         raise _unknown_word_gap(self.query, names)
 
 
 def _nothing_found(
-    subject: str,
-    departures: list[str],
-    doubtful: list[SceneObject],
-    details: dict[str, object],
-    names: Names,
+    subject: str, departures: list[str], details: dict[str, object], names: Names
 ) -> Result:
     """Return the result for a query that matches no object that is present."""
-    scene = names.scene
-    gap = (
-        _departure_gap(subject, departures)
-        if departures
-        else _absence_gap(subject, doubtful, scene)
-    )
+    gap = _departure_gap(subject, departures) if departures else _not_found_gap(subject, names)
     details = details | {"mitigation": gap.mitigation}
     if departures:
         return Result(gap.gap, details, confidence="medium", assumptions=(gap.gap,))
-    glimpse_count = scene.glimpse_counts.get(subject)
-    if glimpse_count:
-        note = f"Keyframes that may show a {subject}, but without depth: {glimpse_count}."
-        return Result(gap.gap, details, confidence="low", assumptions=(note,))
     if names.is_listed(subject) or names.by_id(subject):
         return Result(gap.gap, details)
     note = f"'{subject}' is not in the vocabulary, so it is easily missed or named otherwise."
@@ -157,14 +149,6 @@ def _is_plainly_absent(words: str, names: Names) -> bool:
     )
 
 
-def searched_count(class_name: str, names: Names) -> int:
-    """Return how many keyframes were searched for the class, while mapping or on demand."""
-    scene = names.scene
-    search_record = scene.word_searches.get(class_name)
-    streamed = (scene.detector_pass_counts.get(label, 0) for label in names.labels(class_name))
-    return max(*streamed, search_record.searched_count if search_record else 0)
-
-
 def is_worth_searching(class_name: str, names: Names) -> bool:
     """Return whether vlm_ground has keyframes or doubtful objects left to check for the class."""
     scene = names.scene
@@ -180,20 +164,7 @@ def is_worth_searching(class_name: str, names: Names) -> bool:
         return True
     if any(item.confirmed for item in names.members(class_name)):
         return False
-    has_possible_members = any(
-        item.source == "camera" for item in names.possible_members(class_name)
-    )
-    return (
-        has_possible_members or scene.glimpse_counts.get(class_name, 0) >= _MIN_KEYFRAMES_SEARCHED
-    )
-
-
-def glimpse_gap(subject: str, sighting: Glimpse) -> GapError:
-    """Return the gap for an object that a keyframe seems to show, but that could not be placed."""
-    return GapError(
-        f"No {subject} is confirmed. {sighting.view} seems to show one, which could not be placed.",
-        f"Go to {point_text(sighting.seen_from)} and look along {point_text(sighting.direction)}.",
-    )
+    return absence.could_be_found(class_name, names)
 
 
 def _confidence_in_name(subject: str, found: tuple[SceneObject, ...]) -> Confidence:
@@ -205,7 +176,7 @@ def _confidence_in_name(subject: str, found: tuple[SceneObject, ...]) -> Confide
     ]
     if not fits:
         return "high"
-    return "medium" if min(fits) >= _CLEAR_FIT else "low"
+    return "medium" if min(fits) >= MEDIUM_PROBABILITY else "low"
 
 
 def _unknown_word_gap(words: str, names: Names) -> GapError:
@@ -224,6 +195,10 @@ def _unknown_word_gap(words: str, names: Names) -> GapError:
     )
 
 
+def _probabilities(item: SceneObject) -> dict[str, float]:
+    return dict(item.label_probabilities) or {item.class_name: item.label_agreement}
+
+
 def _best_views(item: SceneObject) -> list[dict[str, object]]:
     return [{"view": clue.view, "bbox": clue.bbox} for clue in item.visual_clues[:VIEWS_CITED]]
 
@@ -235,23 +210,19 @@ def _departure_gap(subject: str, departures: list[str]) -> GapError:
     )
 
 
-def _absence_gap(subject: str, doubtful: list[SceneObject], scene: Scene) -> GapError:
-    search_record = scene.word_searches.get(subject)
-    if doubtful:
-        likeliest = max(
-            doubtful, key=lambda item: (item.status == "occluded", len(item.visual_clues))
-        )
-        doubt = "was seen in too few views, or its label is disputed"
-        if likeliest.status == "occluded":
-            doubt = "is occluded in the views that could confirm it"
-        elif likeliest.confirmed:
-            doubt = f"is mapped as a {likeliest.class_name}"
+def _not_found_gap(subject: str, names: Names) -> GapError:
+    scene, candidate = names.scene, names.by_id(subject)
+    if candidate and not candidate.confirmed:
         return GapError(
-            f"No {subject} is confirmed. The likeliest, {likeliest.object_id}, {doubt}.",
-            f"Look at {point_text(likeliest.box.center)} from nearby and from another side.",
+            f"No {subject} is confirmed. It is a candidate, and may be a {candidate.class_name}.",
+            f"Look at {point_text(candidate.box.center)} from nearby and from another side.",
         )
+    possible = absence.suspects(subject, names)
+    if absence.chance_of_any(possible) >= absence.MAX_CHANCE_FOR_NO:
+        return absence.suspects_gap(subject, possible)
+    search_record = scene.word_searches.get(subject)
     if search_record and search_record.lead:
-        return glimpse_gap(subject, search_record.lead)
+        return absence.glimpse_gap(subject, search_record.lead)
     count = scene.detector_pass_counts.get(subject) or (
         search_record.searched_count if search_record else 0
     )

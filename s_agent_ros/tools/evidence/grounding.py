@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from s_agent_ros.errors import ModelError
-from s_agent_ros.tools.evidence.detect import Detect, is_worth_searching, searched_count
+from s_agent_ros.tools.evidence.absence import searched_count
+from s_agent_ros.tools.evidence.detect import Detect, is_worth_searching
 from s_agent_ros.tools.lifting import floor
 from s_agent_ros.tools.result import GapError, Result
 from s_agent_ros.tools.tool import Phrase, Tool

@@ -1,11 +1,18 @@
 """Level 3: counting objects."""
 
-from pydantic import Field
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+
+from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.tools import confidence
-from s_agent_ros.tools.evidence.detect import glimpse_gap, searched_count
+from s_agent_ros.tools.evidence import absence
 from s_agent_ros.tools.relations.filters import METRIC_RELATIONS, Relation, RelationTool, Selection
-from s_agent_ros.tools.result import Confidence, Result, ids_of, listed
+from s_agent_ros.tools.relations.places import place_of
+from s_agent_ros.tools.result import MAX_LISTED, Confidence, Result, ids_of, listed
 from s_agent_ros.tools.tool import PlacedIdOrName
 from s_agent_ros.tools.wording.names import ANY_CLASS
 from s_agent_ros.tools.workspace import Workspace
@@ -23,64 +30,134 @@ class Count(RelationTool, use_attribute_docstrings=False):
 
     things: tuple[PlacedIdOrName, ...] = Field(description="Names as they were detected.")
     relation: Relation | None = None
+    # This asks only whether there is any. A model is not offered it, as it might count with it.
+    whether: SkipJsonSchema[bool] = False
 
     @property
     def needs_metres(self) -> bool:
         return self.relation in METRIC_RELATIONS
 
     def run(self, workspace: Workspace) -> Result:
-        scene, names = workspace.scene, workspace.names
         objects = workspace.placed(self.things)
-        selection, where = Selection(list(objects)), ""
+        classes = workspace.names.classes_among(self.things)
+        selection, place = Selection(list(objects)), absence.WHOLE_MAP
         if self.relation:
             selection = self.select(self.relation, objects, workspace)
-            where = f" {self.describe_relation(self.relation, workspace)}"
+            place = place_of(self, self.relation, workspace)
         counted = tuple(selection.chosen)
-        classes = [names.class_of(name) or name for name in self.things if not names.by_id(name)]
-        doubtful = [
-            item for name in classes if name != ANY_CLASS for item in names.possible_members(name)
-        ]
-        if not objects:
-            _check_nothing_was_glimpsed(classes, workspace)
 
-        # A camera may always have missed an object, however many views it took.
-        max_confidence: Confidence = "medium" if scene.keyframe_count or doubtful else "high"
-        is_patchy = scene.provenance.unplaced_share > _MAX_UNPLACED_SHARE
-        if is_patchy or len(doubtful) >= max(1, len(objects)):
-            max_confidence = "low"
-        searched = f"Searched the {len(scene.objects)} imported objects."
-        if scene.keyframe_count:
-            counts = [searched_count(name, names) or scene.keyframe_count for name in classes]
-            searched = (
-                f"Searched {min(counts, default=scene.keyframe_count)} keyframes. "
-                "What was hidden, out of range or without depth is not counted."
-            )
-        none = f"no {' or '.join(classes) or ANY_CLASS} was {'confirmed' if doubtful else 'found'}"
-        conclusion = f"{len(counted)}: {listed(ids_of(counted)) or none}{where}."
-        if doubtful:
-            doubtful_ids = listed(ids_of(doubtful), _DOUBTFUL_NAMED)
-            conclusion += f" Not counted: {len(doubtful)} doubtful ({doubtful_ids})."
-        uncertain_count = len(doubtful) + list(selection.confidences.values()).count("low")
-        return Result(
-            conclusion,
-            details={"doubtful": ids_of(doubtful)},
-            value=len(counted),
-            uncertainty=uncertain_count or None,
+        result = None
+        if self.whether and not counted:
+            result = _probably_one(classes, place, workspace)
+        result = result or self._tally(classes, selection, place, workspace)
+        return replace(
+            result,
             confidence=confidence.lowest(
-                max_confidence,
-                confidence.of_objects([*counted, *selection.anchors]),
-                *selection.confidences.values(),
+                result.confidence, confidence.of_objects(selection.anchors)
             ),
-            objects=(*counted, *selection.anchors),
-            chosen=counted,
+            objects=(*result.chosen, *selection.anchors),
             observer=selection.observer,
-            assumptions=(searched, *selection.assumptions),
+            assumptions=(
+                _searched(classes, workspace),
+                *result.assumptions,
+                *selection.assumptions,
+            ),
             only_view=self.view if self.relation == "in_view" else None,
         )
 
+    def _tally(
+        self, classes: list[str], selection: Selection, place: absence.Place, workspace: Workspace
+    ) -> Result:
+        """Count the selected objects. Raise GapError for a count of 0 that lacks evidence."""
+        scene, counted = workspace.scene, tuple(selection.chosen)
+        denial = absence.Denial("high")
+        if not counted:
+            denial = absence.confirm_absence(classes, workspace, place)
+        doubtful = [
+            item
+            for name in classes
+            if name != ANY_CLASS
+            for item in absence.doubtful_objects(name, workspace.names, place)
+        ]
+        unknown = place.select(scene.index.unknown) if ANY_CLASS in classes else ()
 
-def _check_nothing_was_glimpsed(classes: list[str], workspace: Workspace) -> None:
-    for name in classes:
-        search_record = workspace.scene.word_searches.get(name)
-        if search_record and search_record.lead:
-            raise glimpse_gap(name, search_record.lead)
+        none = f"no {' or '.join(classes) or ANY_CLASS} was {'confirmed' if doubtful else 'found'}"
+        conclusion = f"{len(counted)}: {listed(ids_of(counted)) or none}{place.words}"
+        conclusion += "." if counted or not scene.keyframe_count else ", in what the camera saw."
+        if doubtful:
+            doubtful_ids = listed(ids_of(doubtful), _DOUBTFUL_NAMED)
+            conclusion += f" Not counted: {len(doubtful)} doubtful ({doubtful_ids})."
+        if unknown:
+            unknown_ids = listed(ids_of(unknown), _DOUBTFUL_NAMED)
+            conclusion += f" Also there, but not counted: {len(unknown)} unknown ({unknown_ids})."
+
+        uncounted = ids_of([*doubtful, *unknown])
+        if self.whether and counted and scene.keyframe_count:
+            level = _confidence_in_any(selection)
+        else:
+            level = _confidence_in_count(selection, len(uncounted), workspace)
+        uncertain_count = len(uncounted) + list(selection.confidences.values()).count("low")
+        return Result(
+            conclusion,
+            details={"doubtful": ids_of(doubtful), "unknown": ids_of(unknown)[:MAX_LISTED]},
+            value=bool(counted) if self.whether else len(counted),
+            uncertainty=None if self.whether else uncertain_count or None,
+            confidence=confidence.lowest(level, denial.confidence),
+            chosen=counted,
+            assumptions=denial.assumptions,
+        )
+
+
+def _probably_one(classes: list[str], place: absence.Place, workspace: Workspace) -> Result | None:
+    """Return the result that one of the unnamed objects is probably the thing, if that is so."""
+    for name in classes if workspace.scene.keyframe_count else ():
+        probable = absence.probable_members(name, workspace.names, place)
+        if probable:
+            workspace.consulted.add(ANY_CLASS)
+            item = probable[0].item
+            return Result(
+                f"{item.object_id} at {point_text(item.box.center)}{place.words}.",
+                details={"doubtful": ids_of(suspect.item for suspect in probable)},
+                value=True,
+                confidence="low",
+                chosen=(item,),
+                assumptions=(absence.suspects_gap(name, probable, place).gap,),
+            )
+    return None
+
+
+def _confidence_in_count(selection: Selection, uncounted: int, workspace: Workspace) -> Confidence:
+    scene = workspace.scene
+    # A camera may always have missed an object, however many views it took.
+    max_confidence: Confidence = "medium" if scene.keyframe_count or uncounted else "high"
+    is_patchy = scene.provenance.unplaced_share > _MAX_UNPLACED_SHARE
+    if is_patchy or uncounted >= max(1, len(selection.chosen)):
+        max_confidence = "low"
+    return confidence.lowest(
+        max_confidence, confidence.of_objects(selection.chosen), *selection.confidences.values()
+    )
+
+
+def _confidence_in_any(selection: Selection) -> Confidence:
+    """Return the confidence that at least one selected object is right, and in the relation."""
+    by_level = defaultdict(list)
+    for item in selection.chosen:
+        by_level[selection.confidences.get(item.object_id, "high")].append(item)
+    return confidence.highest(
+        *(confidence.lowest(level, confidence.of_any(items)) for level, items in by_level.items())
+    )
+
+
+def _searched(classes: Sequence[str], workspace: Workspace) -> str:
+    scene = workspace.scene
+    if not scene.keyframe_count:
+        return f"Searched the {len(scene.objects)} imported objects."
+    counts = [
+        absence.searched_count(name, workspace.names) or scene.keyframe_count
+        for name in classes
+        if name != ANY_CLASS
+    ]
+    return (
+        f"Searched {min(counts, default=scene.keyframe_count)} keyframes. "
+        "What was hidden, out of range or without depth is not counted."
+    )

@@ -1,11 +1,12 @@
 """Level 3: sizes, distances, areas and angles, and comparisons of them."""
 
+from itertools import permutations
 from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
-from s_agent_ros.geometry.arrays import Segment, segment
+from s_agent_ros.geometry.arrays import Segment, point_text, segment
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools import confidence
@@ -92,10 +93,24 @@ class Measure(Tool, use_attribute_docstrings=False):
         return objects
 
     def _size(self, item: SceneObject, size: Measurement) -> Result:
-        at_least = "at least " if item.size_is_lower_bound and "floor" not in self.quantity else ""
-        predicate = size.predicate.format(at_least + self._amount_text(size.value))
+        predicate = size.predicate.format(self._size_text(item, size))
         lines = self._lines_along(item, size.value)
         return self._result(f"{item.object_id} {predicate}.", size, (item,), lines)
+
+    def _is_lower_bound(self, item: SceneObject) -> bool:
+        return item.size_is_lower_bound and "floor" not in self.quantity
+
+    def _size_text(self, item: SceneObject, size: Measurement) -> str:
+        return ("at least " if self._is_lower_bound(item) else "") + self._amount_text(size.value)
+
+    def _may_exceed(
+        self, item: SceneObject, size: Measurement, other: Measurement, workspace: Workspace
+    ) -> bool:
+        """Return whether the object may measure less than `other` only for being partly unseen."""
+        if not self._is_lower_bound(item) or size.value > other.value:
+            return False
+        sizes_m = workspace.names.usual_sizes_m(workspace.names.vocabulary_label(item))
+        return sizes_m is None or sizes_m[1] ** self._power > other.value
 
     def _lines_along(self, item: SceneObject, size_m: float) -> tuple[Segment, ...]:
         """Return the line segment that shows the measured size, if the size is a length."""
@@ -180,6 +195,9 @@ class Measure(Tool, use_attribute_docstrings=False):
         )
         names = [self._option_of(item, workspace) for item in chosen]
         confidences = [_confidence_in_difference(best, sizes[item]) for item in by_margin[1:2]]
+        for item, other in permutations(by_margin[:2], 2):
+            if self._may_exceed(item, sizes[item], sizes[other], workspace):
+                confidences.append("low")
         # "Largest" may also mean longest, so the confidence drops if the two readings disagree.
         lengths_m = [item.box.extent.max() for item in ranked]
         extreme_length_m = max(lengths_m) if self.compare == "most" else min(lengths_m)
@@ -223,9 +241,24 @@ class Measure(Tool, use_attribute_docstrings=False):
             for item, own in sizes.items()
             if sign * (own.value - threshold.value) > _TIE_SHARE * threshold.value
         )
+        # The unseen part of an object may reverse a comparison.
+        undecided = [
+            item
+            for item, own in sizes.items()
+            if self._may_exceed(item, own, threshold, workspace)
+            or any(self._may_exceed(other, threshold, own, workspace) for other in references)
+        ]
+        if undecided and not references and set(chosen) <= set(undecided):
+            item = undecided[0]
+            raise GapError(
+                f"{item.object_id} was only partly measured. Its {self._quantity_text} is "
+                f"{self._size_text(item, sizes[item])}, and may be more than "
+                f"{self._amount_text(threshold.value)}.",
+                f"Look at all of it, around {point_text(item.box.center)}.",
+            )
         shown = chosen or tuple(sizes)[:1]
         amounts = listed(
-            f"{item.object_id} ({self._amount_text(sizes[item].value)})" for item in shown
+            f"{item.object_id} ({self._size_text(item, sizes[item])})" for item in shown
         )
         whose = "".join(f"{reference.object_id}'s " for reference in references)
         first = sizes[shown[0]]
@@ -235,7 +268,7 @@ class Measure(Tool, use_attribute_docstrings=False):
             f"{self.compare} than {whose}{self._amount_text(threshold.value)}.",
             value=bool(chosen),
             confidence=confidence.lowest(
-                first.max_confidence,
+                "low" if undecided else first.max_confidence,
                 confidence.of_shapes([*shown, *references]),
                 *(_confidence_in_difference(own, threshold) for own in sizes.values()),
             ),

@@ -8,6 +8,7 @@ from pydantic import Field
 from s_agent_ros.geometry.arrays import segment
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools import confidence
+from s_agent_ros.tools.evidence.absence import Denial, confirm_absence
 from s_agent_ros.tools.relations import boxes, sides
 from s_agent_ros.tools.relations.filters import (
     METRIC_RELATIONS,
@@ -15,6 +16,7 @@ from s_agent_ros.tools.relations.filters import (
     RelationTool,
     level_margin_m,
 )
+from s_agent_ros.tools.relations.places import place_of
 from s_agent_ros.tools.relations.ranking import rank_by_distance
 from s_agent_ros.tools.relations.sectors import sector_of
 from s_agent_ros.tools.result import GapError, Result, Value, ids_of, listed
@@ -91,6 +93,13 @@ class RelPos(RelationTool, use_attribute_docstrings=False):
         if len(targets) == 1 and not selection.confidences:
             raise GapError(f"Both sides are {targets[0].object_id}.", "Name two different things.")
         chosen, where = tuple(selection.chosen), self.describe_relation(relation, workspace)
+        denial = Denial("high")
+        if not chosen:
+            # "No" about a class denies that any object of it is there, and not only the listed.
+            classes = workspace.names.classes_among(set(self.targets) - {OBSERVER})
+            denial = confirm_absence(
+                sorted(classes), workspace, place_of(self, relation, workspace)
+            )
         if chosen:
             verb = "are" if len(chosen) > 1 else "is"
             conclusion = f"Yes: {listed(ids_of(chosen))} {verb} {where}."
@@ -99,7 +108,7 @@ class RelPos(RelationTool, use_attribute_docstrings=False):
         else:
             conclusion = f"No: none of the {len(targets)} is {where}."
         deciding = (*(chosen or targets[:1]), *selection.anchors)
-        confidences = list(selection.confidences.values())
+        confidences = [denial.confidence, *selection.confidences.values()]
         if len(targets) == len(selection.anchors) == 1:
             conclusion += f" They are {targets[0].box.gap_m(selection.anchors[0].box):.2f} m apart."
             # "Above" may mean no more than "higher".
@@ -117,7 +126,7 @@ class RelPos(RelationTool, use_attribute_docstrings=False):
             objects=deciding,
             chosen=chosen,
             observer=selection.observer,
-            assumptions=tuple(selection.assumptions),
+            assumptions=(*denial.assumptions, *selection.assumptions),
             only_view=self.view if relation == "in_view" else None,
         )
 

@@ -47,7 +47,7 @@ def location_of(item: SceneObject, workspace: Workspace) -> Result:
 
 def _landmarks(item: SceneObject, workspace: Workspace) -> list[SceneObject]:
     """Return the nearest objects, preferring those at least half as large as `item`."""
-    objects = workspace.surroundings()
+    objects = workspace.landmarks()
     _, distances_m = workspace.scene.index.spheres(objects).gap_bounds_m(item.box)
     nearest = (
         objects[index] for index in np.argsort(distances_m)[: _NEIGHBOURS_CONSIDERED + 1].tolist()

@@ -1,12 +1,12 @@
 """Matching the words of a question to classes and object ids."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from difflib import get_close_matches
 from functools import lru_cache
 
 from s_agent_ros.memory.scene.object_index import ObjectIndex
-from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.objects import UNKNOWN, SceneObject
 from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.tools.wording.english import singular_forms
 from s_agent_ros.vocabulary.attributes import split_attributes
@@ -16,8 +16,11 @@ ANY_CLASS = "object"
 
 # An object counts as a searched word if it fits the word better than this, from 0 to 1.
 _MIN_MEMBER_FIT = 0.5
-# An object that fits the word better than only this is reported as doubtful.
-_MIN_POSSIBLE_FIT = 0.25
+_WORDS_FOR_UNKNOWN = [
+    f"{adjective} {noun}"
+    for adjective in ("unknown", "unidentified", "unnamed")
+    for noun in ("object", "thing", "item")
+]
 
 
 class Names:
@@ -52,6 +55,8 @@ class Names:
         for name in sorted({*others, *vocabulary.groups, ANY_CLASS}):
             for form in singular_forms(name):
                 self._class_by_spelling.setdefault(_without_separators(form), name)
+        for words in _WORDS_FOR_UNKNOWN:
+            self._class_by_spelling.setdefault(_without_separators(words), UNKNOWN)
         self.words = self._words()
         """The single words that the known names are made of."""
 
@@ -116,6 +121,10 @@ class Names:
                 return form
         return None
 
+    def classes_among(self, things: Iterable[str]) -> list[str]:
+        """Return the classes that these names stand for, leaving out the ids of objects."""
+        return [self.class_of(name) or name for name in things if not self.by_id(name)]
+
     def is_known(self, words: str) -> bool:
         """Return whether `words` names a class, a narrower kind or an object."""
         return bool(self._listed_class(words) or self.kind_of(words) or self.by_id(words))
@@ -126,8 +135,12 @@ class Names:
             class_name in self._vocabulary.things
             or class_name in self._vocabulary.groups
             or class_name in self.scene.detector_pass_counts
-            or class_name == ANY_CLASS
+            or class_name in (ANY_CLASS, UNKNOWN)
         )
+
+    def is_background(self, class_name: str) -> bool:
+        """Return whether mapping leaves the class out, as it does walls and people."""
+        return not self.labels(class_name).isdisjoint(self._vocabulary.background)
 
     def is_plural(self, words: str) -> bool:
         """Return whether `words` is a plural. A class's own name, such as 'stairs', is not."""
@@ -135,9 +148,12 @@ class Names:
         return name.endswith("s") and name != self.class_of(name) and not self.by_id(name)
 
     def members(self, class_name: str) -> Sequence[SceneObject]:
-        """Return the objects of the class, including unconfirmed and missing objects."""
+        """Return the objects of the class, including unconfirmed and missing objects.
+
+        Unknown objects are members of `UNKNOWN` alone, and not of `ANY_CLASS`.
+        """
         if class_name == ANY_CLASS:
-            return self.scene.objects
+            return self.scene.index.without_unknown
         if class_name not in self._members:
             members = self._find_members(class_name)
             if members:
@@ -150,33 +166,38 @@ class Names:
         # only a coffee table and a meeting table, both count as tables.
         if class_name not in self._class_by_mapped_name.values() and not self.scene.keyframe_count:
             labels = labels.union(*map(self._narrower_classes, labels))
-        return self.scene.index.in_order(
-            [*self._mapped_as(labels), *self._fitting(class_name, _MIN_MEMBER_FIT)]
+        return self.scene.index.in_order([*self._mapped_as(labels), *self._fitting(class_name)])
+
+    def narrower_objects(self, class_name: str) -> list[SceneObject]:
+        """Return the objects whose class ends in this one, as 'double bed' does in 'bed'."""
+        return self._mapped_as(self._narrower_classes(class_name))
+
+    def broader_class(self, description: str) -> str | None:
+        """Return the class that a description narrows: 'cup' for 'red cup' and for 'mug'."""
+        if description in self._vocabulary.things:
+            return None
+        attributes, noun = split_attributes(description)
+        kind = self.kind_of(noun)
+        if kind:
+            return kind[1]
+        return self._listed_class(noun) if attributes else None
+
+    def is_part_of_another(self, item: SceneObject) -> bool:
+        """Return whether a candidate lies in an object of its class, or in one with such parts."""
+        return not item.confirmed and any(
+            item.class_name == other.class_name
+            or item.class_name in self._vocabulary.object_class(other.class_name).parts
+            for other in self.scene.index.containers(item)
         )
 
-    def possible_members(self, class_name: str) -> list[SceneObject]:
-        """Return the objects that are not counted as the class, but might belong to it."""
-        members, index = self.members(class_name), self.scene.index
-        candidates = [
-            item
-            for item in members
-            # A single sighting is usually noise, and a candidate inside an object is a part of it.
-            if not (item.confirmed or item.status == "missing")
-            and (item.source == "import" or len(item.visual_clues) > 1)
-            and item not in index.nested_candidates(item.class_name)
-        ]
-        # A double bed is a bed, but a foosball table may not be meant by "table".
-        related = [
-            *self._mapped_as(self._narrower_classes(class_name)),
-            *index.by_rival.get(class_name, ()),
-        ]
-        others = {
-            *self._fitting(class_name, _MIN_POSSIBLE_FIT),
-            *(item for item in related if item.is_present),
-        }
-        if others:
-            others.difference_update(members)
-        return candidates + index.in_order(others)
+    def usual_sizes_m(self, class_name: str) -> tuple[float, float] | None:
+        """Return the usual range of the class's longest side, if that and the scale are known."""
+        things = self._vocabulary.things
+        ranges_m = [things[label].size_m for label in self.labels(class_name) & things.keys()]
+        known_m = [range_m for range_m in ranges_m if range_m]
+        if not (known_m and len(known_m) == len(ranges_m) and self.scene.provenance.has_scale):
+            return None
+        return min(least_m for least_m, _ in known_m), max(most_m for _, most_m in known_m)
 
     def kind_of(self, words: str) -> tuple[str, str] | None:
         """Return the narrower kind that `words` names, and its class: ('mug', 'cup') for 'mugs'."""
@@ -219,9 +240,9 @@ class Names:
             for item in groups[name]
         ]
 
-    def _fitting(self, words: str, min_fit: float) -> list[SceneObject]:
+    def _fitting(self, words: str) -> list[SceneObject]:
         checked = self.scene.index.by_alias.get(words, ())
-        return [item for item in checked if item.also_called[words] > min_fit]
+        return [item for item in checked if item.also_called[words] > _MIN_MEMBER_FIT]
 
     def _narrower_classes(self, class_name: str) -> set[str]:
         """Return the mapped classes whose names end in this one, as 'double bed' does in 'bed'."""

@@ -151,7 +151,7 @@ def test_imported_names_count_however_they_are_typed():
 def test_a_count_of_zero_needs_a_search_for_the_class():
     scene = mapped(seen(ROOM.objects[0]))
     answer = ask("How many beds are there?", scene)
-    assert (answer.value, answer.confidence) == (0, "medium")
+    assert (answer.value, answer.confidence) == (0, "low")
     assert "Searched 20 keyframes" in answer.assumptions[0]
     assert "no image has been searched" in ask("How many pianos are there?", scene).gap
     assert "Too few views" in ask("How many ovens are there?", scene).gap
@@ -166,8 +166,9 @@ def test_a_count_of_zero_needs_a_search_for_the_class():
     ids=["unconfirmed", "may be mislabelled"],
 )
 def test_a_doubtful_object_is_not_counted_but_is_reported(doubtful):
-    count = ask("How many beds are there?", mapped(doubtful))
-    assert (count.value, count.confidence) == (0, "low")
+    assert doubtful.object_id in ask("How many beds are there?", mapped(doubtful)).gap
+    count = ask("How many beds are there?", mapped(doubtful, seen(placed("bed_2", (0, 5, 0)))))
+    assert (count.value, count.uncertainty, count.confidence) == (1, 1, "low")
     assert ask("Where is the bed?", mapped(doubtful)).mitigation.startswith("Look at (")
 
 
@@ -179,7 +180,8 @@ def test_a_doubtful_object_is_not_counted_but_is_reported(doubtful):
         ({"status": "occluded"}, "medium"),
         ({"status": "partially_seen", "uncertainty_m": 0.15}, "high"),
         ({"status": "partially_seen", "uncertainty_m": 0.5}, "medium"),
-        ({"label_agreement": 0.5}, "low"),
+        ({"label_agreement": 0.85}, "medium"),
+        ({"label_agreement": 0.65}, "low"),
     ],
 )
 def test_confidence_follows_the_evidence(fields, confidence):

@@ -196,6 +196,16 @@ def test_a_model_can_set_sightings_aside_but_not_down_to_one(ask, path):
     assert f"{views[0]} alone" in height_without(views[1:]).gap
 
 
+def test_no_answer_from_one_frame_unless_the_question_is_about_it(ask):
+    def answer_to(question):
+        script = ScriptedChat(("depth", {"view": "kf_1"}), *[("answer", {"step": 1})] * 3)
+        return ask(question, partial(plan_by_model, script, 5))
+
+    assert "kf_1 alone" in answer_to("How far ahead does it reach?").gap
+    assert "kf_1 alone" in answer_to("How far ahead does kf_10 reach?").gap
+    assert answer_to("How far ahead does kf_1 reach?").status == "answered"
+
+
 def test_a_thing_without_depth_is_not_counted_as_none(tmp_path, vocabulary):
     world = BlockWorld(BLOCKS[0])
     with_depth = world.frame

@@ -46,7 +46,8 @@ class ChoiceRules(PhraseRules):
             noun = replace(FOCUS, words="one")
         subject = self.restricted(noun, parts)
         is_listing = subject.is_plural or subject.words == ANY_CLASS
-        require(subject != ASKER and (subject.conditions or subject.superlative or is_listing))
+        is_narrowed = subject.conditions or subject.superlative or self.names.by_id(subject.words)
+        require(subject != ASKER and (is_narrowed or is_listing))
         # 'Find the chair by the door' asks where it is.
         require(find_token("WHICH", parts) or is_listing)
         return queries.IdentifyQuery((subject,))
