@@ -61,6 +61,12 @@ def test_a_suspect_elsewhere_does_not_stop_a_no_about_one_place():
     )
 
 
+def test_a_doubtful_anchor_stops_a_no():
+    table = replace(TABLE, confirmed=False)
+    scene = surveyed(table, judged("cup_1", ON_TABLE, {"cup": 0.9}, SMALL))
+    assert "It could be: table_1" in ask("Is there a cup on a table?", scene).gap
+
+
 def test_suspects_are_tested_against_every_condition():
     listed_cup = judged("cup_1", ELSEWHERE, {"cup": 0.9}, SMALL)
     question = "Is there a cup taller than 0.2 m?"

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats, point_text
+from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.objects import UNKNOWN, SceneObject
 from s_agent_ros.memory.scene.snapshot import Glimpse
 from s_agent_ros.tools.lifting import floor
@@ -34,15 +35,17 @@ MIN_GLIMPSES = 3
 MIN_SEEN_SHARE = 0.5
 # A class whose objects may be shorter than this is easily missed, so "No" gets low confidence.
 MIN_CONSPICUOUS_SIZE_M = 0.5
-# "No" about the whole map gets low confidence unless this much connected floor was seen.
-MIN_ROOM_AREA_M2 = 12.0
-# It also gets low confidence if more than this share of that floor's edge has no wall.
+# "No" about the whole map gets low confidence unless the camera faced this share of directions.
+MIN_FACED_SHARE = 0.75
+# It also gets low confidence if more than this share of the seen floor's edge has no wall.
 MAX_OPEN_SHARE = 0.5
 
 # A measured size may be outside its class's usual range by this factor.
 _SIZE_TOLERANCE = 1.3
 # An unjudged candidate from one view is usually noise, and keeps this share of its probability.
 _SINGLE_VIEW_SHARE = 0.2
+# A keyframe faces the directions within this angle of its own, about half a camera's field.
+_HALF_FIELD_DEG = 30
 _SUSPECTS_NAMED = 3
 _WORDS_FOR_PEOPLE = {
     "person", "people", "human", "adult", "man", "men", "woman", "women", "child", "children",
@@ -332,14 +335,23 @@ def _unseen_parts_of_room(workspace: Workspace) -> list[str]:
     """Return sentences on what was not seen, or none if the camera saw most of a room."""
     if workspace.scene.floor_z_m is None or not workspace.has_images:
         return ["The floor has not been seen, so it is not known how much of the room was."]
-    area_m2, _, open_share = floor.floor_map(workspace).room()
-    if area_m2 >= MIN_ROOM_AREA_M2 and open_share <= MAX_OPEN_SHARE:
+    faced_share = _faced_share(workspace.archive().keyframes())
+    _, _, open_share = floor.floor_map(workspace).room()
+    if faced_share >= MIN_FACED_SHARE and open_share <= MAX_OPEN_SHARE:
         return []
     seen = (
-        f"Only part of the room was seen: {area_m2:.1f} m² of floor, "
-        f"with no wall along {open_share:.0%} of its edge."
+        f"Only part of the room was seen. The camera faced {faced_share:.0%} of all directions, "
+        f"and {open_share:.0%} of the seen floor's edge has no wall."
     )
     return list(filter(None, [seen, floor.where_to_look(workspace)]))
+
+
+def _faced_share(keyframes: Keyframes) -> float:
+    """Return the share of the compass that the keyframes looked toward."""
+    aheads = np.array([view.pose.rotation[:, 2] for view in keyframes.views.values()])
+    headings_deg = np.sort(np.degrees(np.arctan2(aheads[:, 1], aheads[:, 0])))
+    turns_deg = np.diff(headings_deg, append=headings_deg[0] + 360)
+    return float(turns_deg.clip(max=2 * _HALF_FIELD_DEG).sum() / 360)
 
 
 # Gaps
@@ -350,7 +362,7 @@ def suspects_gap(
 ) -> GapError:
     """Return the gap that names what could be of the class, given the likeliest first."""
     likeliest = possible[0].item
-    doubt = "Unnamed, but there" if class_name == ANY_CLASS else "It could be"
+    doubt = "Unknown or doubtful" if class_name == ANY_CLASS else "It could be"
     gap = f"No {class_name}{place.words} is confirmed. {doubt}: {_described(possible)}."
     if likeliest.status == "occluded":
         gap += f" {likeliest.object_id} is occluded in the views that could confirm it."

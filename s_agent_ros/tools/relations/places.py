@@ -10,7 +10,7 @@ from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene.snapshot import keyframe_id_of
-from s_agent_ros.tools.evidence.absence import MIN_SEEN_SHARE, Coverage, Place
+from s_agent_ros.tools.evidence.absence import MIN_SEEN_SHARE, Coverage, Place, confirm_absence
 from s_agent_ros.tools.lifting.floor import floor_map
 from s_agent_ros.tools.relations.filters import Relation, RelationTool
 from s_agent_ros.tools.relations.regions import region_named
@@ -39,6 +39,9 @@ def place_of(call: RelationTool, relation: Relation, workspace: Workspace) -> Pl
             return objects
 
     def coverage() -> Coverage | None:
+        # Nothing is on 'any table' if no table is listed, but there may be a table all the same.
+        unlisted = [name for name in call.anchors if not workspace.placed([name])]
+        confirm_absence(workspace.names.classes_among(unlisted), workspace)
         if call.negate or call.reverse or not workspace.has_images:
             return None
         if relation == "in_region":
