@@ -104,8 +104,9 @@ def test_files_that_a_page_shows_are_accepted(page, tmp_path):
 
 @each_page
 def test_a_page_s_commands_have_its_flags(page, s_agent):
-    for command, rest in re.findall(r"s-agent ([a-z]+)([^`\n]*)", page.read_text("utf-8")):
-        status, usage, _ = s_agent(command, "--help")
+    commands = re.findall(r"s-agent ((?:fit )?[a-z]+)([^`\n]*)", page.read_text("utf-8"))
+    for command, rest in commands:
+        status, usage, _ = s_agent(*command.split(), "--help")
         assert status == 0, command
         assert [it for it in re.findall(r"--[a-z-]+", rest) if it not in usage] == [], command
 

@@ -19,6 +19,7 @@ _MODULE_OF_COMMAND = {
     "report": "report",
     "transcripts": "ask",
     "eval": "evaluate",
+    "fit": "fit",
     "bench": "bench",
     "demo": "demo",
 }
@@ -58,6 +59,9 @@ def _build_app(command: str) -> typer.Typer:
     for name in names:
         module = import_module(f"s_agent_ros.cli.{_MODULE_OF_COMMAND[name]}")
         function = getattr(module, f"{name}_command")
+        if isinstance(function, typer.Typer):
+            app.add_typer(function, name=name)
+            continue
         # `edit` takes negative coordinates, which must not be read as options.
         app.command(name, context_settings={"ignore_unknown_options": name == "edit"})(function)
     return app
