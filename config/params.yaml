@@ -33,6 +33,7 @@
     models:
       profile: cpu
       detector: google/owlvit-base-patch32
+      calibration: ""
       word_finder: google/owlvit-base-patch32
       classifier: google/siglip-base-patch16-224
       depth: ""

@@ -46,7 +46,7 @@ class SpatialMemory:
         self.path = Path(path).expanduser()
         self._settings = settings or Settings()
         if detector:
-            self._settings = self._settings.with_classes(detector.labels)
+            self._settings = _settings_for(detector, self._settings)
         self._vocabulary = self._settings.vocabulary()
         self._models = LazyModels(
             self._settings.models, self._vocabulary, detector, for_mapping=True
@@ -157,3 +157,10 @@ class SpatialMemory:
     def _update_map(self) -> None:
         if self._feed:
             self._feed.pause()
+
+
+def _settings_for(detector: OwnDetector, settings: Settings) -> Settings:
+    """Add the detector's labels, and convert `detection.min_score` from the detector's scale."""
+    min_score = detector.common_score(settings.detection.min_score, settings.models)
+    detection = settings.detection.model_copy(update={"min_score": min_score})
+    return settings.model_copy(update={"detection": detection}).with_classes(detector.labels)

@@ -1,5 +1,6 @@
 """Settings for perception."""
 
+from contextlib import suppress
 from typing import Literal
 
 from pydantic import Field, field_validator
@@ -28,13 +29,18 @@ class ModelsConfig(StrictModel):
     )
     detector: str = Field(
         default=_OWL_VIT,
-        description="The detector is an OWL-ViT, OWLv2 or Grounding DINO model. Give its name on "
-        "Hugging Face, or a folder.",
+        description="The detector is an OWL-ViT, OWLv2 or Grounding DINO model, or a closed-set "
+        "one such as DETR, RT-DETR or D-FINE. Give its name on Hugging Face, or a folder.",
+    )
+    calibration: str = Field(
+        default="",
+        description="These two comma-separated scores of the detector are worth OWL-ViT's 0.1 and "
+        "0.3. `s-agent fit detector` measures them. If empty, the model's type decides.",
     )
     word_finder: str = Field(
         default=_OWL_VIT,
-        description="This OWL model runs beside Grounding DINO, so that stored keyframes can be "
-        "searched for new words.",
+        description="This OWL model runs beside a detector of another type, to find new words and "
+        "the classes that the detector lacks. If empty, none runs.",
     )
     classifier: str = Field(
         default="google/siglip-base-patch16-224",
@@ -73,6 +79,19 @@ class ModelsConfig(StrictModel):
         default="",
         description="This folder caches the models' outputs. If empty, nothing is cached.",
     )
+
+    @field_validator("calibration", mode="before")
+    @classmethod
+    def _join_and_check_scores(cls, given: object) -> str:
+        """Accept a list too. The field is a string because ROS cannot read an empty list."""
+        text = ",".join(map(str, given)) if isinstance(given, list | tuple) else str(given).strip()
+        if not text:
+            return text
+        with suppress(ValueError):
+            weak_score, strong_score = map(float, text.split(","))
+            if 0 < weak_score < strong_score < 1:
+                return text
+        raise ValueError("takes two rising scores between 0 and 1, such as [0.25, 0.7]")
 
     def model_post_init(self, context: object) -> None:
         """Apply the profile's defaults, left as unset so that another profile can replace them."""

@@ -11,9 +11,9 @@ import transformers
 
 from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.perception.config import SAM_TINY, ModelsConfig
-from s_agent_ros.perception.models.grounding_dino import DINO_TYPE
-from s_agent_ros.perception.models.owl import OWL_TYPES, patch_grid
-from s_agent_ros.perception.models.pretrained import Pretrained, inference, loading, model_type_of
+from s_agent_ros.perception.models.detectors import detector_type_of
+from s_agent_ros.perception.models.owl import OWL_TYPES, OwlDetector, patch_grid
+from s_agent_ros.perception.models.pretrained import Pretrained, inference, loading
 from s_agent_ros.perception.models.prompts import caption
 from s_agent_ros.perception.models.sam import SamSegmenter
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
@@ -26,8 +26,9 @@ class References:
     """Times each reference on one image at a time, in float32, on the configured device."""
 
     def __init__(self, config: ModelsConfig, vocabulary: Vocabulary) -> None:
-        is_dino = model_type_of(config.detector, [*OWL_TYPES, DINO_TYPE]) == DINO_TYPE
-        name = config.word_finder if is_dino else config.detector
+        name = config.detector
+        if detector_type_of(name).load is not OwlDetector:
+            name = config.word_finder or ModelsConfig().detector
         stock = ModelsConfig(device=config.device, segmenter=config.segmenter or SAM_TINY)
         auto_class = transformers.AutoModelForZeroShotObjectDetection
         self._owl = Pretrained(name, auto_class, OWL_TYPES, stock)

@@ -1,7 +1,6 @@
 """Open-vocabulary detection with Grounding DINO."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import torch
@@ -11,7 +10,6 @@ from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.geometry.bbox import boxes_in_pixels
 from s_agent_ros.perception.config import ModelsConfig
 from s_agent_ros.perception.detection.suppression import DetectorOutput
-from s_agent_ros.perception.models.owl import OwlDetector
 from s_agent_ros.perception.models.pretrained import Pretrained, inference, numpy_if_on_cpu
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
@@ -35,15 +33,13 @@ class _Prompt(NamedTuple):
 class DinoDetector:
     """Detects with Grounding DINO, whose image features depend on the text.
 
-    A long vocabulary therefore takes several passes. An OWL model runs too, to give the features
-    in which new words are searched for later.
+    A long vocabulary therefore takes several passes, and no features are left in which to
+    search for a new word.
     """
 
-    def __init__(self, config: ModelsConfig, vocabulary: Vocabulary) -> None:
+    def __init__(self, name: str, config: ModelsConfig, vocabulary: Vocabulary) -> None:
         auto_class = transformers.AutoModelForZeroShotObjectDetection
-        self._dino = Pretrained(config.detector, auto_class, [DINO_TYPE], config)
-        self._owl = OwlDetector(config.word_finder, config, vocabulary)
-        self.embed = self._owl.embed
+        self._dino = Pretrained(name, auto_class, [DINO_TYPE], config)
         self.use_vocabulary(vocabulary)
 
     def use_vocabulary(self, vocabulary: Vocabulary) -> None:
@@ -65,10 +61,8 @@ class DinoDetector:
         unit_boxes, scores = (torch.cat(parts, dim=1) for parts in zip(*passes, strict=True))
         boxes = boxes_in_pixels(unit_boxes.cpu().numpy(), size_px, size_px)
         return [
-            replace(owl, boxes=image_boxes, scores=numpy_if_on_cpu(image_scores), labels=labels)
-            for owl, image_boxes, image_scores in zip(
-                self._owl.detect(images), boxes, scores, strict=True
-            )
+            DetectorOutput(image_boxes, numpy_if_on_cpu(image_scores), labels)
+            for image_boxes, image_scores in zip(boxes, scores, strict=True)
         ]
 
     def _run_prompt(

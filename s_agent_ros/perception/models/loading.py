@@ -58,7 +58,7 @@ def load_models(
     # A user's detector is never cached, because nothing tells when its code has changed.
     cached = _cached(load, config.model_copy(update={"detector": ""}), vocabulary)
     return Models(
-        own.adapted(vocabulary),
+        own.adapted(vocabulary, config),
         cached.classifier,
         _refuse_phrase,
         segmenter=cached.segmenter,
@@ -117,16 +117,10 @@ def _load_uncached(config: ModelsConfig, vocabulary: Vocabulary, own: OwnDetecto
 
 
 def _load_built_in(config: ModelsConfig, vocabulary: Vocabulary) -> Models:
-    from s_agent_ros.perception.models.grounding_dino import DINO_TYPE, DinoDetector
-    from s_agent_ros.perception.models.owl import OWL_TYPES, OwlDetector
-    from s_agent_ros.perception.models.pretrained import model_type_of
+    from s_agent_ros.perception.models.detectors import CalibratedDetector
     from s_agent_ros.perception.models.siglip import SiglipClassifier
 
-    detector: DinoDetector | OwlDetector
-    if model_type_of(config.detector, [*OWL_TYPES, DINO_TYPE]) == DINO_TYPE:
-        detector = DinoDetector(config, vocabulary)
-    else:
-        detector = OwlDetector(config.detector, config, vocabulary)
+    detector = CalibratedDetector(config, vocabulary)
     classifier = SiglipClassifier(config, vocabulary)
 
     def detect_one(color: Pixels) -> DetectorOutput:
@@ -155,7 +149,7 @@ def _load_with_own_detector(
     def classify(crops: Sequence[Pixels], phrases: Sequence[str] = ()) -> list[LabelScores]:
         return classifier()(crops, phrases)
 
-    return Models(own.adapted(vocabulary), classify, _refuse_phrase)
+    return Models(own.adapted(vocabulary, config), classify, _refuse_phrase)
 
 
 def _refuse_phrase(phrase: str) -> Embedding:

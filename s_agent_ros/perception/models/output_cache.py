@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from s_agent_ros.perception.models.loading import Models
 
 # Part of every key. Raise it when a change to the code alters a model's output or its layout.
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 
 
 class _HashedVocabulary(NamedTuple):
@@ -35,7 +35,9 @@ class _HashedVocabulary(NamedTuple):
 
     @classmethod
     def of(cls, vocabulary: Vocabulary) -> _HashedVocabulary:
-        return cls(vocabulary, content_hash(vocabulary.phrases()))
+        # The synonyms decide which class a closed-set detector's label counts toward.
+        synonyms = [object_class.synonyms for object_class in vocabulary.things.values()]
+        return cls(vocabulary, content_hash(vocabulary.phrases(), synonyms))
 
 
 class OutputCache:
@@ -53,6 +55,7 @@ class OutputCache:
         self._load = load
         self._first_vocabulary = vocabulary
         self._detector_hash = _model_hash(config, config.detector, config.word_finder)
+        self._calibration = config.calibration
         self._classifier_hash = _model_hash(config, config.classifier)
         self._segmenter_hash = _model_hash(config, config.segmenter)
         self._depth_hash = _model_hash(config, config.depth)
@@ -73,7 +76,7 @@ class OutputCache:
 
     def detect(self, color: Pixels) -> DetectorOutput:
         vocabulary = self._vocabulary
-        key = content_hash("detect", self._detector_hash, vocabulary.hash, color)
+        key = content_hash("detect", self._detector_hash, self._calibration, vocabulary.hash, color)
         arrays = self._files.read(key)
         if arrays is None:
             arrays = _candidates_to_arrays(self._loaded().detector(color))

@@ -1,5 +1,6 @@
 """A user's detector in place of the built-in one."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -9,8 +10,15 @@ import numpy as np
 
 from s_agent_ros.errors import InputError, ModelError
 from s_agent_ros.geometry.arrays import Pixels
+from s_agent_ros.perception.config import ModelsConfig
 from s_agent_ros.perception.detection.suppression import Detector, DetectorOutput
+from s_agent_ros.perception.models.contract import SIGMOID_CALIBRATION, Calibration
 from s_agent_ros.vocabulary.vocabulary import MAX_NAME_CHARACTERS, Vocabulary, plain_name
+
+_log = logging.getLogger(__name__)
+
+# A detector that has no strong score in this many images with detections is on another scale.
+_IMAGES_TO_JUDGE_SCALE = 10
 
 
 class Found(NamedTuple):
@@ -39,8 +47,14 @@ class OwnDetector:
                 "characters and without a comma."
             )
 
-    def adapted(self, vocabulary: Vocabulary) -> Detector:
-        """Return a Detector that reports each label as the vocabulary's class of that name."""
+    def common_score(self, score: float, config: ModelsConfig) -> float:
+        """Return what one of this detector's scores is worth on the common scale."""
+        return float(SIGMOID_CALIBRATION.unless_set_in(config).scores(np.array(score)))
+
+    def adapted(self, vocabulary: Vocabulary, config: ModelsConfig) -> Detector:
+        """Return a Detector that gives the vocabulary's classes, scored on the common scale."""
+        calibration = SIGMOID_CALIBRATION.unless_set_in(config)
+        best_scores: list[float] = []
         classes = {label: vocabulary.class_of(label) for label in self.labels}
         columns = sorted(set(classes.values()))
         lock = threading.Lock()
@@ -60,9 +74,26 @@ class OwnDetector:
                     )
                 boxes[row], scores[row, columns.index(classes[label])] = bbox, score
             boxes = boxes.clip(0, color.shape[1::-1] * 2)
+            with lock:
+                if found and len(best_scores) < _IMAGES_TO_JUDGE_SCALE:
+                    best_scores.append(scores.max())
+                    _warn_of_low_scores(best_scores, calibration)
+            scores = calibration.scores(scores)
             return DetectorOutput(boxes, scores, columns, searched_labels=searched_labels)
 
         return detect
+
+
+def _warn_of_low_scores(best_scores: list[float], calibration: Calibration) -> None:
+    if len(best_scores) == _IMAGES_TO_JUDGE_SCALE and max(best_scores) < calibration.strong_score:
+        _log.warning(
+            "The detector's best score in %d images is %.2f, and a score under %g counts as "
+            "doubtful, so few objects may be listed. If its scores are always this low, set "
+            "models.calibration: it is [0.1, 0.3] for an OWL model.",
+            len(best_scores),
+            max(best_scores),
+            calibration.strong_score,
+        )
 
 
 def _is_name(label: object) -> bool:

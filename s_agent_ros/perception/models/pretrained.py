@@ -89,6 +89,13 @@ def model_type_of(name: str, allowed: Sequence[str]) -> str:
     return model_type
 
 
+def autocast(device: torch.device, config: ModelsConfig) -> torch.autocast:
+    """Apply `models.precision` to an encoder. In a box head it would move boxes by pixels."""
+    is_half = config.precision != "float32"
+    dtype = getattr(torch, config.precision) if is_half else None
+    return torch.autocast(device.type, dtype, enabled=is_half)
+
+
 def numpy_if_on_cpu(tensor: torch.Tensor) -> Tensor:
     return tensor.numpy() if tensor.is_cpu else tensor
 
@@ -122,10 +129,7 @@ class Pretrained:
             image_encoder.compile()
 
     def autocast(self) -> torch.autocast:
-        """Apply `models.precision` to an encoder. In a box head it would move boxes by pixels."""
-        is_half = self._config.precision != "float32"
-        dtype = getattr(torch, self._config.precision) if is_half else None
-        return torch.autocast(self.device.type, dtype, enabled=is_half)
+        return autocast(self.device, self._config)
 
     def pixel_values(self, images: Sequence[Pixels], width: int, height: int) -> torch.Tensor:
         """Upload the images as bytes, then resize and normalise them on the device."""
