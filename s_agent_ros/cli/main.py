@@ -18,7 +18,7 @@ _MODULE_OF_COMMAND = {
     "scale": "scale",
     "report": "report",
     "transcripts": "ask",
-    "eval": "evaluate",
+    "eval": "evaluate.command",
     "fit": "fit",
     "bench": "bench",
     "demo": "demo",
