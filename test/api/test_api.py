@@ -44,6 +44,22 @@ def test_added_frames_give_objects_and_answers(tmp_path, has_depth):
         assert memory.ask("How tall is the pallet jack?").value == pytest.approx(0.9, abs=0.1)
 
 
+@pytest.mark.parametrize("min_score", [None, 0.85])
+def test_min_score_is_on_the_detector_s_own_scale(tmp_path, min_score):
+    def detect_a_weaker_jack(color):
+        for found in detect(color):
+            yield found if found.label == "Couch" else found._replace(score=0.8)
+
+    detection = {"min_score": min_score} if min_score else {}
+    settings = Settings(memory={"check_labels": False}, detection=detection)
+    detector = OwnDetector(detect_a_weaker_jack, list(NAMES.values()))
+    with SpatialMemory(tmp_path / "map.db", settings, detector=detector) as memory:
+        for color, depth_m, pose in VIEWS:
+            memory.add_frame(color, depth_m, pose, PINHOLE)
+        classes = {item.class_name for item in memory.objects()}
+    assert classes == ({"sofa"} if min_score else {"sofa", "pallet jack"})
+
+
 def test_inverted_poses_are_warned_of(tmp_path, caplog):
     with open_memory(tmp_path / "map.db") as memory:
         for color, depth_m, pose in VIEWS:

@@ -21,7 +21,7 @@ from s_agent_ros.perception.tensors import to_host
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 # No detector is as certain as a score of 1 says, and its log-odds would be infinite.
-_MAX_SCORE = 0.9999
+MAX_SCORE = 0.9999
 
 
 class DetectorModel(Protocol):
@@ -60,7 +60,7 @@ class Calibration(NamedTuple):
     def scores(self, raw_scores: Floats) -> Floats:
         """Put a detector's own scores on the common scale."""
         slope, offset = self._line()
-        log_odds = scipy.special.logit(np.minimum(raw_scores, _MAX_SCORE))
+        log_odds = scipy.special.logit(np.minimum(raw_scores, MAX_SCORE))
         return scipy.special.expit(slope * log_odds + offset)
 
     def output(self, raw: DetectorOutput) -> DetectorOutput:

@@ -8,7 +8,8 @@ import numpy as np
 from transformers.models.auto.modeling_auto import MODEL_FOR_OBJECT_DETECTION_MAPPING_NAMES
 
 from s_agent_ros.errors import ModelError
-from s_agent_ros.geometry.arrays import Pixels
+from s_agent_ros.geometry.arrays import Floats, Pixels
+from s_agent_ros.geometry.bbox import bbox_iou
 from s_agent_ros.perception.config import ModelsConfig
 from s_agent_ros.perception.detection.features import Embedding
 from s_agent_ros.perception.detection.suppression import DetectorOutput
@@ -27,9 +28,11 @@ from s_agent_ros.perception.tensors import to_host
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 # `s-agent fit detector` measured this for facebook/detr-resnet-50.
-_SOFTMAX_CALIBRATION = Calibration(0.63, 0.985)
+_SOFTMAX_CALIBRATION = Calibration(0.65, 0.986)
 # This was not measured. It makes Grounding DINO's usual cut-off of 0.4 worth as much as DETR's.
 _DINO_CALIBRATION = Calibration(0.25, 0.55)
+# Two detectors' boxes that overlap this much show one object.
+_SAME_BOX_IOU = 0.5
 
 
 class DetectorType(NamedTuple):
@@ -100,5 +103,21 @@ def _with_word_finder(output: DetectorOutput, found: DetectorOutput) -> Detector
     if output.labels != found.labels:
         return found
     boxes = np.concatenate([output.boxes, found.boxes])
-    scores = np.concatenate([to_host(output.scores), to_host(found.scores)])
+    scores = np.concatenate([_with_ties_broken(output, found), to_host(found.scores)])
     return replace(found, boxes=boxes, scores=scores)
+
+
+def _with_ties_broken(output: DetectorOutput, found: DetectorOutput) -> Floats:
+    """Let the word finder choose between the classes of one label, such as television and monitor.
+
+    The class that it prefers keeps the detector's score, and the other loses in proportion.
+    """
+    scores, found_scores = to_host(output.scores).copy(), to_host(found.scores)
+    is_best = scores == scores.max(axis=1, keepdims=True)
+    with np.errstate(invalid="ignore"):
+        is_same_box = bbox_iou(output.boxes, found.boxes) > _SAME_BOX_IOU
+    for row in np.flatnonzero(is_best.sum(axis=1) > 1):
+        preferences = found_scores[is_same_box[row]][:, is_best[row]].max(axis=0, initial=0)
+        if preferences.any():
+            scores[row, is_best[row]] *= preferences / preferences.max()
+    return scores

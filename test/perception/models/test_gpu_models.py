@@ -14,7 +14,7 @@ import transformers
 from block_world import observe
 
 from s_agent_ros.perception.config import DetectionConfig, ModelsConfig
-from s_agent_ros.perception.models.grounding_dino import DinoDetector
+from s_agent_ros.perception.models.detectors import DETECTOR_TYPES, CalibratedDetector
 from s_agent_ros.perception.models.loading import load_models
 from s_agent_ros.perception.models.owl import OwlDetector
 from s_agent_ros.perception.tensors import to_host
@@ -100,13 +100,14 @@ def test_grounding_dino_reads_a_long_vocabulary_in_parts(owlv2, frames, tmp_path
     )
     model = transformers.GroundingDinoForObjectDetection(config).eval()
     names = {"detector": saved(tmp_path, model, tokenizer), "word_finder": owlv2[0]}
-    detector = DinoDetector(ON_CPU.model_copy(update=names), FEW_THINGS)
+    detector = CalibratedDetector(ON_CPU.model_copy(update=names), FEW_THINGS)
     image = np.pad(frames[0].color, ((0, 320), (0, 160), (0, 0)), "reflect")
     (ours,) = detector.detect([image])
     with torch.inference_mode():
         tokens = tokenizer("lamp . trash can .", return_tensors="pt")
         stock = model(**tokens, pixel_values=normalised(image)).logits[0].sigmoid()
     expected = torch.stack([stock[:, 1], stock[:, 3:5].mean(dim=1)], dim=1).numpy()
+    expected = DETECTOR_TYPES["grounding-dino"].calibration.scores(expected)
     assert np.sort(ours.scores[20:, 2:], axis=0) == pytest.approx(np.sort(expected, 0), abs=1e-3)
     assert not ours.scores[:20, 2:].any()
     assert ours.features.model == detector.embed("pallet").model == owlv2[0]

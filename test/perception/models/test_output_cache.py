@@ -19,6 +19,7 @@ from s_agent_ros.perception.models.own_detector import Found, OwnDetector
 from s_agent_ros.sensors.config import InputConfig
 from s_agent_ros.sensors.formats import open_recording
 from s_agent_ros.support.resources import DEMO_BAG
+from s_agent_ros.vocabulary.vocabulary import ObjectClass, Vocabulary
 
 WORLD = BlockWorld(Block("chair", (-0.25, -0.25, 0), (0.25, 0.25, 0.8)))
 POSES = orbit((0, 0, 0.4))
@@ -140,6 +141,7 @@ def test_hits_and_misses_give_exactly_what_the_models_do(cached, stand_ins, voca
     [
         ({"detector": "other"}, {"detector", "encoder"}),
         ({"word_finder": "other"}, {"detector", "encoder"}),
+        ({"calibration": [0.2, 0.6]}, {"detector"}),
         ({"classifier": "other"}, {"classifier"}),
         ({"segmenter": "other"}, {"segmenter"}),
         ({"depth": "other"}, {"depth"}),
@@ -194,6 +196,12 @@ def test_another_vocabulary_misses_and_reaches_models_that_load_later(
     assert stand_ins.calls == {"detector": 1, "classifier": 1}
 
 
+def test_another_synonym_misses_since_it_maps_other_labels(cached, stand_ins):
+    for synonyms in ((), ("couch",)):
+        cached(Vocabulary({"sofa": ObjectClass(synonyms=synonyms)})).detector(IMAGES[0])
+    assert stand_ins.calls["detector"] == 2
+
+
 def test_a_pass_during_which_the_vocabulary_changes_is_not_stored(cached, stand_ins, vocabulary):
     def detect(color):
         models.use_vocabulary(vocabulary.with_classes(["gizmo"]))
@@ -229,8 +237,8 @@ def test_threads_that_miss_together_load_once_and_share_the_cores(cached, stand_
 def test_a_user_s_detector_is_never_cached(cached, stand_ins):
     for score in (0.5, 0.9):
         own = OwnDetector(lambda _, score=score: [Found("chair", score, BOXES[0])], ["chair"])
-        models = cached(own=own)
-        assert models.detector(IMAGES[0]).scores.item() == score
+        models = cached(own=own, calibration=[0.1, 0.3])
+        assert models.detector(IMAGES[0]).scores.item() == pytest.approx(score)
         models.classifier(IMAGES[:1])
     assert stand_ins.calls == {"classifier": 1}
 
