@@ -7,7 +7,7 @@ from textured_room import PERIOD_NS, PINHOLE, WORLD, arc
 from s_agent_ros.api import Found, InputError, Observer, OwnDetector, Settings, SpatialMemory
 
 NO_LABEL_CHECKS = Settings(memory={"check_labels": False})
-NAMES = {"sofa": "Couch", "chair": "pallet_jack"}
+NAMES = {"sofa": "Couch", "chair": "jack_stand"}
 VIEWS = [(*WORLD.view(pose), pose) for pose in arc(20)]
 
 
@@ -34,14 +34,14 @@ def test_added_frames_give_objects_and_answers(tmp_path, has_depth):
             if number == 0:
                 memory.add_frame(buffer, np.zeros(buffer.shape[:2]), pose, PINHOLE)
                 assert memory.ask("Where is the sofa?").status == "gap"
-        assert [item.object_id for item in memory.objects()] == ["pallet_jack_1", "sofa_1"]
+        assert [item.object_id for item in memory.objects()] == ["jack_stand_1", "sofa_1"]
         assert memory.ask("How long is the sofa?").value == pytest.approx(1.6, abs=0.15)
         assert memory.ask("How many beds are there?").value == 0
         assert memory.ask("How many pianos are there?").status == "gap"
     with SpatialMemory(str(tmp_path / "map.db")) as memory:
         north = Observer(stand_at=(0.8, -3, 0), face_toward=(0, 5, -1))
         assert memory.ask("Is the sofa to my left or right?", observer=north).value == "left"
-        assert memory.ask("How tall is the pallet jack?").value == pytest.approx(0.9, abs=0.1)
+        assert memory.ask("How tall is the jack stand?").value == pytest.approx(0.9, abs=0.1)
 
 
 @pytest.mark.parametrize("min_score", [None, 0.85])
@@ -57,7 +57,7 @@ def test_min_score_is_on_the_detector_s_own_scale(tmp_path, min_score):
         for color, depth_m, pose in VIEWS:
             memory.add_frame(color, depth_m, pose, PINHOLE)
         classes = {item.class_name for item in memory.objects()}
-    assert classes == ({"sofa"} if min_score else {"sofa", "pallet jack"})
+    assert classes == ({"sofa"} if min_score else {"sofa", "jack stand"})
 
 
 def test_inverted_poses_are_warned_of(tmp_path, caplog):

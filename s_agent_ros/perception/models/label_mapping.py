@@ -46,7 +46,7 @@ class LabelMapping(NamedTuple):
 def map_labels(labels: Mapping[int, str], vocabulary: Vocabulary) -> LabelMapping:
     """Match labels by name, synonym or kind. A label that the vocabulary lacks is left out."""
     by_name = {_key(name): name for name in vocabulary.phrases()}
-    by_kind = {}
+    by_kind: dict[str, str] = {}
     for name, object_class in vocabulary.things.items():
         by_name |= {_key(synonym): name for synonym in object_class.synonyms}
         by_kind |= {_key(kind): name for kind in object_class.kinds}

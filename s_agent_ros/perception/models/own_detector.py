@@ -78,8 +78,8 @@ class OwnDetector:
                 if found and len(best_scores) < _IMAGES_TO_JUDGE_SCALE:
                     best_scores.append(scores.max())
                     _warn_of_low_scores(best_scores, calibration)
-            scores = calibration.scores(scores)
-            return DetectorOutput(boxes, scores, columns, searched_labels=searched_labels)
+            calibrated = calibration.scores(scores)
+            return DetectorOutput(boxes, calibrated, columns, searched_labels=searched_labels)
 
         return detect
 
