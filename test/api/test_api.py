@@ -56,7 +56,7 @@ def test_min_score_is_on_the_detector_s_own_scale(tmp_path, min_score):
     with SpatialMemory(tmp_path / "map.db", settings, detector=detector) as memory:
         for color, depth_m, pose in VIEWS:
             memory.add_frame(color, depth_m, pose, PINHOLE)
-        classes = {item.class_name for item in memory.objects()}
+        classes = {item.class_name for item in memory.objects() if not item.is_unknown}
     assert classes == ({"sofa"} if min_score else {"sofa", "jack stand"})
 
 
