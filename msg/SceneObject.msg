@@ -6,7 +6,7 @@ geometry_msgs/Quaternion rotation    # The rotation of the box.
 geometry_msgs/Vector3 orientation    # The direction that the object faces. All zeros if unknown.
 string status                        # "tracked", "partially_seen", "occluded", "inferred" or "missing".
 string source                        # "camera" or "import".
-string depth_source                  # "sensor", "triangulation" or "model".
+string depth_source                  # "sensor", "triangulation", "model" or "plane".
 float64 label_agreement              # The label's share of the models' votes, from 0 to 1.
 float64 uncertainty_m                # How far a face of the box may be off.
 VisualClue[] visual_clues            # The views of the object, best first.

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-DepthSource = Literal["sensor", "triangulation", "model"]
-"""'model' is a monocular depth model, fitted to what a sensor or triangulation measured."""
+DepthSource = Literal["sensor", "triangulation", "model", "plane"]
+"""'model' is a monocular depth model, fitted to what a sensor or triangulation measured. 'plane' is
+a sheet across a detection's box, placed by the surfaces in and around the box."""
 PoseSource = Literal["given", "odometry", "images"]
 ScaleSource = Literal["measured", "model", "length", "none"]
 MapUnit = Literal["m", "map units"]

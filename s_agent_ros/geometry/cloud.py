@@ -15,7 +15,7 @@ from s_agent_ros.geometry.pose import Pose
 _TRIM_PERCENT = 1.0
 _YAW_STEP_DEG = 1.5
 _MAX_YAW_POINTS = 800
-_MAX_SAMPLE_POINTS = 200
+_MAX_SAMPLE_POINTS = 100
 # Clustering uses a grid with at most about this many cells along each axis.
 _MAX_CLUSTER_CELLS = 100
 

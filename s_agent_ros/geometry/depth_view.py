@@ -27,6 +27,8 @@ class Visibility:
     cells: tuple[Ints, Ints]
     """Each point's row and column in the depth image. They are valid only where `in_image`."""
     in_image: Mask
+    behind_m: Floats
+    """How far behind the point the view measured a surface."""
     seen: Mask
     """The view measured a surface at the point."""
     seen_through: Mask
@@ -93,6 +95,7 @@ class DepthView:
             pixels=pixels,
             cells=(rows, columns),
             in_image=in_image,
+            behind_m=behind_m,
             seen=in_image & (np.abs(behind_m) < slack_m),
             seen_through=in_image & (behind_m >= slack_m),
             hidden=in_image & (behind_m <= -slack_m),

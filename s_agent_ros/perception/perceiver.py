@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats
+from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.perception.config import DetectionConfig
-from s_agent_ros.perception.depth.estimation import DepthModel, estimated_depth
-from s_agent_ros.perception.depth.hole_sightings import HoleFiller
+from s_agent_ros.perception.depth.estimation import DepthModel, estimated_depth, fitted_depth_m
+from s_agent_ros.perception.depth.placement import Placer
 from s_agent_ros.perception.detection import upright
 from s_agent_ros.perception.detection.people import PERSON, without_people
 from s_agent_ros.perception.detection.suppression import (
@@ -21,13 +22,16 @@ from s_agent_ros.perception.masks.from_color import outlines_by_color
 from s_agent_ros.perception.masks.from_depth import masked_sightings
 from s_agent_ros.perception.observation import Detection, Observation, Sighting, View
 from s_agent_ros.perception.planes.floor import FloorFinder
-from s_agent_ros.perception.planes.surfaces import Surfaces
+from s_agent_ros.perception.planes.surfaces import Surfaces, depth_grid
 from s_agent_ros.perception.tensors import ToDevice
 from s_agent_ros.provenance import DepthSource
 from s_agent_ros.sensors.codecs.images import encode_depth_png, encode_jpeg
 from s_agent_ros.sensors.frame import Frame
 from s_agent_ros.support.stages import stage
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
+
+# Depth that is too noisy for a mask still places an object, up to this multiple of `max_range_m`.
+_PLACEMENT_RANGE_FACTOR = 1.4
 
 
 class LiftedFrame(NamedTuple):
@@ -69,7 +73,6 @@ class Perceiver:
         self._segmenter = segmenter
         self._to_device = to_device
         self._depth_model = depth_model
-        self._hole_filler = HoleFiller(config.max_range_m, depth_model, to_device)
         self._floor_finder = FloorFinder()
 
     def lift(self, frame: Frame) -> LiftedFrame:
@@ -99,11 +102,9 @@ class Perceiver:
         sightings = self._mask(objects, lifted, vocabulary)
         people_sightings = self._mask(people, lifted, vocabulary)
 
-        # Estimate depth from colour for the objects that the depth sensor could not see.
-        filled, depth_m = self._fill_holes(
-            _without_sighting(objects, sightings), lifted, vocabulary
-        )
-        sightings += filled
+        # Place the other objects by their boxes' rays and the planes around them.
+        placed, depth_m = self._place(_without_sighting(objects, sightings), lifted, vocabulary)
+        sightings += placed
 
         # Note the labels of the objects that still have too little depth.
         glimpsed_labels = {detection.label for detection in _without_sighting(objects, sightings)}
@@ -165,14 +166,27 @@ class Perceiver:
             detections, surfaces, frame.intrinsics, floor_z_m, vocabulary, outlines
         )
 
-    def _fill_holes(
+    @stage("mask")
+    def _place(
         self, detections: list[Detection], lifted: LiftedFrame, vocabulary: Vocabulary
     ) -> tuple[tuple[Sighting, ...], Floats]:
         """Return the new sightings, and the depth grid with their depth filled in."""
-        frame, depth_m = lifted.frame, lifted.surfaces.depth_m
-        if not (self._config.fill_holes and frame.has_sensor_depth):
-            return (), depth_m
-        return self._hole_filler.fill(detections, frame, depth_m, lifted.floor_z_m, vocabulary)
+        frame, surfaces = lifted.frame, lifted.surfaces
+        if not (detections and self._config.fill_holes and frame.has_sensor_depth):
+            return (), surfaces.depth_m
+        source: DepthSource = "plane"
+        if self._depth_model:
+            with stage("depth"):
+                fitted_m = fitted_depth_m(self._depth_model, frame, frame.depth_m)
+            if fitted_m is not None:
+                completed_m = np.where(np.isnan(frame.depth_m), fitted_m, frame.depth_m)
+                frame, source = replace(frame, depth_m=completed_m), "model"
+        unfiltered_m = depth_grid(frame, max(surfaces.depth_m.shape))
+        rough_m = np.where(surfaces.valid, surfaces.depth_m, unfiltered_m)
+        rough = DepthView(frame.pose, frame.intrinsics, rough_m)
+        max_depth_m = _PLACEMENT_RANGE_FACTOR * self._config.max_range_m
+        placer = Placer(surfaces, rough, lifted.floor_z_m, max_depth_m, source)
+        return placer.place(detections, vocabulary)
 
 
 def _without_sighting(

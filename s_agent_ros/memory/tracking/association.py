@@ -5,9 +5,7 @@ other's points.
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
-from itertools import compress
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -15,6 +13,8 @@ from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.bbox import bbox_area, bbox_intersection
 from s_agent_ros.geometry.cloud import Cloud
 from s_agent_ros.geometry.depth_view import DepthView
+from s_agent_ros.memory.scene.keyframes import Keyframes
+from s_agent_ros.memory.tracking.proximity import bounds_of_tracks, closeness
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 from s_agent_ros.memory.tracking.track_index import TrackIndex
 
@@ -33,6 +33,18 @@ _MIN_MERGE_OVERLAP = 0.75
 _MIN_MERGE_OVERLAP_IF_ALIKE = 0.5
 _MIN_MERGE_OVERLAP_IF_CUT_OFF = 0.3
 
+# Surfaces are compared only if their bounds share this much of a diagonal, which is cheap to test.
+_MIN_SHARED_BOUNDS = 0.5
+
+# Centres and sizes match a sighting to a track whose votes have at least this cosine with its own.
+_MIN_CLOSE_COSINE = 0.5
+# Closeness counts for this much against overlap, which is better evidence.
+_CLOSENESS_WEIGHT = 0.6
+# A placed track merges with one that looks alike and is this close,
+_MIN_MERGE_CLOSENESS = 0.1
+# and if they are this close, then even though keyframes showed them side by side.
+_MIN_SAME_PLACE_CLOSENESS = 0.4
+
 _MIN_SHARED_SURFACE_OVERLAP = 0.5
 _TOUCHING_M = 0.06
 _MIN_SIMILAR_SIZE_RATIO = 0.7
@@ -41,6 +53,8 @@ _MIN_VISIBLE_POINTS = 5
 # Two sightings in one keyframe are apart if their boxes are not nested and their masks barely meet.
 _MIN_NESTED_BBOX_SHARE = 0.85
 _MAX_APART_MASK_SHARE = 0.3
+# A placed sighting's mask is only a guess, so its box must overlap by under this share instead.
+_MAX_APART_BBOX_SHARE = 0.7
 _MIN_SHARE_OF_KEYFRAMES_APART = 0.5
 
 _MIN_SHARED_KEYFRAMES_TO_SPLIT = 2
@@ -48,23 +62,50 @@ _MIN_SIZE_RATIO_TO_SPLIT = 1.1
 
 
 def match_sightings(
-    new_tracks: Sequence[Track], tracks: Sequence[Track], view: DepthView
+    new_tracks: Sequence[Track], tracks: Sequence[Track], keyframe_id: int, keyframes: Keyframes
 ) -> dict[Track, Track]:
     """Match new tracks, which hold one sighting each, to known tracks: one to one, best first."""
-    bounds = np.reshape([track.surface.bounds for track in tracks], (-1, 2, 3))
-    new_tracks_near = defaultdict(list)
-    for new_track in new_tracks:
-        for track in _within_reach(new_track, tracks, bounds):
-            new_tracks_near[track].append(new_track)
+    view = keyframes.depth(keyframe_id)
+    close = closeness(tracks, new_tracks, keyframes)
+    new_bounds = bounds_of_tracks(new_tracks)
+    may_overlap = _shared_bounds(new_bounds, bounds_of_tracks(tracks)[:, None]) > _MIN_SHARED_BOUNDS
     pairs = []
-    for track, nearby in new_tracks_near.items():
-        visible = _visible_part(track, view)
-        pairs += [(_affinity(new_track, track, visible), new_track, track) for new_track in nearby]
+    for row in np.flatnonzero((may_overlap | (close > 0)).any(axis=1)):
+        track, visible = tracks[row], None
+        if may_overlap[row].any():
+            visible = _visible_part(track, view)
+            may_overlap[row] &= _shared_bounds(visible.bounds, new_bounds) > _MIN_SHARED_BOUNDS
+        for column in np.flatnonzero(may_overlap[row] | (close[row] > 0)):
+            new_track = new_tracks[column]
+            affinity = _affinity(
+                new_track, track, visible if may_overlap[row, column] else None, close[row, column]
+            )
+            pairs.append((affinity, new_track, track))
     matches: dict[Track, Track] = {}
     for affinity, new_track, track in sorted(pairs, key=lambda pair: -pair[0]):
         if affinity > 0 and new_track not in matches and track not in matches.values():
             matches[new_track] = track
     return matches
+
+
+def duplicates(track: Track, others: Sequence[Track], keyframes: Keyframes) -> Iterator[Track]:
+    """Yield those of `others` that are the same object as `track`."""
+    bounds, other_bounds = track.surface.bounds, bounds_of_tracks(others)
+    shares = np.array([_shared_bounds(bounds, other_bounds), _shared_bounds(other_bounds, bounds)])
+    close = closeness([track], others, keyframes)[0]
+    for index in np.flatnonzero((shares.max(axis=0) > _MIN_SHARED_BOUNDS) | (close > 0)):
+        other, is_alike = others[index], look_alike(track, others[index])
+        is_rough = track.is_placed or other.is_placed
+        if is_alike and is_rough and close[index] > _MIN_MERGE_CLOSENESS:
+            # Rough tracks take some of their neighbours' sightings, and so seem to be seen apart.
+            if close[index] > _MIN_SAME_PLACE_CLOSENESS or not _were_seen_apart(track, other):
+                yield other
+            continue
+        inner = (track, other)[shares[:, index].argmax()]
+        min_share = _MIN_MERGE_OVERLAP_IF_ALIKE if is_alike else _MIN_MERGE_OVERLAP
+        may_coincide = shares[:, index].min() > min_share or (is_alike and inner.is_always_cut_off)
+        if may_coincide and are_same_object(track, other):
+            yield other
 
 
 def are_same_object(first: Track, second: Track) -> bool:
@@ -85,6 +126,14 @@ def are_same_object(first: Track, second: Track) -> bool:
             and small.share_near(large, reach_m) > _MIN_MERGE_OVERLAP
         )
     return coincide and not _were_seen_apart(first, second)
+
+
+def nested_pairs(tracks: Sequence[Track]) -> list[tuple[Track, Track]]:
+    """Return each pair of measured tracks of which the first lies mostly in the second's bounds."""
+    tracks = [track for track in tracks if not track.is_placed]
+    bounds = bounds_of_tracks(tracks)
+    pairs = np.argwhere(_shared_bounds(bounds[:, None], bounds) > _MIN_SHARED_BOUNDS)
+    return [(tracks[inner], tracks[outer]) for inner, outer in pairs if inner != outer]
 
 
 def was_merged_into(part: Track, whole: Track) -> bool:
@@ -130,10 +179,14 @@ def neighbours(track: Track, tracks: TrackIndex) -> list[Track]:
     return [other for other in tracks.near(track.surface.bounds, MAX_REACH_M) if other is not track]
 
 
-def _within_reach(track: Track, others: Sequence[Track], other_bounds: Floats) -> list[Track]:
-    low, high = track.surface.bounds
-    gaps_m = np.maximum(other_bounds[:, 0] - high, low - other_bounds[:, 1]).max(axis=1)
-    return list(compress(others, gaps_m < MAX_REACH_M))
+def _shared_bounds(bounds: Floats, others: Floats) -> Floats:
+    """Return the share of the diagonal of `bounds` that is within reach of `others`."""
+    low, high = bounds[..., 0, :], bounds[..., 1, :]
+    size_m = np.linalg.norm(high - low, axis=-1).clip(1e-6)
+    reach_m = (_REACH_SHARE * size_m[..., None]).clip(_MIN_REACH_M, MAX_REACH_M)
+    shared_m = np.minimum(high, others[..., 1, :] + reach_m)
+    shared_m -= np.maximum(low, others[..., 0, :] - reach_m)
+    return np.linalg.norm(shared_m, axis=-1) / size_m * (shared_m >= 0).all(axis=-1)
 
 
 def _count_nested_bboxes(outer: Track, inner: Track) -> int:
@@ -151,24 +204,32 @@ def _visible_part(track: Track, view: DepthView) -> Cloud:
     return Cloud(visible) if len(visible) >= _MIN_VISIBLE_POINTS else track.surface
 
 
-def _affinity(new_track: Track, track: Track, visible: Cloud) -> float:
-    """Score a match, or return 0 if the two tracks cannot be one object.
+def _affinity(new_track: Track, track: Track, visible: Cloud | None, close: float) -> float:
+    """Score a match by overlap or by closeness. Return 0 if the two tracks cannot be one object."""
+    cosine = _label_cosine(new_track, track)
+    is_alike = cosine > _MIN_ALIKE_COSINE
+    if track.history.is_missing and not is_alike:
+        return 0
+    fit = (
+        _CLOSENESS_WEIGHT * close
+        if cosine > _MIN_CLOSE_COSINE and not track.history.is_missing
+        else 0
+    )
+    if visible and not (fit and new_track.is_placed):
+        min_overlap = _MIN_MATCH_OVERLAP_IF_ALIKE if is_alike else _MIN_MATCH_OVERLAP
+        fit = max(fit, _mutual_overlap(new_track, track, visible, min_overlap))
+    # A slight preference for the longer track keeps a duplicate from taking its sightings.
+    return fit * (1 + cosine) * len(track.sightings) ** 0.25
 
-    Only the `visible` part of the known track must lie in the sighting, so a partial view matches.
-    """
+
+def _mutual_overlap(new_track: Track, track: Track, visible: Cloud, min_overlap: float) -> float:
+    """Only the `visible` part of the known track must lie in the sighting, so a part matches."""
     reach_m = _reach_m(new_track, track)
     visible_overlap = visible.share_near(new_track.surface, reach_m)
-    if visible_overlap < _MIN_MATCH_OVERLAP_IF_ALIKE:
+    if visible_overlap < min_overlap:
         return 0
     sighting_overlap = new_track.surface.share_near(track.surface, reach_m)
-    cosine = _label_cosine(new_track, track)
-    if track.history.is_missing and cosine <= _MIN_ALIKE_COSINE:
-        return 0
-    min_overlap = _MIN_MATCH_OVERLAP_IF_ALIKE if cosine > _MIN_ALIKE_COSINE else _MIN_MATCH_OVERLAP
-    if min(visible_overlap, sighting_overlap) < min_overlap:
-        return 0
-    # A slight preference for the longer track keeps a duplicate from taking its sightings.
-    return visible_overlap * sighting_overlap * (1 + cosine) * len(track.sightings) ** 0.25
+    return visible_overlap * sighting_overlap if sighting_overlap >= min_overlap else 0
 
 
 def _have_same_box(first: Track, second: Track) -> bool:
@@ -209,10 +270,14 @@ def _sightings_in_shared_keyframes(
 
 def _are_apart(first: TrackedSighting, second: TrackedSighting) -> bool:
     smaller_area = bbox_area([first.bbox, second.bbox]).min()
-    if bbox_intersection(first.bbox, second.bbox).item() > _MIN_NESTED_BBOX_SHARE * smaller_area:
+    nested_share = bbox_intersection(first.bbox, second.bbox).item() / smaller_area
+    if first.is_placed or second.is_placed:
+        return bool(nested_share < _MAX_APART_BBOX_SHARE)
+    if nested_share > _MIN_NESTED_BBOX_SHARE:
         return False
-    mask, other = first.mask, second.mask
-    return bool(np.sum(mask & other) < _MAX_APART_MASK_SHARE * min(mask.sum(), other.sum()))
+    masks = first.mask, second.mask
+    shared_count = np.count_nonzero(masks[0] & masks[1])
+    return bool(shared_count < _MAX_APART_MASK_SHARE * min(map(np.count_nonzero, masks)))
 
 
 def _reach_m(first: Track, second: Track) -> float:
@@ -222,5 +287,7 @@ def _reach_m(first: Track, second: Track) -> float:
 
 def _label_cosine(first: Track, second: Track) -> float:
     votes, other_votes = first.detector_votes(), second.detector_votes()
-    dot_product = sum(score * other_votes.get(label, 0) for label, score in votes.items())
+    dot_product = sum(
+        [votes[label] * other_votes[label] for label in votes if label in other_votes]
+    )
     return dot_product / (math.hypot(*votes.values()) * math.hypot(*other_votes.values()))

@@ -32,11 +32,14 @@ def extend_tracks(
     Return one track for each new track: its match, or the new track itself if it has none.
     """
     view, depth = keyframes.view(keyframe_id), keyframes.depth(keyframe_id)
+    matches = association.match_sightings(new_tracks, tracks, keyframe_id, keyframes)
     matches = {
         new_track: track
-        for new_track, track in association.match_sightings(new_tracks, tracks, depth).items()
+        for new_track, track in matches.items()
         # A chair that was pushed aside still overlaps its old place.
-        if place_state(sample_points(track), depth) != "empty"
+        if track.is_placed
+        or new_track.is_placed
+        or place_state(sample_points(track), depth) != "empty"
     }
     for new_track, track in matches.items():
         for earlier in track.sightings:
@@ -80,7 +83,7 @@ class Fusion:
         changed = self.merge_duplicates(extended)
 
         # Split a track that turns out to cover two objects.
-        for part, whole in permutations(changed, 2):
+        for part, whole in association.nested_pairs(changed):
             is_edited = whole.is_edited or part.is_edited
             if not is_edited and association.was_merged_into(part, whole):
                 self._split(whole, part)
@@ -195,10 +198,9 @@ class Fusion:
         # A single sighting has already failed to match, and is too little evidence for a merge.
         if len(track.sightings) < 2 or track.history.is_missing:
             return None
-        for other in association.neighbours(track, self._map.tracks):
-            if self._may_merge(track, other) and association.are_same_object(track, other):
-                return other
-        return None
+        neighbours = association.neighbours(track, self._map.tracks)
+        duplicates = association.duplicates(track, neighbours, self._map.keyframes)
+        return next((other for other in duplicates if self._may_merge(track, other)), None)
 
     def _may_merge(self, track: Track, other: Track) -> bool:
         """An edit is about one object, so only a candidate or a drifted copy may merge with it."""

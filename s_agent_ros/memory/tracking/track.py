@@ -39,6 +39,11 @@ _MAX_VOTING_SIGHTINGS = 24
 _MIN_SURFACE_POINTS = 10
 _BBOX_SLACK_SHARE = 0.05
 
+# A track's depth counts as measured if this share of its sightings measured it.
+_MIN_MEASURED_SHARE = 0.4
+# A placed sighting votes for the points this near its own.
+_PLACED_REACH_M = 0.25
+
 _MASKS_CACHED = 1000
 _LABEL_VOTES_CACHED = 1000
 
@@ -90,6 +95,11 @@ class TrackedSighting:
     @property
     def mask(self) -> Mask:
         return _decoded_mask(self.mask_png)
+
+    @property
+    def is_placed(self) -> bool:
+        """The object gave too little depth, so its range is a rough one from a plane."""
+        return self.depth_source == "plane"
 
     @cached_property
     def score(self) -> float:
@@ -203,8 +213,15 @@ class Track:
 
     @property
     def depth_source(self) -> DepthSource:
-        """The most common depth source among the sightings."""
-        return statistics.mode(sighting.depth_source for sighting in self.sightings)
+        """The most common depth source among the sightings, unless enough of them measured it."""
+        measured = [sighting.depth_source for sighting in self.sightings if not sighting.is_placed]
+        return "plane" if self.is_placed else statistics.mode(measured)
+
+    @property
+    def is_placed(self) -> bool:
+        """Too few sightings measured the object for its surface to be more than a rough one."""
+        measured_count = sum(not sighting.is_placed for sighting in self.sightings)
+        return measured_count < _MIN_MEASURED_SHARE * len(self.sightings)
 
     def sightings_by_time(self) -> list[TrackedSighting]:
         return sorted(self.sightings, key=lambda sighting: sighting.keyframe_id)
@@ -273,6 +290,10 @@ def _point_votes(sighting: TrackedSighting, points: Floats, depth: DepthView) ->
     visibility = depth.visibility(points)
     in_mask = visibility.seen & sighting.mask[visibility.cells]
     against = (visibility.seen | visibility.seen_through) & ~in_mask
+    if sighting.is_placed:
+        is_masked = visibility.in_image & sighting.mask[visibility.cells]
+        in_mask = is_masked & (np.abs(visibility.behind_m) < _PLACED_REACH_M)
+        against = is_masked & ~in_mask
     # Even without depth, the detection's box shows where the object is not.
     outside_box = ~contains(expand_bbox(sighting.bbox, _BBOX_SLACK_SHARE), visibility.pixels)
     against |= outside_box & ~visibility.hidden & (visibility.in_image | (not sighting.is_cut_off))

@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from s_agent_ros.geometry.arrays import Floats, Mask, Pixels
-from s_agent_ros.perception.depth.holes import depth_in_holes
+from s_agent_ros.geometry.arrays import Floats, Pixels
 from s_agent_ros.perception.depth.triangulation import triangulated_depth
 from s_agent_ros.perception.detection import upright
 from s_agent_ros.provenance import DepthSource
@@ -43,25 +41,13 @@ class DepthModel:
 def estimated_depth(frame: Frame, model: DepthModel | None) -> tuple[Floats, DepthSource]:
     """Estimate a whole frame's depth. A model takes its scale from the triangulated points."""
     triangulated_m = triangulated_depth(frame)
-    fitted_m = _fitted_depth_m(model, frame, triangulated_m) if model else None
+    fitted_m = fitted_depth_m(model, frame, triangulated_m) if model else None
     if fitted_m is None:
         return triangulated_m, "triangulation"
     return fitted_m, "model"
 
 
-@stage("depth")
-def estimated_hole_depth(
-    frame: Frame, holes: Mask, model: DepthModel | None
-) -> tuple[Floats, DepthSource]:
-    """Estimate depth in `holes`, with NaN elsewhere. A model takes its scale from the sensor."""
-    fitted_m = _fitted_depth_m(model, frame, frame.depth_m) if model else None
-    if fitted_m is None:
-        return depth_in_holes(frame, holes), "triangulation"
-    grid_m = cv2.resize(fitted_m, holes.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    return np.where(holes, grid_m, np.nan).astype(np.float32), "model"
-
-
-def _fitted_depth_m(model: DepthModel, frame: Frame, measured_m: Floats) -> Floats | None:
+def fitted_depth_m(model: DepthModel, frame: Frame, measured_m: Floats) -> Floats | None:
     """Scale the model's depth to the measured points. Return None if it does not fit them."""
     if np.isfinite(measured_m).sum() < _MIN_MEASURED_POINTS:
         return None

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats, Ints, Mask
-from s_agent_ros.geometry.bbox import Bbox, bbox_area, bbox_slices, expand_bbox
+from s_agent_ros.geometry.bbox import Bbox, bbox_area, bbox_intersection, bbox_slices, expand_bbox
 from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.geometry.cloud import clusters
 from s_agent_ros.perception.observation import Detection, Sighting
@@ -74,7 +75,11 @@ def masked_sightings(
         )
         if mask is not None:
             sightings.append(Sighting(detection.bbox, detection.scores, mask))
-    trimmed = (_without_nested(sighting, sightings, masker, vocabulary) for sighting in sightings)
+    bboxes = [sighting.bbox for sighting in sightings]
+    trimmed = (
+        _without_nested(sighting, list(compress(sightings, shared_areas)), masker, vocabulary)
+        for sighting, shared_areas in zip(sightings, bbox_intersection(bboxes, bboxes), strict=True)
+    )
     return tuple(sighting for sighting in trimmed if sighting is not None)
 
 
@@ -140,7 +145,7 @@ class _Window:
             mask = self._main_cluster(self._main_depth_band(mask))
 
         # A poster or a sheet of paper has no patch of its own: it is part of a larger one.
-        flat = self._covering_patch() if outline is None else None
+        flat = self._covering_patch() if outline is None and not object_class.compact else None
         if (
             flat is not None
             and not (flat & seed).any()
@@ -223,22 +228,24 @@ def _without_nested(
 ) -> Sighting | None:
     """Cut out the objects on or in front of a sighting, such as a table's bowl and chairs."""
     object_class = vocabulary.object_class(sighting.label)
-    cell_count, nested = sighting.mask.sum(), np.zeros_like(sighting.mask)
-    for other in others:
-        is_smaller = bbox_area(other.bbox) < _NESTED_MAX_AREA_SHARE * bbox_area(sighting.bbox)
+    cell_count, nested = np.count_nonzero(sighting.mask), np.zeros_like(sighting.mask)
+    areas = bbox_area([other.bbox for other in others])
+    are_smaller = areas < _NESTED_MAX_AREA_SHARE * bbox_area(sighting.bbox)
+    for other, is_smaller in zip(others, are_smaller, strict=True):
         # The chairs at a table fill most of its box.
         is_seat_at_table = (
             object_class.flat_top and vocabulary.object_class(other.label).front == "seat"
         )
+        if not (is_smaller or is_seat_at_table):
+            continue
         # A large part with a weak score is more likely the object's own arm or door.
         is_credible = other.score > _NESTED_MIN_SCORE_SHARE * sighting.score or (
             np.count_nonzero(other.mask) < _TINY_MASK_SHARE * cell_count
         )
-        is_other_class = other.label not in (sighting.label, *object_class.parts)
-        if (is_smaller or is_seat_at_table) and is_credible and is_other_class:
+        if is_credible and other.label not in (sighting.label, *object_class.parts):
             nested |= other.mask
     remainder = sighting.mask & ~nested
-    if remainder.sum() > _MIN_REMAINDER_SHARE * cell_count:
+    if np.count_nonzero(remainder) > _MIN_REMAINDER_SHARE * cell_count:
         return replace(sighting, mask=remainder)
     if not object_class.flat_top:
         return sighting

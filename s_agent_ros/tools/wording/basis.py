@@ -11,6 +11,7 @@ DEPTH_ORIGINS: dict[DepthSource, str] = {
     "sensor": "the depth sensor",
     "triangulation": "triangulation between colour images",
     "model": "a monocular depth model, fitted to measured points",
+    "plane": "an estimate from the surrounding surfaces",
 }
 POSE_ORIGINS: dict[PoseSource, str] = {
     "given": "the recorded poses",
