@@ -14,9 +14,12 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.perception.detection.crops import crop
 from s_agent_ros.perception.detection.features import BoxFeatures
 from s_agent_ros.perception.observation import View
+from s_agent_ros.perception.pieces.fusion import fuse_piece
+from s_agent_ros.perception.pieces.piece import SurfacePiece
 from s_agent_ros.sensors.codecs.images import decode_color_file, decode_depth_file
 
 _DEPTH_GRIDS_CACHED = 200
+_PIECES_CACHED = 200
 _MIN_DEPTH_SHARE = 0.05
 
 
@@ -34,6 +37,9 @@ class ImageSource(Protocol):
 
     def depth_png(self, keyframe_id: int) -> bytes: ...
 
+    def surface_piece(self, keyframe_id: int) -> bytes:
+        """Return the encoded piece, which is empty if none is stored."""
+
     def features(self, model: str) -> Iterator[tuple[int, BoxFeatures]]: ...
 
 
@@ -45,6 +51,7 @@ class Keyframes:
         """By keyframe id, in the order in which they were taken."""
         self._images = images
         self._depth_m = lru_cache(_DEPTH_GRIDS_CACHED)(self._decode_depth)
+        self._pieces = lru_cache(_PIECES_CACHED)(self._decode_piece)
 
     @property
     def latest_id(self) -> int:
@@ -63,6 +70,13 @@ class Keyframes:
     def depth(self, keyframe_id: int) -> DepthView:
         return self.views[keyframe_id].with_depth(self._depth_m(keyframe_id))
 
+    def surface_piece(self, keyframe_id: int) -> SurfacePiece:
+        return self._pieces(keyframe_id)
+
+    def empty_space(self, keyframe_id: int) -> DepthView:
+        """Return a coarse view with the depth up to which the keyframe saw nothing."""
+        return self.views[keyframe_id].with_depth(self._pieces(keyframe_id).empty_depth_m)
+
     def has_enough_depth(self, keyframe_id: int) -> bool:
         """Return whether the keyframe measured enough for finding nothing in it to count."""
         return bool(np.isfinite(self._depth_m(keyframe_id)).mean() >= _MIN_DEPTH_SHARE)
@@ -79,8 +93,15 @@ class Keyframes:
     def _depth_png(self, keyframe_id: int) -> bytes:
         return self._images.depth_png(keyframe_id)
 
+    def _encoded_piece(self, keyframe_id: int) -> bytes:
+        return self._images.surface_piece(keyframe_id)
+
     def _decode_depth(self, keyframe_id: int) -> Floats:
         return decode_depth_file(self._depth_png(keyframe_id))
+
+    def _decode_piece(self, keyframe_id: int) -> SurfacePiece:
+        encoded = self._encoded_piece(keyframe_id)
+        return SurfacePiece.from_bytes(encoded or fuse_piece(self.depth(keyframe_id)).to_bytes())
 
 
 def pose_to_numbers(pose: Pose) -> list[float]:
