@@ -35,6 +35,7 @@ _MIN_MERGE_OVERLAP_IF_CUT_OFF = 0.3
 
 # Surfaces are compared only if their bounds share this much of a diagonal, which is cheap to test.
 _MIN_SHARED_BOUNDS = 0.5
+_MIN_SHARED_BOUNDS_IF_UNLIKE = 0.8
 
 # Centres and sizes match a sighting to a track whose votes have at least this cosine with its own.
 _MIN_CLOSE_COSINE = 0.5
@@ -68,18 +69,16 @@ def match_sightings(
     view = keyframes.depth(keyframe_id)
     close = closeness(tracks, new_tracks, keyframes)
     new_bounds = bounds_of_tracks(new_tracks)
-    may_overlap = _shared_bounds(new_bounds, bounds_of_tracks(tracks)[:, None]) > _MIN_SHARED_BOUNDS
+    shares = _shared_bounds(new_bounds, bounds_of_tracks(tracks)[:, None])
     pairs = []
-    for row in np.flatnonzero((may_overlap | (close > 0)).any(axis=1)):
-        track, visible = tracks[row], None
-        if may_overlap[row].any():
+    for track, track_shares, track_close in zip(tracks, shares, close, strict=True):
+        visible = None
+        if (track_shares > _MIN_SHARED_BOUNDS).any():
             visible = _visible_part(track, view)
-            may_overlap[row] &= _shared_bounds(visible.bounds, new_bounds) > _MIN_SHARED_BOUNDS
-        for column in np.flatnonzero(may_overlap[row] | (close[row] > 0)):
-            new_track = new_tracks[column]
-            affinity = _affinity(
-                new_track, track, visible if may_overlap[row, column] else None, close[row, column]
-            )
+            np.minimum(track_shares, _shared_bounds(visible.bounds, new_bounds), out=track_shares)
+        for index in np.flatnonzero((track_shares > _MIN_SHARED_BOUNDS) | (track_close > 0)):
+            new_track = new_tracks[index]
+            affinity = _affinity(new_track, track, visible, track_shares[index], track_close[index])
             pairs.append((affinity, new_track, track))
     matches: dict[Track, Track] = {}
     for affinity, new_track, track in sorted(pairs, key=lambda pair: -pair[0]):
@@ -102,7 +101,7 @@ def duplicates(track: Track, others: Sequence[Track], keyframes: Keyframes) -> I
                 yield other
             continue
         inner = (track, other)[shares[:, index].argmax()]
-        min_share = _MIN_MERGE_OVERLAP_IF_ALIKE if is_alike else _MIN_MERGE_OVERLAP
+        min_share = _MIN_SHARED_BOUNDS if is_alike else _MIN_SHARED_BOUNDS_IF_UNLIKE
         may_coincide = shares[:, index].min() > min_share or (is_alike and inner.is_always_cut_off)
         if may_coincide and are_same_object(track, other):
             yield other
@@ -204,7 +203,9 @@ def _visible_part(track: Track, view: DepthView) -> Cloud:
     return Cloud(visible) if len(visible) >= _MIN_VISIBLE_POINTS else track.surface
 
 
-def _affinity(new_track: Track, track: Track, visible: Cloud | None, close: float) -> float:
+def _affinity(
+    new_track: Track, track: Track, visible: Cloud | None, shared_bounds: float, close: float
+) -> float:
     """Score a match by overlap or by closeness. Return 0 if the two tracks cannot be one object."""
     cosine = _label_cosine(new_track, track)
     is_alike = cosine > _MIN_ALIKE_COSINE
@@ -215,7 +216,8 @@ def _affinity(new_track: Track, track: Track, visible: Cloud | None, close: floa
         if cosine > _MIN_CLOSE_COSINE and not track.history.is_missing
         else 0
     )
-    if visible and not (fit and new_track.is_placed):
+    min_shared_bounds = _MIN_SHARED_BOUNDS if is_alike else _MIN_SHARED_BOUNDS_IF_UNLIKE
+    if visible and shared_bounds > min_shared_bounds and not (fit and new_track.is_placed):
         min_overlap = _MIN_MATCH_OVERLAP_IF_ALIKE if is_alike else _MIN_MATCH_OVERLAP
         fit = max(fit, _mutual_overlap(new_track, track, visible, min_overlap))
     # A slight preference for the longer track keeps a duplicate from taking its sightings.

@@ -23,6 +23,12 @@ _MIN_REPEAT_IOU = 0.7
 # Voting may trim a track's surface, so a repeated sighting can lie this far from it.
 _MAX_REPEAT_OFFSET_M = 0.5
 
+# Voting is costly, so a track with this many sightings votes only on one new sighting in a few,
+_MIN_SETTLED_SIGHTINGS = 6
+_SIGHTINGS_PER_VOTE = 4
+# and on any that reaches beyond its surface by this share of its size.
+_MIN_GROWTH_SHARE = 0.15
+
 
 def extend_tracks(
     new_tracks: Sequence[Track], tracks: Sequence[Track], keyframe_id: int, keyframes: Keyframes
@@ -47,7 +53,10 @@ def extend_tracks(
                 track.replace_sighting(earlier, new_track.sightings[0])
                 break
         else:
-            track.absorb(new_track, keyframes.depth)
+            if _only_confirms(new_track, track):
+                track.sightings += new_track.sightings
+            else:
+                track.absorb(new_track, keyframes.depth)
     return [matches.get(new_track, new_track) for new_track in new_tracks]
 
 
@@ -79,8 +88,10 @@ class Fusion:
 
         # Every other sighting extends a track or starts one. Tracks that then coincide are merged.
         others = [track for track in tracks if track not in refreshed]
+        surfaces = {track: track.surface for track in others}
         extended = extend_tracks(new_tracks, others, keyframe_id, scene_map.keyframes)
-        changed = self.merge_duplicates(extended)
+        reshaped = [track for track in extended if track.surface is not surfaces.get(track)]
+        changed = self._still_in_map([*self.merge_duplicates(reshaped), *extended])
 
         # Split a track that turns out to cover two objects.
         for part, whole in association.nested_pairs(changed):
@@ -211,6 +222,15 @@ class Fusion:
             first.is_edited and identity.has_class_id(second)
             for first, second in permutations((track, other))
         )
+
+
+def _only_confirms(new_track: Track, track: Track) -> bool:
+    """Return whether a sighting can join a track without a vote on its surface."""
+    count = len(track.sightings)
+    if count < _MIN_SETTLED_SIGHTINGS or count % _SIGHTINGS_PER_VOTE == 0:
+        return False
+    beyond_m = (new_track.surface.bounds - track.surface.bounds) * [[-1], [1]]
+    return bool(beyond_m.max() < _MIN_GROWTH_SHARE * track.surface.size_m)
 
 
 def _merge_precedence(track: Track) -> tuple[bool, float, int]:

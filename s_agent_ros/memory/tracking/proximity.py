@@ -1,6 +1,6 @@
 """Comparing tracks by their centres and sizes, for those whose surfaces do not line up.
 
-A sighting that was placed by a plane has the right direction but a rough range, and a small object's
+A sighting that a plane placed has the right direction but a rough range, and a small object's
 surface can miss itself by the error of a pose.
 """
 
@@ -25,7 +25,7 @@ _MAX_OFFSET_PER_SIZE = 1.5
 
 
 def closeness(tracks: Sequence[Track], others: Sequence[Track], keyframes: Keyframes) -> Floats:
-    """Score each pair, as tracks x others: 1 for the same centre and size, and 0 for two objects."""
+    """Score each pair, as tracks x others: 1 for the same centre and size, 0 for two objects."""
     scores = np.zeros((len(tracks), len(others)))
     first, second = bounds_of_tracks(tracks)[:, None], bounds_of_tracks(others)[None]
     offsets_m = (first - second).mean(axis=2)

@@ -196,7 +196,7 @@ class _Window:
         behind_m, slack_m = distances_m - distance_m, tolerance_m(self._depth_m)
         if np.count_nonzero(ring & (np.abs(behind_m) < slack_m)) < min_cells:
             return None
-        # Depth in front of the wall is the object's own, and depth behind it was seen through glass.
+        # Depth in front of the wall is the object's own. Depth behind it was seen through glass.
         in_front = np.count_nonzero(self.box & (behind_m < -slack_m))
         if in_front > max(_MIN_CELLS, np.count_nonzero(self.box & (behind_m >= -slack_m))):
             return None
