@@ -136,12 +136,12 @@ class DetectionConfig(StrictModel):
         default=5.0,
         gt=0,
         le=60,
-        description="Depth beyond this range is ignored as too noisy.",
+        description="Depth beyond this range is too noisy to be mapped. It only places objects "
+        "roughly, up to 1.4 times as far.",
     )
     fill_holes: bool = Field(
         default=True,
-        description="If true, an object that the depth sensor cannot see gets its depth from "
-        "colour.",
+        description="If true, an object with too little depth is placed by the surfaces around it.",
     )
 
     @property

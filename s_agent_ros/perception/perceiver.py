@@ -145,6 +145,8 @@ class Perceiver:
         earlier: Sequence[DepthView],
         people: Sequence[Sighting],
     ) -> bytes:
+        # Placed depth is only a guess, so it is neither a surface nor the end of empty space.
+        depth_m = np.where(lifted.surfaces.valid, depth_m, np.nan)
         # Space is also empty in front of a person, and along a ray that ends out of range.
         measured_m = depth_grid(lifted.frame, max(depth_m.shape)).clip(max=self._config.max_range_m)
         empty_depth_m = np.where(np.isnan(depth_m), measured_m, depth_m)

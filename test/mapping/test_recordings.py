@@ -162,7 +162,7 @@ def lounge_excerpt(data, first, last):
 
 def test_the_lounge_s_black_chairs_are_filled_in(lounge):
     chairs = of_class(lounge, "chair")
-    assert sum(item.depth_source == "triangulation" for item in chairs) >= 4
+    assert sum(item.depth_source == "plane" for item in chairs) >= 4
     assert len(chairs) <= 14
 
 

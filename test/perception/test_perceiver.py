@@ -51,15 +51,11 @@ def test_the_floor_is_found_below_zero(vocabulary):
     assert observation.view.floor_z_m == pytest.approx(-0.3, abs=0.01)
 
 
-def test_a_detection_without_depth_is_no_sighting(vocabulary):
+def test_a_detection_in_a_frame_without_depth_is_no_sighting(vocabulary):
     world = BlockWorld(TABLE)
     frame = world.frame(VIEWPOINT)
-    frame.depth_m[(frame.color == COLORS[0]).all(axis=2)] = np.nan
+    frame = replace(frame, depth_m=frame.depth_m * np.nan)
     assert observe_world(world, frame, vocabulary).sightings == ()
-    assert (
-        observe_world(world, replace(frame, depth_m=frame.depth_m * np.nan), vocabulary).sightings
-        == ()
-    )
 
 
 def test_rival_names_for_one_box_become_one_detection():

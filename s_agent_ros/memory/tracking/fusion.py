@@ -90,6 +90,9 @@ class Fusion:
         others = [track for track in tracks if track not in refreshed]
         surfaces = {track: track.surface for track in others}
         extended = extend_tracks(new_tracks, others, keyframe_id, scene_map.keyframes)
+        # A named segment that the detector has found is from then on a track like any other.
+        for track in (*refreshed, *extended):
+            track.history.is_segment = False
         reshaped = [track for track in extended if track.surface is not surfaces.get(track)]
         changed = self._still_in_map([*self.merge_duplicates(reshaped), *extended])
 
@@ -119,7 +122,9 @@ class Fusion:
         return list(finished.values())
 
     def merge(self, kept: Track, merged: Track) -> None:
+        is_segment = kept.history.is_segment and merged.history.is_segment
         identity.merge_identities(kept, [merged])
+        kept.history.is_segment = is_segment
         kept.absorb(merged, self._map.keyframes.depth)
         self._map.remove_track(merged)
 

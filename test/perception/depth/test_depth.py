@@ -151,7 +151,7 @@ def test_depth_anything_gives_what_transformers_does(tmp_path, kind):
     ("fill_holes", "model", "source"),
     [
         (False, None, None),
-        (True, None, "triangulation"),
+        (True, None, "plane"),
         (True, DepthModel(lambda _: 3 / TRUE_M + 1, False), "model"),
     ],
 )
