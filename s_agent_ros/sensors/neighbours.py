@@ -24,7 +24,7 @@ class NeighbourBuffer:
     """Keeps recent views, and gives each capture its neighbours from among them.
 
     A capture without depth waits until the camera has moved on, so that it has neighbours on both
-    sides. A capture with depth does not wait: it gets earlier views only, to fill its depth holes.
+    sides. A capture with depth needs no neighbours, and does not wait.
     """
 
     def __init__(self) -> None:

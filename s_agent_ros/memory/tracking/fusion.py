@@ -23,6 +23,12 @@ _MIN_REPEAT_IOU = 0.7
 # Voting may trim a track's surface, so a repeated sighting can lie this far from it.
 _MAX_REPEAT_OFFSET_M = 0.5
 
+# Voting is costly, so a track with this many sightings votes only on one new sighting in a few,
+_MIN_SETTLED_SIGHTINGS = 6
+_SIGHTINGS_PER_VOTE = 4
+# and on any that reaches beyond its surface by this share of its size.
+_MIN_GROWTH_SHARE = 0.15
+
 
 def extend_tracks(
     new_tracks: Sequence[Track], tracks: Sequence[Track], keyframe_id: int, keyframes: Keyframes
@@ -32,11 +38,14 @@ def extend_tracks(
     Return one track for each new track: its match, or the new track itself if it has none.
     """
     view, depth = keyframes.view(keyframe_id), keyframes.depth(keyframe_id)
+    matches = association.match_sightings(new_tracks, tracks, keyframe_id, keyframes)
     matches = {
         new_track: track
-        for new_track, track in association.match_sightings(new_tracks, tracks, depth).items()
+        for new_track, track in matches.items()
         # A chair that was pushed aside still overlaps its old place.
-        if place_state(sample_points(track), depth) != "empty"
+        if track.is_placed
+        or new_track.is_placed
+        or place_state(sample_points(track), depth) != "empty"
     }
     for new_track, track in matches.items():
         for earlier in track.sightings:
@@ -44,7 +53,10 @@ def extend_tracks(
                 track.replace_sighting(earlier, new_track.sightings[0])
                 break
         else:
-            track.absorb(new_track, keyframes.depth)
+            if _only_confirms(new_track, track):
+                track.sightings += new_track.sightings
+            else:
+                track.absorb(new_track, keyframes.depth)
     return [matches.get(new_track, new_track) for new_track in new_tracks]
 
 
@@ -76,14 +88,16 @@ class Fusion:
 
         # Every other sighting extends a track or starts one. Tracks that then coincide are merged.
         others = [track for track in tracks if track not in refreshed]
+        surfaces = {track: track.surface for track in others}
         extended = extend_tracks(new_tracks, others, keyframe_id, scene_map.keyframes)
         # A named segment that the detector has found is from then on a track like any other.
         for track in (*refreshed, *extended):
             track.history.is_segment = False
-        changed = self.merge_duplicates(extended)
+        reshaped = [track for track in extended if track.surface is not surfaces.get(track)]
+        changed = self._still_in_map([*self.merge_duplicates(reshaped), *extended])
 
         # Split a track that turns out to cover two objects.
-        for part, whole in permutations(changed, 2):
+        for part, whole in association.nested_pairs(changed):
             is_edited = whole.is_edited or part.is_edited
             if not is_edited and association.was_merged_into(part, whole):
                 self._split(whole, part)
@@ -200,10 +214,9 @@ class Fusion:
         # A single sighting has already failed to match, and is too little evidence for a merge.
         if len(track.sightings) < 2 or track.history.is_missing:
             return None
-        for other in association.neighbours(track, self._map.tracks):
-            if self._may_merge(track, other) and association.are_same_object(track, other):
-                return other
-        return None
+        neighbours = association.neighbours(track, self._map.tracks)
+        duplicates = association.duplicates(track, neighbours, self._map.keyframes)
+        return next((other for other in duplicates if self._may_merge(track, other)), None)
 
     def _may_merge(self, track: Track, other: Track) -> bool:
         """An edit is about one object, so only a candidate or a drifted copy may merge with it."""
@@ -214,6 +227,15 @@ class Fusion:
             first.is_edited and identity.has_class_id(second)
             for first, second in permutations((track, other))
         )
+
+
+def _only_confirms(new_track: Track, track: Track) -> bool:
+    """Return whether a sighting can join a track without a vote on its surface."""
+    count = len(track.sightings)
+    if count < _MIN_SETTLED_SIGHTINGS or count % _SIGHTINGS_PER_VOTE == 0:
+        return False
+    beyond_m = (new_track.surface.bounds - track.surface.bounds) * [[-1], [1]]
+    return bool(beyond_m.max() < _MIN_GROWTH_SHARE * track.surface.size_m)
 
 
 def _merge_precedence(track: Track) -> tuple[bool, float, int]:
