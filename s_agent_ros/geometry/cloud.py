@@ -13,7 +13,13 @@ from s_agent_ros.geometry.pose import Pose
 
 # A fitted box leaves out this percentage of the points at each face, as outliers.
 _TRIM_PERCENT = 1.0
-_YAW_STEP_DEG = 1.5
+# It leaves out up to this percentage if they are a sparse tail, such as leaves that touch a sofa.
+_MAX_TAIL_PERCENT = 5.0
+# A tail is sparse if it has under this share of the mean number of points per metre.
+_SPARSE_DENSITY_SHARE = 0.15
+# The yaw is searched in coarse steps, and then in fine steps around the best of those.
+_COARSE_YAWS_RAD = np.radians(np.arange(0, 90, 6.0))
+_FINE_TURNS_RAD = np.radians(np.arange(-4.5, 5, 1.5))
 _MAX_YAW_POINTS = 800
 _MAX_SAMPLE_POINTS = 200
 # Clustering uses a grid with at most about this many cells along each axis.
@@ -82,7 +88,7 @@ def clusters(points: Floats, gap_m: float) -> Ints:
 def upright_box(points: Floats) -> Box:
     """Fit a gravity-aligned box to all but the outermost points. Its x side is longer than y."""
     yaw_pose = Pose.from_yaw((0, 0, 0), _best_yaw_rad(points))
-    low, high = _trimmed_bounds(yaw_pose.apply_inverse(points).T)
+    low, high = _dense_bounds(yaw_pose.apply_inverse(points).T)
     extent, pose = high - low, yaw_pose @ Pose((low + high) / 2)
     if extent[1] > extent[0]:
         return Box(pose @ Pose.from_yaw((0, 0, 0), np.pi / 2), extent[[1, 0, 2]])
@@ -90,31 +96,42 @@ def upright_box(points: Floats) -> Box:
 
 
 def _best_yaw_rad(points: Floats) -> float:
-    """Return the yaw that gives a small footprint with the points close to its sides.
+    points_xy = points[:: len(points) // _MAX_YAW_POINTS + 1, :2]
+    offsets_m = (points_xy - points_xy[0]).T.astype(np.float32)
+    coarse_rad = _best_of_yaws_rad(offsets_m, _COARSE_YAWS_RAD)
+    return _best_of_yaws_rad(offsets_m, coarse_rad + _FINE_TURNS_RAD)
+
+
+def _best_of_yaws_rad(offsets_m: Floats, yaws_rad: Floats) -> float:
+    """Return the yaw that gives a small footprint with the 2 x N points close to its sides.
 
     Area alone is not enough: a box seen from one corner is an L, which a diagonal fits as well.
     """
-    points_xy = points[:: len(points) // _MAX_YAW_POINTS + 1, :2]
-    yaws_rad = np.radians(np.arange(0, 90, _YAW_STEP_DEG))
     cos, sin = np.cos(yaws_rad), np.sin(yaws_rad)
     rotations = np.array([[cos, sin], [-sin, cos]], np.float32).swapaxes(1, 2)
-    rotated = rotations @ (points_xy - points_xy[0]).T.astype(np.float32)
-    low, high = _trimmed_bounds(rotated)[..., None].astype(np.float32)
+    rotated = rotations @ offsets_m
+    ordered, trimmed = np.sort(rotated), int(offsets_m.shape[1] * _TRIM_PERCENT / 100)
+    low, high = ordered[..., trimmed, None], ordered[..., -1 - trimmed, None]
     to_nearest_side_m = np.minimum(np.abs(rotated - low), np.abs(high - rotated)).min(axis=0)
     cost_m = np.sqrt(np.prod(high - low, axis=0))[:, 0] + to_nearest_side_m.mean(axis=1)
     return float(yaws_rad[np.argmin(cost_m)])
 
 
-def _trimmed_bounds(values: Floats) -> Floats:
-    """Return the low and the high percentile along the last axis.
+def _dense_bounds(axes: Floats) -> Floats:
+    """Return the low and the high end of each row's values, without outliers and sparse tails.
 
-    np.percentile gives the same result, but takes five times as long.
+    A fixed percentile would jump to the far end of a tail as soon as the tail outgrew it.
     """
-    ordered, last = np.sort(values), values.shape[-1] - 1
-    below, share = divmod(last * _TRIM_PERCENT / 100, 1)
-    outer, inner = int(below), min(last, int(below) + 1)
-    ends, next_in = (ordered[..., [index, last - index]] for index in (outer, inner))
-    return np.moveaxis(ends + share * (next_in - ends), -1, 0)
+    ordered, count = np.sort(axes), axes.shape[1]
+    first, last = (int(count * percent / 100) for percent in (_TRIM_PERCENT, _MAX_TAIL_PERCENT))
+    ranks = np.arange(first, last + 1)
+    low, high = ordered[:, ranks], ordered[:, -1 - ranks]
+    # Leaving out one more point must shorten the box by this much to be worth it.
+    cost_m = ranks * (high[:, -1:] - low[:, -1:]) / (_SPARSE_DENSITY_SHARE * count)
+    rows = np.arange(len(axes))
+    return np.array(
+        [low[rows, (low - cost_m).argmax(axis=1)], high[rows, (high + cost_m).argmin(axis=1)]]
+    )
 
 
 def _by_axis(points: Floats) -> Floats:

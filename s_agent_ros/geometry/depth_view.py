@@ -80,13 +80,18 @@ class DepthView:
         mask[::stride, ::stride] = True
         return self.lift(mask)
 
+    def cells_of(self, pixels: Floats, in_image: Mask) -> tuple[Ints, Ints]:
+        """Return the depth image's row and column for each pixel, or 0 if it is outside."""
+        height, width = self.depth_m.shape
+        cells_per_px = [[width / self.intrinsics.width], [height / self.intrinsics.height]]
+        columns, rows = np.where(in_image, (pixels.T + 0.5) * cells_per_px, 0).astype(int)
+        return rows, columns
+
     def visibility(self, points: Floats) -> Visibility:
         """Compare fixed-frame points with the depth that was measured in their directions."""
         local = self.pose.apply_inverse(points)
         pixels, in_image = self.intrinsics.project(local)
-        height, width = self.depth_m.shape
-        cells_per_px = [[width / self.intrinsics.width], [height / self.intrinsics.height]]
-        columns, rows = np.where(in_image, (pixels.T + 0.5) * cells_per_px, 0).astype(int)
+        rows, columns = self.cells_of(pixels, in_image)
         behind_m = self.depth_m[rows, columns] - local[:, 2]
         slack_m = tolerance_m(local[:, 2]) * (_ESTIMATED_DEPTH_FACTOR if self.is_estimated else 1)
         return Visibility(

@@ -120,3 +120,11 @@ def test_a_grid_index_finds_what_a_scan_does():
             assert set(index.near(place, reach_m)) == {
                 key for key in boxes if gaps_m[key] < reach_m
             }
+
+
+@pytest.mark.parametrize("leaf_count", [15, 25, 50])
+def test_leaves_that_touch_a_sofa_add_nothing_to_its_height(leaf_count):
+    random = np.random.default_rng(0)
+    sofa = random.uniform(0, (2, 0.9, 0.8), (2000, 3))
+    leaves = random.uniform((1.8, 0.7, 0.8), (2, 0.9, 1.1), (leaf_count, 3))
+    assert upright_box(np.vstack([sofa, leaves])).top_m == pytest.approx(0.8, abs=0.02)

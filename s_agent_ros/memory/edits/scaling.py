@@ -127,13 +127,14 @@ def _find_object(reference: str, scene: Scene, vocabulary: Vocabulary) -> SceneO
 
 
 def _object_side(item: SceneObject, side: Side) -> _Measurement:
-    if item.size_is_lower_bound:
+    axis = int(item.box.extent.argmax()) if side == "length" else 2
+    if item.is_lower_bound_along(axis):
         raise InputError(
             f"{item.object_id} was only partly seen, so its size would give a wrong scale. Name "
             f"an object that `objects` lists as tracked, or the {CAMERA}'s height."
         )
-    size = item.box.extent.max() if side == "length" else item.box.extent[2]
-    error = math.sqrt(2) * item.uncertainty_m
+    size = item.box.extent[axis]
+    error = math.sqrt(2) * item.uncertainty_along_m(axis)
     if error > _MAX_ERROR_SHARE * size:
         raise InputError(
             f"The {side} of {item.object_id} is too small to measure the rest by. Name something "

@@ -1,15 +1,18 @@
 """Fitting a box to a track, and estimating which way the object faces and how complete it is."""
 
 import math
+import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from s_agent_ros.geometry.arrays import Floats, Vector3, vector3
-from s_agent_ros.geometry.bbox import bbox_area, bbox_intersection
+from s_agent_ros.geometry.arrays import Floats, Mask, Vector3, vector3
 from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.cloud import upright_box
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.labelling.detected_height import unmeasured_heights_m
+from s_agent_ros.memory.labelling.seen_ends import seen_ends
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 from s_agent_ros.perception.observation import View
@@ -17,16 +20,16 @@ from s_agent_ros.vocabulary.vocabulary import ObjectClass
 
 _MIN_SIDE_M = 0.01
 _NEAR_FLOOR_M = 0.12
-_MAX_HOVER_SHARE_OF_HEIGHT = 0.5
 _TABLETOP_THICKNESS_M = 0.08
 _MIN_TABLETOP_SHARE_OF_POINTS = 0.45
 
-# These compare the 3D box with the detector's 2D boxes.
-_MAX_SIGHTINGS_COMPARED = 8
-_MIN_SHARE_OF_DETECTION_COVERED = 0.65
-_MIN_SHARE_OF_PROJECTION_DETECTED = 0.45
-_MIN_SIGHTINGS_TO_EXTEND = 3
-_MIN_EXTENSION_SHARE_OF_SIZE = 0.1
+# The box is compared with this many of the best sightings.
+_MAX_SIGHTINGS_COMPARED = 6
+# A box that covers less than this share of its 2D boxes holds only a part of the object.
+_MIN_SHARE_OF_DETECTION_COVERED = 0.55
+_MAX_DETECTIONS_COVERED = 3
+# The footprint is whole only if this share of the object's height gave depth.
+_MIN_MEASURED_SHARE_OF_HEIGHT = 0.5
 
 # These find the direction that an object faces.
 _MAX_SHEET_DEPTH_RATIO = 0.3
@@ -39,12 +42,14 @@ _MIN_LID_POINTS = 10
 _MIN_LID_LEAN_SINE = 0.07
 _MAX_LID_LEAN_SINE = 0.8
 
-# The uncertainty grows with range, and for a partly seen object or estimated depth.
+# The uncertainty grows with range, with each side that was not seen whole, and for estimated depth.
 _BASE_UNCERTAINTY_M = 0.02
 _UNCERTAINTY_PER_M = 0.015
-_PARTLY_SEEN_FACTOR = 3
+_MAX_PARTLY_SEEN_FACTOR = 3
 _ESTIMATED_DEPTH_FACTOR = 2.5
 _MIN_FACADE_UNCERTAINTY_M = 0.25
+# A height that only the 2D boxes show may be off by this share.
+_UNMEASURED_HEIGHT_ERROR_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -56,18 +61,34 @@ class FittedBox:
     is_whole: bool
     """False if only a part of the object was measured."""
     uncertainty_m: float
+    lower_bound_sides: tuple[bool, bool, bool]
+    whole_side_uncertainty_m: float
 
 
-def fit_box(track: Track, object_class: ObjectClass, keyframes: Keyframes) -> FittedBox:
+def fit_box(
+    track: Track, object_class: ObjectClass, keyframes: Keyframes, *, is_rough: bool = False
+) -> FittedBox:
+    """Fit a box to the track's surface. A rough box costs less, and no side of it is whole."""
     views = [keyframes.view(keyframe_id) for keyframe_id in sorted(track.keyframe_ids)]
     viewpoints = np.array([view.pose.position for view in views])
-    points = track.surface.points
-    tabletop = _tabletop(points) if object_class.flat_top else None
-    measured = tabletop or track.surface.box
-    box = Box(measured.pose, measured.extent.clip(_MIN_SIDE_M))
-    if not (object_class.flat_top or track.edits.is_merged):
-        box = _extend_to_detected_height(box, track, keyframes)
-    box = _extend_to_floor(box, object_class, views)
+    sightings = [] if is_rough else track.best_sightings()[:_MAX_SIGHTINGS_COMPARED]
+    tabletop = _tabletop(track.surface.points) if object_class.flat_top else None
+    points = track.surface.points if tabletop is None else tabletop
+    measured = track.surface.box if tabletop is None else upright_box(tabletop)
+    measured = Box(measured.pose, measured.extent.clip(_MIN_SIDE_M))
+
+    # The 2D boxes add the heights that gave no depth, and the floor has the last word.
+    added_m = np.zeros(2)
+    if not (object_class.flat_top or track.edits.is_merged or track.history.is_segment):
+        added_m = unmeasured_heights_m(measured, sightings, keyframes)
+    bottom_m, top_m = measured.bottom_m - added_m[0], measured.top_m + added_m[1]
+    floor_m = _floor_m(views)
+    is_on_floor = False
+    if floor_m is not None and _reaches_floor(bottom_m - floor_m, top_m - floor_m, object_class):
+        bottom_m, added_m[0], is_on_floor = floor_m, 0, True
+    center = np.array([*measured.center[:2], (bottom_m + top_m) / 2])
+    extent = np.array([*measured.extent[:2], top_m - bottom_m])
+    box = Box(Pose(center, measured.pose.rotation), extent)
 
     toward_cameras = _normal_toward_cameras(box, viewpoints)
     facing = toward_cameras if object_class.front == "panel" else None
@@ -76,48 +97,78 @@ def fit_box(track: Track, object_class: ObjectClass, keyframes: Keyframes) -> Fi
     if object_class.front == "lid":
         facing = _away_from_lean(box, points) or _away_from_backrest(box, points)
 
-    # A facade is the one face that was seen of an object that should have depth.
-    is_facade = bool(toward_cameras) and object_class.front in (None, "seat") and _is_sheet(box)
-    is_undersized = object_class.size_m is not None and box.extent.max() < object_class.size_m[0]
-    is_whole = not (is_facade or is_undersized or _hovers(box, views)) and any(
-        _fills_detection(box, sighting, keyframes.view(sighting.keyframe_id))
-        for sighting in track.best_sightings()[:_MAX_SIGHTINGS_COMPARED]
-    )
+    ends: Mask = np.zeros((3, 2), bool)
+    if sightings and not _is_fragment(box, object_class, sightings, keyframes):
+        # A segment's 2D boxes are its own projections, and a tabletop is itself the plane.
+        trusts_bboxes = not (object_class.flat_top or track.history.is_segment)
+        ends = seen_ends(measured, points, sightings, keyframes, trusts_bboxes=trusts_bboxes)
+        ends[2] |= added_m > 0
+        ends[2, 1] |= tabletop is not None
+        if is_on_floor or _stands(object_class):
+            ends[2, 0] = is_on_floor
+    is_bound = ~ends.all(axis=1)
+    # A backrest alone does not show how far the rest of a chair reaches.
+    if tabletop is None and measured.extent[2] < _MIN_MEASURED_SHARE_OF_HEIGHT * box.extent[2]:
+        is_bound[:2] = True
+    # The depth of an object that showed only one face is unknown, but a panel has little to hide.
+    is_one_face = bool(toward_cameras) and _is_sheet(box)
+    is_panel = is_one_face and object_class.front == "panel"
+    is_bound[1] |= is_one_face
+    unseen_count = int(is_bound.sum()) - is_panel
 
-    range_m = float(np.median(np.linalg.norm(viewpoints - box.center, axis=1)))
-    uncertainty_m = _BASE_UNCERTAINTY_M + _UNCERTAINTY_PER_M * range_m
-    uncertainty_m *= math.hypot(
-        1 if is_whole else _PARTLY_SEEN_FACTOR,
-        0 if track.depth_source == "sensor" else _ESTIMATED_DEPTH_FACTOR,
+    range_m = statistics.median(np.linalg.norm(viewpoints - box.center, axis=1).tolist())
+    sensor_error_m = _BASE_UNCERTAINTY_M + _UNCERTAINTY_PER_M * range_m
+    other_error_m = math.hypot(
+        0 if track.depth_source == "sensor" else _ESTIMATED_DEPTH_FACTOR * sensor_error_m,
+        _UNMEASURED_HEIGHT_ERROR_SHARE * added_m.max(),
     )
-    if is_facade:
+    factor = min(1 + unseen_count, _MAX_PARTLY_SEEN_FACTOR)
+    uncertainty_m = math.hypot(factor * sensor_error_m, other_error_m)
+    if is_one_face and not is_panel:
         uncertainty_m = max(uncertainty_m, _MIN_FACADE_UNCERTAINTY_M)
-    return FittedBox(box, facing, is_whole, uncertainty_m)
-
-
-def _fills_detection(box: Box, sighting: TrackedSighting, view: View) -> bool:
-    """Return whether the box's projection matches the sighting's 2D box.
-
-    It does not if the sighting shows only a part of the object, or if only a part gave depth.
-    """
-    corners = view.pose.inverse().apply(box.corners)
-    if sighting.is_cut_off or corners[:, 2].min() <= 0:
-        return False
-    pixels, _ = view.intrinsics.project(corners)
-    projection = np.concatenate([pixels.min(axis=0), pixels.max(axis=0)])
-    shared_area = bbox_intersection(projection, sighting.bbox).item()
-    return bool(
-        shared_area > _MIN_SHARE_OF_DETECTION_COVERED * bbox_area(sighting.bbox)
-        and shared_area > _MIN_SHARE_OF_PROJECTION_DETECTED * bbox_area(projection)
+    return FittedBox(
+        box,
+        facing,
+        is_whole=not unseen_count,
+        uncertainty_m=uncertainty_m,
+        lower_bound_sides=(bool(is_bound[0]), bool(is_bound[1]), bool(is_bound[2])),
+        whole_side_uncertainty_m=math.hypot(sensor_error_m, other_error_m),
     )
+
+
+def _is_fragment(
+    box: Box, object_class: ObjectClass, sightings: Sequence[TrackedSighting], keyframes: Keyframes
+) -> bool:
+    """Return whether the box is too small for its class, or for most of its 2D boxes."""
+    if object_class.size_m is not None and box.extent.max() < object_class.size_m[0]:
+        return True
+    corners, sightings = box.corners, sightings[:_MAX_DETECTIONS_COVERED]
+    small_count = sum(
+        _share_covered(corners, sighting, keyframes.view(sighting.keyframe_id))
+        < _MIN_SHARE_OF_DETECTION_COVERED
+        for sighting in sightings
+    )
+    return small_count > len(sightings) / 2
+
+
+def _share_covered(corners: Floats, sighting: TrackedSighting, view: View) -> float:
+    """Return the share of the sighting's 2D box that the projection of a 3D box covers."""
+    local = view.pose.apply_inverse(corners)
+    if local[:, 2].min() <= 0:
+        return 1
+    pixels, _ = view.intrinsics.project(local)
+    low, high = np.reshape(sighting.bbox, (2, 2))
+    shared = np.minimum(high, pixels.max(axis=0)) - np.maximum(low, pixels.min(axis=0))
+    return float(np.prod(shared.clip(0) / (high - low).clip(1)))
 
 
 def _is_sheet(box: Box) -> bool:
+    """Return whether the box is flat and stands upright."""
     return bool(box.extent[1] < _MAX_SHEET_DEPTH_RATIO * min(box.extent[0], box.extent[2]))
 
 
-def _tabletop(points: Floats) -> Box | None:
-    """Return the box of the level layer with the most points, without what is on or under it."""
+def _tabletop(points: Floats) -> Floats | None:
+    """Return the level layer with the most points, without what is on or under it."""
     heights_m = np.sort(points[:, 2])
     layer_ends = np.searchsorted(heights_m, heights_m + _TABLETOP_THICKNESS_M)
     counts = layer_ends - np.arange(len(heights_m))
@@ -127,61 +178,24 @@ def _tabletop(points: Floats) -> Box | None:
     top_m = float(np.median(heights_m[start : start + counts[start]]))
     layer = points[np.abs(points[:, 2] - top_m) <= _TABLETOP_THICKNESS_M / 2]
     # The layer is flattened, because noise would otherwise add to the table's height.
-    return upright_box(layer * (1, 1, 0) + (0, 0, top_m))
+    return layer * (1, 1, 0) + (0, 0, top_m)
 
 
-def _extend_to_detected_height(box: Box, track: Track, keyframes: Keyframes) -> Box:
-    """Extend the box up and down as far as the 2D boxes reach. A lamp's stem gives no depth."""
-    best = track.best_sightings()[:_MAX_SIGHTINGS_COMPARED]
-    uncut = [sighting for sighting in best if not sighting.is_cut_off]
-    if len(uncut) < _MIN_SIGHTINGS_TO_EXTEND:
-        return box
-    spans_m = [
-        _detected_span_m(box, sighting, keyframes.view(sighting.keyframe_id)) for sighting in uncut
-    ]
-    measured_m = np.array([box.bottom_m, box.top_m])
-    beyond_m = (np.median(spans_m, axis=0) - measured_m) * (-1, 1)
-    bottom_m, top_m = measured_m + (-1, 1) * np.where(
-        beyond_m > _MIN_EXTENSION_SHARE_OF_SIZE * box.extent.max(), beyond_m, 0
-    )
-    center = np.array([*box.center[:2], (bottom_m + top_m) / 2])
-    return Box(Pose(center, box.pose.rotation), np.array([*box.extent[:2], top_m - bottom_m]))
+def _floor_m(views: list[View]) -> float | None:
+    floors_m = [view.floor_z_m for view in views if view.floor_z_m is not None]
+    return statistics.median(floors_m) if floors_m else None
 
 
-def _detected_span_m(box: Box, sighting: TrackedSighting, view: View) -> tuple[float, float]:
-    """Return the highest bottom and lowest top that the 2D box allows over the box's footprint."""
-    left, top, right, bottom = sighting.bbox
-    columns, rows = np.array([(left + right) / 2] * 2), np.array([bottom, top], float)
-    rays = view.intrinsics.unproject(columns, rows, np.ones(2)) @ view.pose.rotation.T
-    slopes = np.sort(rays[:, 2] / np.linalg.norm(rays[:, :2], axis=1).clip(1e-6))
-    ranges_m = np.linalg.norm((box.corners - view.pose.position)[:, :2], axis=1)
-    low_m, high_m = view.pose.position[2] + np.outer(slopes, ranges_m)
-    return float(low_m.max()), float(high_m.min())
-
-
-def _extend_to_floor(box: Box, object_class: ObjectClass, views: list[View]) -> Box:
-    """Move the box's bottom to the floor, if it is near the floor or its class stands there.
+def _reaches_floor(bottom_m: float, top_m: float, object_class: ObjectClass) -> bool:
+    """Return whether a box with these heights above the floor should end at the floor.
 
     Masks stop short of the floor, thin legs give almost no points, and 2D boxes overshoot.
     """
-    clearance_m = _floor_clearance_m(box, views)
-    is_near = abs(clearance_m) <= _NEAR_FLOOR_M and -clearance_m < box.extent[2] / 2
-    if not (is_near or (clearance_m > 0 and (object_class.stands or object_class.flat_top))):
-        return box
-    growth = np.array([0, 0, clearance_m])
-    return Box(Pose(box.center - growth / 2, box.pose.rotation), box.extent + growth)
+    return top_m >= _MIN_SIDE_M and (_stands(object_class) or bottom_m <= _NEAR_FLOOR_M)
 
 
-def _hovers(box: Box, views: list[View]) -> bool:
-    """Return whether a tall box ends a little above the floor, as if its foot gave no depth."""
-    clearance_m = _floor_clearance_m(box, views)
-    return bool(_NEAR_FLOOR_M < clearance_m < _MAX_HOVER_SHARE_OF_HEIGHT * box.extent[2])
-
-
-def _floor_clearance_m(box: Box, views: list[View]) -> float:
-    """Return the height of the box's bottom above the floor, or 0 if no floor has been seen."""
-    floors_m = [view.floor_z_m for view in views if view.floor_z_m is not None]
-    return box.bottom_m - float(np.median(floors_m)) if floors_m else 0
+def _stands(object_class: ObjectClass) -> bool:
+    return object_class.stands or object_class.flat_top
 
 
 def _away_from_backrest(box: Box, points: Floats) -> Vector3 | None:

@@ -116,7 +116,8 @@ class ObjectUpdater:
         if other_tiers:
             surfaces = [tier.surface.points for tier in (track, *other_tiers)]
             all_tiers.surface = Cloud(np.vstack(surfaces))
-        item = with_fitted_box(item, all_tiers, self._vocabulary, keyframes)
+        is_candidate = not (decision.is_accepted or item.is_unknown or track.is_edited)
+        item = with_fitted_box(item, all_tiers, self._vocabulary, keyframes, is_rough=is_candidate)
         history.refine_latest_place(vector3(item.box.center.round(3)))
         is_occluded = track.query_labels.is_occluded and not decision.is_accepted
         status = "occluded" if is_occluded else status_of(history) or item.status
@@ -182,7 +183,12 @@ class ObjectUpdater:
 
 
 def with_fitted_box(
-    item: SceneObject, track: Track, vocabulary: Vocabulary, keyframes: Keyframes
+    item: SceneObject,
+    track: Track,
+    vocabulary: Vocabulary,
+    keyframes: Keyframes,
+    *,
+    is_rough: bool = False,
 ) -> SceneObject:
     """Return `item` with the box and facing direction that this track measures."""
     object_class = vocabulary.things.get(item.class_name)
@@ -191,13 +197,15 @@ def with_fitted_box(
         similar_labels = item.class_name.rpartition(" ")[2], best_label(track.detector_votes())
         stands = any(vocabulary.object_class(label).stands for label in similar_labels)
         object_class = ObjectClass(stands=stands)
-    fitted = fit_box(track, object_class, keyframes)
+    fitted = fit_box(track, object_class, keyframes, is_rough=is_rough)
     return replace(
         item,
         box=fitted.box,
         orientation=fitted.facing,
         status="tracked" if fitted.is_whole else "partially_seen",
         is_whole=fitted.is_whole,
+        lower_bound_sides=fitted.lower_bound_sides,
+        whole_side_uncertainty_m=round(fitted.whole_side_uncertainty_m, 3),
         uncertainty_m=fitted.uncertainty_m,
         depth_source=track.depth_source,
     )

@@ -65,6 +65,8 @@ class ObjectRecord(StrictModel):
     uncertainty_m: Length = 0.0
     also_called: dict[Text, Probability] = Field(default_factory=dict)
     is_whole: bool = True
+    lower_bound_sides: tuple[bool, bool, bool] = (False, False, False)
+    whole_side_uncertainty_m: Length | None = None
     first_seen_ns: Stamp | None = None
     last_seen_ns: Stamp | None = None
     history: tuple[Event, ...] = ()

@@ -69,6 +69,10 @@ class SceneObject:
     """Words that were checked against the object, and how well each fits, from 0 to 1."""
     is_whole: bool = True
     """False if only a part of the object was measured, whatever its status has become since."""
+    lower_bound_sides: tuple[bool, bool, bool] = (False, False, False)
+    """Which sides of the box were not seen from end to end. See `is_lower_bound_along`."""
+    whole_side_uncertainty_m: float | None = None
+    """How far an end of any other side may be off. None stands for `uncertainty_m`."""
     first_seen_ns: int | None = None
     last_seen_ns: int | None = None
     history: tuple[Event, ...] = ()
@@ -97,3 +101,15 @@ class SceneObject:
     @property
     def size_is_lower_bound(self) -> bool:
         return self.status == "partially_seen" or not self.is_whole
+
+    def is_lower_bound_along(self, *axes: int) -> bool:
+        """Return whether the object may be longer than its box along any of these axes."""
+        if not any(self.lower_bound_sides):
+            return self.size_is_lower_bound
+        return any(self.lower_bound_sides[axis] for axis in axes)
+
+    def uncertainty_along_m(self, *axes: int) -> float:
+        """Return how far an end of the box's sides along these axes may be off."""
+        if self.whole_side_uncertainty_m is None or self.is_lower_bound_along(*axes):
+            return self.uncertainty_m
+        return self.whole_side_uncertainty_m

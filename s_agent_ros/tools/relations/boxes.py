@@ -25,6 +25,10 @@ _THIN_M = 0.01
 # The bottom share of a support's height is taken to be legs, unless the support is tall.
 _LEG_SHARE = 0.2
 _TALL_M = 1.3
+# A box is an upright sheet if its thickness is under this share of its height.
+_SHEET_THICKNESS_SHARE = 0.15
+# To stand on a foot or to lean, a sheet needs this share of its height as room behind its middle.
+_SHEET_ROOM_SHARE = 0.1
 
 
 def on(box: Box, support: Box, *, only_on_top: bool, slack_m: float) -> float:
@@ -32,7 +36,11 @@ def on(box: Box, support: Box, *, only_on_top: bool, slack_m: float) -> float:
 
     A seat's box includes its backrest, and a shelf's box includes every board. So, unless
     `only_on_top` is set, a box may be on its support while it is inside the support's box.
+
+    `slack_m` allows for the boxes' errors, up to `RESTING_M`. A rougher box makes the verdict less
+    certain, but does not put the object on what is merely near it.
     """
+    slack_m = min(slack_m, RESTING_M)
     reach_m = RESTING_M + slack_m
     height_m = support.top_m - support.bottom_m
     lowest_m = support.top_m - reach_m
@@ -43,7 +51,7 @@ def on(box: Box, support: Box, *, only_on_top: bool, slack_m: float) -> float:
     # Two flat objects side by side are not on each other.
     is_higher = box.center[2] > support.center[2] or box.bottom_m > support.bottom_m + _THIN_M
     return min(
-        _inset_m(box.center, support) + slack_m,
+        _inset_m(box.center, support) - _least_inset_m(box, slack_m),
         box.bottom_m - lowest_m,
         support.top_m + reach_m - box.bottom_m,
         1.0 if is_higher else -1.0,
@@ -112,6 +120,18 @@ def turn_to_face_deg(item: SceneObject, direction: Floats, target: SceneObject) 
     if np.linalg.norm((nearest - item.box.center)[:2]) < TOUCHING_M or turn_deg > 90:
         return turn_deg
     return min(turn_deg, abs(frame.azimuth_deg(nearest)))
+
+
+def _least_inset_m(box: Box, slack_m: float) -> float:
+    """Return how far inside its support's footprint the box's centre must be.
+
+    An upright sheet at the very edge could not stand there: it hangs on the wall behind.
+    """
+    vertical, shorter, _ = box.axes_by_role
+    height_m, thickness_m = box.extent[[vertical, shorter]]
+    if thickness_m < _SHEET_THICKNESS_SHARE * height_m:
+        return float(_SHEET_ROOM_SHARE * height_m - thickness_m / 2)
+    return -slack_m
 
 
 def _inset_m(point: Floats, box: Box) -> float:

@@ -299,9 +299,6 @@ def on_margin_m(item: SceneObject, support: SceneObject, workspace: Workspace) -
     """Return the margin by which `item` rests on `support`, allowing for their uncertainty."""
     is_table = workspace.object_class(support).flat_top
     slack_m = confidence.combined_uncertainty_m([item, support])
-    if item.is_estimated or support.is_estimated:
-        # With the full uncertainty of an estimated box, a poster over a sofa would be on the sofa.
-        slack_m = min(slack_m, boxes.RESTING_M)
     return boxes.on(item.box, support.box, only_on_top=is_table, slack_m=slack_m)
 
 

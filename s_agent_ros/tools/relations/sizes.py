@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.tools import confidence
 from s_agent_ros.tools.lifting.floor import floor_height
 from s_agent_ros.tools.relations.filters import on_margin_m
 from s_agent_ros.tools.result import Confidence, GapError
@@ -30,14 +31,48 @@ class Measurement(NamedTuple):
     """What follows the object's id in a sentence, with {} for the amount."""
     assumption: str
     max_confidence: Confidence = "high"
+    is_lower_bound: bool = False
+    """The amount depends on a side that was not seen whole, so it may be more."""
 
 
 def size_of(item: SceneObject, size: Size, workspace: Workspace) -> Measurement:
     """Measure one size of the object from its box."""
+    axes = _axes_of(item, size, workspace)
+    measurement = _measure(item, size, item.uncertainty_along_m(*axes), workspace)
+    if not item.is_lower_bound_along(*axes):
+        return measurement
+    return measurement._replace(
+        max_confidence=confidence.lowest(measurement.max_confidence, "medium"),
+        is_lower_bound="floor" not in size,
+    )
+
+
+def _axes_of(item: SceneObject, size: Size, workspace: Workspace) -> tuple[int, ...]:
+    """Return the axes of the box's sides that the size depends on."""
+    vertical, shorter, longer = item.box.axes_by_role
+    match size:
+        case "length":
+            # An unseen side may be the longest, unless it is the depth of a seat or a panel.
+            return (vertical, longer) if item.orientation else (0, 1, 2)
+        case "height" | "height_above_floor" | "top_above_floor":
+            return (vertical,)
+        case "thickness":
+            return (int(item.box.extent.argmin()),)
+        case "width" | "depth":
+            return (_level_side(item, size, workspace)[0],)
+        case "footprint" | "clear_top":
+            return shorter, longer
+        case "volume":
+            return 0, 1, 2
+
+
+def _measure(
+    item: SceneObject, size: Size, face_error_m: float, workspace: Workspace
+) -> Measurement:
     box, extent = item.box, item.box.extent
     vertical, shorter, longer = box.axes_by_role
-    # Each of a side's two ends has the object's uncertainty.
-    error_m = float(np.sqrt(2) * item.uncertainty_m)
+    # Each of a side's two ends has its own error.
+    error_m = float(np.sqrt(2) * face_error_m)
     match size:
         case "length":
             return Measurement(
@@ -59,7 +94,7 @@ def size_of(item: SceneObject, size: Size, workspace: Workspace) -> Measurement:
                 ("top", box.top_m) if size == "top_above_floor" else ("underside", box.bottom_m)
             )
             predicate = f"has its {part} {{}} above the floor"
-            return Measurement(max(0, z_m - floor_z_m), item.uncertainty_m, predicate, basis)
+            return Measurement(max(0, z_m - floor_z_m), face_error_m, predicate, basis)
         case "footprint":
             area_m2 = extent[shorter] * extent[longer]
             error_m2 = error_m * np.hypot(*extent[[shorter, longer]])
@@ -74,9 +109,10 @@ def size_of(item: SceneObject, size: Size, workspace: Workspace) -> Measurement:
             return _clear_top(item, error_m, workspace)
 
 
-def _horizontal_side(
-    item: SceneObject, side: Literal["width", "depth"], error_m: float, workspace: Workspace
-) -> Measurement:
+def _level_side(
+    item: SceneObject, side: Literal["width", "depth"], workspace: Workspace
+) -> tuple[int, str]:
+    """Return the box's axis that the word means for this object, and a description of it."""
     extent, (vertical, shorter, longer) = item.box.extent, item.box.axes_by_role
     axis, meaning = shorter, "the shorter level side"
     # The shorter side of a table or bed is its width, but that of a cabinet is its depth.
@@ -91,8 +127,15 @@ def _horizontal_side(
             axis, meaning = front_to_back, "the side from front to back"
     elif side == "width" and is_upright:
         axis, meaning = longer, "the longer level side"
+    return axis, meaning
+
+
+def _horizontal_side(
+    item: SceneObject, side: Literal["width", "depth"], error_m: float, workspace: Workspace
+) -> Measurement:
+    axis, meaning = _level_side(item, side, workspace)
     return Measurement(
-        extent[axis],
+        item.box.extent[axis],
         error_m,
         "is {} wide" if side == "width" else "is {} deep",
         f"The {side} is {meaning} of its box.",

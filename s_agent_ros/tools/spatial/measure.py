@@ -92,7 +92,7 @@ class Measure(Tool, use_attribute_docstrings=False):
         return objects
 
     def _size(self, item: SceneObject, size: Measurement) -> Result:
-        at_least = "at least " if item.size_is_lower_bound and "floor" not in self.quantity else ""
+        at_least = "at least " if size.is_lower_bound else ""
         predicate = size.predicate.format(at_least + self._amount_text(size.value))
         lines = self._lines_along(item, size.value)
         return self._result(f"{item.object_id} {predicate}.", size, (item,), lines)
@@ -111,7 +111,7 @@ class Measure(Tool, use_attribute_docstrings=False):
 
     def _dimensions(self, item: SceneObject) -> Result:
         sides_m = item.box.extent[list(item.box.axes_by_role[::-1])]
-        at_least = "at least " if item.size_is_lower_bound else ""
+        at_least = "at least " if item.is_lower_bound_along(0, 1, 2) else ""
         return Result(
             f"{item.object_id} is {at_least}{' by '.join(map(self._amount_text, sides_m))} tall.",
             value=[self._in_unit(side_m) for side_m in sides_m],
@@ -258,7 +258,10 @@ class Measure(Tool, use_attribute_docstrings=False):
         objects: tuple[SceneObject, ...],
         lines: tuple[Segment, ...] = (),
     ) -> Result:
-        of_objects = confidence.of_objects if "distance" in self.quantity else confidence.of_shapes
+        # The measurement of one object's size has already allowed for the sides that were not seen.
+        is_exact_size = len(objects) == 1 and not objects[0].is_estimated
+        is_distance = "distance" in self.quantity
+        of_objects = confidence.of_objects if is_distance or is_exact_size else confidence.of_shapes
         return Result(
             text,
             value=self._in_unit(size.value),

@@ -195,6 +195,36 @@ def test_a_size_has_high_confidence_only_if_the_object_was_seen_whole(status, co
     assert ask("How long is the sofa?", scene).confidence == confidence
 
 
+def test_a_side_that_was_seen_whole_stays_exact_beside_one_that_was_not():
+    sofa = seen(
+        placed("sofa_1", (0, 0, 0.4), (1.4, 0.9, 0.8)),
+        status="partially_seen",
+        lower_bound_sides=(True, False, False),
+        whole_side_uncertainty_m=0.04,
+    )
+    scene = mapped(replace(sofa, uncertainty_m=0.12))
+    height, length = (ask(f"How {word} is the sofa?", scene) for word in ("tall", "long"))
+    assert "is 0.80 m tall" in height.text
+    assert (height.uncertainty, height.confidence) == (pytest.approx(0.057), "high")
+    assert "is at least 1.40 m long" in length.text
+    assert (length.uncertainty, length.confidence) == (pytest.approx(0.17), "medium")
+
+
+@pytest.mark.parametrize("uncertainty_m", [0, 0.06, 0.25])
+def test_what_hangs_on_the_wall_is_not_on_the_furniture_below(uncertainty_m):
+    objects = [
+        placed("sofa_1", (0, 0, 0.4), (2, 0.9, 0.8)),
+        placed("backpack_1", (0.5, 0, 0.6), (0.4, 0.3, 0.4)),
+        placed("poster_1", (0, 0.43, 1.55), (1.2, 0.04, 1.5)),
+        placed("clock_1", (-0.8, 0.45, 1.2), (0.3, 0.08, 0.3)),
+        placed("cabinet_1", (4, 0, 0.25), (1.4, 0.4, 0.5)),
+        placed("television_1", (4, 0.05, 0.85), (1.1, 0.04, 0.7)),
+    ]
+    scene = mapped(*(replace(seen(item), uncertainty_m=uncertainty_m) for item in objects))
+    assert ask("What is on the sofa?", scene).focus_ids == ("backpack_1",)
+    assert ask("Is the television on the cabinet?", scene).value is True
+
+
 def test_a_direction_near_a_boundary_has_low_confidence():
     scene = replace(mapped(seen(placed("sofa_1", (3, 0.02, 0)))), camera_pose=ROOM.camera_pose)
     assert ask("Is the sofa to my left or right?", scene).confidence == "low"
