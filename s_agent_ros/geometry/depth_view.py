@@ -80,6 +80,10 @@ class DepthView:
         mask[::stride, ::stride] = True
         return self.lift(mask)
 
+    def tolerance_m(self, range_m: Floats) -> Floats:
+        """Return how far this depth may disagree with another view's."""
+        return tolerance_m(range_m) * (_ESTIMATED_DEPTH_FACTOR if self.is_estimated else 1)
+
     def cells_of(self, pixels: Floats, in_image: Mask) -> tuple[Ints, Ints]:
         """Return the depth image's row and column for each pixel, or 0 if it is outside."""
         height, width = self.depth_m.shape
@@ -93,7 +97,7 @@ class DepthView:
         pixels, in_image = self.intrinsics.project(local)
         rows, columns = self.cells_of(pixels, in_image)
         behind_m = self.depth_m[rows, columns] - local[:, 2]
-        slack_m = tolerance_m(local[:, 2]) * (_ESTIMATED_DEPTH_FACTOR if self.is_estimated else 1)
+        slack_m = self.tolerance_m(local[:, 2])
         return Visibility(
             pixels=pixels,
             cells=(rows, columns),

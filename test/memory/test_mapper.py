@@ -74,7 +74,7 @@ def test_many_views_are_one_object_with_every_field_and_one_label_check(look):
 def test_partial_views_of_a_long_table_are_one_table(look, xs):
     (table,) = look(BlockWorld(LONG_TABLE), along_table(*xs)).confirmed_objects
     assert table.box.extent == pytest.approx([4, 0.9, 0.75], abs=0.15)
-    assert table.status == "partially_seen"
+    assert table.status == "tracked"
 
 
 def test_two_chairs_five_centimetres_apart_are_two(look):

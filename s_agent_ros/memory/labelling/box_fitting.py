@@ -23,7 +23,7 @@ _NEAR_FLOOR_M = 0.12
 _TABLETOP_THICKNESS_M = 0.08
 _MIN_TABLETOP_SHARE_OF_POINTS = 0.45
 
-# The box is compared with this many of the best sightings.
+# The box's height is compared with this many of the best sightings.
 _MAX_SIGHTINGS_COMPARED = 6
 # A box that covers less than this share of its 2D boxes holds only a part of the object.
 _MIN_SHARE_OF_DETECTION_COVERED = 0.55
@@ -71,7 +71,7 @@ def fit_box(
     """Fit a box to the track's surface. A rough box costs less, and no side of it is whole."""
     views = [keyframes.view(keyframe_id) for keyframe_id in sorted(track.keyframe_ids)]
     viewpoints = np.array([view.pose.position for view in views])
-    sightings = [] if is_rough else track.best_sightings()[:_MAX_SIGHTINGS_COMPARED]
+    sightings = [] if is_rough else track.best_sightings()
     tabletop = _tabletop(track.surface.points) if object_class.flat_top else None
     points = track.surface.points if tabletop is None else tabletop
     measured = track.surface.box if tabletop is None else upright_box(tabletop)
@@ -80,7 +80,7 @@ def fit_box(
     # The 2D boxes add the heights that gave no depth, and the floor has the last word.
     added_m = np.zeros(2)
     if not (object_class.flat_top or track.edits.is_merged or track.history.is_segment):
-        added_m = unmeasured_heights_m(measured, sightings, keyframes)
+        added_m = unmeasured_heights_m(measured, sightings[:_MAX_SIGHTINGS_COMPARED], keyframes)
     bottom_m, top_m = measured.bottom_m - added_m[0], measured.top_m + added_m[1]
     floor_m = _floor_m(views)
     is_on_floor = False

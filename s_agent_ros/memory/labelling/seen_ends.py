@@ -13,10 +13,11 @@ import numpy as np
 from s_agent_ros.geometry.arrays import Floats, Ints, Mask
 from s_agent_ros.geometry.bbox import contains
 from s_agent_ros.geometry.box import Box
-from s_agent_ros.geometry.depth_view import DepthView, tolerance_m
+from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.tracking.track import TrackedSighting
 
+_BEST_SIGHTINGS_READ = 4
 _MAX_POINTS = 600
 _PROBES_PER_FACE = 12
 # A change in depth is a clear step if it is at least this share of the way to the probe.
@@ -62,15 +63,34 @@ def seen_ends(
     The wall runs on around a poster, and the desk around a mouse. With `trusts_bboxes`, such an
     object ends where its 2D boxes do.
     """
+    sightings = _chosen_sightings(box, sightings, keyframes)
     depths = [keyframes.depth(sighting.keyframe_id) for sighting in sightings]
     range_m = np.linalg.norm([depth.pose.position for depth in depths] - box.center, axis=1).mean()
-    step_m = float(tolerance_m(range_m))
+    step_m = float(depths[0].tolerance_m(range_m))
     rim, probes = _rim_and_probes(box, points, step_m)
     by_view = [_read(rim, probes, *pair) for pair in zip(sightings, depths, strict=True)]
     readings = _Readings(*map(np.array, zip(*by_view, strict=True)))
     votes = _votes(box, readings, step_m, trusts_bboxes=trusts_bboxes).sum(axis=0).reshape(3, 2, -1)
     ended_share, continued_share = (votes > 0).mean(axis=2), (votes < 0).mean(axis=2)
     return ended_share >= np.maximum(_MIN_ENDED_SHARE, _MIN_ENDED_PER_CONTINUED * continued_share)
+
+
+def _chosen_sightings(
+    box: Box, sightings: Sequence[TrackedSighting], keyframes: Keyframes
+) -> list[TrackedSighting]:
+    """Return the first sightings, and for each end of the length the one aimed best at it.
+
+    The best views of a long table all show its middle.
+    """
+    best, others = sightings[:_BEST_SIGHTINGS_READ], sightings[_BEST_SIGHTINGS_READ:]
+    if not others:
+        return list(best)
+    poses = [keyframes.view(sighting.keyframe_id).pose for sighting in others]
+    ends = box.center + np.outer([-0.5, 0.5], box.extent[0] * box.pose.rotation[:, 0])
+    rays = ends[:, None] - [pose.position for pose in poses]
+    ahead_m = (rays * [pose.rotation[:, 2] for pose in poses]).sum(axis=2)
+    cosines = ahead_m / np.linalg.norm(rays, axis=2)
+    return [*best, *(others[index] for index in set(cosines.argmax(axis=1)))]
 
 
 def _rim_and_probes(box: Box, points: Floats, step_m: float) -> tuple[Floats, Floats]:

@@ -25,6 +25,8 @@ _THIN_M = 0.01
 # The bottom share of a support's height is taken to be legs, unless the support is tall.
 _LEG_SHARE = 0.2
 _TALL_M = 1.3
+# However rough a support's box is, it carries nothing beyond this share of its width.
+_MAX_OVERHANG_SHARE = 0.2
 # A box is an upright sheet if its thickness is under this share of its height.
 _SHEET_THICKNESS_SHARE = 0.15
 # To stand on a foot or to lean, a sheet needs this share of its height as room behind its middle.
@@ -37,11 +39,11 @@ def on(box: Box, support: Box, *, only_on_top: bool, slack_m: float) -> float:
     A seat's box includes its backrest, and a shelf's box includes every board. So, unless
     `only_on_top` is set, a box may be on its support while it is inside the support's box.
 
-    `slack_m` allows for the boxes' errors, up to `RESTING_M`. A rougher box makes the verdict less
+    `slack_m` allows for the boxes' errors, within limits. A very rough box makes the verdict less
     certain, but does not put the object on what is merely near it.
     """
-    slack_m = min(slack_m, RESTING_M)
-    reach_m = RESTING_M + slack_m
+    reach_m = RESTING_M + min(slack_m, RESTING_M)
+    overhang_m = min(slack_m, _MAX_OVERHANG_SHARE * support.extent[support.axes_by_role[1]])
     height_m = support.top_m - support.bottom_m
     lowest_m = support.top_m - reach_m
     if not only_on_top and box.volume_m3 < support.volume_m3:
@@ -51,7 +53,7 @@ def on(box: Box, support: Box, *, only_on_top: bool, slack_m: float) -> float:
     # Two flat objects side by side are not on each other.
     is_higher = box.center[2] > support.center[2] or box.bottom_m > support.bottom_m + _THIN_M
     return min(
-        _inset_m(box.center, support) - _least_inset_m(box, slack_m),
+        _inset_m(box.center, support) - _least_inset_m(box, overhang_m),
         box.bottom_m - lowest_m,
         support.top_m + reach_m - box.bottom_m,
         1.0 if is_higher else -1.0,
@@ -122,7 +124,7 @@ def turn_to_face_deg(item: SceneObject, direction: Floats, target: SceneObject) 
     return min(turn_deg, abs(frame.azimuth_deg(nearest)))
 
 
-def _least_inset_m(box: Box, slack_m: float) -> float:
+def _least_inset_m(box: Box, overhang_m: float) -> float:
     """Return how far inside its support's footprint the box's centre must be.
 
     An upright sheet at the very edge could not stand there: it hangs on the wall behind.
@@ -131,7 +133,7 @@ def _least_inset_m(box: Box, slack_m: float) -> float:
     height_m, thickness_m = box.extent[[vertical, shorter]]
     if thickness_m < _SHEET_THICKNESS_SHARE * height_m:
         return float(_SHEET_ROOM_SHARE * height_m - thickness_m / 2)
-    return -slack_m
+    return -overhang_m
 
 
 def _inset_m(point: Floats, box: Box) -> float:
