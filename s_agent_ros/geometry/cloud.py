@@ -126,8 +126,11 @@ def _dense_bounds(axes: Floats) -> Floats:
     first, last = (int(count * percent / 100) for percent in (_TRIM_PERCENT, _MAX_TAIL_PERCENT))
     ranks = np.arange(first, last + 1)
     low, high = ordered[:, ranks], ordered[:, -1 - ranks]
-    # Leaving out one more point must shorten the box by this much to be worth it.
-    cost_m = ranks * (high[:, -1:] - low[:, -1:]) / (_SPARSE_DENSITY_SHARE * count)
+    # A front face holds most of the points, which must not make the top behind it seem sparse.
+    spans_m = high[:, -1:] - low[:, -1:]
+    spans_m = np.maximum(spans_m, np.sort(spans_m, axis=0)[1])
+    # Leaving out this many more points must shorten the box by this much to be worth it.
+    cost_m = ranks * spans_m / (_SPARSE_DENSITY_SHARE * count)
     rows = np.arange(len(axes))
     return np.array(
         [low[rows, (low - cost_m).argmax(axis=1)], high[rows, (high + cost_m).argmin(axis=1)]]

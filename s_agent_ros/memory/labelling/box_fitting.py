@@ -78,7 +78,7 @@ def fit_box(
     measured = Box(measured.pose, measured.extent.clip(_MIN_SIDE_M))
 
     # The 2D boxes add the heights that gave no depth, and the floor has the last word.
-    added_m = np.zeros(2)
+    added_m: Floats = np.zeros(2)
     if not (object_class.flat_top or track.edits.is_merged or track.history.is_segment):
         added_m = unmeasured_heights_m(measured, sightings[:_MAX_SIGHTINGS_COMPARED], keyframes)
     bottom_m, top_m = measured.bottom_m - added_m[0], measured.top_m + added_m[1]
@@ -106,7 +106,7 @@ def fit_box(
         ends[2, 1] |= tabletop is not None
         if is_on_floor or _stands(object_class):
             ends[2, 0] = is_on_floor
-    is_bound = ~ends.all(axis=1)
+    is_bound = ~(ends[:, 0] & ends[:, 1])
     # A backrest alone does not show how far the rest of a chair reaches.
     if tabletop is None and measured.extent[2] < _MIN_MEASURED_SHARE_OF_HEIGHT * box.extent[2]:
         is_bound[:2] = True
