@@ -146,7 +146,7 @@ class DetectionConfig(StrictModel):
         "change while it runs.",
     )
     min_score: float = Field(
-        default=0.1,
+        default=0.06,
         gt=0,
         lt=1,
         description="A detection needs this score to become a sighting.",

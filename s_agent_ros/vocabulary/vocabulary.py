@@ -43,6 +43,8 @@ class ObjectClass(StrictModel):
     """Narrower classes that the models also look for, and that count as this class."""
     size_m: tuple[PositiveFloat, PositiveFloat] | None = None
     """The usual minimum and maximum length of the object's longest side."""
+    frequency: Literal["common", "usual", "rare"] = "usual"
+    """How often buildings hold one. A rarer class needs more evidence."""
     max_height_m: PositiveFloat | None = None
     """A height limit, for a class whose objects may be long but are never tall."""
     parts: tuple[Name, ...] = ()

@@ -24,7 +24,7 @@ _MIN_SIDE_PX = 10
 # and needs only the share below of the minimum score.
 _SMALL_BOX_SIDE_SHARE = 0.14
 _SMALL_BOX_SCORE_SHARE = 0.75
-_LABELS_KEPT = 6
+_LABELS_KEPT = 12
 _MAX_CANDIDATES = 300
 _MAX_DETECTIONS = 50
 
