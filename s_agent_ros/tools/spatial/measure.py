@@ -97,17 +97,14 @@ class Measure(Tool, use_attribute_docstrings=False):
         lines = self._lines_along(item, size.value)
         return self._result(f"{item.object_id} {predicate}.", size, (item,), lines)
 
-    def _is_lower_bound(self, item: SceneObject) -> bool:
-        return item.size_is_lower_bound and "floor" not in self.quantity
-
     def _size_text(self, item: SceneObject, size: Measurement) -> str:
-        return ("at least " if self._is_lower_bound(item) else "") + self._amount_text(size.value)
+        return ("at least " if size.is_lower_bound else "") + self._amount_text(size.value)
 
     def _may_exceed(
         self, item: SceneObject, size: Measurement, other: Measurement, workspace: Workspace
     ) -> bool:
         """Return whether the object may measure less than `other` only for being partly unseen."""
-        if not self._is_lower_bound(item) or size.value > other.value:
+        if not size.is_lower_bound or size.value > other.value:
             return False
         sizes_m = workspace.names.usual_sizes_m(workspace.names.vocabulary_label(item))
         return sizes_m is None or sizes_m[1] ** self._power > other.value
