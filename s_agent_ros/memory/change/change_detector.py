@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats, Vector3, vector3
+from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.change.place_check import (
     MAX_RANGE_M,
@@ -68,7 +69,7 @@ class ChangeDetector:
         """Check the objects in a new keyframe's view. Return the unsighted tracks that changed."""
         for track in sighted:
             self._record_sighting(track, keyframe_id)
-        self._check_imports(keyframe_id)
+        self._check_imports(keyframe_id, sighted)
         camera = self._map.keyframes.view(keyframe_id).pose.position
         changed = []
         for track in self._map.tracks.near(camera, 2 * MAX_RANGE_M):
@@ -155,10 +156,12 @@ class ChangeDetector:
         keyframes = self._map.keyframes
         nearby_ids = keyframes.near(track.center, 2 * MAX_RANGE_M)
         earlier_ids = [keyframe_id for keyframe_id in reversed(nearby_ids) if keyframe_id < end_id]
+        points = sample_points(track)
         decisive = (
             (keyframe_id, state)
-            for keyframe_id, state in place_states(earlier_ids, sample_points(track), keyframes)
-            if state in ("seen", "empty")
+            for keyframe_id, state in place_states(earlier_ids, points, keyframes)
+            if state == "seen"
+            or state == "empty" == place_state(points, self._measured_depth(keyframe_id))
         )
         return list(islice(decisive, _MAX_EARLIER_VIEWS))
 
@@ -166,6 +169,8 @@ class ChangeDetector:
         """Check the track's place in one keyframe, and return whether its history changed."""
         history, depth = track.history, self._map.keyframes.depth(keyframe_id)
         state = place_state(sample_points(track), depth)
+        if state == "empty":
+            state = place_state(sample_points(track), self._measured_depth(keyframe_id, sighted))
         if state == "seen" and history.misses:
             history.misses = []
             return True
@@ -181,6 +186,19 @@ class ChangeDetector:
             history.add_event(_went_missing(history, last_seen_ns, self._place(track)))
             history.misses = []
         return is_recorded
+
+    def _measured_depth(self, keyframe_id: int, sighted: Collection[Track] = ()) -> DepthView:
+        """Return a keyframe's depth without that of placed sightings, which proves no place empty.
+
+        `sighted` are the tracks that have a sighting in the keyframe but have not been saved yet.
+        """
+        depth = self._map.keyframes.depth(keyframe_id)
+        depth_m = depth.depth_m.copy()
+        for track in (*sighted, *self._map.tracks.seen_in(keyframe_id)):
+            for sighting in track.sightings:
+                if sighting.keyframe_id == keyframe_id and sighting.is_placed:
+                    depth_m[sighting.mask] = np.nan
+        return replace(depth, depth_m=depth_m)
 
     def _record_miss(self, history: TrackHistory, state: PlaceState, keyframe_id: int) -> bool:
         """Record a miss and return True, unless it adds nothing to the earlier misses."""
@@ -203,7 +221,7 @@ class ChangeDetector:
         is_same_side = rays @ ray > _MIN_SAME_SIDE_COSINE * range_m * ranges_m
         return bool(np.any(is_same_side & (range_m < ranges_m + _MAX_FURTHER_BACK_M)))
 
-    def _check_imports(self, keyframe_id: int) -> None:
+    def _check_imports(self, keyframe_id: int, sighted: Collection[Track]) -> None:
         depth = self._map.keyframes.depth(keyframe_id)
         for item in self._map.imports_near(depth.pose.position, 2 * MAX_RANGE_M):
             if not item.is_present or item.is_pinned:
@@ -211,6 +229,8 @@ class ChangeDetector:
             if item.box.pose.distance_m(depth.pose) > 2 * MAX_RANGE_M:
                 continue
             state = box_place_state(item.box, depth)
+            if state == "empty":
+                state = box_place_state(item.box, self._measured_depth(keyframe_id, sighted))
             if state is None:
                 continue
             if state == "seen":

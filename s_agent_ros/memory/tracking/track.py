@@ -39,8 +39,8 @@ _MAX_VOTING_SIGHTINGS = 24
 _MIN_SURFACE_POINTS = 10
 _BBOX_SLACK_SHARE = 0.05
 
-# A track's depth counts as measured if this share of its sightings measured it.
-_MIN_MEASURED_SHARE = 0.4
+# A track's depth counts as measured unless placed sightings have this share of its quality.
+_MAX_PLACED_SHARE = 0.6
 # A placed sighting votes for the points this near its own.
 _PLACED_REACH_M = 0.25
 
@@ -225,8 +225,8 @@ class Track:
     @property
     def is_placed(self) -> bool:
         """Too few sightings measured the object for its surface to be more than a rough one."""
-        measured_count = sum(not sighting.is_placed for sighting in self.sightings)
-        return measured_count < _MIN_MEASURED_SHARE * len(self.sightings)
+        placed = sum(sighting.quality for sighting in self.sightings if sighting.is_placed)
+        return placed > _MAX_PLACED_SHARE * sum(sighting.quality for sighting in self.sightings)
 
     def sightings_by_time(self) -> list[TrackedSighting]:
         return sorted(self.sightings, key=lambda sighting: sighting.keyframe_id)

@@ -59,8 +59,10 @@ def test_a_black_screen_lies_in_its_wall_even_from_aside(vocabulary):
     world = BlockWorld(SCREEN, walls=WALLS)
     observation = observed(world, black_frame(world, eye=(1, 1.8, 1.4)), vocabulary)
     points = placed_points(observation, "television")
-    assert points.min(axis=0) == pytest.approx(SCREEN.low, abs=0.07)
-    assert points.max(axis=0) == pytest.approx(SCREEN.high, abs=0.07)
+    assert points[:, 0] == pytest.approx(3, abs=0.02)
+    # From aside, the box is taller than the screen's far end.
+    assert points.min(axis=0) == pytest.approx(SCREEN.low, abs=0.15)
+    assert points.max(axis=0) == pytest.approx(SCREEN.high, abs=0.15)
 
 
 def test_a_thing_just_out_of_range_is_placed_and_one_far_out_is_not(vocabulary):
@@ -103,6 +105,17 @@ def test_black_chairs_in_a_row_are_one_object_each(vocabulary, tmp_path):
     centers = np.array(sorted((item.box.center for item in found), key=lambda center: center[1]))
     assert centers == pytest.approx(np.array([middle_of(chair) for chair in chairs]), abs=0.15)
     assert {item.depth_source for item in found} == {"plane"}
+
+
+def test_a_sheet_placed_behind_a_measured_thing_does_not_prove_it_gone(vocabulary, tmp_path):
+    # The screen stands well before the wall, in which it is placed when it gives no depth.
+    world = BlockWorld(SCREEN.moved(-0.6, 0), walls=WALLS)
+    poses = [Pose.looking_at((0, y, 1.2), (2.4, 0, 1.2)) for y in np.linspace(-0.6, 0.6, 4)]
+    path = build(tmp_path / "map.db", world, poses, vocabulary)
+    later = [Pose((0, 0.1, 0)) @ pose for pose in poses]
+    darkened = BlockWorld(world.blocks[0]._replace(label="window"), walls=WALLS)
+    build(path, darkened, later, vocabulary, 10**10, depth_m=blinded)
+    assert [item.history for item in read_scene(path).objects if item.history] == []
 
 
 def test_a_cup_is_one_object_though_poses_differ_by_its_width(vocabulary, tmp_path):
