@@ -76,7 +76,9 @@ def match_sightings(
         if (track_shares > _MIN_SHARED_BOUNDS).any():
             visible = _visible_part(track, view)
             np.minimum(track_shares, _shared_bounds(visible.bounds, new_bounds), out=track_shares)
-        for index in np.flatnonzero((track_shares > _MIN_SHARED_BOUNDS) | (track_close > 0)):
+        for index in np.flatnonzero(
+            (track_shares > _MIN_SHARED_BOUNDS) | (track_close > 0)
+        ).tolist():
             new_track = new_tracks[index]
             affinity = _affinity(new_track, track, visible, track_shares[index], track_close[index])
             pairs.append((affinity, new_track, track))
@@ -92,7 +94,7 @@ def duplicates(track: Track, others: Sequence[Track], keyframes: Keyframes) -> I
     bounds, other_bounds = track.surface.bounds, bounds_of_tracks(others)
     shares = np.array([_shared_bounds(bounds, other_bounds), _shared_bounds(other_bounds, bounds)])
     close = closeness([track], others, keyframes)[0]
-    for index in np.flatnonzero((shares.max(axis=0) > _MIN_SHARED_BOUNDS) | (close > 0)):
+    for index in np.flatnonzero((shares.max(axis=0) > _MIN_SHARED_BOUNDS) | (close > 0)).tolist():
         other, is_alike = others[index], look_alike(track, others[index])
         is_rough = track.is_placed or other.is_placed
         if is_alike and is_rough and close[index] > _MIN_MERGE_CLOSENESS:

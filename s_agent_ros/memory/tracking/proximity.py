@@ -43,7 +43,7 @@ def closeness(tracks: Sequence[Track], others: Sequence[Track], keyframes: Keyfr
     vertical_m = _VERTICAL_SHARE * extents_m[..., 2].max(axis=0)
     radii_m = np.column_stack([sideways_m, sideways_m, vertical_m]) + _POSE_ERROR_M
     spreads = radii_m[:, None] ** 2 * np.eye(3)
-    for group, indices in ((tracks, rows), (others, columns)):
+    for group, indices in ((tracks, rows.tolist()), (others, columns.tolist())):
         errors = {index: _range_error_m(group[index], keyframes) for index in set(indices)}
         errors_m = np.array([errors[index] for index in indices])
         spreads += errors_m[:, None] * errors_m[..., None]

@@ -63,12 +63,13 @@ def test_an_object_out_of_view_is_not_gone(revisit):
     assert revisit(1, None, BACKPACK, poses=outward).find("chair_1").status == "tracked"
 
 
-def test_an_object_without_depth_is_inferred_and_not_gone(revisit):
+@pytest.mark.parametrize(("label", "status"), [(UNNOTICED, "inferred"), ("chair", "tracked")])
+def test_an_object_without_depth_is_inferred_unless_it_is_detected(revisit, label, status):
     def blacked_out(frame):
         return np.where(frame.color[..., 0] == 255, np.nan, frame.depth_m)
 
-    scene = revisit(1, CHAIR, BACKPACK, depth_m=blacked_out)
-    assert (scene.find("chair_1").status, len(scene.confirmed_objects)) == ("inferred", 2)
+    scene = revisit(1, CHAIR._replace(label=label), BACKPACK, depth_m=blacked_out)
+    assert (scene.find("chair_1").status, len(scene.confirmed_objects)) == (status, 2)
 
 
 def test_an_object_that_comes_back_keeps_its_id(revisit):

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+import scipy
 from block_world import UNNOTICED, Block, BlockWorld, build, orbit
 from scripted_chat import ScriptedChat
 from support import of_class
@@ -205,13 +206,14 @@ def test_no_answer_from_one_frame_unless_the_question_is_about_it(ask):
     assert answer_to("How far ahead does kf_1 reach?").status == "answered"
 
 
-def test_a_thing_without_depth_is_not_counted_as_none(tmp_path, vocabulary):
+def test_a_thing_that_cannot_be_placed_is_not_counted_as_none(tmp_path, vocabulary):
     world = BlockWorld(BLOCKS[0])
     with_depth = world.frame
 
     def black_to_the_sensor(pose, stamp_ns):
         frame = with_depth(pose, stamp_ns)
-        frame.depth_m[frame.color[..., 0] == 255] = np.nan
+        # The floor around it is black too, so nothing shows what it stands on.
+        frame.depth_m[scipy.ndimage.maximum_filter(frame.color[..., 0] == 255, 25)] = np.nan
         return frame
 
     world.frame = black_to_the_sensor
