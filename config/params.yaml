@@ -27,7 +27,7 @@
     detection:
       vocabulary_file: ""
       extra_things: ""
-      min_score: 0.1
+      min_score: 0.06
       max_range_m: 5.0
       fill_holes: true
     models:
@@ -45,8 +45,9 @@
       # batch_size: 1
       # segmenter: ""
     memory:
-      min_views: 3
-      min_score: 0.17
+      min_views: 1
+      min_score: 0.5
+      judge_file: ""
       check_labels: true
       max_sightings: 40
       max_keyframes: 2000

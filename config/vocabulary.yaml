@@ -1,234 +1,234 @@
 # The classes that the detector looks for in every keyframe. docs/configuration.md explains the keys.
 things:
   # Seats, tables and beds
-  sofa: {size_m: [1.2, 4], frequency: common, synonyms: [couch, settee, loveseat], stands: true, front: seat}
-  chair: {size_m: [0.4, 1.5], frequency: common, kinds: [armchair, office chair, dining chair], stands: true, front: seat, compact: true}
-  stool: {size_m: [0.3, 1], stands: true, compact: true}
-  bench: {size_m: [0.8, 3], stands: true}
-  table: {size_m: [0.4, 5], frequency: common, max_height_m: 1.3, kinds: [dining table, round table, coffee table, side table], stands: true, flat_top: true}
-  desk: {size_m: [0.8, 3], frequency: common, stands: true, flat_top: true, parts: [cabinet, shelf]}
-  bed: {size_m: [1.6, 2.6], frequency: common, stands: true}
-  crib: {size_m: [0.8, 1.6], frequency: rare, synonyms: [cot], stands: true}
+  sofa: {size_m: [1.2, 4], synonyms: [couch, settee, loveseat], parts: [chair, stool, bench], stands: true, front: seat, solid: true}
+  chair: {size_m: [0.4, 1.5], kinds: [armchair, office chair, dining chair], parts: [stool], stands: true, front: seat, compact: true, solid: true}
+  stool: {size_m: [0.3, 1], frequency: occasional, stands: true, compact: true, solid: true}
+  bench: {size_m: [0.8, 3], frequency: occasional, stands: true, solid: true}
+  table: {size_m: [0.4, 5], max_height_m: 1.3, kinds: [dining table, round table, coffee table, side table], stands: true, flat_top: true, solid: true}
+  desk: {size_m: [0.8, 3], stands: true, flat_top: true, parts: [cabinet, shelf], solid: true}
+  bed: {size_m: [1.6, 2.6], stands: true, solid: true}
+  crib: {size_m: [0.8, 1.6], frequency: rare, synonyms: [cot], stands: true, solid: true}
 
   # Storage
-  cabinet: {size_m: [0.4, 4], frequency: common, synonyms: [cupboard, cabinetry], kinds: [filing cabinet, kitchen cabinet, sideboard, chest of drawers, media console], parts: [shelf]}
-  wardrobe: {size_m: [1.5, 3.5], synonyms: [closet], kinds: [armoire], stands: true, parts: [door, cabinet, shelf]}
-  nightstand: {size_m: [0.3, 0.8], synonyms: [bedside table, night table, bedside cabinet], stands: true}
-  bookshelf: {size_m: [0.6, 4], frequency: common, synonyms: [bookcase, bookshelves], kinds: [shelving unit, empty bookcase], parts: [shelf, cabinet, bookshelf]}
-  shelf: {size_m: [0.3, 3], frequency: common, max_height_m: 0.8}
-  coat rack: {size_m: [0.4, 2.1], synonyms: [coat stand, coat hanger]}
-  shoe rack: {size_m: [0.4, 1.5], frequency: rare}
-  cardboard box: {size_m: [0.1, 1.2], frequency: common, synonyms: [box, carton]}
-  basket: {size_m: [0.2, 0.9], kinds: [laundry basket]}
-  crate: {size_m: [0.3, 1.2]}
-  bucket: {size_m: [0.2, 0.6]}
-  trash can: {size_m: [0.2, 1.2], frequency: common, synonyms: [bin, trash bin, rubbish bin, garbage can, garbage bin, waste bin, wastebasket, wastepaper basket, dustbin, waste container], compact: true}
+  cabinet: {size_m: [0.4, 4], synonyms: [cupboard, cabinetry], kinds: [filing cabinet, kitchen cabinet, sideboard, chest of drawers, media console], parts: [shelf]}
+  wardrobe: {size_m: [1.5, 3.5], frequency: occasional, synonyms: [closet], kinds: [armoire], stands: true, parts: [door, cabinet, shelf]}
+  nightstand: {size_m: [0.3, 0.8], frequency: occasional, synonyms: [bedside table, night table, bedside cabinet], stands: true, solid: true}
+  bookshelf: {size_m: [0.6, 4], synonyms: [bookcase, bookshelves], kinds: [shelving unit, empty bookcase], parts: [shelf, cabinet, bookshelf]}
+  shelf: {size_m: [0.3, 3], max_height_m: 0.8}
+  coat rack: {size_m: [0.4, 2.1], frequency: occasional, synonyms: [coat stand, coat hanger], solid: true}
+  shoe rack: {size_m: [0.4, 1.5], frequency: rare, solid: true}
+  cardboard box: {size_m: [0.1, 1.2], synonyms: [box, carton]}
+  basket: {size_m: [0.2, 0.9], frequency: occasional, kinds: [laundry basket], solid: true}
+  crate: {size_m: [0.3, 1.2], frequency: occasional, solid: true}
+  bucket: {size_m: [0.2, 0.6], frequency: occasional, solid: true}
+  trash can: {size_m: [0.2, 1.2], synonyms: [bin, trash bin, rubbish bin, garbage can, garbage bin, waste bin, wastebasket, wastepaper basket, dustbin, waste container], compact: true, solid: true}
   locker: {size_m: [0.8, 3], frequency: rare, stands: true, parts: [door, cabinet]}
   safe: {size_m: [0.3, 1.5], frequency: rare}
-  plastic container: {size_m: [0.1, 0.9], synonyms: [storage box], kinds: [plastic storage box]}
+  plastic container: {size_m: [0.1, 0.9], frequency: occasional, synonyms: [storage box], kinds: [plastic storage box], solid: true}
 
   # Parts of the building
-  door: {size_m: [1.7, 2.8], frequency: common, stands: true, front: panel}
-  window: {size_m: [0.4, 4], frequency: common}
-  stairs: {size_m: [1, 8], synonyms: [staircase]}
-  radiator: {size_m: [0.4, 3], frequency: common}
+  door: {size_m: [1.7, 2.8], stands: true, front: panel}
+  window: {size_m: [0.4, 4]}
+  stairs: {size_m: [1, 8], frequency: occasional, synonyms: [staircase], solid: true}
+  radiator: {size_m: [0.4, 3]}
   fireplace: {size_m: [0.6, 2.5], frequency: rare}
-  curtain: {size_m: [0.9, 4], frequency: common}
-  blinds: {size_m: [0.5, 3], synonyms: [window blind]}
-  light switch: {size_m: [0.05, 0.25], frequency: common}
-  power outlet: {size_m: [0.05, 0.25], frequency: common, synonyms: [socket]}
-  thermostat: {size_m: [0.06, 0.25]}
-  air conditioner: {size_m: [0.5, 1.5], frequency: rare}
-  fire extinguisher: {size_m: [0.25, 0.9]}
-  smoke detector: {size_m: [0.07, 0.2]}
-  sign: {size_m: [0.1, 1.5], frequency: common, kinds: [exit sign, door sign]}
-  fire alarm: {size_m: [0.08, 0.3]}
+  curtain: {size_m: [0.9, 4]}
+  blinds: {size_m: [0.5, 3], frequency: occasional, synonyms: [window blind]}
+  light switch: {size_m: [0.05, 0.25]}
+  power outlet: {size_m: [0.05, 0.25], synonyms: [socket]}
+  thermostat: {size_m: [0.06, 0.25], frequency: occasional}
+  air conditioner: {size_m: [0.5, 1.5], frequency: rare, solid: true}
+  fire extinguisher: {size_m: [0.25, 0.9], frequency: occasional, solid: true}
+  smoke detector: {size_m: [0.07, 0.2], frequency: occasional}
+  sign: {size_m: [0.1, 1.5], kinds: [exit sign, door sign]}
+  fire alarm: {size_m: [0.08, 0.3], frequency: occasional}
   intercom: {size_m: [0.1, 0.4], frequency: rare}
   first aid kit: {size_m: [0.15, 0.6], frequency: rare}
-  air vent: {size_m: [0.15, 1.2]}
+  air vent: {size_m: [0.15, 1.2], frequency: occasional}
   electrical panel: {size_m: [0.3, 2], frequency: rare, synonyms: [fuse box]}
-  handrail: {size_m: [0.8, 8], synonyms: [railing]}
+  handrail: {size_m: [0.8, 8], frequency: occasional, synonyms: [railing], solid: true}
   elevator: {size_m: [1.9, 3], frequency: rare, synonyms: [lift], kinds: [elevator door], stands: true, front: panel}
-  drinking fountain: {size_m: [0.3, 1.2], frequency: rare, synonyms: [water fountain]}
+  drinking fountain: {size_m: [0.3, 1.2], frequency: rare, synonyms: [water fountain], solid: true}
 
   # Kitchen
-  counter: {size_m: [0.9, 6], frequency: common, synonyms: [countertop, worktop], kinds: [kitchen counter]}
-  sink: {size_m: [0.3, 1.2], frequency: common, synonyms: [washbasin, basin], kinds: [kitchen sink, bathroom sink]}
-  faucet: {size_m: [0.1, 0.5], frequency: common, synonyms: [tap]}
-  refrigerator: {size_m: [0.5, 2.2], frequency: common, synonyms: [fridge], stands: true, parts: [door]}
-  oven: {size_m: [0.4, 1.1]}
-  stove: {size_m: [0.4, 1.2], synonyms: [hob, cooktop, cooker, stovetop], kinds: [kitchen range], parts: [oven]}
-  range hood: {size_m: [0.5, 1.3], frequency: rare}
-  microwave: {size_m: [0.35, 0.8], frequency: common, synonyms: [microwave oven], compact: true}
-  dishwasher: {size_m: [0.5, 1]}
-  coffee machine: {size_m: [0.2, 0.8], synonyms: [coffee maker, espresso machine], kinds: [espresso machine], compact: true}
-  kettle: {size_m: [0.15, 0.35]}
-  toaster: {size_m: [0.15, 0.45]}
-  blender: {size_m: [0.25, 0.55], frequency: rare}
-  water dispenser: {size_m: [0.4, 1.6], frequency: rare, synonyms: [water cooler], parts: [bottle]}
-  cooking pot: {size_m: [0.15, 0.45], synonyms: [saucepan]}
-  frying pan: {size_m: [0.2, 0.6]}
-  cutting board: {size_m: [0.2, 0.6]}
-  plate: {size_m: [0.12, 0.4], frequency: common}
-  bowl: {size_m: [0.1, 0.4], frequency: common}
-  cup: {size_m: [0.06, 0.2], frequency: common, kinds: [mug, coffee mug, paper cup]}
-  drinking glass: {size_m: [0.06, 0.25]}
-  bottle: {size_m: [0.1, 0.4], frequency: common, kinds: [wine bottle, beer bottle, water bottle]}
-  jar: {size_m: [0.06, 0.3]}
-  can: {size_m: [0.06, 0.2], synonyms: [tin can]}
-  tray: {size_m: [0.2, 0.7]}
-  knife: {size_m: [0.12, 0.4]}
-  fork: {size_m: [0.12, 0.25]}
-  spoon: {size_m: [0.1, 0.35]}
-  paper towel roll: {size_m: [0.2, 0.35]}
-  apple: {size_m: [0.05, 0.12]}
-  banana: {size_m: [0.12, 0.3]}
-  orange: {size_m: [0.05, 0.12]}
-  bread: {size_m: [0.1, 0.6]}
-  pear: {size_m: [0.06, 0.14]}
-  dish rack: {size_m: [0.3, 0.7], frequency: rare}
-  rice cooker: {size_m: [0.2, 0.45], frequency: rare}
-  jug: {size_m: [0.15, 0.35], synonyms: [pitcher]}
-  snack bag: {size_m: [0.1, 0.4], kinds: [bag of snacks]}
-  sponge: {size_m: [0.07, 0.18]}
+  counter: {size_m: [0.9, 6], synonyms: [countertop, worktop], kinds: [kitchen counter], solid: true}
+  sink: {size_m: [0.3, 1.2], synonyms: [washbasin, basin], kinds: [kitchen sink, bathroom sink], solid: true}
+  faucet: {size_m: [0.1, 0.5], synonyms: [tap], solid: true}
+  refrigerator: {size_m: [0.5, 2.2], synonyms: [fridge], stands: true, parts: [door]}
+  oven: {size_m: [0.4, 1.1], frequency: occasional}
+  stove: {size_m: [0.4, 1.2], frequency: occasional, synonyms: [hob, cooktop, cooker, stovetop], kinds: [kitchen range], parts: [oven], solid: true}
+  range hood: {size_m: [0.5, 1.3], frequency: rare, solid: true}
+  microwave: {size_m: [0.35, 0.8], synonyms: [microwave oven], compact: true}
+  dishwasher: {size_m: [0.5, 1], frequency: occasional}
+  coffee machine: {size_m: [0.2, 0.8], frequency: occasional, synonyms: [coffee maker, espresso machine], kinds: [espresso machine], compact: true, solid: true}
+  kettle: {size_m: [0.15, 0.35], frequency: occasional, solid: true}
+  toaster: {size_m: [0.15, 0.45], frequency: occasional, solid: true}
+  blender: {size_m: [0.25, 0.55], frequency: rare, solid: true}
+  water dispenser: {size_m: [0.4, 1.6], frequency: rare, synonyms: [water cooler], parts: [bottle], solid: true}
+  cooking pot: {size_m: [0.15, 0.45], frequency: occasional, synonyms: [saucepan], solid: true}
+  frying pan: {size_m: [0.2, 0.6], frequency: occasional, solid: true}
+  cutting board: {size_m: [0.2, 0.6], frequency: occasional}
+  plate: {size_m: [0.12, 0.4]}
+  bowl: {size_m: [0.1, 0.4], solid: true}
+  cup: {size_m: [0.06, 0.2], kinds: [mug, coffee mug, paper cup], solid: true}
+  drinking glass: {size_m: [0.06, 0.25], frequency: occasional, solid: true}
+  bottle: {size_m: [0.1, 0.4], kinds: [wine bottle, beer bottle, water bottle], solid: true}
+  jar: {size_m: [0.06, 0.3], frequency: occasional, solid: true}
+  can: {size_m: [0.06, 0.2], frequency: occasional, synonyms: [tin can], solid: true}
+  tray: {size_m: [0.2, 0.7], frequency: occasional}
+  knife: {size_m: [0.12, 0.4], frequency: occasional}
+  fork: {size_m: [0.12, 0.25], frequency: occasional}
+  spoon: {size_m: [0.1, 0.35], frequency: occasional}
+  paper towel roll: {size_m: [0.2, 0.35], frequency: occasional, solid: true}
+  apple: {size_m: [0.05, 0.12], frequency: occasional, solid: true}
+  banana: {size_m: [0.12, 0.3], frequency: occasional, solid: true}
+  orange: {size_m: [0.05, 0.12], frequency: occasional, solid: true}
+  bread: {size_m: [0.1, 0.6], frequency: occasional, solid: true}
+  pear: {size_m: [0.06, 0.14], frequency: occasional, solid: true}
+  dish rack: {size_m: [0.3, 0.7], frequency: rare, solid: true}
+  rice cooker: {size_m: [0.2, 0.45], frequency: rare, solid: true}
+  jug: {size_m: [0.15, 0.35], frequency: occasional, synonyms: [pitcher], solid: true}
+  snack bag: {size_m: [0.1, 0.4], frequency: occasional, kinds: [bag of snacks], solid: true}
+  sponge: {size_m: [0.07, 0.18], frequency: occasional, solid: true}
   vending machine: {size_m: [1.4, 2.1], frequency: rare, stands: true}
 
   # Bathroom and laundry
-  toilet: {size_m: [0.5, 1.1], frequency: common, synonyms: [loo, wc, lavatory], stands: true, front: seat}
-  bathtub: {size_m: [1.2, 2.2], synonyms: [bath, tub], stands: true}
-  shower: {size_m: [0.8, 2.5]}
-  towel: {size_m: [0.25, 1.6], frequency: common}
-  bathroom scale: {size_m: [0.25, 0.45], frequency: rare}
-  soap dispenser: {size_m: [0.1, 0.3]}
-  toothbrush: {size_m: [0.12, 0.25]}
-  hair dryer: {size_m: [0.15, 0.35], frequency: rare}
-  mirror: {size_m: [0.25, 2.5], front: panel}
-  washing machine: {size_m: [0.6, 1.1], synonyms: [washer]}
-  ironing board: {size_m: [0.9, 1.6], frequency: rare, stands: true}
-  clothes iron: {size_m: [0.2, 0.35], frequency: rare}
-  vacuum cleaner: {size_m: [0.3, 1.4], frequency: rare}
-  broom: {size_m: [0.8, 1.7]}
-  mop: {size_m: [0.9, 1.7], frequency: rare}
-  toilet paper: {size_m: [0.09, 0.2], synonyms: [toilet roll]}
-  tissue box: {size_m: [0.1, 0.3]}
-  spray bottle: {size_m: [0.15, 0.35]}
-  drying rack: {size_m: [0.7, 2], frequency: rare, stands: true}
-  watering can: {size_m: [0.2, 0.65], frequency: rare}
+  toilet: {size_m: [0.5, 1.1], synonyms: [loo, wc, lavatory], stands: true, front: seat, solid: true}
+  bathtub: {size_m: [1.2, 2.2], frequency: occasional, synonyms: [bath, tub], stands: true, solid: true}
+  shower: {size_m: [0.8, 2.5], frequency: occasional}
+  towel: {size_m: [0.25, 1.6]}
+  bathroom scale: {size_m: [0.25, 0.45], frequency: rare, solid: true}
+  soap dispenser: {size_m: [0.1, 0.3], frequency: occasional, solid: true}
+  toothbrush: {size_m: [0.12, 0.25], frequency: occasional, solid: true}
+  hair dryer: {size_m: [0.15, 0.35], frequency: rare, solid: true}
+  mirror: {size_m: [0.25, 2.5], frequency: occasional, front: panel}
+  washing machine: {size_m: [0.6, 1.1], frequency: occasional, synonyms: [washer]}
+  ironing board: {size_m: [0.9, 1.6], frequency: rare, stands: true, solid: true}
+  clothes iron: {size_m: [0.2, 0.35], frequency: rare, solid: true}
+  vacuum cleaner: {size_m: [0.3, 1.4], frequency: rare, solid: true}
+  broom: {size_m: [0.8, 1.7], frequency: occasional, solid: true}
+  mop: {size_m: [0.9, 1.7], frequency: rare, solid: true}
+  toilet paper: {size_m: [0.09, 0.2], frequency: occasional, synonyms: [toilet roll], solid: true}
+  tissue box: {size_m: [0.1, 0.3], frequency: occasional, solid: true}
+  spray bottle: {size_m: [0.15, 0.35], frequency: occasional, solid: true}
+  drying rack: {size_m: [0.7, 2], frequency: rare, stands: true, solid: true}
+  watering can: {size_m: [0.2, 0.65], frequency: rare, solid: true}
 
   # Electronics
-  television: {size_m: [0.7, 2.2], frequency: common, synonyms: [tv, telly, tv set, television set], kinds: [flat screen tv], front: panel}
-  monitor: {size_m: [0.35, 0.85], frequency: common, synonyms: [computer monitor], kinds: [computer monitor], front: panel}
-  laptop: {size_m: [0.25, 0.45], frequency: common, synonyms: [laptop computer], front: lid, parts: [keyboard, monitor], compact: true}
-  computer tower: {size_m: [0.25, 0.7], synonyms: [computer, desktop computer, pc]}
-  keyboard: {size_m: [0.25, 0.55], frequency: common, synonyms: [computer keyboard], kinds: [computer keyboard]}
-  mouse: {size_m: [0.06, 0.15], frequency: common, synonyms: [computer mouse], kinds: [computer mouse]}
-  printer: {size_m: [0.3, 1.4], synonyms: [copier, photocopier], kinds: [photocopier]}
-  projector: {size_m: [0.15, 0.5], frequency: rare}
-  telephone: {size_m: [0.12, 0.35], frequency: common, kinds: [desk phone]}
-  mobile phone: {size_m: [0.09, 0.18], synonyms: [cell phone, smartphone, mobile]}
-  tablet: {size_m: [0.17, 0.35], kinds: [tablet computer]}
-  remote control: {size_m: [0.1, 0.28], synonyms: [remote, remote controller, tv remote]}
-  game controller: {size_m: [0.1, 0.22], frequency: rare, synonyms: [gamepad]}
-  speaker: {size_m: [0.1, 1.3], synonyms: [loudspeaker], kinds: [loudspeaker]}
-  headphones: {size_m: [0.12, 0.28]}
-  camera: {size_m: [0.06, 0.3], frequency: rare}
-  router: {size_m: [0.12, 0.35], frequency: rare, kinds: [wifi router]}
-  power strip: {size_m: [0.15, 0.6]}
-  fan: {size_m: [0.25, 1.6], kinds: [electric fan, ceiling fan], compact: true}
-  lamp: {size_m: [0.2, 2.1], frequency: common, kinds: [floor lamp, table lamp, desk lamp], parts: [table, shelf], compact: true}
-  ceiling light: {size_m: [0.1, 1.8], frequency: common}
-  clock: {size_m: [0.1, 0.8]}
-  power adapter: {size_m: [0.05, 0.2], synonyms: [charger]}
-  microphone: {size_m: [0.1, 0.4], frequency: rare}
-  game console: {size_m: [0.2, 0.45], frequency: rare}
+  television: {size_m: [0.7, 2.2], synonyms: [tv, telly, tv set, television set], kinds: [flat screen tv], front: panel}
+  monitor: {size_m: [0.35, 0.85], synonyms: [computer monitor], kinds: [computer monitor], front: panel}
+  laptop: {size_m: [0.25, 0.45], synonyms: [laptop computer], front: lid, parts: [keyboard, monitor], compact: true, solid: true}
+  computer tower: {size_m: [0.25, 0.7], frequency: occasional, synonyms: [computer, desktop computer, pc], solid: true}
+  keyboard: {size_m: [0.25, 0.55], synonyms: [computer keyboard], kinds: [computer keyboard], solid: true}
+  mouse: {size_m: [0.06, 0.15], synonyms: [computer mouse], kinds: [computer mouse], solid: true}
+  printer: {size_m: [0.3, 1.4], frequency: occasional, synonyms: [copier, photocopier], kinds: [photocopier], solid: true}
+  projector: {size_m: [0.15, 0.5], frequency: rare, solid: true}
+  telephone: {size_m: [0.12, 0.35], kinds: [desk phone], solid: true}
+  mobile phone: {size_m: [0.09, 0.18], frequency: occasional, synonyms: [cell phone, smartphone, mobile], solid: true}
+  tablet: {size_m: [0.17, 0.35], frequency: occasional, kinds: [tablet computer]}
+  remote control: {size_m: [0.1, 0.28], frequency: occasional, synonyms: [remote, remote controller, tv remote], solid: true}
+  game controller: {size_m: [0.1, 0.22], frequency: rare, synonyms: [gamepad], solid: true}
+  speaker: {size_m: [0.1, 1.3], frequency: occasional, synonyms: [loudspeaker], kinds: [loudspeaker]}
+  headphones: {size_m: [0.12, 0.28], frequency: occasional, solid: true}
+  camera: {size_m: [0.06, 0.3], frequency: rare, solid: true}
+  router: {size_m: [0.12, 0.35], frequency: rare, kinds: [wifi router], solid: true}
+  power strip: {size_m: [0.15, 0.6], frequency: occasional}
+  fan: {size_m: [0.25, 1.6], frequency: occasional, kinds: [electric fan, ceiling fan], compact: true, solid: true}
+  lamp: {size_m: [0.2, 2.1], kinds: [floor lamp, table lamp, desk lamp], parts: [table, shelf], compact: true, solid: true}
+  ceiling light: {size_m: [0.1, 1.8]}
+  clock: {size_m: [0.1, 0.8], frequency: occasional}
+  power adapter: {size_m: [0.05, 0.2], frequency: occasional, synonyms: [charger], solid: true}
+  microphone: {size_m: [0.1, 0.4], frequency: rare, solid: true}
+  game console: {size_m: [0.2, 0.45], frequency: rare, solid: true}
   server rack: {size_m: [0.6, 2.3], frequency: rare, stands: true}
 
   # Office
-  whiteboard: {size_m: [0.5, 4], front: panel}
-  notice board: {size_m: [0.4, 2.5], synonyms: [bulletin board], kinds: [bulletin board], front: panel}
-  book: {size_m: [0.12, 0.4], frequency: common, kinds: [open book]}
-  binder: {size_m: [0.25, 0.4]}
-  paper: {size_m: [0.1, 0.45], frequency: common, kinds: [sheet of paper]}
-  pen: {size_m: [0.1, 0.2], frequency: common}
-  scissors: {size_m: [0.1, 0.28]}
-  stapler: {size_m: [0.08, 0.22]}
-  tape: {size_m: [0.04, 0.15], kinds: [roll of tape]}
-  pen holder: {size_m: [0.08, 0.25], synonyms: [pencil cup], parts: [pen, scissors]}
-  hole punch: {size_m: [0.08, 0.3], frequency: rare}
-  calculator: {size_m: [0.1, 0.25], frequency: rare}
-  envelope: {size_m: [0.15, 0.4]}
-  mouse pad: {size_m: [0.18, 0.9]}
-  calendar: {size_m: [0.15, 0.8]}
-  paper shredder: {size_m: [0.3, 0.9], frequency: rare, synonyms: [shredder]}
-  flip chart: {size_m: [0.9, 2.1], frequency: rare, stands: true, front: panel}
+  whiteboard: {size_m: [0.5, 4], frequency: occasional, front: panel}
+  notice board: {size_m: [0.4, 2.5], frequency: occasional, synonyms: [bulletin board], kinds: [bulletin board], front: panel}
+  book: {size_m: [0.12, 0.4], kinds: [open book]}
+  binder: {size_m: [0.25, 0.4], frequency: occasional}
+  paper: {size_m: [0.1, 0.45], kinds: [sheet of paper]}
+  pen: {size_m: [0.1, 0.2], solid: true}
+  scissors: {size_m: [0.1, 0.28], frequency: occasional}
+  stapler: {size_m: [0.08, 0.22], frequency: occasional, solid: true}
+  tape: {size_m: [0.04, 0.15], frequency: occasional, kinds: [roll of tape], solid: true}
+  pen holder: {size_m: [0.08, 0.25], frequency: occasional, synonyms: [pencil cup], parts: [pen, scissors], solid: true}
+  hole punch: {size_m: [0.08, 0.3], frequency: rare, solid: true}
+  calculator: {size_m: [0.1, 0.25], frequency: rare, solid: true}
+  envelope: {size_m: [0.15, 0.4], frequency: occasional}
+  mouse pad: {size_m: [0.18, 0.9], frequency: occasional}
+  calendar: {size_m: [0.15, 0.8], frequency: occasional}
+  paper shredder: {size_m: [0.3, 0.9], frequency: rare, synonyms: [shredder], solid: true}
+  flip chart: {size_m: [0.9, 2.1], frequency: rare, stands: true, front: panel, solid: true}
 
   # Decoration and textiles
-  plant: {size_m: [0.15, 3], frequency: common, synonyms: [potted plant, pot plant, houseplant], kinds: [potted plant], parts: [cooking pot, bucket, basket, bowl], compact: true}
-  vase: {size_m: [0.1, 0.9], kinds: [ceramic vase]}
-  picture: {size_m: [0.15, 2.2], frequency: common, synonyms: [picture frame], kinds: [painting, framed picture], front: panel}
-  poster: {size_m: [0.3, 2], frequency: common, front: panel}
-  globe: {size_m: [0.2, 0.6], frequency: rare}
-  candle: {size_m: [0.04, 0.4]}
-  sculpture: {size_m: [0.1, 2.2], frequency: rare, synonyms: [statue]}
-  pillow: {size_m: [0.25, 0.9], frequency: common, synonyms: [cushion]}
-  blanket: {size_m: [0.5, 2.6]}
+  plant: {size_m: [0.15, 3], synonyms: [potted plant, pot plant, houseplant], kinds: [potted plant], parts: [cooking pot, bucket, basket, bowl, vase, trash can], compact: true, solid: true}
+  vase: {size_m: [0.1, 0.9], frequency: occasional, kinds: [ceramic vase], solid: true}
+  picture: {size_m: [0.15, 2.2], synonyms: [picture frame], kinds: [painting, framed picture], front: panel}
+  poster: {size_m: [0.3, 2], front: panel}
+  globe: {size_m: [0.2, 0.6], frequency: rare, solid: true}
+  candle: {size_m: [0.04, 0.4], frequency: occasional, solid: true}
+  sculpture: {size_m: [0.1, 2.2], frequency: rare, synonyms: [statue], solid: true}
+  pillow: {size_m: [0.25, 0.9], synonyms: [cushion], solid: true}
+  blanket: {size_m: [0.5, 2.6], frequency: occasional}
 
   # Belongings
-  backpack: {size_m: [0.3, 0.8], frequency: common, synonyms: [rucksack, knapsack], kinds: [rucksack, leather backpack]}
-  handbag: {size_m: [0.2, 0.55], synonyms: [purse]}
-  suitcase: {size_m: [0.45, 1.1]}
-  plastic bag: {size_m: [0.2, 0.9]}
-  umbrella: {size_m: [0.25, 1.3]}
-  jacket: {size_m: [0.5, 1.4], synonyms: [coat]}
-  hat: {size_m: [0.18, 0.45]}
-  helmet: {size_m: [0.2, 0.4], frequency: rare}
-  shoe: {size_m: [0.15, 0.4]}
-  eyeglasses: {size_m: [0.1, 0.2], synonyms: [spectacles]}
-  keys: {size_m: [0.04, 0.15]}
-  wallet: {size_m: [0.08, 0.22], frequency: rare}
-  paper bag: {size_m: [0.2, 0.6]}
-  glove: {size_m: [0.15, 0.35]}
-  walking stick: {size_m: [0.7, 1.3], frequency: rare, synonyms: [cane]}
+  backpack: {size_m: [0.3, 0.8], synonyms: [rucksack, knapsack], kinds: [rucksack, leather backpack], solid: true}
+  handbag: {size_m: [0.2, 0.55], frequency: occasional, synonyms: [purse], solid: true}
+  suitcase: {size_m: [0.45, 1.1], frequency: occasional, solid: true}
+  plastic bag: {size_m: [0.2, 0.9], frequency: occasional, solid: true}
+  umbrella: {size_m: [0.25, 1.3], frequency: occasional, solid: true}
+  jacket: {size_m: [0.5, 1.4], frequency: occasional, synonyms: [coat], solid: true}
+  hat: {size_m: [0.18, 0.45], frequency: occasional, solid: true}
+  helmet: {size_m: [0.2, 0.4], frequency: rare, solid: true}
+  shoe: {size_m: [0.15, 0.4], frequency: occasional, solid: true}
+  eyeglasses: {size_m: [0.1, 0.2], frequency: occasional, synonyms: [spectacles], solid: true}
+  keys: {size_m: [0.04, 0.15], frequency: occasional, solid: true}
+  wallet: {size_m: [0.08, 0.22], frequency: rare, solid: true}
+  paper bag: {size_m: [0.2, 0.6], frequency: occasional, solid: true}
+  glove: {size_m: [0.15, 0.35], frequency: occasional, solid: true}
+  walking stick: {size_m: [0.7, 1.3], frequency: rare, synonyms: [cane], solid: true}
 
   # Leisure and equipment
-  piano: {size_m: [1.2, 2.8], frequency: rare, stands: true}
-  guitar: {size_m: [0.7, 1.3], frequency: rare}
-  teddy bear: {size_m: [0.15, 1]}
-  ball: {size_m: [0.05, 0.8]}
-  skateboard: {size_m: [0.55, 1.1], frequency: rare}
-  stroller: {size_m: [0.8, 1.3], frequency: rare, synonyms: [pushchair], stands: true}
-  bicycle: {size_m: [1, 2], synonyms: [bike]}
-  treadmill: {size_m: [1.3, 2.3], frequency: rare, stands: true}
-  ladder: {size_m: [0.8, 4]}
-  toolbox: {size_m: [0.3, 1], frequency: rare}
-  power drill: {size_m: [0.15, 0.4], frequency: rare, synonyms: [drill]}
-  hammer: {size_m: [0.2, 0.45], frequency: rare}
-  screwdriver: {size_m: [0.1, 0.35]}
-  cart: {size_m: [0.6, 1.6], synonyms: [trolley], stands: true}
-  wheelchair: {size_m: [0.8, 1.4], frequency: rare, stands: true, front: seat}
-  tripod: {size_m: [0.3, 2], frequency: rare}
-  robot: {size_m: [0.25, 2], frequency: rare}
-  exercise bike: {size_m: [0.9, 1.6], frequency: rare, stands: true}
-  dumbbell: {size_m: [0.15, 0.5], frequency: rare}
-  doll: {size_m: [0.15, 0.8], frequency: rare}
+  piano: {size_m: [1.2, 2.8], frequency: rare, stands: true, solid: true}
+  guitar: {size_m: [0.7, 1.3], frequency: rare, solid: true}
+  teddy bear: {size_m: [0.15, 1], frequency: occasional, solid: true}
+  ball: {size_m: [0.05, 0.8], frequency: occasional, solid: true}
+  skateboard: {size_m: [0.55, 1.1], frequency: rare, solid: true}
+  stroller: {size_m: [0.8, 1.3], frequency: rare, synonyms: [pushchair], stands: true, solid: true}
+  bicycle: {size_m: [1, 2], frequency: occasional, synonyms: [bike], solid: true}
+  treadmill: {size_m: [1.3, 2.3], frequency: rare, stands: true, solid: true}
+  ladder: {size_m: [0.8, 4], frequency: occasional, solid: true}
+  toolbox: {size_m: [0.3, 1], frequency: rare, solid: true}
+  power drill: {size_m: [0.15, 0.4], frequency: rare, synonyms: [drill], solid: true}
+  hammer: {size_m: [0.2, 0.45], frequency: rare, solid: true}
+  screwdriver: {size_m: [0.1, 0.35], frequency: occasional, solid: true}
+  cart: {size_m: [0.6, 1.6], frequency: occasional, synonyms: [trolley], stands: true, solid: true}
+  wheelchair: {size_m: [0.8, 1.4], frequency: rare, stands: true, front: seat, solid: true}
+  tripod: {size_m: [0.3, 2], frequency: rare, solid: true}
+  robot: {size_m: [0.25, 2], frequency: rare, solid: true}
+  exercise bike: {size_m: [0.9, 1.6], frequency: rare, stands: true, solid: true}
+  dumbbell: {size_m: [0.15, 0.5], frequency: rare, solid: true}
+  doll: {size_m: [0.15, 0.8], frequency: rare, solid: true}
 
   # Workshops and warehouses
-  pallet: {size_m: [0.8, 1.4], frequency: rare, kinds: [wooden pallet]}
-  pallet jack: {size_m: [1.2, 2], frequency: rare, synonyms: [pallet truck], stands: true}
-  pallet rack: {size_m: [2, 15], frequency: rare, kinds: [warehouse racking], stands: true, parts: [shelf, pallet rack]}
-  forklift: {size_m: [2, 4.5], frequency: rare, stands: true}
-  hand truck: {size_m: [0.9, 1.6], frequency: rare, synonyms: [sack truck], stands: true}
-  conveyor: {size_m: [1.5, 15], frequency: rare, kinds: [conveyor belt], stands: true}
-  workbench: {size_m: [1, 4], frequency: rare, stands: true, flat_top: true}
-  barrel: {size_m: [0.5, 1.2], frequency: rare, kinds: [steel drum], compact: true}
-  gas cylinder: {size_m: [0.4, 1.7], frequency: rare, compact: true}
-  traffic cone: {size_m: [0.3, 1], frequency: rare, stands: true, compact: true}
-  bollard: {size_m: [0.6, 1.4], frequency: rare, stands: true, compact: true}
-  tire: {size_m: [0.4, 1.3], frequency: rare, synonyms: [tyre]}
+  pallet: {size_m: [0.8, 1.4], frequency: rare, kinds: [wooden pallet], solid: true}
+  pallet jack: {size_m: [1.2, 2], frequency: rare, synonyms: [pallet truck], stands: true, solid: true}
+  pallet rack: {size_m: [2, 15], frequency: rare, kinds: [warehouse racking], stands: true, parts: [shelf, pallet rack], solid: true}
+  forklift: {size_m: [2, 4.5], frequency: rare, stands: true, solid: true}
+  hand truck: {size_m: [0.9, 1.6], frequency: rare, synonyms: [sack truck], stands: true, solid: true}
+  conveyor: {size_m: [1.5, 15], frequency: rare, kinds: [conveyor belt], stands: true, solid: true}
+  workbench: {size_m: [1, 4], frequency: rare, stands: true, flat_top: true, solid: true}
+  barrel: {size_m: [0.5, 1.2], frequency: rare, kinds: [steel drum], compact: true, solid: true}
+  gas cylinder: {size_m: [0.4, 1.7], frequency: rare, compact: true, solid: true}
+  traffic cone: {size_m: [0.3, 1], frequency: rare, stands: true, compact: true, solid: true}
+  bollard: {size_m: [0.6, 1.4], frequency: rare, stands: true, compact: true, solid: true}
+  tire: {size_m: [0.4, 1.3], frequency: rare, synonyms: [tyre], solid: true}
   safety vest: {size_m: [0.4, 0.9], frequency: rare}
   wrench: {size_m: [0.1, 0.5], frequency: rare, synonyms: [spanner]}
   pliers: {size_m: [0.12, 0.3], frequency: rare}
-  tape measure: {size_m: [0.05, 0.12], frequency: rare}
+  tape measure: {size_m: [0.05, 0.12], frequency: rare, solid: true}
 
 # The models also look for these classes, but they are never mapped.
 background: [wall, floor, ceiling, rug, person]

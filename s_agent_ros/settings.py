@@ -63,15 +63,17 @@ class Settings(StrictModel):
 def load_settings(path: str | PathLike[str] | None) -> Settings:
     """Read a settings file, or return the defaults if `path` is None.
 
-    A relative `vocabulary_file` is resolved against the settings file's directory.
+    A relative `vocabulary_file` or `judge_file` is resolved against the settings file's directory.
     """
     if path is None:
         return Settings()
     path = Path(path)
     settings = read_yaml(path, Settings)
-    file_name = settings.detection.vocabulary_file
-    if not file_name:
-        return settings
-    beside_config = str(path.parent / Path(file_name).expanduser())
-    detection = settings.detection.model_copy(update={"vocabulary_file": beside_config})
-    return settings.model_copy(update={"detection": detection})
+    for section_name, key in (("detection", "vocabulary_file"), ("memory", "judge_file")):
+        section = getattr(settings, section_name)
+        file_name = getattr(section, key)
+        if file_name:
+            beside_config = str(path.parent / Path(file_name).expanduser())
+            section = section.model_copy(update={key: beside_config})
+            settings = settings.model_copy(update={section_name: section})
+    return settings

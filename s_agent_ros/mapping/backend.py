@@ -19,7 +19,7 @@ from s_agent_ros.sensors.tf.odometry import Revision
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 # Far fewer usually fall due at once. The limit keeps a backlog from holding up mapping.
-_MAX_CHECKS_PER_OBSERVATION = 8
+_MAX_CHECKS_PER_OBSERVATION = 12
 
 
 class Backend:
@@ -120,6 +120,7 @@ class Backend:
                 track = min(tracks, key=lambda track: track.is_derived)
                 check = self._labels.check(track, is_provisional=is_provisional)
                 self._mapper.apply_label_check(check)
+                self._labels.mark_applied(check)
             except InputError as error:
                 if self._on_failed_check is None:
                     raise

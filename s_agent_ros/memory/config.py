@@ -9,22 +9,26 @@ class MemoryConfig(StrictModel):
     """The settings under `memory`: when an object is confirmed, and how large the map may grow."""
 
     min_views: int = Field(
-        default=3,
-        ge=2,
+        default=1,
+        ge=1,
         le=16,
         description="This many keyframes must show an object before it is confirmed.",
     )
     min_score: float = Field(
-        default=0.17,
+        default=0.5,
         ge=0,
         lt=1,
-        description="A label is accepted if the geometric mean of the detector's score and the "
-        "classifier's score reaches this value.",
+        description="An object is confirmed if the judge gives its label this probability.",
+    )
+    judge_file: str = Field(
+        default="",
+        description="This file holds the judge's weights. If empty, the package's judge.yaml is "
+        "used.",
     )
     check_labels: bool = Field(
         default=True,
-        description="If true, the classifier checks each label. If false, the detector's labels "
-        "are used as they are.",
+        description="If true, the classifier checks each label. If false, the judge does "
+        "without its scores.",
     )
     max_sightings: int = Field(
         default=40,

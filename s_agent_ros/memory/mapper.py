@@ -95,6 +95,8 @@ class Mapper:
                 if sighting.classifier_scores is None or sighting.has_provisional_scores:
                     sighting.classifier_scores = scores
                     sighting.has_provisional_scores = check.is_provisional and scores is not None
+            track.history.inspection = check.inspection
+            track.history.has_provisional_inspection = check.is_provisional
             self._update_objects([track])
             item = self._map.objects[track.object_id]
             if item.class_name == PERSON and not (item.confirmed or check.is_provisional):

@@ -43,13 +43,15 @@ class ObjectClass(StrictModel):
     """Narrower classes that the models also look for, and that count as this class."""
     size_m: tuple[PositiveFloat, PositiveFloat] | None = None
     """The usual minimum and maximum length of the object's longest side."""
-    frequency: Literal["common", "usual", "rare"] = "usual"
+    frequency: Literal["common", "occasional", "rare"] = "common"
     """How often buildings hold one. A rarer class needs more evidence."""
     max_height_m: PositiveFloat | None = None
     """A height limit, for a class whose objects may be long but are never tall."""
     parts: tuple[Name, ...] = ()
     """Classes that a part of the object may be detected as, such as a laptop's keyboard. Such a
     part is not counted as an object."""
+    solid: bool = False
+    """The object always stands out from a wall, so one that is flat on a wall is only pictured."""
     compact: bool = False
     """The object is about as deep as it is wide, so points further back belong to another."""
     stands: bool = False

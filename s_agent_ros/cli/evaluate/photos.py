@@ -32,7 +32,7 @@ def eval_photos(
     results = [
         result
         for photo in with_progress(photos, "Naming", len(photos))
-        for result in score_photo(photo, classes, models, vocabulary, settings.detection)
+        for result in score_photo(photo, classes, models, vocabulary, settings)
     ]
     total = naming_figures(results)
     by_name = {

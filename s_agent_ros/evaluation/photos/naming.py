@@ -11,20 +11,22 @@ from s_agent_ros.evaluation.share import Share
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.bbox import bbox_iou
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.perception.config import DetectionConfig
+from s_agent_ros.memory.labelling.evidence import Evidence
+from s_agent_ros.memory.labelling.judge import Judge
+from s_agent_ros.memory.labelling.weights import JudgeWeights
+from s_agent_ros.memory.tracking.history import Inspection
 from s_agent_ros.perception.detection.crops import crop
 from s_agent_ros.perception.detection.suppression import DetectorOutput, distinct_detections
 from s_agent_ros.perception.models.loading import Models
 from s_agent_ros.perception.observation import LabelScores, best_label, top_scores
 from s_agent_ros.perception.tensors import to_host
+from s_agent_ros.settings import Settings
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 # A detection is of a labelled box if they overlap this much, as in PASCAL VOC.
 _MIN_IOU = 0.5
-# The detector's scores are cut to as many labels as the classifier gives.
-_LABELS_KEPT = 10
-# Every label gets this detector score, so that the classifier can name what the detector missed.
-_BASE_DETECTOR_SCORE = 0.02
+# The detector's scores are cut to as many labels as a detection keeps.
+_LABELS_KEPT = 12
 
 
 @dataclass(frozen=True)
@@ -39,14 +41,10 @@ class BoxResult:
     is_named_by_both: bool
 
 
-def joint_label(detector_scores: LabelScores, classifier_scores: LabelScores) -> str:
-    """Return the label that the two models support together. The detector's may be empty."""
-    return best_label(
-        {
-            label: score * (detector_scores.get(label, 0) + _BASE_DETECTOR_SCORE)
-            for label, score in classifier_scores.items()
-        }
-    )
+def joint_label(detector_scores: LabelScores, classifier_scores: LabelScores, judge: Judge) -> str:
+    """Return the judge's label for one view. A photo gives no size, so `judge` must use none."""
+    detected = [detector_scores] if detector_scores else []
+    return judge.judge(Evidence(detected, [classifier_scores], Inspection(size_m=1))).label
 
 
 def score_photo(
@@ -54,7 +52,7 @@ def score_photo(
     classes_by_name: Mapping[str, set[str]],
     models: Models,
     vocabulary: Vocabulary,
-    config: DetectionConfig,
+    settings: Settings,
 ) -> list[BoxResult]:
     """Score the photo's boxes, except for those whose name is not in `classes_by_name`."""
     scored = [index for index, box in enumerate(photo.boxes) if box.name in classes_by_name]
@@ -63,11 +61,14 @@ def score_photo(
     color, all_edges = photo.load()
     edges = all_edges[scored]
     candidates = models.detector(color)
-    detections = distinct_detections(candidates, config.min_score, vocabulary.background)
+    detections = distinct_detections(
+        candidates, settings.detection.min_score, vocabulary.background
+    )
     detected = _detected_boxes(edges, np.reshape([found.bbox for found in detections], (-1, 4)))
     # A photo is upright already, and the default pose leaves its crops unturned.
     crops = [crop(color, tuple(bbox), Pose()) for bbox in edges.round().astype(int).tolist()]
     opinions = zip(_detector_scores(edges, candidates), models.classifier(crops), strict=True)
+    judge = Judge(vocabulary.without_sizes(), JudgeWeights.load(settings.memory.judge_file))
     results = []
     for row, (detector_scores, classifier_scores) in enumerate(opinions):
         name = photo.boxes[scored[row]].name
@@ -78,7 +79,7 @@ def score_photo(
                 is_detected=row in detected,
                 is_named_by_detector=bool(detector_scores) and best_label(detector_scores) in right,
                 is_named_by_classifier=best_label(classifier_scores) in right,
-                is_named_by_both=joint_label(detector_scores, classifier_scores) in right,
+                is_named_by_both=joint_label(detector_scores, classifier_scores, judge) in right,
             )
         )
     return results

@@ -1,24 +1,34 @@
-"""Deciding when the classifier checks a track's label, and running that check."""
+"""Deciding when a track's label is checked, and gathering the evidence for that check."""
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import numpy as np
+
+from s_agent_ros.geometry.cloud import Cloud
 from s_agent_ros.memory.config import MemoryConfig
-from s_agent_ros.memory.labelling.label_decision import decide_label
-from s_agent_ros.memory.labelling.view_choice import are_unanimous, views_to_check
+from s_agent_ros.memory.labelling.inspection import inspect
+from s_agent_ros.memory.labelling.judge import Judge
+from s_agent_ros.memory.labelling.view_choice import views_to_check
+from s_agent_ros.memory.labelling.weights import JudgeWeights
 from s_agent_ros.memory.map_changes import MapChanges
 from s_agent_ros.memory.scene_map import SceneMap
+from s_agent_ros.memory.tracking.history import Inspection
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
-from s_agent_ros.perception.detection.people import PERSON
-from s_agent_ros.perception.observation import Classifier, LabelScores
+from s_agent_ros.perception.observation import Classifier, LabelScores, View
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 # A track is due once the camera has moved on, since only then are its best views known.
 _DUE_AFTER_UNSEEN_KEYFRAMES = 8
 # A track that stays in view has enough good views by this many.
 _DUE_AFTER_SEEN_KEYFRAMES = 20
-# If the first crops agree with the detector, the last one is skipped.
-_FIRST_CROPS = 2
+# A track that keeps being seen or missed is checked again this many keyframes after its last check.
+_DUE_AGAIN_AFTER_KEYFRAMES = 40
+# A less likely track is not checked. It stays a candidate until more sightings come.
+_MIN_PROBABILITY_TO_CHECK = 0.08
+# A keyframe may have missed the tracks that are in its image within this range.
+_MAX_MISS_RANGE_M = 6.0
 
 _ScoresBySighting = dict[TrackedSighting, LabelScores]
 
@@ -30,8 +40,20 @@ class LabelCheck:
     track: Track
     scores: list[LabelScores | None]
     """The classifier's scores for each of the track's sightings, or None if it was not chosen."""
+    inspection: Inspection
     is_provisional: bool
     """The track was not due yet. It is checked afresh when it is, with the views it has then."""
+
+
+class _CheckedState(NamedTuple):
+    """A track and its map at the time of a check."""
+
+    sightings: list[TrackedSighting]
+    surface: Cloud
+    keyframe_id: int
+
+    def is_of(self, track: Track) -> bool:
+        return track.surface is self.surface and track.sightings == self.sightings
 
 
 class LabelChecker:
@@ -51,77 +73,71 @@ class LabelChecker:
         self._map = scene_map
         self._classifier = classifier
         self._config = config
-        self._changed_ids: set[int] = set()
-        """The tracks that may still need a final check."""
-        self._sightings_at_last_check: dict[int, list[TrackedSighting]] = {}
+        self._waiting_ids: set[int] = set()
+        """The tracks that have changed, or have been in view, since their last final check."""
+        self._final: dict[int, _CheckedState] = {
+            track.id: self._state_of(track)
+            for track in scene_map.tracks.values()
+            if track.history.inspection and not track.history.has_provisional_inspection
+        }
+        self._provisional: dict[int, _CheckedState] = {}
         self._failure_counts: Counter[int] = Counter()
         self.use_vocabulary(vocabulary)
+        self._waiting_ids.update(scene_map.tracks.keys() - self._final.keys())
+        self._latest_id = scene_map.keyframes.latest_id
         scene_map.subscribe(self._on_changes)
 
     def use_vocabulary(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary = self._map.usable_vocabulary(vocabulary)
-        self._changed_ids.update(self._map.tracks)
-        self._sightings_at_last_check.clear()
+        weights = JudgeWeights.load(self._config.judge_file)
+        self._judge = Judge(self._map.usable_vocabulary(vocabulary), weights)
 
     def due_tracks(self) -> list[Track]:
         """Return the tracks whose check is due, the best observed first."""
-        moved_on_id = self._map.keyframes.latest_id - _DUE_AFTER_UNSEEN_KEYFRAMES
-        return self._needing_final_check(
-            [
-                track
-                for track in self._map.tracks.with_ids(self._changed_ids)
-                if max(track.keyframe_ids) <= moved_on_id
-                or len(track.keyframe_ids) >= _DUE_AFTER_SEEN_KEYFRAMES
-            ]
-        )
+        return self._worth_checking(list(filter(self._is_due, self._waiting())))
 
     def remaining_tracks(self) -> list[Track]:
         """Return all tracks that need a check, for when no more observations will come."""
-        return self._needing_final_check(self._map.tracks.with_ids(self._changed_ids))
+        return self._worth_checking(self._waiting())
 
     def early_tracks(self) -> list[Track]:
         """Return the tracks that a provisional check would tell something new about."""
-        needing = []
-        for track in self._map.tracks.with_ids(self._changed_ids):
-            if track.sightings == self._sightings_at_last_check.get(track.id):
-                continue
-            if self._needs_check(track):
-                needing.append(track)
-            else:
-                self._sightings_at_last_check[track.id] = list(track.sightings)
-        return self._in_order(needing)
+        unchecked = [track for track in self._waiting() if track.id not in self._provisional]
+        return self._in_order(list(filter(self._is_worth_checking, unchecked)))
 
     def check(self, track: Track, *, is_provisional: bool) -> LabelCheck:
-        """Classify the track's most telling views. The map does not change."""
+        """Inspect the track, and classify its most telling views. The map does not change."""
         # The count stays if the classifier raises, which sends this track to the back of the line.
         self._failure_counts[track.id] += 1
+        keyframes, trial, known = self._map.keyframes, track.copy(), {}
+        inspection = inspect(trial, keyframes, self._config.max_sightings)
+        trial.history.inspection = inspection
 
         # Views are chosen as if no provisional check had happened, but its scores are reused.
-        trial, known = track.copy(), {}
         for sighting in trial.sightings:
             if sighting.has_provisional_scores and sighting.classifier_scores:
                 known[sighting], sighting.classifier_scores = sighting.classifier_scores, None
-        while sightings := self._views_to_check(trial):
-            scores = self._scores(trial, sightings, known)
-            for sighting, sighting_scores in zip(sightings, scores, strict=False):
-                sighting.classifier_scores = sighting_scores
-            if decide_label(trial, self._vocabulary, self._config).label == PERSON:
+        while self._config.check_labels:
+            sightings = views_to_check(trial, self._judge.judge_track(trial).probability, keyframes)
+            if not sightings:
                 break
+            for sighting, scores in zip(sightings, self._classify(sightings, known), strict=True):
+                sighting.classifier_scores = scores
 
-        del self._failure_counts[track.id]
-        self._sightings_at_last_check[track.id] = list(track.sightings)
         all_scores = [sighting.classifier_scores for sighting in trial.sightings]
-        return LabelCheck(track, all_scores, is_provisional)
+        return LabelCheck(track, all_scores, inspection, is_provisional)
 
-    def _scores(
-        self, track: Track, sightings: list[TrackedSighting], known: _ScoresBySighting
-    ) -> list[LabelScores]:
-        if not self._config.check_labels:
-            return [sighting.scores for sighting in sightings]
-        scores = self._classify(sightings[:_FIRST_CROPS], known)
-        if are_unanimous(track, scores):
-            return scores
-        return scores + self._classify(sightings[_FIRST_CROPS:], known)
+    def mark_applied(self, check: LabelCheck) -> None:
+        """Call this once the map has stored the check, so that a failed one is tried again."""
+        track = check.track
+        self._failure_counts.pop(track.id, None)
+        if track.id not in self._map.tracks:
+            return
+        if check.is_provisional:
+            self._provisional[track.id] = self._state_of(track)
+        else:
+            self._final[track.id] = self._state_of(track)
+            self._provisional.pop(track.id, None)
+            self._waiting_ids.discard(track.id)
 
     def _classify(
         self, sightings: list[TrackedSighting], known: _ScoresBySighting
@@ -133,37 +149,63 @@ class LabelChecker:
             known.update(zip(new, self._classifier(crops), strict=True))
         return [known[sighting] for sighting in sightings]
 
-    def _needing_final_check(self, tracks: list[Track]) -> list[Track]:
-        needing = []
-        for track in tracks:
-            if self._needs_check(track):
-                needing.append(track)
-            else:
-                self._forget(track.id)
-        return self._in_order(needing)
+    def _waiting(self) -> list[Track]:
+        return self._map.tracks.with_ids(self._waiting_ids & self._map.tracks.keys())
 
-    def _needs_check(self, track: Track) -> bool:
-        if track.is_edited or track.history.is_missing:
+    def _is_due(self, track: Track) -> bool:
+        latest_id, last_check = self._map.keyframes.latest_id, self._final.get(track.id)
+        keyframe_ids = track.keyframe_ids
+        has_moved_on = max(keyframe_ids) <= latest_id - _DUE_AFTER_UNSEEN_KEYFRAMES
+        if last_check is None:
+            return has_moved_on or len(keyframe_ids) >= _DUE_AFTER_SEEN_KEYFRAMES
+        is_stale = last_check.keyframe_id <= latest_id - _DUE_AGAIN_AFTER_KEYFRAMES
+        return is_stale or (has_moved_on and not last_check.is_of(track))
+
+    def _worth_checking(self, tracks: list[Track]) -> list[Track]:
+        worth = list(filter(self._is_worth_checking, tracks))
+        self._waiting_ids -= {track.id for track in set(tracks) - set(worth)}
+        return self._in_order(worth)
+
+    def _is_worth_checking(self, track: Track) -> bool:
+        if track.is_edited or track.query_labels.label or track.history.is_missing:
             return False
-        is_provisional = any(sighting.has_provisional_scores for sighting in track.sightings)
-        return is_provisional or bool(self._views_to_check(track))
-
-    def _views_to_check(self, track: Track) -> list[TrackedSighting]:
-        return views_to_check(track, self._map.keyframes, self._vocabulary, self._config)
+        if track.is_checked or track.history.is_segment:
+            return True
+        judgement = track.judgement or self._judge.judge_track(track)
+        return judgement.probability >= _MIN_PROBABILITY_TO_CHECK
 
     def _in_order(self, tracks: list[Track]) -> list[Track]:
         return sorted(
             tracks, key=lambda track: (self._failure_counts[track.id], -track.total_score)
         )
 
+    def _state_of(self, track: Track) -> _CheckedState:
+        return _CheckedState(list(track.sightings), track.surface, self._map.keyframes.latest_id)
+
     def _on_changes(self, changes: MapChanges) -> None:
         for track_id, track in changes.tracks.items():
-            if track:
-                self._changed_ids.add(track_id)
-            else:
-                self._forget(track_id)
+            if track is None:
+                for states in (self._final, self._provisional, self._failure_counts):
+                    states.pop(track_id, None)
+                self._waiting_ids.discard(track_id)
+                continue
+            last_check = self._provisional.get(track_id) or self._final.get(track_id)
+            if not (last_check and last_check.is_of(track)):
+                self._wait(track)
+        for keyframe_id, view in changes.keyframes.items():
+            if view and keyframe_id > self._latest_id:
+                self._latest_id = keyframe_id
+                for track in self._checked_tracks_in(view):
+                    self._wait(track)
 
-    def _forget(self, track_id: int) -> None:
-        self._changed_ids.discard(track_id)
-        self._sightings_at_last_check.pop(track_id, None)
-        self._failure_counts.pop(track_id, None)
+    def _wait(self, track: Track) -> None:
+        self._waiting_ids.add(track.id)
+        self._provisional.pop(track.id, None)
+
+    def _checked_tracks_in(self, view: View) -> list[Track]:
+        """Return the checked tracks whose centres are in this view, which may have missed them."""
+        nearby = self._map.tracks.near(view.pose.position, _MAX_MISS_RANGE_M)
+        tracks = [track for track in nearby if track.is_checked]
+        centers = np.reshape([track.center for track in tracks], (-1, 3))
+        _, in_image = view.intrinsics.project(view.pose.apply_inverse(centers))
+        return [track for track, is_in_image in zip(tracks, in_image, strict=True) if is_in_image]

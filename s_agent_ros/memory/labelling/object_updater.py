@@ -11,71 +11,74 @@ from s_agent_ros.geometry.cloud import Cloud
 from s_agent_ros.memory.change.change_detector import status_of
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.box_fitting import fit_box
-from s_agent_ros.memory.labelling.duplicates import (
-    CO_VISIBLE_M,
-    SAME_PLACE_SLACK_M,
-    DuplicateResolver,
-)
-from s_agent_ros.memory.labelling.label_decision import decide_label
+from s_agent_ros.memory.labelling.evidence import Evidence
+from s_agent_ros.memory.labelling.judge import Judge
+from s_agent_ros.memory.labelling.reasons import reasons_for
+from s_agent_ros.memory.labelling.verdicts import Verdict, Verdicts
+from s_agent_ros.memory.labelling.weights import JudgeWeights
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.objects import UNKNOWN, Event, SceneObject, VisualClue
 from s_agent_ros.memory.scene.snapshot import view_name
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.surfaces.owners import hand_over_to_tracks
 from s_agent_ros.memory.tracking import identity
-from s_agent_ros.memory.tracking.track import LabelDecision, Track, TrackedSighting
+from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 from s_agent_ros.perception.observation import best_label
 from s_agent_ros.vocabulary.vocabulary import ObjectClass, Vocabulary
+
+_SAME_PLACE_SLACK_M = 0.1
+# An object's record leaves out the labels that are less likely than this.
+_MIN_RECORDED_PROBABILITY = 0.01
+# A second label is a rival if it has this share of the first label's probability.
+_MIN_RIVAL_SHARE = 0.35
+# Reasons are recorded only for a label that is this likely, which keeps the map small.
+_MIN_EXPLAINED_PROBABILITY = 0.15
 
 
 class ObjectUpdater:
     """Builds the object that describes each track, and saves both in the map."""
 
-    def __init__(self, scene_map: SceneMap, vocabulary: Vocabulary, config: MemoryConfig) -> None:
+    def __init__(
+        self,
+        scene_map: SceneMap,
+        vocabulary: Vocabulary,
+        config: MemoryConfig,
+        weights: JudgeWeights | None = None,
+    ) -> None:
+        """`weights` replace those that `config` names."""
         self._map = scene_map
         self._vocabulary = scene_map.usable_vocabulary(vocabulary)
-        self._config = config
+        judge = Judge(self._vocabulary, weights or JudgeWeights.load(config.judge_file))
+        self._verdicts = Verdicts(scene_map, judge, config)
 
     def update(self, changed: Sequence[Track]) -> None:
-        """Save these tracks, and any other track that they now suppress or no longer suppress."""
+        """Save these tracks, and any other track whose verdict they have changed."""
         if not changed:
             return
-        former_labels, former_places = set(), []
+        places = []
         for track in changed:
-            if track.label_decision:
-                former_labels.add(track.label_decision.label)
-            track.label_decision = None
-            if track.object_id in self._map.objects:
-                former_places.append(self._map.objects[track.object_id].box.bounds)
+            self._verdicts.forget(track)
+            # A pose correction may have moved a track away from those that it cast doubt on.
+            if track.is_checked and track.object_id in self._map.objects:
+                places.append(self._map.objects[track.object_id].box.bounds)
 
         # Rebuild the changed tracks' objects. Stacked tiers share one box, so they change too.
-        duplicates = self._duplicate_resolver()
-        tiers = [tier for track in changed for tier in duplicates.other_tiers(track)]
+        tiers = [tier for track in changed for tier in self._verdicts.other_tiers(track)]
         changed = list(dict.fromkeys([*changed, *tiers]))
         for track in changed:
-            item = self._build_object(track, duplicates.other_tiers(track))
-            if duplicates.label_of(track):
-                self._mark_returned_imports(item)
-            is_confirmed = self._is_confirmed(track, item, duplicates)
-            self._save(track, replace(item, confirmed=is_confirmed))
+            self._rebuild(track)
 
-        # Decide again whether the tracks around them are confirmed. That includes their former
-        # places, since a pose correction may have moved a track away from those it suppressed.
-        changed_labels = {*former_labels, *filter(None, map(duplicates.label_of, changed))}
-        affected: set[Track] = set()
-        for track in changed:
-            affected.update(duplicates.labelled_neighbours(track))
-        for place in (*former_places, *(track.surface.bounds for track in changed)):
-            affected.update(duplicates.with_labels(changed_labels, place, CO_VISIBLE_M))
-        affected_ids = {track.id for track in affected} - {track.id for track in changed}
-        self._update_confirmations(self._map.tracks.with_ids(affected_ids), duplicates)
+        places += [track.surface.bounds for track in changed if track.is_checked]
+        nearby_ids = {track.id for place in places for track in self._verdicts.near(place)}
+        nearby = self._map.tracks.with_ids(nearby_ids - {track.id for track in changed})
+        changed += self._rebuild_outdated(nearby)
 
         # A segment gives way as soon as an object owns its surface, so nothing is listed twice.
         hand_over_to_tracks(changed, self._map)
 
     def update_all_confirmations(self) -> None:
         """Decide again which tracks are confirmed, as is needed when imported objects change."""
-        self._update_confirmations(list(self._map.tracks.values()), self._duplicate_resolver())
+        self._rebuild_outdated(list(self._map.tracks.values()))
 
     def tracks_suppressed_by(self, imported: SceneObject) -> list[Track]:
         """Return the unconfirmed tracks that show this imported object."""
@@ -86,31 +89,45 @@ class ObjectUpdater:
                 tracks.append(track)
         return tracks
 
-    def _update_confirmations(self, tracks: Sequence[Track], duplicates: DuplicateResolver) -> None:
+    def _rebuild_outdated(self, tracks: Sequence[Track]) -> list[Track]:
+        """Rebuild the objects of these unchanged tracks if their verdicts are new. Return those."""
+        outdated = []
         for track in tracks:
-            item = self._map.objects[track.object_id]
-            if self._is_confirmed(track, item, duplicates) != item.confirmed:
-                self._save(track, replace(item, confirmed=not item.confirmed))
+            item, verdict = self._map.objects[track.object_id], self._verdicts.of(track)
+            # An object from format 4 stays as it was released until its own track changes.
+            if not item.label_probabilities and item.confirmed:
+                if self._is_already_imported(item) and not track.is_edited:
+                    self._save(track, replace(item, confirmed=False))
+                continue
+            has_changed = item.label_probabilities != _recorded_probabilities(verdict)
+            if has_changed or self._is_confirmed(track, item, verdict) != item.confirmed:
+                self._rebuild(track)
+                outdated.append(track)
+        return outdated
 
-    def _label_decision(self, track: Track) -> LabelDecision:
-        if track.label_decision is None:
-            track.label_decision = decide_label(track, self._vocabulary, self._config)
-        return track.label_decision
+    def _rebuild(self, track: Track) -> None:
+        verdict = self._verdicts.of(track)
+        item = self._build_object(track, verdict)
+        if verdict.is_accepted:
+            self._mark_returned_imports(item)
+        self._save(track, replace(item, confirmed=self._is_confirmed(track, item, verdict)))
 
-    def _build_object(self, track: Track, other_tiers: list[Track]) -> SceneObject:
-        decision = self._label_decision(track)
+    def _build_object(self, track: Track, verdict: Verdict) -> SceneObject:
+        judgement, other_tiers = verdict.judgement, self._verdicts.other_tiers(track)
+        is_unknown = track.history.is_segment and not verdict.is_accepted
         history, keyframes = track.history, self._map.keyframes
         if history.first_seen_ns is None:
             history.first_seen_ns = keyframes.view(min(track.keyframe_ids)).stamp_ns
         item = SceneObject(
             object_id=track.object_id,
-            class_name=UNKNOWN if _is_unknown(track, decision) else decision.label,
+            class_name=UNKNOWN if is_unknown else judgement.label,
             box=track.surface.box,
             visual_clues=tuple(map(_visual_clue, track.best_sightings())),
             source="camera",
-            label_agreement=decision.agreement,
-            label_probabilities={decision.label: round(decision.agreement, 3)},
-            rival_class=decision.rival,
+            label_agreement=judgement.probability,
+            label_probabilities=_recorded_probabilities(verdict),
+            reasons=self._reasons(track, verdict),
+            rival_class=_rival_label(verdict),
             also_called=track.query_labels.names,
             first_seen_ns=history.first_seen_ns,
             last_seen_ns=keyframes.view(max(track.keyframe_ids)).stamp_ns,
@@ -120,10 +137,10 @@ class ObjectUpdater:
         if other_tiers:
             surfaces = [tier.surface.points for tier in (track, *other_tiers)]
             all_tiers.surface = Cloud(np.vstack(surfaces))
-        is_candidate = not (decision.is_accepted or item.is_unknown or track.is_edited)
+        is_candidate = not (verdict.is_accepted or is_unknown or identity.has_class_id(track))
         item = with_fitted_box(item, all_tiers, self._vocabulary, keyframes, is_rough=is_candidate)
         history.refine_latest_place(vector3(item.box.center.round(3)))
-        is_occluded = track.query_labels.is_occluded and not decision.is_accepted
+        is_occluded = track.query_labels.is_occluded and not verdict.is_accepted
         status = "occluded" if is_occluded else status_of(history) or item.status
         return replace(item, status=status, history=tuple(history.events))
 
@@ -132,19 +149,21 @@ class ObjectUpdater:
         item = replace(item, object_id=track.object_id, former_ids=tuple(track.history.former_ids))
         self._map.save_object(item, track)
 
-    def _duplicate_resolver(self) -> DuplicateResolver:
-        return DuplicateResolver(self._map.tracks, self._accepted_label, self._vocabulary)
+    def _reasons(self, track: Track, verdict: Verdict) -> tuple[str, ...]:
+        own = self._verdicts.own_judgement(track)
+        if track.is_edited:
+            return ("A user has settled its class.",)
+        reasons = []
+        if track.query_labels.label:
+            reasons.append(f"A search of the keyframes for '{own.label}' found it.")
+        elif own.probability >= _MIN_EXPLAINED_PROBABILITY or track.history.is_segment:
+            object_class = self._vocabulary.object_class(own.label)
+            reasons += reasons_for(own.label, Evidence.of(track), object_class)
+        if verdict.copied_label:
+            reasons.append(f"It may be a part or a copy of a likelier '{verdict.copied_label}'.")
+        return tuple(reasons)
 
-    def _accepted_label(self, track: Track) -> str:
-        """Return "" for a missing track, and for an unchecked, rejected or background label."""
-        is_checked = track.has_classifier_scores or track.query_labels.label or track.is_edited
-        if not is_checked or track.history.is_missing:
-            return ""
-        decision = self._label_decision(track)
-        is_background = not track.is_edited and decision.label in self._vocabulary.background
-        return decision.label if decision.is_accepted and not is_background else ""
-
-    def _is_confirmed(self, track: Track, item: SceneObject, duplicates: DuplicateResolver) -> bool:
+    def _is_confirmed(self, track: Track, item: SceneObject, verdict: Verdict) -> bool:
         if track.is_edited:
             return not track.edits.deleted_as
         if track.history.is_missing:
@@ -152,13 +171,8 @@ class ObjectUpdater:
             return earlier is not None and earlier.confirmed
         if item.is_unknown:
             return True
-        # Leaves in front of a table can pass for its top. Only their height shows the mistake.
-        object_class = self._vocabulary.object_class(item.class_name)
-        if object_class.stands and item.box.extent[2] > (object_class.max_height_m or np.inf):
-            return False
-        return bool(duplicates.label_of(track)) and not (
-            duplicates.is_suppressed(track) or self._is_already_imported(item)
-        )
+        is_object = item.class_name not in self._vocabulary.background
+        return verdict.is_accepted and is_object and not self._is_already_imported(item)
 
     def _mark_returned_imports(self, seen: SceneObject) -> None:
         """Mark a missing imported object as returned, if the camera has now seen it again."""
@@ -178,11 +192,11 @@ class ObjectUpdater:
         )
 
     def _imports_at(self, seen: SceneObject) -> list[SceneObject]:
-        return self._map.imports_near(seen.box.center, 2 * SAME_PLACE_SLACK_M)
+        return self._map.imports_near(seen.box.center, 2 * _SAME_PLACE_SLACK_M)
 
     def _is_same_object(self, imported: SceneObject, seen: SceneObject) -> bool:
         names = (seen.class_name, *self._vocabulary.object_class(seen.class_name).kinds)
-        is_there = imported.box.contains(seen.box.center, SAME_PLACE_SLACK_M)
+        is_there = imported.box.contains(seen.box.center, _SAME_PLACE_SLACK_M)
         return is_there and self._vocabulary.canonical(imported.class_name) in names
 
 
@@ -215,8 +229,19 @@ def with_fitted_box(
     )
 
 
-def _is_unknown(track: Track, decision: LabelDecision) -> bool:
-    return track.history.is_segment and not decision.is_accepted
+def _recorded_probabilities(verdict: Verdict) -> dict[str, float]:
+    """Round the probabilities, so that a slight change around a track does not save it again."""
+    judgement = verdict.judgement
+    return {
+        label: round(probability, 2)
+        for label, probability in judgement.probabilities.items()
+        if probability >= _MIN_RECORDED_PROBABILITY or label == judgement.label
+    }
+
+
+def _rival_label(verdict: Verdict) -> str | None:
+    (_, best), *others = verdict.judgement.probabilities.items()
+    return others[0][0] if others and others[0][1] > _MIN_RIVAL_SHARE * best else None
 
 
 def _visual_clue(sighting: TrackedSighting) -> VisualClue:

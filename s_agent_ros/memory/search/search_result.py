@@ -21,16 +21,17 @@ class MapChangedError(Exception):
     """Mapping has changed something that a search's result rests on, so it must be run again."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Match:
-    """A track that the word fits, or might fit if nothing hid it."""
+    """A track that the word fits, or that was checked and rejected."""
 
     track: Track
     """A track of the copy, or a new one that has `UNSAVED_TRACK_ID`."""
     confirmed_class: str | None
     """The class under which the copy had confirmed the track."""
-    agreement: float
-    """The word's share of the classifier's scores, against the strongest other label."""
+    probability: float
+    """The judge's probability that the word is a right name."""
+    is_accepted: bool = False
     becomes_class: bool = False
     """Otherwise the word is only a second name."""
     is_occluded: bool = False
@@ -52,10 +53,11 @@ def store_result(
 ) -> None:
     """Store the whole result, or raise MapChangedError and store nothing."""
     has_moved = result.properties.correction_count != scene_map.properties.correction_count
-    if has_moved or not all(_is_current(match, result, scene_map) for match in result.matches):
+    current = [match for match in result.matches if _is_current(match, result, scene_map)]
+    if has_moved or any(match.is_accepted and match not in current for match in result.matches):
         raise MapChangedError
     with scene_map.transaction():
-        tracks = [_store_match(match, result, scene_map) for match in result.matches]
+        tracks = [_store_match(match, result, scene_map) for match in current]
         ObjectUpdater(scene_map, vocabulary, config).update(tracks)
         scene_map.record_search(result.word, result.record)
 
@@ -122,7 +124,7 @@ def _store_match(match: Match, result: SearchResult, scene_map: SceneMap) -> Tra
 
     track.query_labels = QueryLabels(
         label=word if match.becomes_class else track.query_labels.label,
-        names=track.query_labels.names | {word: match.agreement},
+        names=track.query_labels.names | {word: match.probability},
         is_occluded=match.is_occluded,
     )
     return track

@@ -1,7 +1,7 @@
 """Searching the stored keyframes for the objects that a word describes."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,8 +10,14 @@ from s_agent_ros.geometry.arrays import vector3
 from s_agent_ros.geometry.bbox import Bbox, bbox_iou
 from s_agent_ros.memory.change.change_detector import is_place_empty, keyframes_since_last_sighting
 from s_agent_ros.memory.config import MemoryConfig
-from s_agent_ros.memory.labelling.label_decision import mean_of_best, size_plausibility
+from s_agent_ros.memory.labelling.evidence import Evidence
+from s_agent_ros.memory.labelling.inspection import inspect
+from s_agent_ros.memory.labelling.judge import Judge
 from s_agent_ros.memory.labelling.other_views import other_views
+from s_agent_ros.memory.labelling.verdicts import Verdicts
+from s_agent_ros.memory.labelling.view_choice import most_informative_views
+from s_agent_ros.memory.labelling.weights import JudgeWeights
+from s_agent_ros.memory.scene.objects import UNKNOWN
 from s_agent_ros.memory.scene.snapshot import Glimpse, SearchRecord, view_name
 from s_agent_ros.memory.scene.word_hits import SAME_BOX_IOU, WordHits
 from s_agent_ros.memory.scene_map import SceneMap
@@ -24,6 +30,7 @@ from s_agent_ros.memory.search.search_result import (
 )
 from s_agent_ros.memory.tracking import association
 from s_agent_ros.memory.tracking.fusion import extend_tracks
+from s_agent_ros.memory.tracking.history import Inspection
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 from s_agent_ros.perception.masks.from_color import outlines_by_color
 from s_agent_ros.perception.masks.from_depth import masked_sightings
@@ -34,16 +41,19 @@ from s_agent_ros.vocabulary.vocabulary import Vocabulary
 _MAX_DETECTIONS = 60
 _MIN_DETECTION_SCORE = 0.05
 _MAX_OTHER_VIEWS = 6
-_MIN_AGREEMENT = 0.6
+_CROPS = 3
+_GLIMPSES_CHECKED = 3
 
 # Hypotheses are checked from the likeliest down, until this many in a row are rejected.
 _MAX_REJECTIONS = 4
-# One rejection ends the search if the hypothesis scored under this share of the best accepted one.
-_WEAK_SCORE_SHARE = 0.4
-
-# A word must beat a confirmed class by these ratios to become a second name, or the new class.
-_MIN_RATIO_FOR_SECOND_NAME = 3
-_MIN_RATIO_TO_REPLACE_CLASS = 5
+# Each of this many unknown objects gets a crop, whether or not the detector saw the word in it.
+_MAX_SEGMENTS = 20
+# A less likely hypothesis gets no further crop, and is not worth recording.
+_MIN_PROBABILITY = 0.05
+# A rejected word stays under the fit at which it would refer to the object.
+_MAX_REJECTED_FIT = 0.49
+# 'Broken chair' can beat 'chair' by chance, so a word must be this many times as likely as a class.
+_MIN_RATIO_OVER_CLASS = 3
 
 
 @dataclass(eq=False)
@@ -51,15 +61,16 @@ class _Hypothesis:
     """A track that the word may describe, with what checking it has found."""
 
     track: Track
-    detector_score: float
+    evidence: Evidence
+    probability: float = 0
     extra_sightings: list[TrackedSighting] = field(default_factory=list)
     """Sightings from keyframes in which the detector had missed the object."""
     is_occluded: bool = False
-    classifier_scores: LabelScores = field(default_factory=dict)
+    is_accepted: bool = False
 
 
 class WordSearch:
-    """One search for one word. It uses the same two models and `min_score` as mapping does."""
+    """One search for one word. It uses the same two models and the same judge as mapping does."""
 
     def __init__(
         self,
@@ -77,6 +88,8 @@ class WordSearch:
         self._keyframes = scene_map.keyframes
         self._vocabulary = scene_map.usable_vocabulary(vocabulary)
         self._config = config
+        self._judge = Judge(self._vocabulary, JudgeWeights.load(config.judge_file))
+        self._verdicts = Verdicts(scene_map, self._judge, config)
         self._glimpses: list[tuple[int, Detection]] = []
         """The detections with too little depth to become sightings, each with its keyframe's id."""
 
@@ -84,50 +97,65 @@ class WordSearch:
         """Search without changing the map. Raise TimeoutError once `must_stop` is true."""
         if not self._hits.searched_count:
             raise ModelError("No keyframe holds features of the configured detector.")
-        accepted: list[_Hypothesis] = []
-        occluded: list[Track] = []
-        rejection_count = 0
-        for hypothesis in sorted(
-            self._hypotheses(), key=lambda hypothesis: -hypothesis.detector_score
-        ):
+        checked: list[_Hypothesis] = []
+        rejection_count = segment_count = 0
+        for hypothesis in sorted(self._hypotheses(), key=lambda each: -each.probability):
             if must_stop():
                 raise TimeoutError
-            if any(
-                association.share_a_surface(hypothesis.track, other.track) for other in accepted
-            ):
+            track = hypothesis.track
+            if track.is_derived and segment_count < _MAX_SEGMENTS:
+                segment_count += 1
+            elif rejection_count >= _MAX_REJECTIONS or hypothesis.probability < _MIN_PROBABILITY:
                 continue
-            if self._check(hypothesis):
-                accepted.append(hypothesis)
+            accepted = (other.track for other in checked if other.is_accepted)
+            if any(association.share_a_surface(track, other) for other in accepted):
+                continue
+            self._check(hypothesis)
+            checked.append(hypothesis)
+            rejection_count += not track.is_derived
+            if hypothesis.is_accepted:
                 rejection_count = 0
-                continue
-            if hypothesis.is_occluded:
-                occluded.append(hypothesis.track)
-            rejection_count += 1
-            best_score = accepted[0].detector_score if accepted else 0
-            is_weak = hypothesis.detector_score < _WEAK_SCORE_SHARE * best_score
-            if rejection_count == _MAX_REJECTIONS or is_weak:
-                break
-        glimpse = None if accepted else self._best_glimpse()
+
+        # That an unknown object is not the thing is worth knowing, since it lets an answer be No.
         matches = [
-            *map(self._match, accepted),
-            *(Match(track, self._class_of(track), 0.5, is_occluded=True) for track in occluded),
+            self._match(hypothesis)
+            for hypothesis in checked
+            if hypothesis.probability >= _MIN_PROBABILITY or hypothesis.track.is_derived
         ]
+        is_found = any(hypothesis.is_accepted for hypothesis in checked)
+        glimpse = None if is_found else self._best_glimpse()
         record = SearchRecord(self._keyframes.latest_id, self._hits.searched_count, glimpse)
         return SearchResult(self._word, tuple(matches), record, self._map.properties)
 
     # Proposing tracks
 
     def _hypotheses(self) -> Iterator[_Hypothesis]:
-        """Yield the known tracks that the word's detections match, and new tracks from the rest."""
+        """Yield the known tracks that could be the thing, and new tracks from other detections."""
         detections = self._hits.best(_MAX_DETECTIONS, _MIN_DETECTION_SCORE)
-        known_tracks = []
+        tracks = []
         for track in self._map.tracks.values():
             has_matched = _remove_matching_detections(track, detections)
-            # A user has fixed an edited object's class, and a missing object is no longer there.
-            if has_matched and not (track.is_edited or track.history.is_missing):
-                known_tracks.append(track)
-        for track in [*known_tracks, *filter(self._is_still_there, self._new_tracks(detections))]:
-            yield _Hypothesis(track, self._detector_score(track.best_sightings()))
+            is_possible = self._word in self._map.objects[track.object_id].label_probabilities
+            if (has_matched or is_possible or track.is_derived) and self._may_apply_to(track):
+                tracks.append(track)
+        for track in [*tracks, *filter(self._is_still_there, self._new_tracks(detections))]:
+            evidence = replace(
+                Evidence.of(track),
+                detector_scores=self._detector_scores(track.best_sightings()),
+                classifier_scores=(),
+            )
+            yield _Hypothesis(track, evidence, self._probability(evidence))
+
+    def _may_apply_to(self, track: Track) -> bool:
+        # A user has fixed an edited object's class, and a missing object is no longer there.
+        if track.is_edited or track.history.is_missing:
+            return False
+        class_name = self._class_of(track)
+        # Mapping has weighed the vocabulary's words, and a 'sofa cushion' is not the sofa.
+        modifiers = map(self._vocabulary.canonical, self._word.split()[:-1])
+        return class_name is None or not (
+            self._word in self._vocabulary.things or class_name in (self._word, *modifiers)
+        )
 
     def _is_still_there(self, track: Track) -> bool:
         later_ids = keyframes_since_last_sighting(track, self._keyframes)
@@ -169,57 +197,45 @@ class WordSearch:
 
     # Checking a hypothesis
 
-    def _check(self, hypothesis: _Hypothesis) -> bool:
-        """Return whether enough keyframes show the track, and their crops fit the word."""
-        track, min_views = hypothesis.track, self._config.min_views
-        known_class = self._class_of(track)
-        if known_class and not self._may_apply_to(known_class):
-            return False
-
-        # A confirmed object is checked in its best sightings, not in those that best fit the word.
-        sightings = track.best_sightings()
-        if not known_class:
-            sightings.sort(key=self._quality_for_word, reverse=True)
-        sightings = sightings[:min_views]
+    def _check(self, hypothesis: _Hypothesis) -> None:
+        """Classify the track's crops, and have the judge weigh the word against its labels."""
+        track, known_class = hypothesis.track, self._class_of(hypothesis.track)
+        inspection = track.history.inspection or inspect(
+            track, self._keyframes, self._config.max_sightings
+        )
+        sightings = most_informative_views(track, [], _CROPS, self._keyframes)
 
         # Most hypotheses fail on their first crop, which saves classifying the rest.
-        scores_by_crop = self._classify(sightings[:1], track)
-        if self._agreement(scores_by_crop[0]) < 1 - _MIN_AGREEMENT:
-            return False
-        if len(sightings) < min_views:
-            sightings += self._find_extra_sightings(hypothesis, min_views - len(sightings))
-        if len(sightings) < min_views:
-            hypothesis.is_occluded &= self._is_convincing(
-                scores_by_crop[0], hypothesis.detector_score
-            )
-            return False
-        scores_by_crop += self._classify(sightings[1:], track)
+        crop_scores = self._classify(sightings[:1], track)
+        evidence = replace(
+            hypothesis.evidence, inspection=inspection, classifier_scores=crop_scores
+        )
+        hypothesis.probability = self._probability(evidence)
+        if hypothesis.probability < _MIN_PROBABILITY:
+            return
+        wanted_count = max(_CROPS, self._config.min_views) - len(track.keyframe_ids)
+        extra = self._find_extra_sightings(hypothesis, wanted_count) if wanted_count > 0 else []
+        evidence = replace(
+            evidence,
+            classifier_scores=crop_scores + self._classify((sightings + extra)[1:_CROPS], track),
+        )
+        judgement = self._judge.judge(evidence, [self._word])
+        hypothesis.probability = judgement.probabilities[self._word]
+        if judgement.label != self._word:
+            return
 
-        mean_scores = {
-            label: sum(scores.get(label, 0) for scores in scores_by_crop) / min_views
-            for label in set().union(*scores_by_crop)
-        }
-        word_class = self._vocabulary.object_class(self._word)
-        mean_scores[self._word] *= size_plausibility(track, word_class)
-        hypothesis.classifier_scores = mean_scores
-        # A margin is needed, because 'broken chair' sometimes beats 'chair' by chance.
-        if (
-            known_class
-            and mean_scores[self._word] < _MIN_RATIO_FOR_SECOND_NAME * mean_scores[known_class]
-            and known_class in self._vocabulary.things
-        ):
-            return False
-        agreeing_count = sum(self._agreement(scores) > 0.5 for scores in scores_by_crop)
-        detector_score = self._detector_score(track.best_sightings() + hypothesis.extra_sightings)
-        return agreeing_count > min_views / 2 and self._is_convincing(mean_scores, detector_score)
-
-    def _may_apply_to(self, class_name: str) -> bool:
-        """Return whether the word may apply to an object that is confirmed as this class.
-
-        Mapping has already tried the vocabulary's words, and a 'sofa cushion' is not the sofa.
-        """
-        modifiers = map(self._vocabulary.canonical, self._word.split()[:-1])
-        return self._word not in self._vocabulary.things and class_name not in modifiers
+        # A likelier neighbour may account for the track, as it may during mapping.
+        trial = track.copy()
+        trial.sightings += extra
+        trial.history.inspection, trial.judgement = inspection, judgement
+        verdict = self._verdicts.of(trial)
+        class_probability = judgement.probabilities.get(known_class or "", 0)
+        hypothesis.is_accepted = (
+            verdict.is_accepted
+            and judgement.probability >= _MIN_RATIO_OVER_CLASS * class_probability
+        )
+        if not hypothesis.is_accepted:
+            hypothesis.probability = verdict.judgement.probability
 
     def _find_extra_sightings(self, hypothesis: _Hypothesis, count: int) -> list[TrackedSighting]:
         """Make up to `count` sightings by projecting the track into other keyframes."""
@@ -234,64 +250,77 @@ class WordSearch:
         return hypothesis.extra_sightings
 
     def _classify(self, sightings: Sequence[TrackedSighting], track: Track) -> list[LabelScores]:
-        crops = [
-            self._keyframes.crop(sighting.keyframe_id, sighting.bbox) for sighting in sightings
-        ]
-        known_class = self._class_of(track)
-        return self._classifier(crops, [self._word, known_class] if known_class else [self._word])
+        """Score the crops for the word. Stored scores already cover the vocabulary's words."""
+        scores = {
+            sighting: sighting.classifier_scores
+            for sighting in sightings
+            if sighting.classifier_scores and self._word in self._vocabulary.things
+        }
+        new = [sighting for sighting in sightings if sighting not in scores]
+        if new:
+            crops = [self._keyframes.crop(sighting.keyframe_id, sighting.bbox) for sighting in new]
+            known_class = self._class_of(track)
+            phrases = [self._word, known_class] if known_class else [self._word]
+            scores.update(zip(new, self._classifier(crops, phrases), strict=True))
+        return [scores[sighting] for sighting in sightings]
 
     def _class_of(self, track: Track) -> str | None:
-        return confirmed_class_of(track, self._map)
+        """Return the class under which the track is listed, unless it is an unknown object."""
+        class_name = confirmed_class_of(track, self._map)
+        return None if class_name == UNKNOWN else class_name
 
-    def _word_score(self, sighting: TrackedSighting) -> float:
-        return self._hits.score_at(sighting.keyframe_id, sighting.bbox)
+    def _detector_scores(self, sightings: Sequence[TrackedSighting]) -> list[LabelScores]:
+        """Return each view's scores with the word's among them, if the detector fired there."""
+        scores_by_view = []
+        for sighting in sightings:
+            score = self._hits.score_at(sighting.keyframe_id, sighting.bbox)
+            scores = {label: value for label, value in sighting.scores.items() if label != UNKNOWN}
+            if scores or score >= _MIN_DETECTION_SCORE:
+                scores_by_view.append(scores | {self._word: max(score, scores.get(self._word, 0))})
+        return scores_by_view
 
-    def _quality_for_word(self, sighting: TrackedSighting) -> float:
-        return sighting.quality * self._word_score(sighting)
-
-    def _detector_score(self, sightings: Sequence[TrackedSighting]) -> float:
-        return mean_of_best([self._word_score(sighting) for sighting in sightings], self._config)
-
-    def _agreement(self, scores: LabelScores) -> float:
-        """Return the word's share of the scores of itself and the best other vocabulary label."""
-        rivals = self._vocabulary.phrases().keys() - {self._word}
-        strongest = max((scores[label] for label in rivals & scores.keys()), default=0)
-        return scores[self._word] / max(scores[self._word] + strongest, 1e-12)
-
-    def _is_convincing(self, scores: LabelScores, detector_score: float) -> bool:
-        joint_score = np.sqrt(scores[self._word] * detector_score)
-        return self._agreement(scores) >= _MIN_AGREEMENT and joint_score >= self._config.min_score
+    def _probability(self, evidence: Evidence) -> float:
+        return self._judge.judge(evidence, [self._word]).probabilities[self._word]
 
     # Reporting the result
 
     def _match(self, hypothesis: _Hypothesis) -> Match:
-        word, scores = self._word, hypothesis.classifier_scores
-        known_class = self._class_of(hypothesis.track)
+        track, fit = hypothesis.track, round(hypothesis.probability, 3)
+        listed_class = confirmed_class_of(track, self._map)
+        if not hypothesis.is_accepted:
+            fit = min(fit, _MAX_REJECTED_FIT)
+            return Match(track, listed_class, fit, is_occluded=hypothesis.is_occluded)
         # A conference table is still a table, so such a word becomes only a second name.
-        becomes_class = known_class is None or (
-            not word.endswith(known_class)
-            and scores[word] > _MIN_RATIO_TO_REPLACE_CLASS * scores[known_class]
-        )
+        known_class = self._class_of(track)
         return Match(
-            hypothesis.track,
-            known_class,
-            round(self._agreement(scores), 3),
-            becomes_class,
+            track,
+            listed_class,
+            fit,
+            is_accepted=True,
+            becomes_class=known_class is None or not self._word.endswith(f" {known_class}"),
             extra_sightings=tuple(hypothesis.extra_sightings),
         )
 
     def _best_glimpse(self) -> Glimpse | None:
-        """Return the best glimpse, if enough keyframes show the object with too little depth."""
+        """Return the best glimpse, if the judge would accept the glimpses as one object."""
         best: dict[int, Detection] = {}
         for keyframe_id, detection in sorted(self._glimpses, key=lambda glimpse: -glimpse[1].score):
             best.setdefault(keyframe_id, detection)
-        glimpses = list(best.items())[: self._config.min_views]
-        if len(glimpses) < self._config.min_views:
+        glimpses = list(best.items())[:_GLIMPSES_CHECKED]
+        # Nothing tells a glimpse's size, so it is taken to have a usual one.
+        sizes_m = self._vocabulary.object_class(self._word).size_m or (1, 1)
+        evidence = Evidence(
+            [detection.scores for _, detection in glimpses],
+            (),
+            Inspection(size_m=sizes_m[0]),
+            is_estimated=True,
+        )
+        if not glimpses or self._probability(evidence) < self._config.min_score:
             return None
-        for keyframe_id, detection in glimpses:
-            crop = self._keyframes.crop(keyframe_id, detection.bbox)
-            if not self._is_convincing(self._classifier([crop], [self._word])[0], detection.score):
-                return None
+        crops = [self._keyframes.crop(keyframe_id, found.bbox) for keyframe_id, found in glimpses]
+        evidence = replace(evidence, classifier_scores=self._classifier(crops, [self._word]))
+        if self._probability(evidence) < self._config.min_score:
+            return None
         keyframe_id, detection = glimpses[0]
         view = self._keyframes.view(keyframe_id)
         column, row = np.reshape(detection.bbox, (2, 2)).mean(axis=0)

@@ -20,6 +20,8 @@ _MAX_REDUNDANT_DISTANCE_M = 0.3
 _GRACE_KEYFRAMES = 20
 # A moved object's old track stays for this many keyframes, in case the move was only drift.
 _SUPERSEDED_TRACK_KEYFRAMES = 1000
+# An object keeps at least this many of the sightings that show its label best.
+_MIN_ESSENTIAL_SIGHTINGS = 3
 # Ranking all keyframes is slow in a large map, so one in this many is evicted at a time.
 _KEYFRAMES_PER_EXTRA_EVICTION = 100
 
@@ -129,7 +131,8 @@ class Retention:
             track.best_sightings(), key=lambda sighting: -sighting.scores.get(label, 0)
         )
         checked = [sighting for sighting in by_time if sighting.classifier_scores is not None]
-        return {by_time[0], by_time[-1], *strongest[: self._config.min_views], *checked}
+        kept_count = max(self._config.min_views, _MIN_ESSENTIAL_SIGHTINGS)
+        return {by_time[0], by_time[-1], *strongest[:kept_count], *checked}
 
     def _viewpoints(self, keyframe_ids: Iterable[int]) -> Floats:
         poses = [self._map.keyframes.view(keyframe_id).pose for keyframe_id in keyframe_ids]

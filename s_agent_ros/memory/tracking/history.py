@@ -27,6 +27,19 @@ class PlaceCheck(NamedTuple):
     pose_numbers: list[float]
 
 
+class Inspection(BaseModel, defer_build=True, frozen=True):
+    """What a label check measured in the keyframes, besides the classifier's scores."""
+
+    size_m: float
+    """The longest side, as the 2D boxes show it. Unlike the surface, they cover all of a thing."""
+    missed_view_count: int = 0
+    """How many viewpoints show the track's place well, but have no sighting of it."""
+    mask_fill: float = 0.6
+    """The share of the 2D boxes that the masks fill. The default is a typical share."""
+    is_flush: bool = False
+    """The track lies in one upright plane with the surface around it."""
+
+
 class TrackHistory(BaseModel, defer_build=True, populate_by_name=True):
     """A track's past. The aliases are the keys under which map format 4 stores the fields."""
 
@@ -40,6 +53,8 @@ class TrackHistory(BaseModel, defer_build=True, populate_by_name=True):
     case a loop closure shows that the move was only drift."""
     is_segment: bool = False
     """The track is a piece of the surface map, whose sightings were projected and not detected."""
+    inspection: Inspection | None = None
+    has_provisional_inspection: bool = False
 
     @property
     def is_missing(self) -> bool:

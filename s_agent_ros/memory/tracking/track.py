@@ -106,17 +106,19 @@ class TrackedSighting:
         return max(self.scores.values())
 
 
-@dataclass(frozen=True)
-class LabelDecision:
-    """The likeliest label for a track."""
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    """The probability that each label is a right name for a track, the likeliest first."""
 
-    label: str
-    agreement: float
-    """The label's share of the detector's and the classifier's joint scores."""
-    is_accepted: bool = False
-    """The label is certain enough to confirm an object."""
-    rival: str | None = None
-    """Another label that is nearly as likely."""
+    probabilities: dict[str, float]
+
+    @property
+    def label(self) -> str:
+        return next(iter(self.probabilities))
+
+    @property
+    def probability(self) -> float:
+        return self.probabilities[self.label]
 
 
 class QueryLabels(StrictModel):
@@ -152,8 +154,8 @@ class Track:
         self.query_labels = query_labels or QueryLabels()
         self.history = TrackHistory()
         self.edits = Edits()
-        self.label_decision: LabelDecision | None = None
-        """A cache, which `ObjectUpdater` renews whenever the track has changed."""
+        self.judgement: Judgement | None = None
+        """A cache, which `Verdicts` renews whenever the track has changed."""
 
     @classmethod
     def start(cls, track_id: int, sighting: TrackedSighting, view: DepthView) -> Track:
@@ -213,7 +215,11 @@ class Track:
         return all(sighting.is_cut_off for sighting in self.sightings)
 
     @property
-    def has_classifier_scores(self) -> bool:
+    def is_checked(self) -> bool:
+        """A label check, a search or an edit has looked at the track, so it may be listed."""
+        if self.history.inspection or self.query_labels.label or self.is_edited:
+            return True
+        # The checks in a map of format 4 left only these scores.
         return any(sighting.classifier_scores is not None for sighting in self.sightings)
 
     @property

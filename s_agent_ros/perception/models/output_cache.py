@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from s_agent_ros.perception.models.loading import Models
 
 # Part of every key. Raise it when a change to the code alters a model's output or its layout.
-_CACHE_VERSION = 2
+_CACHE_VERSION = 3
 
 
 class _HashedVocabulary(NamedTuple):

@@ -14,7 +14,10 @@ from s_agent_ros.perception.models.prompts import Prompts, cached_on_disk, capti
 from s_agent_ros.perception.observation import LabelScores, top_scores
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
-_LABELS_KEPT = 10
+_LABELS_KEPT = 30
+# Crops are read at this share of the model's own side: 160 px for 224. That halves the time, and
+# two such crops tell as much as one full-size crop. At 128 px the model fails altogether.
+_SIDE_SHARE = 5 / 7
 _PHRASES_CACHED = 500
 
 
@@ -37,10 +40,13 @@ class SiglipClassifier:
     def __call__(self, crops: Sequence[Pixels], phrases: Sequence[str] = ()) -> list[LabelScores]:
         model, prompts = self._siglip.model, self._prompts
         labels = prompts.labels
-        side_px = model.config.vision_config.image_size
+        vision = model.config.vision_config
+        side_px = vision.patch_size * round(_SIDE_SHARE * vision.image_size / vision.patch_size)
         pixel_values = self._siglip.pixel_values(crops, side_px, side_px)
         with self._siglip.autocast():
-            images = model.get_image_features(pixel_values=pixel_values).pooler_output.float()
+            images = model.get_image_features(
+                pixel_values=pixel_values, interpolate_pos_encoding=True
+            ).pooler_output.float()
         new_phrases = [phrase for phrase in phrases if phrase not in labels]
         texts = torch.cat([prompts.encoded, *map(self._encode_phrase, new_phrases)])
         similarity = functional.normalize(images, dim=-1) @ texts.T

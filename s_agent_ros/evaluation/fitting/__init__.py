@@ -1,0 +1,1 @@
+"""Fitting the judge's weights to maps of places that have inventories."""

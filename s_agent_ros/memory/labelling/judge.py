@@ -1,0 +1,173 @@
+"""The judge: from a thing's evidence to a probability for each label.
+
+It is a multinomial logistic model whose classes are the labels and "none of these". Mapping and
+the search for a word both use it. `weights.py` describes each feature.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from s_agent_ros.geometry.arrays import Floats
+from s_agent_ros.memory.labelling.evidence import Evidence
+from s_agent_ros.memory.labelling.weights import JudgeWeights, LabelWeights
+from s_agent_ros.memory.scene.objects import UNKNOWN
+from s_agent_ros.memory.tracking.track import Judgement, Track
+from s_agent_ros.perception.observation import LabelScores
+from s_agent_ros.vocabulary.vocabulary import ObjectClass, Vocabulary
+
+FEATURES = tuple(LabelWeights.model_fields)
+
+# Only each model's best labels are weighed.
+_DETECTOR_LABELS = 10
+_CLASSIFIER_LABELS = 4
+# This is added to each detector score, so that a label which it missed is unlikely but possible.
+_DETECTOR_SCORE_FLOOR = 0.01
+# A segment that was never detected is weighed as if each label had this score.
+_UNDETECTED_SCORE = 0.05
+# Further views repeat the same mistakes, so they add no more certainty.
+_MAX_VIEWS = 8
+_MAX_CROPS = 3
+MIN_CLASSIFIER_MARGIN = -8.0
+"""In log odds, a label that is further behind the best than this is simply ruled out."""
+_WEAK_CLASSIFIER_LOG_ODDS = -7.0
+_MAX_LOG_SIZE_RATIO = 2.0
+_MAX_PROBABILITY = 0.999
+
+
+class Judge:
+    """A pure function of evidence, for one vocabulary and one set of weights."""
+
+    def __init__(self, vocabulary: Vocabulary, weights: JudgeWeights) -> None:
+        self.vocabulary = vocabulary
+        self.weights = weights
+        self._label_weights = np.array([getattr(weights.label, name) for name in FEATURES])
+
+    def judge_track(self, track: Track) -> Judgement:
+        """Judge a track's evidence, unless a user's edit or a search has settled its label."""
+        if track.edits.class_name:
+            return Judgement({track.edits.class_name: 1.0})
+        searched_label = track.query_labels.label
+        if searched_label:
+            return Judgement({searched_label: track.query_labels.names[searched_label]})
+        return self.judge(Evidence.of(track))
+
+    def judge(self, evidence: Evidence, asked: Collection[str] = ()) -> Judgement:
+        """`asked` are words from a question. They are always weighed."""
+        labels, shares = self.shares(evidence, asked)
+        if not labels:
+            return Judgement({UNKNOWN: 0.0})
+        order = np.argsort(-shares, kind="stable")
+        probabilities = {labels[index]: float(shares[index]) for index in order}
+
+        # A desk is also a table, so the best label may be right even where another is too.
+        weights = self.weights.calibration
+        log_odds = weights.bias + weights.label * log_odds_of(float(shares.max()))
+        log_odds += weights.any_label * log_odds_of(float(shares.sum()))
+        best = 1 / (1 + math.exp(-log_odds))
+        probabilities = {label: min(share, best) for label, share in probabilities.items()}
+        return Judgement(probabilities | {labels[order[0]]: best})
+
+    def shares(self, evidence: Evidence, asked: Collection[str] = ()) -> tuple[list[str], Floats]:
+        """Return the labels and their shares. What is left of 1 goes to "none of these"."""
+        labels, features = self.features(evidence, asked)
+        odds = np.exp(features @ self._label_weights)
+        return labels, odds / (1 + odds.sum())
+
+    def features(self, evidence: Evidence, asked: Collection[str] = ()) -> tuple[list[str], Floats]:
+        """Return the labels that are worth weighing, and a row of `FEATURES` for each."""
+        detector = mean_detector_scores(evidence.detector_scores)
+        classifier = mean_log_odds(evidence.classifier_scores)
+        known = self.vocabulary.things, self.vocabulary.background
+        classified = [label for label in classifier if any(label in names for names in known)]
+        labels = [*list(detector)[:_DETECTOR_LABELS], *classified[:_CLASSIFIER_LABELS], *asked]
+        labels = list(dict.fromkeys(labels))
+
+        inspection, view_count = evidence.inspection, len(evidence.detector_scores)
+        is_undetected = not view_count
+        best_score = max(detector.values(), default=_UNDETECTED_SCORE) + _DETECTOR_SCORE_FLOOR
+        best_log_odds = max(classifier.values(), default=0.0)
+        crops = math.sqrt(min(len(evidence.classifier_scores), _MAX_CROPS))
+        shared = {
+            "bias": 1.0,
+            "views": math.log(np.clip(view_count, 1, _MAX_VIEWS)),
+            "detection_rate": math.log(
+                (view_count + 1) / (view_count + inspection.missed_view_count + 2)
+            ),
+            "crops": crops,
+            "undetected": is_undetected,
+            "mask_fill": inspection.mask_fill,
+            "estimated_depth": evidence.is_estimated,
+        }
+        rows = []
+        for label in labels:
+            object_class = self.vocabulary.object_class(label)
+            frequency = self._frequency(label, is_asked=label in asked)
+            score = _UNDETECTED_SCORE if is_undetected else detector.get(label, 0)
+            score += _DETECTOR_SCORE_FLOOR
+            margin = max(classifier.get(label, -math.inf) - best_log_odds, MIN_CLASSIFIER_MARGIN)
+            too_large, too_small = size_misfits(evidence, object_class)
+            own = {
+                "detector_score": math.log(score),
+                "detector_margin": math.log(score / best_score),
+                "classifier_margin": crops * margin,
+                "classifier_score": bool(crops)
+                * (best_log_odds + margin - _WEAK_CLASSIFIER_LOG_ODDS),
+                "classifier_habit": bool(crops) * self.weights.classifier_habits.get(label, 0),
+                "undetected_margin": is_undetected * crops * margin,
+                "occasional_class": frequency == "occasional",
+                "rare_class": frequency == "rare",
+                "too_large": too_large,
+                "too_small": too_small,
+                "only_pictured": inspection.is_flush and object_class.solid,
+            }
+            values = shared | own
+            rows.append([values[name] for name in FEATURES])
+        return labels, np.reshape(rows, (-1, len(FEATURES)))
+
+    def _frequency(self, label: str, *, is_asked: bool) -> str:
+        """People ask for what they expect, so a question makes a class one step more common."""
+        frequency = self.vocabulary.object_class(label).frequency
+        if not is_asked:
+            return frequency
+        return "common" if label in self.vocabulary.things and frequency != "rare" else "occasional"
+
+
+def mean_detector_scores(scores_by_view: Sequence[LabelScores]) -> LabelScores:
+    """Return each label's mean score, the best first."""
+    totals: Counter[str] = Counter()
+    for scores in scores_by_view:
+        totals.update(scores)
+    return {label: total / len(scores_by_view) for label, total in totals.most_common()}
+
+
+def mean_log_odds(scores_by_crop: Sequence[LabelScores]) -> dict[str, float]:
+    """Return each label's mean log odds, the best first. A crop that lacks a label rules it out."""
+    means = dict.fromkeys((label for scores in scores_by_crop for label in scores), 0.0)
+    for scores in scores_by_crop:
+        least = log_odds_of(max(scores.values())) + MIN_CLASSIFIER_MARGIN
+        for label in means:
+            log_odds = log_odds_of(scores[label]) if label in scores else least
+            means[label] += max(log_odds, least) / len(scores_by_crop)
+    return dict(sorted(means.items(), key=lambda entry: -entry[1]))
+
+
+def size_misfits(evidence: Evidence, object_class: ObjectClass) -> tuple[float, float]:
+    """Return the logs of the ratios by which the thing is too large and too small for its class."""
+    if object_class.size_m is None:
+        return 0, 0
+    least_m, most_m = object_class.size_m
+    size_m = max(evidence.inspection.size_m, 1e-3)
+    too_tall = evidence.height_m / (object_class.max_height_m or math.inf)
+    too_large = math.log(max(size_m / most_m, too_tall))
+    too_small = 0 if evidence.is_always_cut_off else math.log(least_m / size_m)
+    # A slight misfit is an error of measurement, but the penalty grows fast beyond that.
+    too_large, too_small = np.clip([too_large, too_small], 0, _MAX_LOG_SIZE_RATIO).tolist()
+    return too_large * (1 + too_large), too_small * (1 + too_small)
+
+
+def log_odds_of(probability: float) -> float:
+    probability = min(max(probability, 1e-12), _MAX_PROBABILITY)
+    return math.log(probability / (1 - probability))

@@ -1,0 +1,85 @@
+"""The judge's last step: the chance that a track is only a part or a copy of a likelier one."""
+
+import math
+
+import numpy as np
+
+from s_agent_ros.geometry.arrays import Floats
+from s_agent_ros.geometry.bbox import bbox_area, bbox_intersection
+from s_agent_ros.memory.labelling.judge import Judge
+from s_agent_ros.memory.labelling.weights import PairWeights
+from s_agent_ros.memory.tracking.track import Track
+from s_agent_ros.vocabulary.vocabulary import Vocabulary
+
+PAIR_FEATURES = tuple(PairWeights.model_fields)
+
+OVERLAP_REACH_M = 0.3
+"""Tracks whose bounds are further apart than this are two objects."""
+MIN_RIVAL_PROBABILITY = 0.2
+"""A less likely track casts no doubt on its neighbours."""
+
+_MAX_POINTS = 100
+# A box is grown by this share of the larger track's size, up to the limit below.
+_SLACK_SHARE = 0.15
+_MAX_SLACK_M = 0.1
+# These are shares of the smaller 2D box that lie in the larger.
+_MAX_APART_SHARE = 0.3
+_MIN_NESTED_SHARE = 0.7
+
+
+def copy_probability(
+    track: Track, label: str, other: Track, other_label: str, judge: Judge
+) -> float:
+    """Return the chance that `track` is a part or a copy of `other`, if `other` is real."""
+    weights = judge.weights
+    pair_weights = weights.same_label_pair if label == other_label else weights.other_label_pair
+    features = pair_features(track, label, other, other_label, judge.vocabulary)
+    log_odds = features @ [getattr(pair_weights, name) for name in PAIR_FEATURES]
+    return 1 / (1 + math.exp(-log_odds))
+
+
+def pair_features(
+    track: Track, label: str, other: Track, other_label: str, vocabulary: Vocabulary
+) -> Floats:
+    """Return the `PAIR_FEATURES`, which `PairWeights` describes."""
+    sizes_m = [float(each.surface.box.extent.max()) for each in (track, other)]
+    slack_m = min(_MAX_SLACK_M, _SLACK_SHARE * max(sizes_m))
+    inside, encloses = _share_inside(track, other, slack_m), _share_inside(other, track, slack_m)
+
+    other_boxes = {sighting.keyframe_id: sighting.bbox for sighting in other.sightings}
+    shares = np.array(
+        [
+            _nested_share(sighting.bbox, other_boxes[sighting.keyframe_id])
+            for sighting in track.sightings
+            if sighting.keyframe_id in other_boxes
+        ]
+    )
+    # One more in the divisor makes a single common keyframe count for half.
+    seen_apart = np.sum(shares < _MAX_APART_SHARE) / (len(shares) + 1)
+    seen_nested = np.sum(shares > _MIN_NESTED_SHARE) / (len(shares) + 1)
+
+    other_class = vocabulary.object_class(other_label)
+    usual_size_m = math.sqrt(math.prod(other_class.size_m)) if other_class.size_m else 0
+    distance_m = float(np.linalg.norm(track.center - other.center))
+    is_part = label != other_label and label in other_class.parts
+    values = {
+        "bias": 1,
+        "inside": inside,
+        "encloses": encloses,
+        "coincides": inside * encloses,
+        "seen_apart": seen_apart,
+        "seen_nested": seen_nested,
+        "nearness": math.exp(-2 * distance_m / max(usual_size_m, sizes_m[1], 1e-3)),
+        "part": is_part * max(inside, seen_nested),
+    }
+    return np.array([values[name] for name in PAIR_FEATURES])
+
+
+def _share_inside(track: Track, other: Track, slack_m: float) -> float:
+    points = track.surface.points[:: len(track.surface.points) // _MAX_POINTS + 1]
+    return float(other.surface.box.contains_points(points, slack_m).mean())
+
+
+def _nested_share(bbox: tuple[int, ...], other: tuple[int, ...]) -> float:
+    smaller_area = max(1, min(bbox_area(bbox), bbox_area(other)))
+    return float(bbox_intersection(bbox, other).item() / smaller_area)
