@@ -5,7 +5,7 @@ things:
   chair: {size_m: [0.4, 1.5], kinds: [armchair, office chair, dining chair], parts: [stool], stands: true, front: seat, compact: true, solid: true}
   stool: {size_m: [0.3, 1], frequency: occasional, stands: true, compact: true, solid: true}
   bench: {size_m: [0.8, 3], frequency: occasional, stands: true, solid: true}
-  table: {size_m: [0.4, 5], max_height_m: 1.3, kinds: [dining table, round table, coffee table, side table], stands: true, flat_top: true, solid: true}
+  table: {size_m: [0.4, 5], max_height_m: 1.3, kinds: [dining table, round table, coffee table, side table, workbench], stands: true, flat_top: true, solid: true}
   desk: {size_m: [0.8, 3], stands: true, flat_top: true, parts: [cabinet, shelf], solid: true}
   bed: {size_m: [1.6, 2.6], stands: true, solid: true}
   crib: {size_m: [0.8, 1.6], frequency: rare, synonyms: [cot], stands: true, solid: true}
@@ -219,7 +219,6 @@ things:
   forklift: {size_m: [2, 4.5], frequency: rare, stands: true, solid: true}
   hand truck: {size_m: [0.9, 1.6], frequency: rare, synonyms: [sack truck], stands: true, solid: true}
   conveyor: {size_m: [1.5, 15], frequency: rare, kinds: [conveyor belt], stands: true, solid: true}
-  workbench: {size_m: [1, 4], frequency: rare, stands: true, flat_top: true, solid: true}
   barrel: {size_m: [0.5, 1.2], frequency: rare, kinds: [steel drum], compact: true, solid: true}
   gas cylinder: {size_m: [0.4, 1.7], frequency: rare, compact: true, solid: true}
   traffic cone: {size_m: [0.3, 1], frequency: rare, stands: true, compact: true, solid: true}

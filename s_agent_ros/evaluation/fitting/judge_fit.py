@@ -31,7 +31,13 @@ from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 # A few places hold hardly any pictured things, undetected things or parts. So these weights start
 # from what common sense expects, and the others from 0.
-_LABEL_PRIOR = {"only_pictured": -7, "undetected_margin": 0.3, "too_large": -2, "too_small": -1}
+_LABEL_PRIOR = {
+    "only_pictured": -7,
+    "undetected_margin": 0.3,
+    "too_large": -2,
+    "too_small": -1,
+    "tabletop": 2,
+}
 _CALIBRATION_PRIOR = (0, 1, 0)
 _SAME_LABEL_PRIOR = {"bias": -2, "inside": 3, "encloses": 1, "seen_apart": -3, "nearness": 2}
 _OTHER_LABEL_PRIOR = {"bias": -5, "coincides": 5, "seen_apart": -2, "part": 6}

@@ -23,6 +23,10 @@ _MAX_SEEN_THROUGH_SHARE = 0.7
 # Counting stops here, so that a visit in the dark cannot outweigh everything else.
 _MAX_MISSES_PER_SIGHTING = 8
 
+_LAYER_M = 0.06
+_TABLE_HEIGHTS_M = (0.3, 1.15)
+_TABLETOP_CELL_M = 0.06
+
 # The surface around a box is read out to this share of the box's size.
 _SURROUND_SHARE = 0.25
 _MIN_SURROUND_CELLS = 30
@@ -60,6 +64,7 @@ def inspect(track: Track, keyframes: Keyframes, max_sightings: int) -> Inspectio
         size_m=round(size_m, 3),
         missed_view_count=missed_count,
         mask_fill=round(min(1.0, float(np.mean(fills))), 3),
+        tabletop_m2=round(_tabletop_m2(track, views[0].floor_z_m), 2),
         is_flush=_is_flush(sightings[0], size_m, float(ranges_m[0]), keyframes),
     )
 
@@ -96,6 +101,18 @@ def _count_misses(track: Track, views: list[View], range_m: float, keyframes: Ke
 def _mask_fill(sighting: TrackedSighting, view: View) -> float:
     cells_per_px = sighting.mask.shape[1] / view.intrinsics.width
     return np.count_nonzero(sighting.mask) / max(1, bbox_area(sighting.bbox) * cells_per_px**2)
+
+
+def _tabletop_m2(track: Track, floor_z_m: float | None) -> float:
+    points = track.surface.points
+    heights_m = np.sort(points[:, 2])
+    counts = np.searchsorted(heights_m, heights_m + _LAYER_M) - np.arange(len(heights_m))
+    bottom_m = heights_m[counts.argmax()]
+    low_m, high_m = _TABLE_HEIGHTS_M
+    if track.is_placed or not (floor_z_m is None or low_m < bottom_m - floor_z_m < high_m):
+        return 0
+    layer = points[(points[:, 2] >= bottom_m) & (points[:, 2] < bottom_m + _LAYER_M), :2]
+    return len(np.unique(layer // _TABLETOP_CELL_M, axis=0)) * _TABLETOP_CELL_M**2
 
 
 def _is_flush(

@@ -34,6 +34,8 @@ MIN_CLASSIFIER_MARGIN = -8.0
 """In log odds, a label that is further behind the best than this is simply ruled out."""
 _WEAK_CLASSIFIER_LOG_ODDS = -7.0
 _MAX_LOG_SIZE_RATIO = 2.0
+_SMALL_TABLETOP_SIDE_M = 0.3
+_LARGE_TABLETOP_SIDE_M = 1.0
 _MAX_PROBABILITY = 0.999
 
 
@@ -90,6 +92,7 @@ class Judge:
         best_score = max(detector.values(), default=_UNDETECTED_SCORE) + _DETECTOR_SCORE_FLOOR
         best_log_odds = max(classifier.values(), default=0.0)
         crops = math.sqrt(min(len(evidence.classifier_scores), _MAX_CROPS))
+        tabletop_side_m = min(math.sqrt(inspection.tabletop_m2), _LARGE_TABLETOP_SIDE_M)
         shared = {
             "bias": 1.0,
             "views": math.log(np.clip(view_count, 1, _MAX_VIEWS)),
@@ -121,6 +124,8 @@ class Judge:
                 "rare_class": frequency == "rare",
                 "too_large": too_large,
                 "too_small": too_small,
+                "tabletop": object_class.flat_top * (tabletop_side_m - _SMALL_TABLETOP_SIDE_M),
+                "flat_on_wall": inspection.is_flush and not object_class.solid,
                 "only_pictured": inspection.is_flush and object_class.solid,
             }
             values = shared | own

@@ -45,6 +45,10 @@ class LabelWeights(StrictModel):
     mask_fill: float
     """The share of the 2D boxes that the masks fill."""
     estimated_depth: float
+    tabletop: float
+    """For a class with a flat top, the root of the area of the thing's top, less a small top's."""
+    flat_on_wall: float
+    """1 if the thing is as flat as the wall around it, and its class may be."""
     only_pictured: float
     """1 if the class is solid, and yet the thing is as flat as the wall around it."""
 
@@ -75,6 +79,10 @@ class PairWeights(StrictModel):
     """The share of their common keyframes that show one within the other."""
     nearness: float
     """1 if their centres coincide, falling with their distance over the other's size."""
+    on_surface: float
+    """The share of its surface that touches the other's."""
+    classified_as_other: float
+    """`inside`, if the classifier prefers the other's label to the track's own."""
     part: float
     """How far it is inside the other, if the vocabulary lists it among the other's parts."""
 

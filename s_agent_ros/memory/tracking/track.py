@@ -315,7 +315,8 @@ def _point_votes(sighting: TrackedSighting, points: Floats, depth: DepthView) ->
 def _label_votes(sightings: tuple[TrackedSighting, ...]) -> LabelScores:
     votes: Counter[str] = Counter()
     for sighting in sightings:
-        votes.update(sighting.scores)
+        # Squares keep the many weak labels of each box from making all tracks look alike.
+        votes.update({label: score**2 for label, score in sighting.scores.items()})
     total = sum(votes.values())
     return {label: score / total for label, score in votes.items()}
 
