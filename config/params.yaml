@@ -46,7 +46,7 @@
       # segmenter: ""
     memory:
       min_views: 1
-      min_score: 0.5
+      min_score: 0.6
       judge_file: ""
       check_labels: true
       max_sightings: 40

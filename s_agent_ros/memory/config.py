@@ -15,7 +15,7 @@ class MemoryConfig(StrictModel):
         description="This many keyframes must show an object before it is confirmed.",
     )
     min_score: float = Field(
-        default=0.5,
+        default=0.6,
         ge=0,
         lt=1,
         description="An object is confirmed if the judge gives its label this probability.",

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from s_agent_ros.evaluation.inventory.matching import named_objects
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene.snapshot import Scene
@@ -78,8 +79,8 @@ class Tally:
 
 
 def score_objects(scene: Scene, truth: Truth, vocabulary: Vocabulary) -> Tally:
-    """Score the map's confirmed objects on detection, count, size and facing."""
-    mapped = [item for item in scene.confirmed_objects if not _is_unlisted_part(item, truth)]
+    """Score the map's named objects on detection, count, size and facing."""
+    mapped = [item for item in named_objects(scene.objects) if not _is_unlisted_part(item, truth)]
     expected, predicted = _points(truth.objects, vocabulary), _points(mapped, vocabulary)
     tally = _tally_matches(expected, predicted)
     counts = Counter(point.label for point in predicted)

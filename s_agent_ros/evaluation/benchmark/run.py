@@ -13,6 +13,7 @@ import numpy as np
 from s_agent_ros.errors import InputError
 from s_agent_ros.evaluation.benchmark.map_scores import Tally, Truth, score_changes, score_objects
 from s_agent_ros.evaluation.benchmark.object_mix import object_mix
+from s_agent_ros.evaluation.benchmark.room_inventory import save_inventory
 from s_agent_ros.evaluation.benchmark.room_questions import change_questions, room_questions
 from s_agent_ros.evaluation.benchmark.seeded_room import seeded_room
 from s_agent_ros.evaluation.drift import Drift, write_drifted
@@ -86,6 +87,7 @@ class Benchmark:
         with TemporaryDirectory() as scratch:
             map_path = Path(scratch, "map.db")
             first = self._render(room.first, folder / "first")
+            save_inventory(first, folder / "inventory.json")
             scene = self._map(folder / "first/bag", map_path)
             scores.objects = score_objects(scene, first, self._vocabulary)
             cases = room_questions(first.objects, seed)

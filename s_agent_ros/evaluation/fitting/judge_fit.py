@@ -33,10 +33,10 @@ from s_agent_ros.vocabulary.vocabulary import Vocabulary
 # from what common sense expects, and the others from 0.
 _LABEL_PRIOR = {
     "only_pictured": -7,
-    "undetected_margin": 0.3,
+    "impossible_size": -8,
     "too_large": -2,
     "too_small": -1,
-    "tabletop": 2,
+    "segment_margin": 0.3,
 }
 _CALIBRATION_PRIOR = (0, 1, 0)
 _SAME_LABEL_PRIOR = {"bias": -2, "inside": 3, "encloses": 1, "seen_apart": -3, "nearness": 2}
@@ -57,7 +57,7 @@ def fit_judge(places: Sequence[LabelledPlace], vocabulary: Vocabulary) -> JudgeW
         calibration=_calibration(np.array(_CALIBRATION_PRIOR)),
         same_label_pair=PairWeights(**dict.fromkeys(PAIR_FEATURES, 0)),
         other_label_pair=PairWeights(**dict.fromkeys(PAIR_FEATURES, 0)),
-        classifier_habits=_classifier_habits(places, vocabulary),
+        habits=_habits(places, vocabulary),
     )
     label_weights = _fit_label_weights(places, Judge(vocabulary, weights))
     weights = weights.model_copy(update={"label": label_weights})
@@ -67,7 +67,7 @@ def fit_judge(places: Sequence[LabelledPlace], vocabulary: Vocabulary) -> JudgeW
     return weights
 
 
-def _classifier_habits(places: Sequence[LabelledPlace], vocabulary: Vocabulary) -> dict[str, float]:
+def _habits(places: Sequence[LabelledPlace], vocabulary: Vocabulary) -> dict[str, float]:
     """Measure how far each label tends to be behind the best, whatever a crop shows."""
     totals: Counter[str] = Counter()
     crop_count = 0

@@ -19,8 +19,6 @@ from s_agent_ros.settings import Settings
 
 # A label goes to the track whose best few sightings score it highest.
 _SIGHTINGS_SUMMED = 5
-# A segment has no detector scores, so it takes a label only if no detected track does.
-_SEGMENT_SUPPORT = 0.05
 
 
 class LabelledPlace:
@@ -46,14 +44,24 @@ class LabelledPlace:
             )
 
     def right_classes(self) -> dict[Track, set[str]]:
-        """Give each label to the track that shows it best. Any other track is no object at all."""
+        """Give each label to the track that shows it best. Any other track is no object at all.
+
+        A segment stands where no object is listed, so it may also take the label of a candidate.
+        """
+        detected = [track for track in self.tracks if not track.history.is_segment]
+        supports = [[_support(track, classes) for track in detected] for classes in self._classes]
+        rows = {detected[column]: row for row, column in self._assign(detected, np.array(supports))}
+
+        listed = {row for track, row in rows.items() if self.map.objects[track.object_id].confirmed}
+        segments = [track for track in self.tracks if track.history.is_segment]
         supports = [
-            [_support(track, classes) for track in self.tracks] for classes in self._classes
+            [(row not in listed) * _classifier_support(track, classes) for track in segments]
+            for row, classes in enumerate(self._classes)
         ]
-        return {
-            self.tracks[column]: self._classes[row]
-            for row, column in self._assign(self.tracks, np.array(supports))
+        rows |= {
+            segments[column]: row for row, column in self._assign(segments, np.array(supports))
         }
+        return {track: self._classes[row] for track, row in rows.items()}
 
     def right_tracks(
         self, tracks: Sequence[Track], classes: Sequence[str], probabilities: Sequence[float]
@@ -90,15 +98,10 @@ class LabelledPlace:
 
 
 def _support(track: Track, classes: set[str]) -> float:
-    sums = [
-        sum(
-            sorted(sighting.scores.get(name, 0) for sighting in track.sightings)[
-                -_SIGHTINGS_SUMMED:
-            ]
-        )
-        for name in classes
-    ]
-    is_classified = track.history.is_segment and any(
-        classes & (sighting.classifier_scores or {}).keys() for sighting in track.sightings
-    )
-    return max(*sums, _SEGMENT_SUPPORT * is_classified)
+    scores = [[sighting.scores.get(name, 0) for sighting in track.sightings] for name in classes]
+    return float(np.sort(scores)[:, -_SIGHTINGS_SUMMED:].sum(axis=1).max())
+
+
+def _classifier_support(track: Track, classes: set[str]) -> float:
+    crops = [sighting.classifier_scores or {} for sighting in track.sightings]
+    return max(scores.get(name, 0) for scores in crops for name in classes)

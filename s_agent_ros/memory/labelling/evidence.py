@@ -21,6 +21,10 @@ class Evidence:
     """One entry for each crop that was classified."""
     inspection: Inspection
     height_m: float = 0
+    length_m: float = 0
+    """The longest side of the measured surface."""
+    segment_view_count: int = 0
+    """For a segment of the surface map, how many views it was projected into."""
     is_always_cut_off: bool = False
     is_estimated: bool = False
     """The depth was not measured by a sensor."""
@@ -41,6 +45,8 @@ class Evidence:
             checked,
             inspection,
             height_m=float(high[2] - low[2]),
+            length_m=0 if track.is_placed else float((high - low).max()),
+            segment_view_count=len(track.sightings) if track.history.is_segment else 0,
             is_always_cut_off=track.is_always_cut_off,
             is_estimated=track.depth_source != "sensor",
         )

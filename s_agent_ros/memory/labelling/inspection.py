@@ -1,5 +1,7 @@
 """Measuring in the keyframes what the judge needs to know besides the models' scores."""
 
+from itertools import compress
+
 import cv2
 import numpy as np
 
@@ -22,10 +24,6 @@ _MAX_HIDDEN_SHARE = 0.4
 _MAX_SEEN_THROUGH_SHARE = 0.7
 # Counting stops here, so that a visit in the dark cannot outweigh everything else.
 _MAX_MISSES_PER_SIGHTING = 8
-
-_LAYER_M = 0.06
-_TABLE_HEIGHTS_M = (0.3, 1.15)
-_TABLETOP_CELL_M = 0.06
 
 # The surface around a box is read out to this share of the box's size.
 _SURROUND_SHARE = 0.25
@@ -50,7 +48,8 @@ def inspect(track: Track, keyframes: Keyframes, max_sightings: int) -> Inspectio
             (sighting.bbox for sighting in sightings), views, ranges_m, strict=True
         )
     ]
-    size_m = float(np.median(sizes_m))
+    uncut_m = list(compress(sizes_m, [not sighting.is_cut_off for sighting in sightings]))
+    size_m = float(np.median(uncut_m)) if uncut_m else max(sizes_m)
 
     missed_count = 0
     if not track.history.is_segment:
@@ -64,7 +63,6 @@ def inspect(track: Track, keyframes: Keyframes, max_sightings: int) -> Inspectio
         size_m=round(size_m, 3),
         missed_view_count=missed_count,
         mask_fill=round(min(1.0, float(np.mean(fills))), 3),
-        tabletop_m2=round(_tabletop_m2(track, views[0].floor_z_m), 2),
         is_flush=_is_flush(sightings[0], size_m, float(ranges_m[0]), keyframes),
     )
 
@@ -101,18 +99,6 @@ def _count_misses(track: Track, views: list[View], range_m: float, keyframes: Ke
 def _mask_fill(sighting: TrackedSighting, view: View) -> float:
     cells_per_px = sighting.mask.shape[1] / view.intrinsics.width
     return np.count_nonzero(sighting.mask) / max(1, bbox_area(sighting.bbox) * cells_per_px**2)
-
-
-def _tabletop_m2(track: Track, floor_z_m: float | None) -> float:
-    points = track.surface.points
-    heights_m = np.sort(points[:, 2])
-    counts = np.searchsorted(heights_m, heights_m + _LAYER_M) - np.arange(len(heights_m))
-    bottom_m = heights_m[counts.argmax()]
-    low_m, high_m = _TABLE_HEIGHTS_M
-    if track.is_placed or not (floor_z_m is None or low_m < bottom_m - floor_z_m < high_m):
-        return 0
-    layer = points[(points[:, 2] >= bottom_m) & (points[:, 2] < bottom_m + _LAYER_M), :2]
-    return len(np.unique(layer // _TABLETOP_CELL_M, axis=0)) * _TABLETOP_CELL_M**2
 
 
 def _is_flush(

@@ -28,14 +28,11 @@ _DETECTOR_SCORE_FLOOR = 0.01
 # A segment that was never detected is weighed as if each label had this score.
 _UNDETECTED_SCORE = 0.05
 # Further views repeat the same mistakes, so they add no more certainty.
-_MAX_VIEWS = 8
+_MAX_VIEWS = 12
 _MAX_CROPS = 3
 MIN_CLASSIFIER_MARGIN = -8.0
 """In log odds, a label that is further behind the best than this is simply ruled out."""
-_WEAK_CLASSIFIER_LOG_ODDS = -7.0
 _MAX_LOG_SIZE_RATIO = 2.0
-_SMALL_TABLETOP_SIDE_M = 0.3
-_LARGE_TABLETOP_SIDE_M = 1.0
 _MAX_PROBABILITY = 0.999
 
 
@@ -88,11 +85,10 @@ class Judge:
         labels = list(dict.fromkeys(labels))
 
         inspection, view_count = evidence.inspection, len(evidence.detector_scores)
-        is_undetected = not view_count
-        best_score = max(detector.values(), default=_UNDETECTED_SCORE) + _DETECTOR_SCORE_FLOOR
+        is_undetected, is_segment = not view_count, bool(evidence.segment_view_count)
+        view_count = evidence.segment_view_count or view_count
         best_log_odds = max(classifier.values(), default=0.0)
         crops = math.sqrt(min(len(evidence.classifier_scores), _MAX_CROPS))
-        tabletop_side_m = min(math.sqrt(inspection.tabletop_m2), _LARGE_TABLETOP_SIDE_M)
         shared = {
             "bias": 1.0,
             "views": math.log(np.clip(view_count, 1, _MAX_VIEWS)),
@@ -100,7 +96,7 @@ class Judge:
                 (view_count + 1) / (view_count + inspection.missed_view_count + 2)
             ),
             "crops": crops,
-            "undetected": is_undetected,
+            "segment": is_segment,
             "mask_fill": inspection.mask_fill,
             "estimated_depth": evidence.is_estimated,
         }
@@ -114,18 +110,16 @@ class Judge:
             too_large, too_small = size_misfits(evidence, object_class)
             own = {
                 "detector_score": math.log(score),
-                "detector_margin": math.log(score / best_score),
                 "classifier_margin": crops * margin,
-                "classifier_score": bool(crops)
-                * (best_log_odds + margin - _WEAK_CLASSIFIER_LOG_ODDS),
-                "classifier_habit": bool(crops) * self.weights.classifier_habits.get(label, 0),
-                "undetected_margin": is_undetected * crops * margin,
+                "classifier_score": crops * _root_score(best_log_odds + margin),
+                "sure_margin": crops * margin * _root_score(best_log_odds),
+                "habit": (not is_segment) * self.weights.habits.get(label, 0),
+                "segment_margin": is_segment * crops * margin,
                 "occasional_class": frequency == "occasional",
                 "rare_class": frequency == "rare",
                 "too_large": too_large,
+                "impossible_size": max(0, too_large - math.log(2)),
                 "too_small": too_small,
-                "tabletop": object_class.flat_top * (tabletop_side_m - _SMALL_TABLETOP_SIDE_M),
-                "flat_on_wall": inspection.is_flush and not object_class.solid,
                 "only_pictured": inspection.is_flush and object_class.solid,
             }
             values = shared | own
@@ -166,11 +160,14 @@ def size_misfits(evidence: Evidence, object_class: ObjectClass) -> tuple[float, 
     least_m, most_m = object_class.size_m
     size_m = max(evidence.inspection.size_m, 1e-3)
     too_tall = evidence.height_m / (object_class.max_height_m or math.inf)
-    too_large = math.log(max(size_m / most_m, too_tall))
+    too_large = math.log(max(size_m / most_m, evidence.length_m / most_m, too_tall))
     too_small = 0 if evidence.is_always_cut_off else math.log(least_m / size_m)
-    # A slight misfit is an error of measurement, but the penalty grows fast beyond that.
     too_large, too_small = np.clip([too_large, too_small], 0, _MAX_LOG_SIZE_RATIO).tolist()
-    return too_large * (1 + too_large), too_small * (1 + too_small)
+    return too_large, too_small
+
+
+def _root_score(log_odds: float) -> float:
+    return (1 + math.exp(-log_odds)) ** -0.5
 
 
 def log_odds_of(probability: float) -> float:

@@ -26,7 +26,7 @@ _DUE_AFTER_SEEN_KEYFRAMES = 20
 # A track that keeps being seen or missed is checked again this many keyframes after its last check.
 _DUE_AGAIN_AFTER_KEYFRAMES = 40
 # A less likely track is not checked. It stays a candidate until more sightings come.
-_MIN_PROBABILITY_TO_CHECK = 0.08
+_MIN_PROBABILITY_TO_CHECK = 0.15
 # A keyframe may have missed the tracks that are in its image within this range.
 _MAX_MISS_RANGE_M = 6.0
 

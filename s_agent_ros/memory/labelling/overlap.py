@@ -6,7 +6,7 @@ import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.bbox import bbox_area, bbox_intersection
-from s_agent_ros.memory.labelling.judge import Judge, mean_log_odds
+from s_agent_ros.memory.labelling.judge import Judge
 from s_agent_ros.memory.labelling.weights import PairWeights
 from s_agent_ros.memory.tracking.track import Track
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
@@ -19,7 +19,6 @@ MIN_RIVAL_PROBABILITY = 0.2
 """A less likely track casts no doubt on its neighbours."""
 
 _MAX_POINTS = 100
-_TOUCHING_M = 0.04
 # A box is grown by this share of the larger track's size, up to the limit below.
 _SLACK_SHARE = 0.15
 _MAX_SLACK_M = 0.1
@@ -63,10 +62,6 @@ def pair_features(
     usual_size_m = math.sqrt(math.prod(other_class.size_m)) if other_class.size_m else 0
     distance_m = float(np.linalg.norm(track.center - other.center))
     is_part = label != other_label and label in other_class.parts
-    log_odds = mean_log_odds(
-        [each.classifier_scores for each in track.sightings if each.classifier_scores]
-    )
-    prefers_other = log_odds.get(other_label, -math.inf) > log_odds.get(label, -math.inf)
     values = {
         "bias": 1,
         "inside": inside,
@@ -75,8 +70,6 @@ def pair_features(
         "seen_apart": seen_apart,
         "seen_nested": seen_nested,
         "nearness": math.exp(-2 * distance_m / max(usual_size_m, sizes_m[1], 1e-3)),
-        "on_surface": track.surface.share_near(other.surface, _TOUCHING_M) if inside else 0,
-        "classified_as_other": inside * prefers_other,
         "part": is_part * max(inside, seen_nested),
     }
     return np.array([values[name] for name in PAIR_FEATURES])

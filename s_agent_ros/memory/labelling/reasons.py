@@ -5,7 +5,7 @@ from s_agent_ros.memory.labelling.judge import mean_detector_scores, mean_log_od
 from s_agent_ros.vocabulary.vocabulary import ObjectClass
 
 # A smaller misfit in size hardly moves the probability.
-_NOTABLE_SIZE_MISFIT = 0.2
+_NOTABLE_SIZE_MISFIT = 0.18
 
 
 def reasons_for(label: str, evidence: Evidence, object_class: ObjectClass) -> list[str]:

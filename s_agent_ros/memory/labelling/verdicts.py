@@ -89,7 +89,7 @@ class Verdicts:
             if other.id != track.id
             and self.own_judgement(other).probability >= MIN_RIVAL_PROBABILITY
             and self.own_judgement(other).label not in self._judge.vocabulary.background
-            and self._outranks(other, track)
+            and (self._outranks(other, track) or self._may_be_part(track, other))
         ]
 
     def other_tiers(self, track: Track) -> list[Track]:
@@ -123,6 +123,14 @@ class Verdicts:
             judgement.probability >= self._config.min_score
             and len(track.keyframe_ids) >= self._config.min_views
         )
+
+    def _may_be_part(self, track: Track, whole: Track) -> bool:
+        """A plant's pot may be detected more surely than the plant, and is still only a part."""
+        label, whole_label = self.own_judgement(track).label, self.own_judgement(whole).label
+        if label == whole_label or whole.is_derived or whole.edits.deleted_as:
+            return False
+        is_smaller = track.surface.size_m < whole.surface.size_m
+        return is_smaller and label in self._judge.vocabulary.object_class(whole_label).parts
 
     def _outranks(self, other: Track, track: Track) -> bool:
         own, others = self.own_judgement(track), self.own_judgement(other)

@@ -8,7 +8,8 @@ from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 
 # A track gets its first, second and third crop while its probability is within these ranges.
 # Outside them, one more crop would seldom change what is listed.
-_PROBABILITIES_BY_CROP = ((0.15, 1.0), (0.25, 0.9), (0.35, 0.7))
+_PROBABILITIES_BY_CROP = ((0.22, 1.0), (0.35, 0.85), (0.5, 0.7))
+_MAX_CROPS = 4
 # A view with this many times the quality of every checked view is always checked too.
 _MUCH_BETTER_QUALITY_RATIO = 1.6
 # Two viewing directions count as the same side below one angle, and as another above the other.
@@ -24,8 +25,12 @@ def views_to_check(track: Track, probability: float, keyframes: Keyframes) -> li
     if track.history.is_segment:
         wanted_count = max(wanted_count, 1)
     best_quality = max(sighting.quality for sighting in track.sightings)
-    if wanted_count and all(
-        _MUCH_BETTER_QUALITY_RATIO * sighting.quality <= best_quality for sighting in checked
+    if (
+        wanted_count > 0
+        and len(checked) < _MAX_CROPS
+        and all(
+            _MUCH_BETTER_QUALITY_RATIO * sighting.quality <= best_quality for sighting in checked
+        )
     ):
         wanted_count = max(wanted_count, len(checked) + 1)
     # Two crops keep two cores busy, and their scores may make the third needless.

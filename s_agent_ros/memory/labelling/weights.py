@@ -19,8 +19,6 @@ class LabelWeights(StrictModel):
     bias: float
     detector_score: float
     """The log of the detector's mean score for the label."""
-    detector_margin: float
-    """The log of that score over the best label's."""
     views: float
     """The log of the number of views in which the detector fired."""
     detection_rate: float
@@ -30,25 +28,25 @@ class LabelWeights(StrictModel):
     classifier_margin: float
     """The classifier's log odds for the label less the best label's, times that root."""
     classifier_score: float
-    """The classifier's log odds for the label, less those of an ordinary weak score."""
-    classifier_habit: float
-    """How readily the classifier gives the label to anything at all."""
-    undetected: float
-    """1 for a segment on which the detector never fired."""
-    undetected_margin: float
-    """The classifier's margin once more for such a segment, as nothing else tells its label."""
+    """The root of the classifier's score for the label. Only a clear crop scores high."""
+    sure_margin: float
+    """The margin, times the root of the best label's score."""
+    habit: float
+    """How readily the models give the label to anything at all."""
+    segment: float
+    """1 for a segment: depth shows that something is there, whatever it is."""
+    segment_margin: float
+    """The classifier's margin once more for a segment, whose crops tell more than its boxes."""
     occasional_class: float
     rare_class: float
     too_large: float
     """The log of the ratio by which the thing exceeds its class's usual size."""
     too_small: float
+    impossible_size: float
+    """The part of that log that lies beyond twice the usual size."""
     mask_fill: float
     """The share of the 2D boxes that the masks fill."""
     estimated_depth: float
-    tabletop: float
-    """For a class with a flat top, the root of the area of the thing's top, less a small top's."""
-    flat_on_wall: float
-    """1 if the thing is as flat as the wall around it, and its class may be."""
     only_pictured: float
     """1 if the class is solid, and yet the thing is as flat as the wall around it."""
 
@@ -79,10 +77,6 @@ class PairWeights(StrictModel):
     """The share of their common keyframes that show one within the other."""
     nearness: float
     """1 if their centres coincide, falling with their distance over the other's size."""
-    on_surface: float
-    """The share of its surface that touches the other's."""
-    classified_as_other: float
-    """`inside`, if the classifier prefers the other's label to the track's own."""
     part: float
     """How far it is inside the other, if the vocabulary lists it among the other's parts."""
 
@@ -92,8 +86,8 @@ class JudgeWeights(StrictModel):
     calibration: CalibrationWeights
     same_label_pair: PairWeights
     other_label_pair: PairWeights
-    classifier_habits: dict[str, float] = Field(default_factory=dict)
-    """By label, its mean margin over many crops, less the mean of all labels."""
+    habits: dict[str, float] = Field(default_factory=dict)
+    """By label, how near the classifier's best it tends to come, whatever a crop shows."""
 
     @classmethod
     def load(cls, file_name: str = "") -> JudgeWeights:

@@ -36,8 +36,6 @@ class Inspection(BaseModel, defer_build=True, frozen=True):
     """How many viewpoints show the track's place well, but have no sighting of it."""
     mask_fill: float = 0.6
     """The share of the 2D boxes that the masks fill. The default is a typical share."""
-    tabletop_m2: float = 0
-    """The area of the track's largest level layer, if that is at the height of a table."""
     is_flush: bool = False
     """The track lies in one upright plane with the surface around it."""
 
