@@ -5,7 +5,7 @@ the search for a word both use it. `weights.py` describes each feature.
 """
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -91,7 +91,7 @@ class Judge:
         crops = math.sqrt(min(len(evidence.classifier_scores), _MAX_CROPS))
         shared = {
             "bias": 1.0,
-            "views": math.log(np.clip(view_count, 1, _MAX_VIEWS)),
+            "views": math.log(min(max(view_count, 1), _MAX_VIEWS)),
             "detection_rate": math.log(
                 (view_count + 1) / (view_count + inspection.missed_view_count + 2)
             ),
@@ -113,7 +113,7 @@ class Judge:
                 "classifier_margin": crops * margin,
                 "classifier_score": crops * _root_score(best_log_odds + margin),
                 "sure_margin": crops * margin * _root_score(best_log_odds),
-                "habit": (not is_segment) * self.weights.habits.get(label, 0),
+                "habit": (not is_segment) * self._habit(label),
                 "segment_margin": is_segment * crops * margin,
                 "occasional_class": frequency == "occasional",
                 "rare_class": frequency == "rare",
@@ -126,6 +126,11 @@ class Judge:
             rows.append([values[name] for name in FEATURES])
         return labels, np.reshape(rows, (-1, len(FEATURES)))
 
+    def _habit(self, label: str) -> float:
+        """A new word such as 'pool table' is given about as readily as its last word."""
+        habits = self.weights.habits
+        return habits.get(label, habits.get(label.rpartition(" ")[2], 0))
+
     def _frequency(self, label: str, *, is_asked: bool) -> str:
         """People ask for what they expect, so a question makes a class one step more common."""
         frequency = self.vocabulary.object_class(label).frequency
@@ -136,10 +141,11 @@ class Judge:
 
 def mean_detector_scores(scores_by_view: Sequence[LabelScores]) -> LabelScores:
     """Return each label's mean score, the best first."""
-    totals: Counter[str] = Counter()
+    means: defaultdict[str, float] = defaultdict(float)
     for scores in scores_by_view:
-        totals.update(scores)
-    return {label: total / len(scores_by_view) for label, total in totals.most_common()}
+        for label, score in scores.items():
+            means[label] += score / len(scores_by_view)
+    return dict(sorted(means.items(), key=lambda entry: -entry[1]))
 
 
 def mean_log_odds(scores_by_crop: Sequence[LabelScores]) -> dict[str, float]:
@@ -162,8 +168,7 @@ def size_misfits(evidence: Evidence, object_class: ObjectClass) -> tuple[float, 
     too_tall = evidence.height_m / (object_class.max_height_m or math.inf)
     too_large = math.log(max(size_m / most_m, evidence.length_m / most_m, too_tall))
     too_small = 0 if evidence.is_always_cut_off else math.log(least_m / size_m)
-    too_large, too_small = np.clip([too_large, too_small], 0, _MAX_LOG_SIZE_RATIO).tolist()
-    return too_large, too_small
+    return min(max(too_large, 0), _MAX_LOG_SIZE_RATIO), min(max(too_small, 0), _MAX_LOG_SIZE_RATIO)
 
 
 def _root_score(log_odds: float) -> float:

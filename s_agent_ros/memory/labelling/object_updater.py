@@ -13,6 +13,7 @@ from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.box_fitting import fit_box
 from s_agent_ros.memory.labelling.evidence import Evidence
 from s_agent_ros.memory.labelling.judge import Judge
+from s_agent_ros.memory.labelling.overlap import MIN_RIVAL_PROBABILITY
 from s_agent_ros.memory.labelling.reasons import reasons_for
 from s_agent_ros.memory.labelling.verdicts import Verdict, Verdicts
 from s_agent_ros.memory.labelling.weights import JudgeWeights
@@ -55,12 +56,15 @@ class ObjectUpdater:
         """Save these tracks, and any other track whose verdict they have changed."""
         if not changed:
             return
-        places = []
+        # A pose correction may have moved a track away from those that it cast doubt on.
+        known = [track for track in changed if track.object_id in self._map.objects]
+        places = [
+            self._map.objects[track.object_id].box.bounds
+            for track in known
+            if self._was_rival(track)
+        ]
         for track in changed:
             self._verdicts.forget(track)
-            # A pose correction may have moved a track away from those that it cast doubt on.
-            if track.is_checked and track.object_id in self._map.objects:
-                places.append(self._map.objects[track.object_id].box.bounds)
 
         # Rebuild the changed tracks' objects. Stacked tiers share one box, so they change too.
         tiers = [tier for track in changed for tier in self._verdicts.other_tiers(track)]
@@ -68,7 +72,7 @@ class ObjectUpdater:
         for track in changed:
             self._rebuild(track)
 
-        places += [track.surface.bounds for track in changed if track.is_checked]
+        places += [track.surface.bounds for track in changed if self._verdicts.is_rival(track)]
         nearby_ids = {track.id for place in places for track in self._verdicts.near(place)}
         nearby = self._map.tracks.with_ids(nearby_ids - {track.id for track in changed})
         changed += self._rebuild_outdated(nearby)
@@ -88,6 +92,12 @@ class ObjectUpdater:
             if not seen.confirmed and self._is_same_object(imported, seen):
                 tracks.append(track)
         return tracks
+
+    def _was_rival(self, track: Track) -> bool:
+        """A track that was loaded from the file has no judgement yet, and may have been one."""
+        earlier = track.judgement
+        is_likely = earlier is None or earlier.probability >= MIN_RIVAL_PROBABILITY
+        return track.is_checked and is_likely
 
     def _rebuild_outdated(self, tracks: Sequence[Track]) -> list[Track]:
         """Rebuild the objects of these unchanged tracks if their verdicts are new. Return those."""

@@ -15,7 +15,7 @@ from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.tracking import association, identity
 from s_agent_ros.memory.tracking.track import Judgement, Track
 
-_PAIRS_CACHED = 2000
+_PAIRS_CACHED = 5000
 _MIN_STACKED_FOOTPRINT_SHARE = 0.5
 _MAX_TIER_GAP_M = 2.0
 # Below this probability, a track's neighbours could not change what any answer says.
@@ -56,17 +56,18 @@ class Verdicts:
         if track.is_edited or not self.is_comparable(track):
             return Verdict(own, is_accepted=track.is_edited)
         distinct, copied_label = 1.0, ""
-        for rival in self.rivals(track):
+        tiers = self.other_tiers(track)
+        if any(self._outranks(tier, track) for tier in tiers):
+            distinct, copied_label = 0, own.label
+        for rival in [] if tiers else self.rivals(track):
             judgement = self.own_judgement(rival)
             chance = judgement.probability * self._copy_probability(track, own, rival, judgement)
             distinct *= 1 - chance
             if chance > 0.5:
                 copied_label = judgement.label
-        if any(self._outranks(tier, track) for tier in self.other_tiers(track)):
-            distinct, copied_label = 0, own.label
-        elif self.other_tiers(track):
-            distinct, copied_label = 1, ""
-        judgement = Judgement({label: distinct * own for label, own in own.probabilities.items()})
+        judgement = Judgement(
+            {label: distinct * value for label, value in own.probabilities.items()}
+        )
         return Verdict(judgement, self._is_enough(track, judgement), copied_label)
 
     def is_comparable(self, track: Track) -> bool:
@@ -74,6 +75,14 @@ class Verdicts:
         if track.history.is_missing or not track.is_checked:
             return False
         return self.own_judgement(track).probability >= _MIN_PROBABILITY_TO_COMPARE
+
+    def is_rival(self, track: Track) -> bool:
+        """Return whether the track is likely enough to cast doubt on its neighbours."""
+        if not self.is_comparable(track):
+            return False
+        judgement = self.own_judgement(track)
+        is_object = judgement.label not in self._judge.vocabulary.background
+        return is_object and judgement.probability >= MIN_RIVAL_PROBABILITY
 
     def near(self, bounds: Floats) -> list[Track]:
         """Return the tracks whose verdicts a track within these bounds may change."""
@@ -87,8 +96,7 @@ class Verdicts:
             other
             for other in self.near(track.surface.bounds)
             if other.id != track.id
-            and self.own_judgement(other).probability >= MIN_RIVAL_PROBABILITY
-            and self.own_judgement(other).label not in self._judge.vocabulary.background
+            and self.is_rival(other)
             and (self._outranks(other, track) or self._may_be_part(track, other))
         ]
 

@@ -44,7 +44,7 @@ _MAX_PLACED_SHARE = 0.6
 # A placed sighting votes for the points this near its own.
 _PLACED_REACH_M = 0.25
 
-_MASKS_CACHED = 1000
+_MASKS_CACHED = 2000
 _LABEL_VOTES_CACHED = 1000
 
 _decoded_mask = lru_cache(_MASKS_CACHED)(decode_mask_png)
