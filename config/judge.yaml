@@ -10,7 +10,7 @@ label:
   sure_margin: 0.2
   habit: -2.11
   segment: 0.87
-  segment_margin: 0.68
+  decisive_margin: 0.68
   occasional_class: -1.42
   rare_class: -2.52
   too_large: -1.73

@@ -241,7 +241,7 @@ groups:
   display: [television, monitor]
   tv monitor: [television, monitor]
   phone: [telephone, mobile phone]
-  bag: [backpack, handbag, plastic bag]
+  bag: [backpack, handbag, plastic bag, paper bag, snack bag]
   light: [lamp, ceiling light]
   heater: [radiator]
   artwork: [picture, poster, sculpture]

@@ -36,7 +36,7 @@ _LABEL_PRIOR = {
     "impossible_size": -8,
     "too_large": -2,
     "too_small": -1,
-    "segment_margin": 0.3,
+    "decisive_margin": 0.3,
 }
 _CALIBRATION_PRIOR = (0, 1, 0)
 _SAME_LABEL_PRIOR = {"bias": -2, "inside": 3, "encloses": 1, "seen_apart": -3, "nearness": 2}

@@ -107,14 +107,15 @@ class Judge:
             score = _UNDETECTED_SCORE if is_undetected else detector.get(label, 0)
             score += _DETECTOR_SCORE_FLOOR
             margin = max(classifier.get(label, -math.inf) - best_log_odds, MIN_CLASSIFIER_MARGIN)
+            is_new_word = label in asked and label not in self.vocabulary.things
             too_large, too_small = size_misfits(evidence, object_class)
             own = {
                 "detector_score": math.log(score),
                 "classifier_margin": crops * margin,
                 "classifier_score": crops * _root_score(best_log_odds + margin),
                 "sure_margin": crops * margin * _root_score(best_log_odds),
-                "habit": (not is_segment) * self._habit(label),
-                "segment_margin": is_segment * crops * margin,
+                "habit": (not is_segment) * self.weights.habits.get(label, 0),
+                "decisive_margin": (is_segment or is_new_word) * crops * margin,
                 "occasional_class": frequency == "occasional",
                 "rare_class": frequency == "rare",
                 "too_large": too_large,
@@ -125,11 +126,6 @@ class Judge:
             values = shared | own
             rows.append([values[name] for name in FEATURES])
         return labels, np.reshape(rows, (-1, len(FEATURES)))
-
-    def _habit(self, label: str) -> float:
-        """A new word such as 'pool table' is given about as readily as its last word."""
-        habits = self.weights.habits
-        return habits.get(label, habits.get(label.rpartition(" ")[2], 0))
 
     def _frequency(self, label: str, *, is_asked: bool) -> str:
         """People ask for what they expect, so a question makes a class one step more common."""

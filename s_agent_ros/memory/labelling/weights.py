@@ -35,8 +35,8 @@ class LabelWeights(StrictModel):
     """How readily the models give the label to anything at all."""
     segment: float
     """1 for a segment: depth shows that something is there, whatever it is."""
-    segment_margin: float
-    """The classifier's margin once more for a segment, whose crops tell more than its boxes."""
+    decisive_margin: float
+    """The margin once more, where the detector tells little: for a segment or a new word."""
     occasional_class: float
     rare_class: float
     too_large: float

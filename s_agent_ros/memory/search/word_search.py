@@ -43,6 +43,8 @@ _MIN_DETECTION_SCORE = 0.05
 _MAX_OTHER_VIEWS = 6
 _CROPS = 3
 _GLIMPSES_CHECKED = 3
+# A new track on an object's surface may be a thing that lies on it, if it is smaller than this.
+_MIN_SAME_SIZE_RATIO = 0.5
 
 # Hypotheses are checked from the likeliest down, until this many in a row are rejected.
 _MAX_REJECTIONS = 4
@@ -88,6 +90,9 @@ class WordSearch:
         self._keyframes = scene_map.keyframes
         self._vocabulary = scene_map.usable_vocabulary(vocabulary)
         self._config = config
+        pass_counts = scene_map.properties.detector_pass_counts
+        self._was_streamed = pass_counts.get(word, 0) >= max(pass_counts.values(), default=1)
+        """The detector looked for the word in every keyframe."""
         self._judge = Judge(self._vocabulary, JudgeWeights.load(config.judge_file))
         self._verdicts = Verdicts(scene_map, self._judge, config)
         self._glimpses: list[tuple[int, Detection]] = []
@@ -99,13 +104,13 @@ class WordSearch:
             raise ModelError("No keyframe holds features of the configured detector.")
         checked: list[_Hypothesis] = []
         rejection_count = segment_count = 0
-        for hypothesis in sorted(self._hypotheses(), key=lambda each: -each.probability):
+        for hypothesis in sorted(self._hypotheses(), key=self._promise, reverse=True):
             if must_stop():
                 raise TimeoutError
             track = hypothesis.track
             if track.is_derived and segment_count < _MAX_SEGMENTS:
                 segment_count += 1
-            elif rejection_count >= _MAX_REJECTIONS or hypothesis.probability < _MIN_PROBABILITY:
+            elif rejection_count >= _MAX_REJECTIONS:
                 continue
             accepted = (other.track for other in checked if other.is_accepted)
             if any(association.share_a_surface(track, other) for other in accepted):
@@ -138,13 +143,24 @@ class WordSearch:
             is_possible = self._word in self._map.objects[track.object_id].label_probabilities
             if (has_matched or is_possible or track.is_derived) and self._may_apply_to(track):
                 tracks.append(track)
-        for track in [*tracks, *filter(self._is_still_there, self._new_tracks(detections))]:
+        new_tracks = self._new_tracks(detections)
+        # Mapping has weighed its own words' boxes, so what it left over is a piece of other things.
+        if not self._was_streamed:
+            tracks += filter(self._is_unlisted, filter(self._is_still_there, new_tracks))
+        for track in tracks:
             evidence = replace(
                 Evidence.of(track),
                 detector_scores=self._detector_scores(track.best_sightings()),
                 classifier_scores=(),
             )
             yield _Hypothesis(track, evidence, self._probability(evidence))
+
+    def _promise(self, hypothesis: _Hypothesis) -> float:
+        """Rank a new word by its detections alone, as only a crop can set it against a class."""
+        if self._was_streamed:
+            return hypothesis.probability
+        scores = sorted(scores[self._word] for scores in hypothesis.evidence.detector_scores)
+        return sum(scores[-_CROPS:])
 
     def _may_apply_to(self, track: Track) -> bool:
         # A user has fixed an edited object's class, and a missing object is no longer there.
@@ -155,6 +171,15 @@ class WordSearch:
         modifiers = map(self._vocabulary.canonical, self._word.split()[:-1])
         return class_name is None or not (
             self._word in self._vocabulary.things or class_name in (self._word, *modifiers)
+        )
+
+    def _is_unlisted(self, track: Track) -> bool:
+        """A listed object gets the word through its own track, and never through a second one."""
+        return not any(
+            self._class_of(other)
+            and track.surface.size_m > _MIN_SAME_SIZE_RATIO * other.surface.size_m
+            and association.share_a_surface(track, other)
+            for other in association.neighbours(track, self._map.tracks)
         )
 
     def _is_still_there(self, track: Track) -> bool:

@@ -18,11 +18,17 @@ from s_agent_ros.tools.wording.names import ANY_CLASS, Names
 from s_agent_ros.tools.workspace import Workspace
 
 # "No" is refused if the chance that something in the map is the thing reaches this.
-MAX_CHANCE_FOR_NO = 0.15
+MAX_CHANCE_FOR_NO = 0.35
+# A small thing often leaves no more than a trace in the map, so a lower chance is enough for it.
+MAX_CHANCE_FOR_NO_IF_SMALL = 0.05
 # From this chance on, the keyframes are searched first, and a "No" gets low confidence.
 NEGLIGIBLE_CHANCE = 0.05
 # Above this chance, the answer to "Is there one?" is "Yes, probably".
 MIN_CHANCE_FOR_YES = 0.5
+# Many faint suspects are only noise, so the likeliest must have this probability too.
+MIN_LEAD_FOR_YES = 0.4
+# The models misname small things often, so this many unnamed ones of its size could hide one.
+MIN_CLUTTER_COUNT = 5
 # An object with at least this probability is reported as doubtful.
 MIN_DOUBTFUL_PROBABILITY = 0.15
 # An object that could be the thing, but was never judged as one, gets this probability.
@@ -47,6 +53,10 @@ _SINGLE_VIEW_SHARE = 0.2
 # A keyframe faces the directions within this angle of its own, about half a camera's field.
 _HALF_FIELD_DEG = 30
 _SUSPECTS_NAMED = 3
+# What is not listed never earns more than low confidence.
+_MAX_SUSPECT_PROBABILITY = 0.6
+# A candidate whose labels' probabilities add up to this is probably something.
+_MIN_CLUTTER_PROBABILITY = 0.5
 _WORDS_FOR_PEOPLE = {
     "person", "people", "human", "adult", "man", "men", "woman", "women", "child", "children",
     "kid", "baby", "boy", "girl",
@@ -109,15 +119,18 @@ def confirm_absence(
         _check_class_was_looked_for(name, names)
         possible = suspects(name, names, place)
         chance = chance_of_any(possible)
-        if chance >= MAX_CHANCE_FOR_NO:
+        least_m, most_m = names.usual_sizes_m(name) or (0, 0)
+        is_small = most_m < MIN_CONSPICUOUS_SIZE_M and name != ANY_CLASS
+        if chance >= (MAX_CHANCE_FOR_NO_IF_SMALL if is_small else MAX_CHANCE_FOR_NO):
             raise suspects_gap(name, possible, place)
         _check_glimpses(name, names)
+        if is_small:
+            _check_clutter(name, names, place)
         if chance >= NEGLIGIBLE_CHANCE:
             weaknesses.append(f"Unlikely to be one, but not ruled out: {_described(possible)}.")
         glimpse_count = sum(_unexplained_glimpses(name, names).values())
         if glimpse_count:
             weaknesses.append(f"Keyframes that may show a {name}, without depth: {glimpse_count}.")
-        least_m, _ = names.usual_sizes_m(name) or (0, 0)
         if least_m < MIN_CONSPICUOUS_SIZE_M:
             weaknesses.append(f"A small or unfamiliar {name} is easily missed.")
 
@@ -167,7 +180,8 @@ def probable_members(class_name: str, names: Names, place: Place) -> list[Suspec
         for suspect in suspects(class_name, names, place, MIN_DOUBTFUL_PROBABILITY)
         if suspect.is_judged and not suspect.item.is_named
     ]
-    return judged if chance_of_any(judged) > MIN_CHANCE_FOR_YES else []
+    has_lead = bool(judged) and judged[0].probability >= MIN_LEAD_FOR_YES
+    return judged if has_lead and chance_of_any(judged) > MIN_CHANCE_FOR_YES else []
 
 
 def chance_of_any(possible: Sequence[Suspect]) -> float:
@@ -256,8 +270,7 @@ def _as_label(item: SceneObject, labels: Collection[str]) -> Suspect:
     """Return the object as a suspect for any of these labels."""
     judged = [value for label, value in item.label_probabilities.items() if label in labels]
     if judged:
-        # The judge lists what is likelier than this, unless it is a part or a copy of something.
-        return Suspect(item, min(sum(judged), MIN_CHANCE_FOR_YES), is_judged=True)
+        return Suspect(item, min(sum(judged), _MAX_SUSPECT_PROBABILITY), is_judged=True)
     # Imported objects and maps of format 4 have only a class and a rival.
     if item.class_name not in labels and item.rival_class not in labels:
         return Suspect(item, 0.0)
@@ -304,6 +317,25 @@ def _check_class_was_looked_for(class_name: str, names: Names) -> None:
         )
     if searched_count(class_name, names) < MIN_KEYFRAMES_SEARCHED:
         raise too_few_views_gap(class_name)
+
+
+def _check_clutter(class_name: str, names: Names, place: Place) -> None:
+    sizes_m = names.usual_sizes_m(class_name) or (0, MIN_CONSPICUOUS_SIZE_M)
+    clutter = place.select(
+        [
+            item
+            for item in names.scene.index.candidates
+            if sum(item.label_probabilities.values()) >= _MIN_CLUTTER_PROBABILITY
+            and _fits_size(item, sizes_m)
+        ]
+    )
+    if len(clutter) >= MIN_CLUTTER_COUNT:
+        examples = _described([Suspect(item, 0) for item in clutter])
+        raise GapError(
+            f"No {class_name}{place.words} is confirmed, but {len(clutter)} small things that "
+            f"could not be named might be one: {examples}.",
+            "Look at them from nearby.",
+        )
 
 
 def _unexplained_glimpses(class_name: str, names: Names) -> dict[str, int]:
@@ -391,7 +423,7 @@ def _described(possible: Sequence[Suspect]) -> str:
     descriptions = []
     for item, probability, is_judged in possible:
         remarks = [f"mapped as a {item.class_name}"] if item.is_named else []
-        if is_judged and probability < MIN_CHANCE_FOR_YES:
+        if is_judged and probability < _MAX_SUSPECT_PROBABILITY:
             remarks.append(f"probability {probability:.2f}")
         remark = f" ({', '.join(remarks)})" if remarks else ""
         descriptions.append(f"{item.object_id} at {point_text(item.box.center)}{remark}")
