@@ -31,7 +31,7 @@ things:
   door: {size_m: [1.7, 2.8], stands: true, front: panel}
   window: {size_m: [0.4, 4]}
   stairs: {size_m: [1, 8], frequency: occasional, synonyms: [staircase], solid: true}
-  radiator: {size_m: [0.4, 3]}
+  radiator: {size_m: [0.4, 3], max_height_m: 1.2}
   fireplace: {size_m: [0.6, 2.5], frequency: rare}
   curtain: {size_m: [0.9, 4]}
   blinds: {size_m: [0.5, 3], frequency: occasional, synonyms: [window blind]}

@@ -33,14 +33,20 @@ from s_agent_ros.vocabulary.vocabulary import Vocabulary
 # from what common sense expects, and the others from 0.
 _LABEL_PRIOR = {
     "only_pictured": -7,
-    "impossible_size": -8,
+    "impossible_size": -6,
     "too_large": -2,
     "too_small": -1,
-    "decisive_margin": 0.3,
+    "decisive_margin": 1,
 }
 _CALIBRATION_PRIOR = (0, 1, 0)
 _SAME_LABEL_PRIOR = {"bias": -2, "inside": 3, "encloses": 1, "seen_apart": -3, "nearness": 2}
-_OTHER_LABEL_PRIOR = {"bias": -5, "coincides": 5, "seen_apart": -2, "part": 6}
+_OTHER_LABEL_PRIOR = {
+    "bias": -5,
+    "coincides": 5,
+    "seen_apart": -2,
+    "classified_as_other": 5,
+    "part": 6,
+}
 # Each prior's standard deviation.
 _LABEL_SPREAD = 0.7
 _BIAS_SPREAD = 10.0

@@ -32,6 +32,8 @@ _MAX_VIEWS = 12
 _MAX_CROPS = 3
 MIN_CLASSIFIER_MARGIN = -8.0
 """In log odds, a label that is further behind the best than this is simply ruled out."""
+# No error of measurement makes a thing this many times larger than its class allows.
+_MAX_SIZE_ERROR_RATIO = 1.25
 _MAX_LOG_SIZE_RATIO = 2.0
 _MAX_PROBABILITY = 0.999
 
@@ -119,7 +121,7 @@ class Judge:
                 "occasional_class": frequency == "occasional",
                 "rare_class": frequency == "rare",
                 "too_large": too_large,
-                "impossible_size": max(0, too_large - math.log(2)),
+                "impossible_size": max(0, too_large - math.log(_MAX_SIZE_ERROR_RATIO)),
                 "too_small": too_small,
                 "only_pictured": inspection.is_flush and object_class.solid,
             }

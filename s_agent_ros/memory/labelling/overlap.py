@@ -9,6 +9,7 @@ from s_agent_ros.geometry.bbox import Bbox
 from s_agent_ros.memory.labelling.judge import Judge
 from s_agent_ros.memory.labelling.weights import PairWeights
 from s_agent_ros.memory.tracking.track import Track
+from s_agent_ros.perception.observation import best_label
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 PAIR_FEATURES = tuple(PairWeights.model_fields)
@@ -42,7 +43,7 @@ def pair_features(
     track: Track, label: str, other: Track, other_label: str, vocabulary: Vocabulary
 ) -> Floats:
     """Return the `PAIR_FEATURES`, which `PairWeights` describes."""
-    sizes_m = [float(each.surface.box.extent.max()) for each in (track, other)]
+    sizes_m = [max(float(each.surface.box.extent.max()), 1e-3) for each in (track, other)]
     slack_m = min(_MAX_SLACK_M, _SLACK_SHARE * max(sizes_m))
     inside, encloses = _share_inside(track, other, slack_m), _share_inside(other, track, slack_m)
 
@@ -62,6 +63,9 @@ def pair_features(
     usual_size_m = math.sqrt(math.prod(other_class.size_m)) if other_class.size_m else 0
     distance_m = float(np.linalg.norm(track.center - other.center))
     is_part = label != other_label and label in other_class.parts
+    # A chair's crop shows the table too, and a small thing's crop shows what it lies on.
+    size_share = 0 if vocabulary.object_class(label).stands else min(1, 2 * sizes_m[0] / sizes_m[1])
+    is_taken_for_other = label != other_label and _is_classified_as(track, other_label)
     values = {
         "bias": 1,
         "inside": inside,
@@ -69,10 +73,18 @@ def pair_features(
         "coincides": inside * encloses,
         "seen_apart": seen_apart,
         "seen_nested": seen_nested,
-        "nearness": math.exp(-2 * distance_m / max(usual_size_m, sizes_m[1], 1e-3)),
+        "nearness": math.exp(-2 * distance_m / max(usual_size_m, sizes_m[1])),
+        "classified_as_other": inside * size_share * is_taken_for_other,
         "part": is_part * max(inside, seen_nested),
     }
     return np.array([values[name] for name in PAIR_FEATURES])
+
+
+def _is_classified_as(track: Track, label: str) -> bool:
+    """Return whether the classifier chose this label in most of the track's crops."""
+    crops = [sighting.classifier_scores for sighting in track.sightings]
+    choices = [best_label(scores) for scores in crops if scores]
+    return choices.count(label) > len(choices) / 2
 
 
 def _share_inside(track: Track, other: Track, slack_m: float) -> float:

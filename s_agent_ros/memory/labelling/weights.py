@@ -43,7 +43,7 @@ class LabelWeights(StrictModel):
     """The log of the ratio by which the thing exceeds its class's usual size."""
     too_small: float
     impossible_size: float
-    """The part of that log that lies beyond twice the usual size."""
+    """The part of that log that lies beyond any error of measurement."""
     mask_fill: float
     """The share of the 2D boxes that the masks fill."""
     estimated_depth: float
@@ -77,6 +77,8 @@ class PairWeights(StrictModel):
     """The share of their common keyframes that show one within the other."""
     nearness: float
     """1 if their centres coincide, falling with their distance over the other's size."""
+    classified_as_other: float
+    """`inside`, if it is large beside the other and the classifier gives it the other's label."""
     part: float
     """How far it is inside the other, if the vocabulary lists it among the other's parts."""
 

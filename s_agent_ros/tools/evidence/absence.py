@@ -17,10 +17,10 @@ from s_agent_ros.tools.result import Confidence, GapError, listed
 from s_agent_ros.tools.wording.names import ANY_CLASS, Names
 from s_agent_ros.tools.workspace import Workspace
 
-# "No" is refused if the chance that something in the map is the thing reaches this.
-MAX_CHANCE_FOR_NO = 0.35
-# A small thing often leaves no more than a trace in the map, so a lower chance is enough for it.
-MAX_CHANCE_FOR_NO_IF_SMALL = 0.05
+# "No" is refused if the chance that something in the map is the thing reaches a limit. A small
+# thing often leaves no more than a trace, so the limit rises with its class's longest usual side.
+SIZES_M = (0.5, 0.8, 2.0)
+MAX_CHANCES_FOR_NO = (0.05, 0.25, 0.45)
 # From this chance on, the keyframes are searched first, and a "No" gets low confidence.
 NEGLIGIBLE_CHANCE = 0.05
 # Above this chance, the answer to "Is there one?" is "Yes, probably".
@@ -119,12 +119,11 @@ def confirm_absence(
         _check_class_was_looked_for(name, names)
         possible = suspects(name, names, place)
         chance = chance_of_any(possible)
-        least_m, most_m = names.usual_sizes_m(name) or (0, 0)
-        is_small = most_m < MIN_CONSPICUOUS_SIZE_M and name != ANY_CLASS
-        if chance >= (MAX_CHANCE_FOR_NO_IF_SMALL if is_small else MAX_CHANCE_FOR_NO):
+        least_m, most_m = _usual_sizes_m(name, names)
+        if chance >= np.interp(most_m, SIZES_M, MAX_CHANCES_FOR_NO):
             raise suspects_gap(name, possible, place)
         _check_glimpses(name, names)
-        if is_small:
+        if most_m <= MIN_CONSPICUOUS_SIZE_M and name != ANY_CLASS:
             _check_clutter(name, names, place)
         if chance >= NEGLIGIBLE_CHANCE:
             weaknesses.append(f"Unlikely to be one, but not ruled out: {_described(possible)}.")
@@ -188,8 +187,10 @@ def chance_of_any(possible: Sequence[Suspect]) -> float:
     """Return the chance that at least one of the suspects, the likeliest first, is the thing.
 
     Suspects in one place are usually one object, and the judge errs alike on all the chairs of a
-    room. So a place counts once, and of the named objects only the likeliest counts.
+    room. So a place counts once, of the named objects only the likeliest counts, and
+    the faint suspects that any large map has in numbers do not add up.
     """
+    possible = possible[:_SUSPECTS_NAMED]
     centers = np.reshape([suspect.item.box.center for suspect in possible], (-1, 3))
     is_named = np.array([suspect.item.is_named for suspect in possible], bool)
     is_counted = np.zeros(len(possible), bool)
@@ -319,8 +320,18 @@ def _check_class_was_looked_for(class_name: str, names: Names) -> None:
         raise too_few_views_gap(class_name)
 
 
+def _usual_sizes_m(class_name: str, names: Names) -> tuple[float, float]:
+    """A 'pool table' is about as large as a table. A wholly new word may be a small thing."""
+    head = names.class_of(class_name.rpartition(" ")[2])
+    sizes_m = names.usual_sizes_m(class_name)
+    if sizes_m is None and head:
+        # The least size stays unknown, so that such a "No" keeps its low confidence.
+        sizes_m = 0, (names.usual_sizes_m(head) or (0, MIN_CONSPICUOUS_SIZE_M))[1]
+    return sizes_m or (0, MIN_CONSPICUOUS_SIZE_M)
+
+
 def _check_clutter(class_name: str, names: Names, place: Place) -> None:
-    sizes_m = names.usual_sizes_m(class_name) or (0, MIN_CONSPICUOUS_SIZE_M)
+    sizes_m = _usual_sizes_m(class_name, names)
     clutter = place.select(
         [
             item
@@ -332,7 +343,7 @@ def _check_clutter(class_name: str, names: Names, place: Place) -> None:
     if len(clutter) >= MIN_CLUTTER_COUNT:
         examples = _described([Suspect(item, 0) for item in clutter])
         raise GapError(
-            f"No {class_name}{place.words} is confirmed, but {len(clutter)} small things that "
+            f"No {class_name}{place.words} is confirmed, but {len(clutter)} things that "
             f"could not be named might be one: {examples}.",
             "Look at them from nearby.",
         )
