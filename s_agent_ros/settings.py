@@ -9,6 +9,7 @@ from pydantic import field_validator, model_validator
 
 from s_agent_ros.agent.config import PlannerConfig
 from s_agent_ros.memory.config import MemoryConfig
+from s_agent_ros.memory.labelling.weights import JudgeWeights
 from s_agent_ros.perception.config import DetectionConfig, KeyframeConfig, ModelsConfig
 from s_agent_ros.sensors.config import InputConfig
 from s_agent_ros.support.user_files import StrictModel, read_yaml
@@ -48,6 +49,11 @@ class Settings(StrictModel):
         """Return the vocabulary file's classes together with `detection.extra_things`."""
         return self.base_vocabulary().with_classes(self.detection.extra_names)
 
+    def check_judge_file(self) -> None:
+        """Raise InputError for a bad `memory.judge_file`, before any time is spent on models."""
+        if self.memory.judge_file:
+            JudgeWeights.load(self.memory.judge_file)
+
     def with_classes(self, names: Iterable[str]) -> "Settings":
         """Return a copy with `names` added to `detection.extra_things`."""
         extra = ",".join([*self.detection.extra_names, *names])
@@ -76,4 +82,5 @@ def load_settings(path: str | PathLike[str] | None) -> Settings:
             beside_config = str(path.parent / Path(file_name).expanduser())
             section = section.model_copy(update={key: beside_config})
             settings = settings.model_copy(update={section_name: section})
+    settings.check_judge_file()
     return settings

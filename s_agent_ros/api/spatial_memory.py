@@ -48,6 +48,7 @@ class SpatialMemory:
         if detector:
             self._settings = _settings_for(detector, self._settings)
         self._vocabulary = self._settings.vocabulary()
+        self._settings.check_judge_file()
         self._models = LazyModels(
             self._settings.models, self._vocabulary, detector, for_mapping=True
         )

@@ -59,6 +59,7 @@ def replay(
 ) -> ReplaySummary:
     """Add `recording` to the map. The map is not touched until the input and models are good."""
     vocabulary = settings.vocabulary()
+    settings.check_judge_file()
     captures = _checked_captures(recording, map_path)
     models = models or load_models(settings.models, vocabulary)
     batch_size = settings.models.batch_size

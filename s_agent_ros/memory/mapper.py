@@ -98,8 +98,9 @@ class Mapper:
             track.history.inspection = check.inspection
             track.history.has_provisional_inspection = check.is_provisional
             self._update_objects([track])
-            item = self._map.objects[track.object_id]
-            if item.class_name == PERSON and not (item.confirmed or check.is_provisional):
+            # A segment is gone if an object beside it has just taken its surface.
+            item = self._map.objects.get(track.object_id)
+            if item and item.class_name == PERSON and not (item.confirmed or check.is_provisional):
                 self._map.remove_track(track)
 
     def sweep(self, tile: Tile, must_stop: Callable[[], bool]) -> bool:

@@ -36,6 +36,7 @@ class AgentNode(ConfiguredNode):
         super().__init__("agent", changeable=["detection.extra_things"])
         settings = self.settings
         path, vocabulary = Path(settings.map).expanduser(), settings.vocabulary()
+        settings.check_judge_file()
         # The file is read once, here, so that no request can cause a file to be read.
         self._base_vocabulary = settings.base_vocabulary()
         planner = planner_for(settings.planner, settings.models.device)

@@ -12,8 +12,6 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.mapping.backend import Backend
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.edits.importing import import_objects
-from s_agent_ros.memory.labelling.duplicates import DuplicateResolver
-from s_agent_ros.memory.labelling.view_choice import are_unanimous
 from s_agent_ros.memory.mapper import Mapper
 from s_agent_ros.memory.scene.object_list import ObjectList
 from s_agent_ros.memory.storage.reader import read_scene

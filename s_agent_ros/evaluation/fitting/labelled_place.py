@@ -68,7 +68,7 @@ class LabelledPlace:
     ) -> set[Track]:
         """Return the tracks that would be matched if listed under these classes, best first."""
         is_accepted = [[name in accepted for name in classes] for accepted in self._classes]
-        gains = np.array(is_accepted) * probabilities
+        gains = np.reshape(is_accepted, (len(self._labels), len(tracks))) * probabilities
         return {tracks[column] for _, column in self._assign(tracks, gains)}
 
     def score(self, weights: JudgeWeights) -> MatchScore:

@@ -1,7 +1,7 @@
 """Deciding whether each known object is still there, and whether a new one was there before."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -46,9 +46,9 @@ def status_of(history: TrackHistory) -> Status | None:
     return "occluded" if len(history.misses_with("hidden")) >= _MIN_AGREEING_VIEWS else None
 
 
-def is_place_empty(track: Track, keyframe_ids: Iterable[int], keyframes: Keyframes) -> bool:
+def is_place_empty(track: Track, keyframe_ids: Iterable[int], scene_map: SceneMap) -> bool:
     """Return whether enough of the keyframes show the track's place empty rather than occupied."""
-    states = [state for _, state in place_states(keyframe_ids, sample_points(track), keyframes)]
+    states = [state for _, state in _decisive_states(track, keyframe_ids, scene_map)]
     return states.count("empty") >= max(_MIN_AGREEING_VIEWS, states.count("seen"))
 
 
@@ -93,7 +93,7 @@ class ChangeDetector:
                 if event.kind != "went_missing":
                     return
                 keyframe_ids = keyframes_since_last_sighting(track, keyframes)
-            if is_place_empty(track, keyframe_ids, keyframes):
+            if is_place_empty(track, keyframe_ids, self._map):
                 return
             del history.events[start:]
             history.is_superseded = False
@@ -156,21 +156,15 @@ class ChangeDetector:
         keyframes = self._map.keyframes
         nearby_ids = keyframes.near(track.center, 2 * MAX_RANGE_M)
         earlier_ids = [keyframe_id for keyframe_id in reversed(nearby_ids) if keyframe_id < end_id]
-        points = sample_points(track)
-        decisive = (
-            (keyframe_id, state)
-            for keyframe_id, state in place_states(earlier_ids, points, keyframes)
-            if state == "seen"
-            or state == "empty" == place_state(points, self._measured_depth(keyframe_id))
-        )
-        return list(islice(decisive, _MAX_EARLIER_VIEWS))
+        return list(islice(_decisive_states(track, earlier_ids, self._map), _MAX_EARLIER_VIEWS))
 
     def _check_place(self, track: Track, keyframe_id: int, sighted: Collection[Track]) -> bool:
         """Check the track's place in one keyframe, and return whether its history changed."""
         history, depth = track.history, self._map.keyframes.depth(keyframe_id)
         state = place_state(sample_points(track), depth)
         if state == "empty":
-            state = place_state(sample_points(track), self._measured_depth(keyframe_id, sighted))
+            measured = _measured_depth(keyframe_id, self._map, sighted)
+            state = place_state(sample_points(track), measured)
         if state == "seen" and history.misses:
             history.misses = []
             return True
@@ -186,19 +180,6 @@ class ChangeDetector:
             history.add_event(_went_missing(history, last_seen_ns, self._place(track)))
             history.misses = []
         return is_recorded
-
-    def _measured_depth(self, keyframe_id: int, sighted: Collection[Track] = ()) -> DepthView:
-        """Return a keyframe's depth without that of placed sightings, which proves no place empty.
-
-        `sighted` are the tracks that have a sighting in the keyframe but have not been saved yet.
-        """
-        depth = self._map.keyframes.depth(keyframe_id)
-        depth_m = depth.depth_m.copy()
-        for track in (*sighted, *self._map.tracks.seen_in(keyframe_id)):
-            for sighting in track.sightings:
-                if sighting.keyframe_id == keyframe_id and sighting.is_placed:
-                    depth_m[sighting.mask] = np.nan
-        return replace(depth, depth_m=depth_m)
 
     def _record_miss(self, history: TrackHistory, state: PlaceState, keyframe_id: int) -> bool:
         """Record a miss and return True, unless it adds nothing to the earlier misses."""
@@ -230,7 +211,7 @@ class ChangeDetector:
                 continue
             state = box_place_state(item.box, depth)
             if state == "empty":
-                state = box_place_state(item.box, self._measured_depth(keyframe_id, sighted))
+                state = box_place_state(item.box, _measured_depth(keyframe_id, self._map, sighted))
             if state is None:
                 continue
             if state == "seen":
@@ -247,6 +228,34 @@ class ChangeDetector:
     def _place(self, track: Track) -> Vector3:
         item = self._map.objects.get(track.object_id)
         return _rounded(item.box.center if item else track.center)
+
+
+def _decisive_states(
+    track: Track, keyframe_ids: Iterable[int], scene_map: SceneMap
+) -> Iterator[tuple[int, PlaceState]]:
+    """Yield the keyframes that show the track's place occupied, or empty by measured depth."""
+    points = sample_points(track)
+    for keyframe_id, state in place_states(keyframe_ids, points, scene_map.keyframes):
+        if state == "seen" or (
+            state == "empty" == place_state(points, _measured_depth(keyframe_id, scene_map))
+        ):
+            yield keyframe_id, state
+
+
+def _measured_depth(
+    keyframe_id: int, scene_map: SceneMap, sighted: Collection[Track] = ()
+) -> DepthView:
+    """Return a keyframe's depth without that of placed sightings, which proves no place empty.
+
+    `sighted` are the tracks that have a sighting in the keyframe but have not been saved yet.
+    """
+    depth = scene_map.keyframes.depth(keyframe_id)
+    depth_m = depth.depth_m.copy()
+    for track in (*sighted, *scene_map.tracks.seen_in(keyframe_id)):
+        for sighting in track.sightings:
+            if sighting.keyframe_id == keyframe_id and sighting.is_placed:
+                depth_m[sighting.mask] = np.nan
+    return replace(depth, depth_m=depth_m)
 
 
 def _can_go_missing(track: Track) -> bool:

@@ -109,6 +109,9 @@ def _record_move(missing: Track, new: Track, scene_map: SceneMap) -> None:
         first_seen_ns=missing.history.first_seen_ns,
         former_ids=[*missing.history.former_ids, new.object_id, *new.history.former_ids],
         history=earlier_events,
+        is_segment=new.history.is_segment,
+        inspection=new.history.inspection,
+        has_provisional_inspection=new.history.has_provisional_inspection,
     )
     stamp_ns = min(arrived_ns, departure.stamp_ns)
     new.history.add_event(

@@ -49,7 +49,14 @@ def import_objects(
             )
             scene_map.save_object(saved[-1])
             hand_over_segments(saved[-1], None, scene_map)
-        ObjectUpdater(scene_map, vocabulary, config).update_all_confirmations()
+        saved_keys = set(map(_class_and_box, saved))
+        saved_ids = {item.object_id for item in saved}
+        replaced = [
+            item
+            for item in earlier
+            if item.object_id in saved_ids and _class_and_box(item) not in saved_keys
+        ]
+        ObjectUpdater(scene_map, vocabulary, config).update_all_confirmations(replaced)
     return saved
 
 

@@ -89,6 +89,10 @@ def _rescale(scene_map: SceneMap, factor: float) -> None:
     for track in scene_map.tracks.values():
         track.surface = Cloud(track.surface.points * factor)
         track.undecided_points = track.undecided_points * factor
+        inspection = track.history.inspection
+        if inspection:
+            size_m = inspection.size_m * factor
+            track.history.inspection = inspection.model_copy(update={"size_m": size_m})
     before = scene_map.properties
     scene_map.set_properties(
         camera_pose=before.camera_pose.scaled(factor) if before.camera_pose else None,

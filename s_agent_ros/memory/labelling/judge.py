@@ -34,6 +34,8 @@ MIN_CLASSIFIER_MARGIN = -8.0
 """In log odds, a label that is further behind the best than this is simply ruled out."""
 _MAX_LOG_SIZE_RATIO = 2.0
 _MAX_PROBABILITY = 0.999
+# Whatever weights a user's file holds, the odds must not overflow.
+_MAX_LOG_ODDS = 500.0
 
 
 class Judge:
@@ -65,14 +67,14 @@ class Judge:
         weights = self.weights.calibration
         log_odds = weights.bias + weights.label * log_odds_of(float(shares.max()))
         log_odds += weights.any_label * log_odds_of(float(shares.sum()))
-        best = 1 / (1 + math.exp(-log_odds))
+        best = probability_of(log_odds)
         probabilities = {label: min(share, best) for label, share in probabilities.items()}
         return Judgement(probabilities | {labels[order[0]]: best})
 
     def shares(self, evidence: Evidence, asked: Collection[str] = ()) -> tuple[list[str], Floats]:
         """Return the labels and their shares. What is left of 1 goes to "none of these"."""
         labels, features = self.features(evidence, asked)
-        odds = np.exp(features @ self._label_weights)
+        odds = np.exp(np.minimum(features @ self._label_weights, _MAX_LOG_ODDS))
         return labels, odds / (1 + odds.sum())
 
     def features(self, evidence: Evidence, asked: Collection[str] = ()) -> tuple[list[str], Floats]:
@@ -173,6 +175,10 @@ def size_misfits(evidence: Evidence, object_class: ObjectClass) -> tuple[float, 
 
 def _root_score(log_odds: float) -> float:
     return (1 + math.exp(-log_odds)) ** -0.5
+
+
+def probability_of(log_odds: float) -> float:
+    return 1 / (1 + math.exp(min(-log_odds, _MAX_LOG_ODDS)))
 
 
 def log_odds_of(probability: float) -> float:

@@ -78,7 +78,9 @@ class LabelChecker:
         self._final: dict[int, _CheckedState] = {
             track.id: self._state_of(track)
             for track in scene_map.tracks.values()
-            if track.history.inspection and not track.history.has_provisional_inspection
+            if (track.history.inspection and not track.history.has_provisional_inspection)
+            # An object from format 4 stays as it is until its track changes.
+            or not scene_map.objects[track.object_id].is_judged
         }
         self._provisional: dict[int, _CheckedState] = {}
         self._failure_counts: Counter[int] = Counter()
@@ -190,7 +192,9 @@ class LabelChecker:
                 self._waiting_ids.discard(track_id)
                 continue
             last_check = self._provisional.get(track_id) or self._final.get(track_id)
-            if not (last_check and last_check.is_of(track)):
+            item = self._map.objects[track.object_id]
+            lacks_inspection = item.is_judged and not track.history.inspection
+            if lacks_inspection or not (last_check and last_check.is_of(track)):
                 self._wait(track)
         for keyframe_id, view in changes.keyframes.items():
             if view and keyframe_id > self._latest_id:
@@ -203,9 +207,9 @@ class LabelChecker:
         self._provisional.pop(track.id, None)
 
     def _checked_tracks_in(self, view: View) -> list[Track]:
-        """Return the checked tracks whose centres are in this view, which may have missed them."""
+        """Return the inspected tracks with centres in this view, which may have missed them."""
         nearby = self._map.tracks.near(view.pose.position, _MAX_MISS_RANGE_M)
-        tracks = [track for track in nearby if track.is_checked]
+        tracks = [track for track in nearby if track.history.inspection]
         centers = np.reshape([track.center for track in tracks], (-1, 3))
         _, in_image = view.intrinsics.project(view.pose.apply_inverse(centers))
         return [track for track, is_in_image in zip(tracks, in_image, strict=True) if is_in_image]

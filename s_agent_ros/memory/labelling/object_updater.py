@@ -80,9 +80,24 @@ class ObjectUpdater:
         # A segment gives way as soon as an object owns its surface, so nothing is listed twice.
         hand_over_to_tracks(changed, self._map)
 
-    def update_all_confirmations(self) -> None:
+    def update_searched(self, searched: Sequence[Track]) -> None:
+        """Save the tracks that a search has checked. A mere check judges no old object afresh."""
+        changed = []
+        for track in searched:
+            item, labels = self._map.objects.get(track.object_id), track.query_labels
+            listed_class = item.class_name if item and item.confirmed else None
+            if item is None or item.is_judged or labels.label not in (None, listed_class):
+                changed.append(track)
+            else:
+                status = "occluded" if labels.is_occluded and not item.confirmed else item.status
+                self._save(track, replace(item, also_called=labels.names, status=status))
+        self.update(changed)
+
+    def update_all_confirmations(self, former_imports: Sequence[SceneObject] = ()) -> None:
         """Decide again which tracks are confirmed, as is needed when imported objects change."""
         self._rebuild_outdated(list(self._map.tracks.values()))
+        for imported in former_imports:
+            self.update(self.tracks_suppressed_by(imported))
 
     def tracks_suppressed_by(self, imported: SceneObject) -> list[Track]:
         """Return the unconfirmed tracks that show this imported object."""
@@ -103,12 +118,13 @@ class ObjectUpdater:
         """Rebuild the objects of these unchanged tracks if their verdicts are new. Return those."""
         outdated = []
         for track in tracks:
-            item, verdict = self._map.objects[track.object_id], self._verdicts.of(track)
+            item = self._map.objects[track.object_id]
             # An object from format 4 stays as it was released until its own track changes.
-            if not item.label_probabilities and item.confirmed:
-                if self._is_already_imported(item) and not track.is_edited:
+            if not item.is_judged:
+                if item.confirmed and self._is_already_imported(item) and not track.is_edited:
                     self._save(track, replace(item, confirmed=False))
                 continue
+            verdict = self._verdicts.of(track)
             has_changed = item.label_probabilities != _recorded_probabilities(verdict)
             if has_changed or self._is_confirmed(track, item, verdict) != item.confirmed:
                 self._rebuild(track)
@@ -124,8 +140,9 @@ class ObjectUpdater:
 
     def _build_object(self, track: Track, verdict: Verdict) -> SceneObject:
         judgement, other_tiers = verdict.judgement, self._verdicts.other_tiers(track)
-        is_unknown = track.history.is_segment and not verdict.is_accepted
         history, keyframes = track.history, self._map.keyframes
+        # No verdict accepts what has gone, and yet a named segment keeps its name.
+        is_unknown = history.is_segment and not (verdict.is_accepted or history.is_missing)
         if history.first_seen_ns is None:
             history.first_seen_ns = keyframes.view(min(track.keyframe_ids)).stamp_ns
         item = SceneObject(
@@ -151,7 +168,9 @@ class ObjectUpdater:
         item = with_fitted_box(item, all_tiers, self._vocabulary, keyframes, is_rough=is_candidate)
         history.refine_latest_place(vector3(item.box.center.round(3)))
         is_occluded = track.query_labels.is_occluded and not verdict.is_accepted
-        status = "occluded" if is_occluded else status_of(history) or item.status
+        status = status_of(history) or item.status
+        if is_occluded and not history.is_missing:
+            status = "occluded"
         return replace(item, status=status, history=tuple(history.events))
 
     def _save(self, track: Track, item: SceneObject) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.bbox import Bbox
-from s_agent_ros.memory.labelling.judge import Judge
+from s_agent_ros.memory.labelling.judge import Judge, probability_of
 from s_agent_ros.memory.labelling.weights import PairWeights
 from s_agent_ros.memory.tracking.track import Track
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
@@ -35,7 +35,7 @@ def copy_probability(
     pair_weights = weights.same_label_pair if label == other_label else weights.other_label_pair
     features = pair_features(track, label, other, other_label, judge.vocabulary)
     log_odds = features @ [getattr(pair_weights, name) for name in PAIR_FEATURES]
-    return 1 / (1 + math.exp(-log_odds))
+    return probability_of(log_odds)
 
 
 def pair_features(

@@ -99,6 +99,11 @@ class SceneObject:
         return self.confirmed and not self.is_unknown
 
     @property
+    def is_judged(self) -> bool:
+        """False for an import, and for an object of format 4 whose track has not changed since."""
+        return bool(self.label_probabilities)
+
+    @property
     def is_estimated(self) -> bool:
         """Whether the depth was estimated from colour images, which makes the box rough."""
         return self.depth_source != "sensor"

@@ -58,7 +58,7 @@ def store_result(
         raise MapChangedError
     with scene_map.transaction():
         tracks = [_store_match(match, result, scene_map) for match in current]
-        ObjectUpdater(scene_map, vocabulary, config).update(tracks)
+        ObjectUpdater(scene_map, vocabulary, config).update_searched(tracks)
         scene_map.record_search(result.word, result.record)
 
 

@@ -159,7 +159,7 @@ class WordSearch:
 
     def _is_still_there(self, track: Track) -> bool:
         later_ids = keyframes_since_last_sighting(track, self._keyframes)
-        return not is_place_empty(track, later_ids, self._keyframes)
+        return not is_place_empty(track, later_ids, self._map)
 
     def _new_tracks(self, detections_by_keyframe: dict[int, list[Detection]]) -> list[Track]:
         """Fuse the detections among themselves, so that they never reshape a known object."""
@@ -292,12 +292,15 @@ class WordSearch:
             return Match(track, listed_class, fit, is_occluded=hypothesis.is_occluded)
         # A conference table is still a table, so such a word becomes only a second name.
         known_class = self._class_of(track)
+        if known_class and self._word.endswith(f" {known_class}"):
+            # The extra sightings score only the word, so they would count against the class.
+            return Match(track, listed_class, fit, is_accepted=True)
         return Match(
             track,
             listed_class,
             fit,
             is_accepted=True,
-            becomes_class=known_class is None or not self._word.endswith(f" {known_class}"),
+            becomes_class=True,
             extra_sightings=tuple(hypothesis.extra_sightings),
         )
 

@@ -38,6 +38,10 @@ def merge_identities(kept: Track, others: Sequence[Track]) -> None:
     object_ids = [object_id for track in tracks for object_id in class_ids(track)]
     edits = [track.edits for track in tracks if track.is_edited]
     history = tracks[0].history.model_copy(deep=True)
+    # Without an inspection, a listed object would be a candidate until its next label check.
+    inspected = next((track.history for track in tracks if track.history.inspection), history)
+    history.inspection = inspected.inspection
+    history.has_provisional_inspection = inspected.has_provisional_inspection
     kept.object_id, *history.former_ids = dict.fromkeys(object_ids or [kept.object_id])
     kept.history = history
     kept.edits = edits[0] if edits else Edits()
