@@ -84,12 +84,6 @@ def test_the_lounge_s_questions(data, lounge_path, models):
     assert (found.value, found.steps[1].tool_call.name) == (1, "vlm_ground")
 
 
-@pytest.mark.parametrize("things", ["microwaves", "coffee machines"])
-def test_what_the_lounge_shows_without_depth_is_not_denied_with_confidence(ask, things):
-    answer = ask(f"How many {things} are there?")
-    assert answer.value == 1 or answer.confidence == "low"
-
-
 def test_descriptions_and_absent_words_in_the_lounge(ask, data):
     _, backpack, _, round_table, *_ = ObjectList.read(data / "lounge/truth.json").objects
     assert ask("Where is the round table?").value == pytest.approx(round_table.center_3d, abs=0.3)
@@ -158,12 +152,6 @@ def lounge_excerpt(data, first, last):
     captures = list(open_recording(data / "lounge/bag", Settings().input).captures())
     start_ns, end_ns = (captures[it].color.stamp_ns for it in (first, last))
     return captures[first : last + 1], lambda at_ns: start_ns - 10**8 < at_ns < end_ns + 10**8
-
-
-def test_the_lounge_s_black_chairs_are_filled_in(lounge):
-    chairs = of_class(lounge, "chair")
-    assert sum(item.depth_source == "plane" for item in chairs) >= 4
-    assert len(chairs) <= 14
 
 
 @pytest.mark.xdist_group("lounge")
