@@ -9,6 +9,8 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.change.change_detector import ChangeDetector
 from s_agent_ros.memory.change.relocation import match_moved_objects
 from s_agent_ros.memory.config import MemoryConfig
+from s_agent_ros.memory.labelling.evidence import Evidence
+from s_agent_ros.memory.labelling.judge import mean_log_odds
 from s_agent_ros.memory.labelling.label_checker import LabelCheck
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
 from s_agent_ros.memory.poses.correction import apply_pose_corrections
@@ -100,7 +102,7 @@ class Mapper:
             self._update_objects([track])
             # A segment is gone if an object beside it has just taken its surface.
             item = self._map.objects.get(track.object_id)
-            if item and item.class_name == PERSON and not (item.confirmed or check.is_provisional):
+            if item and not (item.is_named or check.is_provisional) and _shows_person(track):
                 self._map.remove_track(track)
 
     def sweep(self, tile: Tile, must_stop: Callable[[], bool]) -> bool:
@@ -159,3 +161,10 @@ class Mapper:
         except BaseException:
             self._loop_closure = loop_closure
             raise
+
+
+def _shows_person(track: Track) -> bool:
+    """Return whether the judge takes the track for a person, or the classifier is sure of that."""
+    if track.judgement and track.judgement.label == PERSON:
+        return True
+    return mean_log_odds(Evidence.of(track).classifier_scores).get(PERSON, 0) > 0

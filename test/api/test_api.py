@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support import named
 from textured_room import PERIOD_NS, PINHOLE, WORLD, arc
 
 from s_agent_ros.api import Found, InputError, Observer, OwnDetector, Settings, SpatialMemory
@@ -33,8 +34,12 @@ def test_added_frames_give_objects_and_answers(tmp_path, has_depth):
             memory.add_frame(buffer, depth_m, pose, PINHOLE, stamp_ns=number * PERIOD_NS)
             if number == 0:
                 memory.add_frame(buffer, np.zeros(buffer.shape[:2]), pose, PINHOLE)
-                assert memory.ask("Where is the sofa?").status == "gap"
-        assert [item.object_id for item in memory.objects()] == ["jack_stand_1", "sofa_1"]
+                from_one_view = memory.ask("Where is the sofa?")
+                assert from_one_view.status == ("answered" if has_depth else "gap")
+                assert from_one_view.confidence != "high"
+        # Triangulated depth is rough enough to leave a lump on a wall, which is an unknown object.
+        objects = memory.objects() if has_depth else named(memory.objects())
+        assert [item.object_id for item in objects] == ["jack_stand_1", "sofa_1"]
         assert memory.ask("How long is the sofa?").value == pytest.approx(1.6, abs=0.15)
         assert memory.ask("How many beds are there?").value == 0
         assert memory.ask("How many pianos are there?").status == "gap"

@@ -88,7 +88,7 @@ def test_a_pause_confirms_what_is_in_view_and_classifies_no_crop_twice(
     backend.pause(should_resume=lambda: True)
     assert classes(scene_map) == []
     backend.pause()
-    assert classes(scene_map) == ["chair"]
+    assert classes(scene_map) == ["backpack", "chair"]
     backend.pause()
     backend.finish()
     assert len(seen_crops) == len(set(seen_crops)) > 0

@@ -5,7 +5,7 @@ from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 
 def test_the_default_vocabulary(vocabulary):
-    assert 135 <= len(vocabulary.things) <= 165
+    assert 190 <= len(vocabulary.things) <= 220
     assert {"piano", "bed", "toilet", "bathtub", "television"} <= vocabulary.things.keys()
     assert "foosball" not in str(vocabulary)
     assert vocabulary.canonical(" Couch") == "sofa"

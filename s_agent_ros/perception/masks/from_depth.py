@@ -24,6 +24,8 @@ _WINDOW_MARGIN_PX = 4
 _MIN_ENCLOSED_SHARE = 0.75
 # A patch that covers this share of the box may be a flat object, such as a poster.
 _FLAT_PATCH_BOX_SHARE = 0.6
+# A compact object is never flat, but a picture of one is, and then the patch covers this share.
+_PICTURED_PATCH_BOX_SHARE = 0.9
 
 # Points are in separate clusters across this share of the box's diagonal, or the minimum gap.
 _CLUSTER_GAP_SHARE = 0.06
@@ -145,7 +147,8 @@ class _Window:
             mask = self._main_cluster(self._main_depth_band(mask))
 
         # A poster or a sheet of paper has no patch of its own: it is part of a larger one.
-        flat = self._covering_patch() if outline is None and not object_class.compact else None
+        min_share = _PICTURED_PATCH_BOX_SHARE if object_class.compact else _FLAT_PATCH_BOX_SHARE
+        flat = self._covering_patch(min_share) if outline is None else None
         if (
             flat is not None
             and not (flat & seed).any()
@@ -167,10 +170,10 @@ class _Window:
         sizes = self._count_by_patch(self._patches.ravel())
         return (sizes > _MIN_ENCLOSED_SHARE * self._masker.patch_sizes)[self._patches]
 
-    def _covering_patch(self) -> Mask | None:
-        """Return the box's part of the patch that covers most of it, if any patch does."""
+    def _covering_patch(self, min_share: float) -> Mask | None:
+        """Return the box's part of the patch that covers this share of it, if any does."""
         sizes = self._count_by_patch(self._patches[self._box])
-        covers = sizes.max() > _FLAT_PATCH_BOX_SHARE * self._box.sum()
+        covers = sizes.max() > min_share * self._box.sum()
         return (self._patches == sizes.argmax()) & self._box if covers else None
 
     def _count_by_patch(self, patches: Ints) -> Ints:

@@ -59,6 +59,12 @@ def test_an_impossible_size_rules_a_label_out(judge):
     assert judge.judge(replace(evidence, inspection=Inspection(size_m=0.1))).label == "cup"
 
 
+def test_a_table_may_be_long_but_not_tall(judge):
+    long = seen("table", score=0.2, size_m=3)
+    assert judge.judge(replace(long, height_m=3)).probability < LISTED
+    assert judge.judge(replace(long, height_m=0.75)).probability > LISTED
+
+
 def test_a_thing_that_is_always_cut_off_may_look_small(judge):
     corner = seen("sofa", size_m=0.4)
     whole = judge.judge(seen("sofa", size_m=2)).probability
@@ -86,7 +92,7 @@ def test_extreme_weights_still_give_probabilities(vocabulary, bias):
         for name in ("label", "calibration")
     }
     judgement = Judge(vocabulary, weights.model_copy(update=parts)).judge(seen())
-    assert judgement.probability == pytest.approx(bias > 0)
+    assert judgement.probability == pytest.approx(1 if bias > 0 else 0)
 
 
 def test_the_reasons_are_sentences_about_the_evidence(vocabulary):

@@ -47,15 +47,19 @@ def ask(path, world, vocabulary, question):
 
 @pytest.mark.parametrize(
     ("label", "thickness_m", "expected"),
-    [("chair", 0.002, []), ("poster", 0.002, ["poster"]), ("chair", 0.45, ["chair"])],
-    ids=["a pictured chair", "a poster", "a chair against the wall"],
+    [
+        ("chair", 0.002, []),
+        ("backpack", 0.002, []),
+        ("poster", 0.002, ["poster"]),
+        ("chair", 0.45, ["chair"]),
+    ],
+    ids=["a pictured chair", "a pictured backpack", "a poster", "a chair against the wall"],
 )
 def test_a_solid_thing_is_not_flat_on_a_wall(path, vocabulary, label, thickness_m, expected):
     block = Block(label, (3 - thickness_m, -0.3, 0.4), (3, 0.3, 1.2))
     scene = visit(path, vocabulary, 0, block, poses=FACING_THE_WALL)
     assert listed(scene) == expected
-    (item,) = named(scene.objects)
-    assert expected or "only a picture" in " ".join(item.reasons)
+    assert [item.class_name for item in scene.objects] == [label]
 
 
 def test_a_camera_that_stands_still_lists_what_it_plainly_sees(path, vocabulary):
@@ -75,16 +79,20 @@ def test_a_camera_that_stands_still_lists_what_it_plainly_sees(path, vocabulary)
 
 def test_four_times_the_views_bring_no_ghost_and_lose_nothing(tmp_path, vocabulary):
     world = room(CHAIR, BACKPACK, Block("trash can", (0.3, -0.9, 0), (0.65, -0.55, 0.5)))
-    detect, found = world.detect, []
+    detect, classify, found = world.detect, world.classify, []
 
     def with_a_passing_mistake(color):
         """The third block is no trash can, but one view in four takes it for one."""
         found.append(detect(color))
         is_mistaken = len(found) % 4 == 0
-        scales = [0.25 * is_mistaken if name == "trash can" else 1 for name in found[-1].labels]
+        scales = [0.2 * is_mistaken if name == "trash can" else 1 for name in found[-1].labels]
         return replace(found[-1], scores=found[-1].scores * scales)
 
-    world.detect = with_a_passing_mistake
+    def unconvinced(crops):
+        doubt = {"cardboard box": 0.2, "trash can": 0.02}
+        return [doubt if "trash can" in scores else scores for scores in classify(crops)]
+
+    world.detect, world.classify = with_a_passing_mistake, unconvinced
     for count in (8, 32):
         path = build(tmp_path / f"{count}.db", world, orbit((0, 0, 0.3), 2.2, count), vocabulary)
         scene = read_scene(path)
@@ -111,8 +119,8 @@ def test_a_part_of_a_sofa_is_not_a_chair(path, vocabulary, chair, expected):
         world.detect = with_the_arm_in_the_sofas_box
     scene = read_scene(build(path, world, poses, vocabulary))
     assert listed(scene) == expected
-    (item,) = [item for item in scene.objects if item.class_name == "chair"]
-    assert item.confirmed or "It may be a part or a copy of a likelier 'sofa'." in item.reasons
+    reasons = [reason for item in scene.objects for reason in item.reasons]
+    assert ("It may be a part or a copy of a likelier 'sofa'." in reasons) == (chair is ARM)
 
 
 def test_two_visits_from_different_sides_double_nothing(path, vocabulary):
@@ -144,7 +152,7 @@ def test_a_thing_that_a_search_named_goes_missing_under_that_name(path, vocabula
     bongo = Block(UNNOTICED, (-0.2, 0.0, 0), (0.1, 0.3, 0.3), really="bongo")
     visit(path, vocabulary, 0, bongo, poses=AROUND[::2])
     assert ask(path, room(bongo), vocabulary, "How many bongos are there?").value == 1
-    (item,) = visit(path, vocabulary, 1, None, poses=AROUND[::2]).confirmed_objects
+    (item,) = visit(path, vocabulary, 1, None, poses=AROUND[::2]).objects
     assert (item.object_id, item.status) == ("bongo_1", "missing")
 
 
@@ -163,7 +171,7 @@ def test_an_object_that_a_search_found_hidden_can_go_missing(path, vocabulary):
         reject_word(
             scene_map, scene_map.tracks.values(), vocabulary, MemoryConfig(), is_occluded=True
         )
-    (item,) = visit(path, vocabulary, 1, None, poses=AROUND[:4]).confirmed_objects
+    (item,) = visit(path, vocabulary, 1, None, poses=AROUND[:4]).objects
     assert item.status == "missing"
 
 

@@ -109,7 +109,8 @@ def test_a_second_chair_that_drift_made_look_moved_gives_its_id_back(
     error, path = Pose(np.array([0, 0.8, 0])), tmp_path / "map.db"
     perceiver = Perceiver(world.detect, vocabulary, DetectionConfig())
     with open_map(path, create=True) as scene_map:
-        backend = Backend(scene_map, world.classify, vocabulary, MemoryConfig())
+        # The first chair's drifted copy has two views, and must not be a second match.
+        backend = Backend(scene_map, world.classify, vocabulary, MemoryConfig(min_views=3))
         views = [(pose, Pose()) for pose in west + east] + [(pose, error) for pose in aside[:2]]
         for stamp_ns, (pose, drift) in enumerate(views):
             frame = replace(

@@ -151,7 +151,9 @@ def test_a_thing_hidden_from_the_other_views_is_marked_occluded(tmp_path, vocabu
     path = build(
         tmp_path / "map.db", world, [Pose.looking_at(it, (0, 0, 0.3)) for it in eyes], vocabulary
     )
-    with open_agent(path, SETTINGS, world.models, None, vocabulary) as agent:
+    # Only the first two views show it.
+    settings = Settings(memory={"min_views": 3})
+    with open_agent(path, settings, world.models, None, vocabulary) as agent:
         answer = agent.ask("Where is the bongo?")
     assert "is occluded" in answer.gap
     assert answer.mitigation.startswith("Look at (-0.0")
