@@ -135,7 +135,8 @@ def _fit_label_weights(places: Sequence[LabelledPlace], judge: Judge) -> LabelWe
 def _fit_among_neighbours(places: Sequence[LabelledPlace], judge: Judge) -> JudgeWeights:
     """Fit the calibration and the pair weights to whether each track's best label is matched."""
     vocabulary, weights = judge.vocabulary, judge.weights
-    own_rows, is_right, pairs, pair_rows = [], [], [], []
+    own_rows: list[list[float]] = []
+    is_right, pairs, pair_rows = [], [], []
     for place in places:
         verdicts = Verdicts(place.map, judge, MemoryConfig())
         for track in place.map.tracks.values():
@@ -177,7 +178,7 @@ def _fit_among_neighbours(places: Sequence[LabelledPlace], judge: Judge) -> Judg
         by_doubt = -by_final[tracks] * doubts / (1 - doubts)
         by_own = (by_final + np.bincount(rivals, by_doubt, len(own))) * (1 - own)
         slopes = np.concatenate([by_own @ own_features, by_doubt * (1 - copies) @ features])
-        return -np.log(np.where(truth, final, 1 - final)).sum(), slopes
+        return -float(np.log(np.where(truth, final, 1 - final)).sum()), slopes
 
     priors = [_vector(prior, PAIR_FEATURES) for prior in (_SAME_LABEL_PRIOR, _OTHER_LABEL_PRIOR)]
     fitted = _minimise(loss, np.concatenate([_CALIBRATION_PRIOR, *priors]), _PAIR_SPREAD)

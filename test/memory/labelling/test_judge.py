@@ -60,7 +60,7 @@ def test_an_impossible_size_rules_a_label_out(judge):
 
 
 def test_a_table_may_be_long_but_not_tall(judge):
-    long = seen("table", score=0.2, size_m=3)
+    long = seen("table", score=0.4, size_m=3)
     assert judge.judge(replace(long, height_m=3)).probability < LISTED
     assert judge.judge(replace(long, height_m=0.75)).probability > LISTED
 
