@@ -201,7 +201,7 @@ def _minimise(
     def with_prior(vector: Floats) -> tuple[float, Floats]:
         value, slopes = loss(vector)
         offsets = (vector - prior) / spread
-        return value + offsets @ offsets / 2, slopes + offsets / spread
+        return value + float(offsets @ offsets) / 2, slopes + offsets / spread
 
     return np.round(minimize(with_prior, prior, jac=True, method="L-BFGS-B").x, _DECIMALS)
 
