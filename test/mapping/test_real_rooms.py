@@ -50,7 +50,11 @@ def test_the_lounge_has_its_black_chairs(lounge):
 
 @pytest.mark.parametrize(
     ("class_name", "center"),
-    [("coffee machine", (-5.0, -0.5, 1.2)), ("cardboard box", (-0.3, -3.9, 0.3)), ("cabinet", (-1.0, -5.0, 0.6))],
+    [
+        ("coffee machine", (-5.0, -0.5, 1.2)),
+        ("cardboard box", (-0.3, -3.9, 0.3)),
+        ("cabinet", (-1.0, -5.0, 0.6)),
+    ],
 )
 def test_the_lounge_has_what_few_detections_show(lounge, class_name, center):
     assert any(item.box.contains(center, 0.3) for item in of_class(lounge, class_name))

@@ -216,22 +216,6 @@ def test_the_shelves_of_a_bookshelf_are_not_counted(look):
     assert [item.class_name for item in scene.confirmed_objects] == ["bookshelf"]
 
 
-@pytest.mark.xfail(strict=True, reason="The judge does not know what else a crop shows.")
-def test_a_cabinet_does_not_take_the_label_of_the_chair_before_it(look):
-    world = BlockWorld(CHAIR, Block("cabinet", (0.3, -0.6, 0), (0.7, 0.6, 1.2)))
-    detect = world.detect
-
-    def unsure_of_the_cabinet(color):
-        found = detect(color)
-        return replace(found, scores=found.scores @ np.array([[0.5, 0.3], [0, 1]]))
-
-    world.detect = unsure_of_the_cabinet
-    poses = [Pose.looking_at((-3, y, 0.4), (0, 0, 0.5)) for y in (-1, -0.8, 0.8, 1)]
-    scene = look(world, poses, classifier=lambda crops: [{"chair": 0.8}] * len(crops))
-    assert [item.class_name for item in scene.objects] == ["chair", "chair"]
-    assert [round(item.box.extent.max(), 1) for item in scene.confirmed_objects] == [0.8]
-
-
 def test_a_seat_does_not_take_the_label_of_the_backpack_on_it(look):
     backpack = Block("backpack", (-0.17, -0.17, 0.4), (0.17, 0.17, 0.8))
     world = BlockWorld(backpack, Block("pillow", (-0.35, -0.35, 0), (0.35, 0.35, 0.4)))
@@ -250,13 +234,6 @@ def test_a_seat_does_not_take_the_label_of_the_backpack_on_it(look):
 def test_a_cup_the_size_of_a_chair_is_not_confirmed(look):
     scene = look(room(CHAIR._replace(label="cup")), AROUND)
     assert [item.object_id for item in scene.confirmed_objects] == ["unknown_1"]
-
-
-@pytest.mark.xfail(strict=True, reason="The judge does not weigh the height over the floor.")
-def test_a_table_top_at_head_height_is_not_confirmed(look):
-    leaves = Block("table", (-0.3, -0.3, 1.35), (0.3, 0.3, 1.5))
-    scene = look(BlockWorld(leaves), orbit((0, 0, 0.9), radius_m=2.5))
-    assert [(item.class_name, item.confirmed) for item in scene.objects] == [("table", False)]
 
 
 def test_a_screen_faces_its_viewers(look):

@@ -25,7 +25,7 @@ _DETECTOR_LABELS = 10
 _CLASSIFIER_LABELS = 4
 # This is added to each detector score, so that a label which it missed is unlikely but possible.
 _DETECTOR_SCORE_FLOOR = 0.01
-# A segment that was never detected is weighed as if each label had this score.
+# A segment's view in which the detector did not fire counts as this score for each label.
 _UNDETECTED_SCORE = 0.05
 # Further views repeat the same mistakes, so they add no more certainty.
 _MAX_VIEWS = 12
@@ -89,8 +89,9 @@ class Judge:
         labels = list(dict.fromkeys(labels))
 
         inspection, view_count = evidence.inspection, len(evidence.detector_scores)
-        is_undetected, is_segment = not view_count, bool(evidence.segment_view_count)
+        is_segment = bool(evidence.segment_view_count)
         view_count = evidence.segment_view_count or view_count
+        detected_share = len(evidence.detector_scores) / max(view_count, 1)
         best_log_odds = max(classifier.values(), default=0.0)
         crops = math.sqrt(min(len(evidence.classifier_scores), _MAX_CROPS))
         shared = {
@@ -108,8 +109,8 @@ class Judge:
         for label in labels:
             object_class = self.vocabulary.object_class(label)
             frequency = self._frequency(label, is_asked=label in asked)
-            score = _UNDETECTED_SCORE if is_undetected else detector.get(label, 0)
-            score += _DETECTOR_SCORE_FLOOR
+            score = _DETECTOR_SCORE_FLOOR + detected_share * detector.get(label, 0)
+            score += (1 - detected_share) * _UNDETECTED_SCORE
             margin = max(classifier.get(label, -math.inf) - best_log_odds, MIN_CLASSIFIER_MARGIN)
             is_new_word = label in asked and label not in self.vocabulary.things
             too_large, too_small = size_misfits(evidence, object_class)

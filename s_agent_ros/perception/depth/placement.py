@@ -106,7 +106,7 @@ class _Cells:
     """What all of a keyframe's boxes need to know about each cell."""
 
     def __init__(self, surfaces: Surfaces, rough: DepthView, floor_z_m: float | None) -> None:
-        rows, columns = np.indices(rough.depth_m.shape, np.float32)
+        rows, columns = np.indices(rough.depth_m.shape).astype(np.float32)
         self.rays = _rays(rough, rough.grid, columns, rows)
         self.normals = surfaces.normals
         self.is_floor = floor_cells(surfaces, floor_z_m)
@@ -198,7 +198,8 @@ class _Window:
             return None
         # Depth in front of the wall is the object's own. Depth behind it was seen through glass.
         in_front = np.count_nonzero(self.box & (behind_m < -slack_m))
-        if in_front > max(_MIN_CELLS, np.count_nonzero(self.box & (behind_m >= -slack_m))):
+        not_in_front = int(np.count_nonzero(self.box & (behind_m >= -slack_m)))
+        if in_front > max(_MIN_CELLS, not_in_front):
             return None
         return _Plane(normal, distance_m, 0)
 

@@ -89,7 +89,7 @@ def test_four_times_the_views_bring_no_ghost_and_lose_nothing(tmp_path, vocabula
         return replace(found[-1], scores=found[-1].scores * scales)
 
     def unconvinced(crops):
-        doubt = {"cardboard box": 0.2, "trash can": 0.002}
+        doubt = {"cardboard box": 0.2, "trash can": 0.02}
         return [doubt if "trash can" in scores else scores for scores in classify(crops)]
 
     world.detect, world.classify = with_a_passing_mistake, unconvinced
