@@ -17,6 +17,7 @@ from s_agent_ros.tools.relations import boxes, sides
 from s_agent_ros.tools.relations.orientation import facing_of, front_of, unknown_facing
 from s_agent_ros.tools.relations.regions import CURRENT_REGION, margin_inside_m, region_named
 from s_agent_ros.tools.relations.sectors import Sector, sector_of
+from s_agent_ros.tools.relations.unseen_floor import least_clearance_m
 from s_agent_ros.tools.result import Confidence, GapError, ids_of, listed
 from s_agent_ros.tools.tool import PlacedIdOrName, RegionName, Tool, ViewName
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
@@ -195,10 +196,7 @@ class RelationTool(Tool, use_attribute_docstrings=False):
         if relation == "in_view":
             return (1 if any(clue.view == self.view for clue in item.visual_clues) else -1), 0
         if relation == "on_floor":
-            floor_z_m, basis = floor_height(workspace)
-            selection.assumptions[basis] = None
-            reach_m = boxes.RESTING_M + item.uncertainty_m
-            return floor_z_m + reach_m - item.box.bottom_m, max(item.uncertainty_m, _VAGUENESS_M)
+            return _on_floor_verdict(item, selection, workspace)
         if self.region_name:
             selection.assumptions["An object is in the region that holds its centre."] = None
             return margin_inside_m(item.box.center, selection.region), item.uncertainty_m
@@ -299,7 +297,29 @@ def on_margin_m(item: SceneObject, support: SceneObject, workspace: Workspace) -
     """Return the margin by which `item` rests on `support`, allowing for their uncertainty."""
     is_table = workspace.object_class(support).flat_top
     slack_m = confidence.combined_uncertainty_m([item, support])
-    return boxes.on(item.box, support.box, only_on_top=is_table, slack_m=slack_m)
+    margin_m = boxes.on(item.box, support.box, only_on_top=is_table, slack_m=slack_m)
+    if margin_m > 0 and workspace.object_class(support).front == "seat":
+        # A chair's box reaches up to the table that it is pushed under.
+        for other in workspace.surroundings():
+            if workspace.object_class(other).flat_top:
+                on_table_m = boxes.on(item.box, other.box, only_on_top=True, slack_m=0)
+                if on_table_m > 0:
+                    return -on_table_m
+    return margin_m
+
+
+def _on_floor_verdict(item: SceneObject, selection: Selection, workspace: Workspace) -> _Verdict:
+    reach_m = boxes.RESTING_M + item.uncertainty_m
+    error_m = max(item.uncertainty_m, _VAGUENESS_M)
+    if workspace.scene.floor_z_m is None and workspace.scene.keyframe_count:
+        clearance_m = least_clearance_m(item, workspace)
+        if clearance_m > reach_m:
+            basis = "The floor was not seen, but it lies below every object and every table's legs."
+            selection.assumptions[basis] = None
+            return reach_m - clearance_m, error_m
+    floor_z_m, basis = floor_height(workspace)
+    selection.assumptions[basis] = None
+    return floor_z_m + reach_m - item.box.bottom_m, error_m
 
 
 def _stacking_margin_m(item: SceneObject, other: SceneObject, workspace: Workspace) -> float:
