@@ -9,6 +9,7 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
+from s_agent_ros.cli.evaluate.output import printable
 from s_agent_ros.cli.options import AsJson, ConfigPath, MapPath
 from s_agent_ros.memory.edits.importing import import_objects
 from s_agent_ros.memory.scene.object_list import ObjectList
@@ -63,7 +64,14 @@ def objects_command(
         console = Console(
             markup=False, emoji=False, highlight=False, width=_CONSOLE_WIDTH_CHARACTERS
         )
-        console.print(_table(objects, unit, with_reasons))
+        with console.capture() as table:
+            console.print(_table(objects, unit))
+        headings, *rows = table.get().splitlines()
+        typer.echo(headings.rstrip())
+        for item, row in zip(objects, rows, strict=True):
+            typer.echo(row.rstrip())
+            for reason in item.reasons if with_reasons else ():
+                typer.echo(f"     {printable(reason)}")
         if scene.regions:
             console.print(f"Regions: {', '.join(scene.regions)}.")
 
@@ -91,11 +99,11 @@ def save_pictures(map_path: Path, picture: Path | None, overlay: Path | None) ->
             save_picture(map_path, draw, path)
 
 
-def _table(objects: Sequence[SceneObject], unit: str, with_reasons: bool) -> Table:
+def _table(objects: Sequence[SceneObject], unit: str) -> Table:
     headings = ["id", "class", f"centre ({unit})", f"extent ({unit})", "views", "status"]
     table = Table(*headings, "probability", "or perhaps", box=None)
-    if with_reasons:
-        table.add_column("reasons")
+    for column in table.columns:
+        column.no_wrap = True
     for item in objects:
         status: str = item.status
         if not item.confirmed:
@@ -103,8 +111,8 @@ def _table(objects: Sequence[SceneObject], unit: str, with_reasons: bool) -> Tab
         if item.is_pinned:
             status += ", pinned"
         table.add_row(
-            item.object_id,
-            item.class_name,
+            printable(item.object_id),
+            printable(item.class_name),
             " ".join(f"{value:6.2f}" for value in item.box.center),
             " x ".join(f"{value:.2f}" for value in item.box.extent),
             str(len(item.visual_clues)) if item.source == "camera" else "import",
@@ -112,7 +120,6 @@ def _table(objects: Sequence[SceneObject], unit: str, with_reasons: bool) -> Tab
             f"{item.label_agreement:.2f}"
             if item.source == "camera" and not item.is_unknown
             else "",
-            guesses_text(item),
-            *(["\n".join(item.reasons)] if with_reasons else []),
+            printable(guesses_text(item)),
         )
     return table

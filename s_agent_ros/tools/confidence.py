@@ -1,6 +1,7 @@
 """How far a result can be trusted, given the evidence behind it."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import get_args
@@ -8,7 +9,7 @@ from typing import get_args
 import numpy as np
 
 from s_agent_ros.memory.scene.objects import SceneObject
-from s_agent_ros.tools.result import Confidence
+from s_agent_ros.tools.result import Confidence, listed
 
 _LEVELS = get_args(Confidence)
 # The judge's probability for an object's class must reach these for high and medium confidence.
@@ -19,6 +20,8 @@ _WELL_SEEN_VIEWS = 4
 # An amount or a position that is more uncertain than this gets at most medium confidence.
 _MAX_RELATIVE_UNCERTAINTY = 0.1
 _MAX_POSITION_UNCERTAINTY_M = 0.2
+# More objects than this with the same caveat share one sentence.
+_MAX_SEPARATE_CAVEATS = 2
 _CAVEATS = {
     "partially_seen": "was only partly measured, so it may reach further than measured",
     "occluded": "is occluded; look at it from another side to be sure",
@@ -95,13 +98,19 @@ def combined_uncertainty_m(objects: Iterable[SceneObject]) -> float:
 
 
 def caveats(objects: Iterable[SceneObject]) -> list[str]:
-    """Return a warning sentence for each object whose status or single view calls for one."""
-    sentences = []
+    """Return the warnings that the objects' statuses and single views call for."""
+    ids_by_caveat: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for item in objects:
         if item.status in _CAVEATS:
-            sentences.append(f"{item.object_id} {_CAVEATS[item.status]}.")
+            ids_by_caveat[_CAVEATS[item.status]][item.object_id] = None
         if item.source == "camera" and len(item.visual_clues) == 1:
-            sentences.append(f"{item.object_id} was seen from one viewpoint only.")
+            ids_by_caveat["was seen from one viewpoint only"][item.object_id] = None
+    sentences = []
+    for caveat, ids in ids_by_caveat.items():
+        if len(ids) > _MAX_SEPARATE_CAVEATS:
+            sentences.append(f"Each of {listed(list(ids))} {caveat}.")
+        else:
+            sentences += [f"{object_id} {caveat}." for object_id in ids]
     return sentences
 
 

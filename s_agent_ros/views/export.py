@@ -14,7 +14,7 @@ from s_agent_ros.views.colors import color_of
 
 _COLUMNS = (
     "object_id,class,status,confirmed,source,depth_source,views,unit,"
-    "x,y,z,extent_x,extent_y,extent_z,qx,qy,qz,qw,uncertainty"
+    "x,y,z,extent_x,extent_y,extent_z,qx,qy,qz,qw,uncertainty,probability"
 )
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _VERTEX = np.dtype([("xyz", "<f8", 3), ("rgb", "u1", 3), ("object", "<i4"), ("is_edge", "u1")])
@@ -45,6 +45,7 @@ def as_csv(objects: Sequence[SceneObject], unit: str) -> bytes:
                 len(item.visual_clues) if is_from_camera else 0,
                 unit,
                 *(f"{number:.4f}" for number in numbers),
+                f"{item.label_agreement:.2f}" if is_from_camera and not item.is_unknown else "",
             ]
         )
     return file.getvalue().encode()

@@ -7,6 +7,7 @@ import shapely
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox, ScaledTranslation
 
 from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.memory.scene.floor_map import FREE, OCCUPIED, UNSEEN, FloorMap
@@ -19,6 +20,9 @@ from s_agent_ros.views.colors import UNKNOWN_COLOR
 _CLASS_COLORS = [colormaps["tab10"](number) for number in range(10) if number != 7]
 _ARROW_LENGTH_M = 0.4
 _LABEL_STRIP_HALF_WIDTH_M = 0.1
+_LABEL_SHIFTS_LINES = (0, 1, -1, 2, -2)
+# A picture with more labels is unreadable anyway, and comparing them all would be slow.
+_MAX_LABELS_SEPARATED = 200
 _SHADES = {"free": (FREE, 1.0), "occupied": (OCCUPIED, 0.45), "unseen": (UNSEEN, 0.85)}
 
 
@@ -44,6 +48,7 @@ def draw_floor(scene: Scene, floor: FloorMap | None) -> Figure:
             _draw_object(
                 axes, item, _CLASS_COLORS[classes.index(item.class_name) % len(_CLASS_COLORS)]
             )
+    _separate_labels(figure, axes)
     return figure
 
 
@@ -51,6 +56,24 @@ def pixels_of(figure: Figure) -> Pixels:
     file = io.BytesIO()
     figure.savefig(file, format="png", bbox_inches="tight")
     return decode_color_file(file.getvalue())
+
+
+def _separate_labels(figure: Figure, axes: Axes) -> None:
+    """Move each label that would cover an earlier one up or down by a few lines."""
+    axes.autoscale_view()
+    axes.apply_aspect()
+    taken: list[Bbox] = []
+    for label in axes.texts[:_MAX_LABELS_SEPARATED]:
+        box = label.get_window_extent()
+        for lines in _LABEL_SHIFTS_LINES:
+            shifted = box.translated(0, lines * box.height)
+            if not shifted.count_overlaps(taken):
+                shift_in = lines * box.height / figure.dpi
+                shift = ScaledTranslation(0, shift_in, figure.dpi_scale_trans)
+                label.set_transform(axes.transData + shift)
+                box = shifted
+                break
+        taken.append(box)
 
 
 def _draw_cells(axes: Axes, floor: FloorMap) -> None:
@@ -82,7 +105,7 @@ def _draw_object(axes: Axes, item: SceneObject, color: tuple[float, ...]) -> Non
         item.object_id,
         ha="center",
         va="bottom",
-        color=color if item.is_unknown else "black",
+        color="0.3" if item.is_unknown else "black",
         fontsize=8,
         parse_math=False,
     )

@@ -164,6 +164,7 @@ def test_the_exports(s_agent, room, tmp_path):
         "chair",
         "sink",
     ]
+    assert 0.6 <= float(rows[3]["probability"]) <= 1
     assert float(rows[3]["extent_z"]) == pytest.approx(0.8, abs=0.03)
     points = open3d.t.io.read_point_cloud(str(cloud)).point
     is_chair = (points["object"].numpy() == 3) & (points["is_edge"].numpy() == 0)

@@ -23,7 +23,7 @@ def test_an_unknown_object_is_addressed_by_its_id_or_as_unknown():
 
 def test_asking_what_an_object_is_gives_its_class_or_the_guesses():
     assert ask("What is cup_1?", SCENE).value == "cup"
-    assert "The likeliest are crate 0.31, basket 0.12." in ask("What is unknown_3?", SCENE).gap
+    assert "Best guesses: crate 0.31, basket 0.12." in ask("What is unknown_3?", SCENE).gap
 
 
 def test_lists_and_counts_give_the_named_objects_and_mention_the_unknown():
@@ -67,8 +67,9 @@ def test_the_list_and_the_report_give_probabilities_guesses_and_reasons(s_agent,
             scene_map.save_object(item)
     picture = tmp_path / "map.png"
     _, *rows = s_agent("objects", "--map", path, "--reasons", "--picture", picture).out.splitlines()
+    assert rows.pop(1) == "     It is <flat>."
     assert [row.split()[0] for row in rows] == ["table_1", "vase_1", "unknown_3"]
-    assert rows[0].split()[-4:] == ["0.95", "It", "is", "<flat>."]
+    assert rows[0].split()[-1] == "0.95"
     assert "crate 0.31, basket 0.12" in rows[2]
     records = json.loads(s_agent("objects", "--map", path, "--json").out)["objects"]
     assert records[2]["label_probabilities"] == {"crate": 0.31, "basket": 0.12}

@@ -123,7 +123,7 @@ def _name_object(phrase: NounPhrase, grounder: Grounder) -> Moves[Proposal]:
         guesses = guesses_text(item)
         raise GapError(
             f"{item.object_id}, at {point_text(item.box.center)}, fits no label well enough."
-            + (f" The likeliest are {guesses}." if guesses else ""),
+            + (f" Best guesses: {guesses}." if guesses else ""),
             "Ask whether there is what you take it for, or name it with `s-agent edit rename`.",
         )
     place = yield from locate(item.object_id, grounder)

@@ -76,7 +76,7 @@ class Detect(Tool, use_attribute_docstrings=False):
             if item.rival_class and not item.is_unknown
         ]
         notes += [
-            f"{item.object_id} has no name; the likeliest are {guesses_text(item)}."
+            f"{item.object_id} has no name; best guesses: {guesses_text(item)}."
             for item in named[:MAX_LISTED]
             if item.is_unknown and guesses_text(item)
         ]
