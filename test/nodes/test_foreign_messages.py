@@ -1,6 +1,7 @@
 """What comes over the network is mapped or refused, and never spoils the map."""
 
 from array import array
+from dataclasses import replace
 
 import pytest
 from block_world import observe
@@ -62,6 +63,20 @@ def test_observations(tmp_path, vocabulary):
         survives(attempt, 600)
         assert all(len(it.boxes) for _, it in scene_map.keyframes.features("blocks"))
     assert read_scene(tmp_path / "map.db").objects
+
+
+def test_a_placed_sighting_with_many_labels_arrives_unchanged(vocabulary):
+    perceiver = Perceiver(ROOM.detect, vocabulary, DetectionConfig())
+    observation = observe(perceiver, ROOM.frame(WALK[0]))
+    scores = {label: 0.5**rank for rank, label in enumerate(list(vocabulary.things)[:30])}
+    placed = replace(observation.sightings[0], scores=scores, depth_source="plane")
+    message = messages.observation_to_message(replace(observation, sightings=(placed,)))
+    received = messages.observation_from_message(
+        deserialize_message(serialize_message(message), type(message))
+    )
+    (sighting,) = received.sightings
+    assert (sighting.scores, sighting.depth_source) == (scores, "plane")
+    assert received.surface_piece == observation.surface_piece
 
 
 @pytest.mark.parametrize(

@@ -263,7 +263,7 @@ def test_parameters_are_described_and_none_that_names_a_file_can_be_set(imported
     for name in ("map", "detection.vocabulary_file", "models.detector", "planner.model"):
         assert not set_parameter(name, "/etc/passwd").successful
     assert "up to 60 characters" in set_parameter("detection.extra_things", "x" * 61).reason
-    assert set_parameter("detection.extra_things", ["pallet", "forklift"]).successful
+    assert set_parameter("detection.extra_things", ["wheelbarrow", "anvil"]).successful
 
 
 @pytest.mark.parametrize(

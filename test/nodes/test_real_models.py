@@ -32,6 +32,13 @@ def wait_until_settled(listener):
         time.sleep(SETTLED_AFTER_S)
 
 
+def is_denied_or_doubted(answer, word):
+    """A count of 0 is withheld while something in the map could still be the thing."""
+    if answer.gap:
+        return answer.gap.startswith(f"No {word} is confirmed")
+    return answer.number == 0
+
+
 @pytest.fixture
 def check_live_mapping(start, client, listener, model_cache):
     def check(bag, rate, question, metres):
@@ -45,15 +52,16 @@ def check_live_mapping(start, client, listener, model_cache):
         assert heard.values("perception: link")["dropped"] == "0"
         direction = client.ask("Which way is the sofa?")
         searched = client.ask("How many trombones are there?")
-        assert (searched.number, "vlm_ground" in searched.steps[1].tool_call) == (0, True)
+        assert is_denied_or_doubted(searched, "trombone"), searched.text
+        assert any("vlm_ground" in step.tool_call for step in searched.steps)
         assert client.ask("Where is the pink sofa?").gap.startswith("No pink sofa")
         assert "libtorch" not in Path(f"/proc/{agent.pid}/maps").read_text()
 
         count = int(heard.values("perception: frames")["things looked for"])
-        extra = Parameter("detection.extra_things", value="pallet").to_parameter_msg()
+        extra = Parameter("detection.extra_things", value="wheelbarrow").to_parameter_msg()
         heard.call(SetParameters, "/agent/set_parameters", parameters=[extra])
         wait_for(lambda: int(heard.values("perception: frames")["things looked for"]) == count + 1)
-        assert client.ask("How many pallets are there?").number == 0
+        assert is_denied_or_doubted(client.ask("How many wheelbarrows are there?"), "wheelbarrow")
 
         interrupt(perception)
         interrupt(agent)
