@@ -32,8 +32,12 @@ _MAX_VIEWS = 12
 _MAX_CROPS = 3
 MIN_CLASSIFIER_MARGIN = -8.0
 """In log odds, a label that is further behind the best than this is simply ruled out."""
+# No error of measurement makes a thing this many times larger than its class allows.
+_MAX_SIZE_ERROR_RATIO = 1.25
 _MAX_LOG_SIZE_RATIO = 2.0
 _MAX_PROBABILITY = 0.999
+# Whatever weights a user's file holds, the odds must not overflow.
+_MAX_LOG_ODDS = 500.0
 
 
 class Judge:
@@ -65,14 +69,14 @@ class Judge:
         weights = self.weights.calibration
         log_odds = weights.bias + weights.label * log_odds_of(float(shares.max()))
         log_odds += weights.any_label * log_odds_of(float(shares.sum()))
-        best = 1 / (1 + math.exp(-log_odds))
+        best = probability_of(log_odds)
         probabilities = {label: min(share, best) for label, share in probabilities.items()}
         return Judgement(probabilities | {labels[order[0]]: best})
 
     def shares(self, evidence: Evidence, asked: Collection[str] = ()) -> tuple[list[str], Floats]:
         """Return the labels and their shares. What is left of 1 goes to "none of these"."""
         labels, features = self.features(evidence, asked)
-        odds = np.exp(features @ self._label_weights)
+        odds = np.exp(np.minimum(features @ self._label_weights, _MAX_LOG_ODDS))
         return labels, odds / (1 + odds.sum())
 
     def features(self, evidence: Evidence, asked: Collection[str] = ()) -> tuple[list[str], Floats]:
@@ -107,29 +111,25 @@ class Judge:
             score = _UNDETECTED_SCORE if is_undetected else detector.get(label, 0)
             score += _DETECTOR_SCORE_FLOOR
             margin = max(classifier.get(label, -math.inf) - best_log_odds, MIN_CLASSIFIER_MARGIN)
+            is_new_word = label in asked and label not in self.vocabulary.things
             too_large, too_small = size_misfits(evidence, object_class)
             own = {
                 "detector_score": math.log(score),
                 "classifier_margin": crops * margin,
                 "classifier_score": crops * _root_score(best_log_odds + margin),
                 "sure_margin": crops * margin * _root_score(best_log_odds),
-                "habit": (not is_segment) * self._habit(label),
-                "segment_margin": is_segment * crops * margin,
+                "habit": (not is_segment) * self.weights.habits.get(label, 0),
+                "decisive_margin": (is_segment or is_new_word) * crops * margin,
                 "occasional_class": frequency == "occasional",
                 "rare_class": frequency == "rare",
                 "too_large": too_large,
-                "impossible_size": max(0, too_large - math.log(2)),
+                "impossible_size": max(0, too_large - math.log(_MAX_SIZE_ERROR_RATIO)),
                 "too_small": too_small,
                 "only_pictured": inspection.is_flush and object_class.solid,
             }
             values = shared | own
             rows.append([values[name] for name in FEATURES])
         return labels, np.reshape(rows, (-1, len(FEATURES)))
-
-    def _habit(self, label: str) -> float:
-        """A new word such as 'pool table' is given about as readily as its last word."""
-        habits = self.weights.habits
-        return habits.get(label, habits.get(label.rpartition(" ")[2], 0))
 
     def _frequency(self, label: str, *, is_asked: bool) -> str:
         """People ask for what they expect, so a question makes a class one step more common."""
@@ -173,6 +173,10 @@ def size_misfits(evidence: Evidence, object_class: ObjectClass) -> tuple[float, 
 
 def _root_score(log_odds: float) -> float:
     return (1 + math.exp(-log_odds)) ** -0.5
+
+
+def probability_of(log_odds: float) -> float:
+    return 1 / (1 + math.exp(min(-log_odds, _MAX_LOG_ODDS)))
 
 
 def log_odds_of(probability: float) -> float:

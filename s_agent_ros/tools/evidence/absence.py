@@ -17,12 +17,18 @@ from s_agent_ros.tools.result import Confidence, GapError, listed
 from s_agent_ros.tools.wording.names import ANY_CLASS, Names
 from s_agent_ros.tools.workspace import Workspace
 
-# "No" is refused if the chance that something in the map is the thing reaches this.
-MAX_CHANCE_FOR_NO = 0.15
+# "No" is refused if the chance that something in the map is the thing reaches a limit. A small
+# thing often leaves no more than a trace, so the limit rises with its class's longest usual side.
+SIZES_M = (0.5, 0.8, 2.0)
+MAX_CHANCES_FOR_NO = (0.05, 0.25, 0.45)
 # From this chance on, the keyframes are searched first, and a "No" gets low confidence.
 NEGLIGIBLE_CHANCE = 0.05
 # Above this chance, the answer to "Is there one?" is "Yes, probably".
 MIN_CHANCE_FOR_YES = 0.5
+# Many faint suspects are only noise, so the likeliest must have this probability too.
+MIN_LEAD_FOR_YES = 0.4
+# The models misname small things often, so this many unnamed ones of its size could hide one.
+MIN_CLUTTER_COUNT = 5
 # An object with at least this probability is reported as doubtful.
 MIN_DOUBTFUL_PROBABILITY = 0.15
 # An object that could be the thing, but was never judged as one, gets this probability.
@@ -47,6 +53,10 @@ _SINGLE_VIEW_SHARE = 0.2
 # A keyframe faces the directions within this angle of its own, about half a camera's field.
 _HALF_FIELD_DEG = 30
 _SUSPECTS_NAMED = 3
+# What is not listed never earns more than low confidence.
+_MAX_SUSPECT_PROBABILITY = 0.6
+# A candidate whose labels' probabilities add up to this is probably something.
+_MIN_CLUTTER_PROBABILITY = 0.5
 _WORDS_FOR_PEOPLE = {
     "person", "people", "human", "adult", "man", "men", "woman", "women", "child", "children",
     "kid", "baby", "boy", "girl",
@@ -109,15 +119,17 @@ def confirm_absence(
         _check_class_was_looked_for(name, names)
         possible = suspects(name, names, place)
         chance = chance_of_any(possible)
-        if chance >= MAX_CHANCE_FOR_NO:
+        least_m, most_m = _usual_sizes_m(name, names)
+        if chance >= np.interp(most_m, SIZES_M, MAX_CHANCES_FOR_NO):
             raise suspects_gap(name, possible, place)
         _check_glimpses(name, names)
+        if most_m <= MIN_CONSPICUOUS_SIZE_M and name != ANY_CLASS:
+            _check_clutter(name, names, place)
         if chance >= NEGLIGIBLE_CHANCE:
             weaknesses.append(f"Unlikely to be one, but not ruled out: {_described(possible)}.")
         glimpse_count = sum(_unexplained_glimpses(name, names).values())
         if glimpse_count:
             weaknesses.append(f"Keyframes that may show a {name}, without depth: {glimpse_count}.")
-        least_m, _ = names.usual_sizes_m(name) or (0, 0)
         if least_m < MIN_CONSPICUOUS_SIZE_M:
             weaknesses.append(f"A small or unfamiliar {name} is easily missed.")
 
@@ -167,15 +179,18 @@ def probable_members(class_name: str, names: Names, place: Place) -> list[Suspec
         for suspect in suspects(class_name, names, place, MIN_DOUBTFUL_PROBABILITY)
         if suspect.is_judged and not suspect.item.is_named
     ]
-    return judged if chance_of_any(judged) > MIN_CHANCE_FOR_YES else []
+    has_lead = bool(judged) and judged[0].probability >= MIN_LEAD_FOR_YES
+    return judged if has_lead and chance_of_any(judged) > MIN_CHANCE_FOR_YES else []
 
 
 def chance_of_any(possible: Sequence[Suspect]) -> float:
     """Return the chance that at least one of the suspects, the likeliest first, is the thing.
 
     Suspects in one place are usually one object, and the judge errs alike on all the chairs of a
-    room. So a place counts once, and of the named objects only the likeliest counts.
+    room. So a place counts once, of the named objects only the likeliest counts, and
+    the faint suspects that any large map has in numbers do not add up.
     """
+    possible = possible[:_SUSPECTS_NAMED]
     centers = np.reshape([suspect.item.box.center for suspect in possible], (-1, 3))
     is_named = np.array([suspect.item.is_named for suspect in possible], bool)
     is_counted = np.zeros(len(possible), bool)
@@ -256,8 +271,7 @@ def _as_label(item: SceneObject, labels: Collection[str]) -> Suspect:
     """Return the object as a suspect for any of these labels."""
     judged = [value for label, value in item.label_probabilities.items() if label in labels]
     if judged:
-        # The judge lists what is likelier than this, unless it is a part or a copy of something.
-        return Suspect(item, min(sum(judged), MIN_CHANCE_FOR_YES), is_judged=True)
+        return Suspect(item, min(sum(judged), _MAX_SUSPECT_PROBABILITY), is_judged=True)
     # Imported objects and maps of format 4 have only a class and a rival.
     if item.class_name not in labels and item.rival_class not in labels:
         return Suspect(item, 0.0)
@@ -304,6 +318,35 @@ def _check_class_was_looked_for(class_name: str, names: Names) -> None:
         )
     if searched_count(class_name, names) < MIN_KEYFRAMES_SEARCHED:
         raise too_few_views_gap(class_name)
+
+
+def _usual_sizes_m(class_name: str, names: Names) -> tuple[float, float]:
+    """A 'pool table' is about as large as a table. A wholly new word may be a small thing."""
+    head = names.class_of(class_name.rpartition(" ")[2])
+    sizes_m = names.usual_sizes_m(class_name)
+    if sizes_m is None and head:
+        # The least size stays unknown, so that such a "No" keeps its low confidence.
+        sizes_m = 0, (names.usual_sizes_m(head) or (0, MIN_CONSPICUOUS_SIZE_M))[1]
+    return sizes_m or (0, MIN_CONSPICUOUS_SIZE_M)
+
+
+def _check_clutter(class_name: str, names: Names, place: Place) -> None:
+    sizes_m = _usual_sizes_m(class_name, names)
+    clutter = place.select(
+        [
+            item
+            for item in names.scene.index.candidates
+            if sum(item.label_probabilities.values()) >= _MIN_CLUTTER_PROBABILITY
+            and _fits_size(item, sizes_m)
+        ]
+    )
+    if len(clutter) >= MIN_CLUTTER_COUNT:
+        examples = _described([Suspect(item, 0) for item in clutter])
+        raise GapError(
+            f"No {class_name}{place.words} is confirmed, but {len(clutter)} things that "
+            f"could not be named might be one: {examples}.",
+            "Look at them from nearby.",
+        )
 
 
 def _unexplained_glimpses(class_name: str, names: Names) -> dict[str, int]:
@@ -391,7 +434,7 @@ def _described(possible: Sequence[Suspect]) -> str:
     descriptions = []
     for item, probability, is_judged in possible:
         remarks = [f"mapped as a {item.class_name}"] if item.is_named else []
-        if is_judged and probability < MIN_CHANCE_FOR_YES:
+        if is_judged and probability < _MAX_SUSPECT_PROBABILITY:
             remarks.append(f"probability {probability:.2f}")
         remark = f" ({', '.join(remarks)})" if remarks else ""
         descriptions.append(f"{item.object_id} at {point_text(item.box.center)}{remark}")
