@@ -19,6 +19,8 @@ MAX_SIGHTINGS = 500
 MAX_GRID_CELLS = 2**20
 _MAX_LABELS = 5000
 _MAX_CAMERA_HEIGHT_M = 100.0
+# Tracks divide by sums of squared scores, which must not round to zero.
+_MIN_BEST_SCORE = 1e-9
 
 
 def validate_observation(observation: Observation) -> None:
@@ -61,7 +63,7 @@ def _is_valid_sighting(sighting: Sighting, camera: Intrinsics, has_depth: Mask) 
         and 0 <= top < bottom <= camera.height
         and all(0 <= score <= 1 for score in sighting.scores.values())
         and sighting.depth_source in (None, *get_args(DepthSource))
-        and any(sighting.scores.values())
+        and max(sighting.scores.values(), default=0) >= _MIN_BEST_SCORE
         and sighting.mask.shape == has_depth.shape
         and bool(has_depth[sighting.mask].any())
     )

@@ -27,9 +27,11 @@ BOTH = ["chair_1", "sofa_1"]
 
 
 def wait_for_both(client):
-    wait_for(lambda: ids(client.objects()) == BOTH)
-    centers = [(it.center_3d.x, it.center_3d.y) for it in client.objects()]
-    np.testing.assert_allclose(centers, [(0.45, 0.75), (-0.1, -0.35)], atol=0.05)
+    """Where the world has the foosball table, a sweep may also have listed it as unknown."""
+    wait_for(lambda: [name for name in ids(client.objects()) if "unknown" not in name] == BOTH)
+    centers = [(item.center_3d.x, item.center_3d.y) for item in client.objects()]
+    expected = [(0.45, 0.75), (-0.1, -0.35), (-0.65, 0.8)]
+    np.testing.assert_allclose(centers, expected[: len(centers)], atol=0.05)
 
 
 @pytest.mark.smoke
@@ -171,6 +173,7 @@ def test_either_node_can_be_killed_and_comes_back(start, client, listener):
     )
     heard.play(third)
     wait_for(lambda: heard.values("agent: map")["keyframes"] == "12")
+    wait_for(lambda: any("unknown" in name for name in ids(client.objects())))
     wait_for_both(client)
     assert wait_for(lambda: client.find("foosball table").objects)[0].center_3d.x == pytest.approx(
         -0.65, abs=0.05

@@ -120,7 +120,7 @@ def confirm_absence(
         possible = suspects(name, names, place)
         chance = chance_of_any(possible)
         least_m, most_m = _usual_sizes_m(name, names)
-        if chance >= np.interp(most_m, SIZES_M, MAX_CHANCES_FOR_NO):
+        if chance >= max_chance_for_no(name, names):
             raise suspects_gap(name, possible, place)
         _check_glimpses(name, names)
         if most_m <= MIN_CONSPICUOUS_SIZE_M and name != ANY_CLASS:
@@ -181,6 +181,11 @@ def probable_members(class_name: str, names: Names, place: Place) -> list[Suspec
     ]
     has_lead = bool(judged) and judged[0].probability >= MIN_LEAD_FOR_YES
     return judged if has_lead and chance_of_any(judged) > MIN_CHANCE_FOR_YES else []
+
+
+def max_chance_for_no(class_name: str, names: Names) -> float:
+    _, most_m = _usual_sizes_m(class_name, names)
+    return float(np.interp(most_m, SIZES_M, MAX_CHANCES_FOR_NO))
 
 
 def chance_of_any(possible: Sequence[Suspect]) -> float:
