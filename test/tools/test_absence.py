@@ -88,8 +88,14 @@ def test_one_confusion_on_many_chairs_counts_once():
 
 
 def test_a_group_word_adds_up_its_classes():
-    scene = surveyed(unknown(1, ELSEWHERE, {"oven": 0.09, "microwave": 0.09}))
+    scene = surveyed(unknown(1, ELSEWHERE, {"oven": 0.16, "stove": 0.16, "dishwasher": 0.16}))
     assert ask("Is there an oven?", scene).value is False
+    assert "unknown_1" in ask("Is there an appliance?", scene).gap
+
+
+def test_a_group_is_not_denied_while_one_of_its_classes_cannot_be():
+    scene = surveyed(unknown(1, ELSEWHERE, {"kettle": 0.2}, SMALL))
+    assert "unknown_1" in ask("Is there a kettle?", scene).gap
     assert "unknown_1" in ask("Is there an appliance?", scene).gap
 
 
@@ -121,7 +127,7 @@ def test_a_part_of_a_listed_object_is_no_suspect():
     laptop = judged("laptop_1", ON_TABLE, {"laptop": 0.9})
     keys = judged("keyboard_0", ON_TABLE, {"keyboard": 0.8}, SMALL, confirmed=False)
     assert ask("Is there a keyboard?", surveyed(laptop, keys)).value is False
-    assert ask("Is there a keyboard?", surveyed(keys)).status == "gap"
+    assert ask("Is there a keyboard?", surveyed(keys)).text.startswith("Yes, probably")
 
 
 def test_several_likely_candidates_give_a_probable_yes():

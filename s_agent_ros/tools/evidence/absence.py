@@ -118,10 +118,10 @@ def confirm_absence(
     for name in classes:
         _check_class_was_looked_for(name, names)
         possible = suspects(name, names, place)
+        if prevent_no(possible, name, names):
+            raise suspects_gap(name, possible, place)
         chance = chance_of_any(possible)
         least_m, most_m = _usual_sizes_m(name, names)
-        if chance >= max_chance_for_no(name, names):
-            raise suspects_gap(name, possible, place)
         _check_glimpses(name, names)
         if most_m <= MIN_CONSPICUOUS_SIZE_M and name != ANY_CLASS:
             _check_clutter(name, names, place)
@@ -183,9 +183,21 @@ def probable_members(class_name: str, names: Names, place: Place) -> list[Suspec
     return judged if has_lead and chance_of_any(judged) > MIN_CHANCE_FOR_YES else []
 
 
-def max_chance_for_no(class_name: str, names: Names) -> float:
-    _, most_m = _usual_sizes_m(class_name, names)
-    return float(np.interp(most_m, SIZES_M, MAX_CHANCES_FOR_NO))
+def prevent_no(possible: Sequence[Suspect], class_name: str, names: Names) -> bool:
+    """Return whether these suspects, the likeliest first, are too strong to deny the class."""
+    # The limits are for the judge's probabilities. They say nothing about what it never weighed.
+    if any(not each.is_judged and each.probability >= UNJUDGED_PROBABILITY for each in possible):
+        return True
+    # A group is not denied while one of its classes could not be.
+    for name in (class_name, *names.group_classes(class_name)):
+        own = possible
+        if name != class_name:
+            own = [_as_label(item, names.labels(name)) for item, *_ in possible]
+            own.sort(key=lambda suspect: -suspect.probability)
+        _, most_m = _usual_sizes_m(name, names)
+        if chance_of_any(own) >= np.interp(most_m, SIZES_M, MAX_CHANCES_FOR_NO):
+            return True
+    return False
 
 
 def chance_of_any(possible: Sequence[Suspect]) -> float:

@@ -218,7 +218,7 @@ def _not_found_gap(subject: str, names: Names) -> GapError:
             f"Look at {point_text(candidate.box.center)} from nearby and from another side.",
         )
     possible = absence.suspects(subject, names)
-    if absence.chance_of_any(possible) >= absence.max_chance_for_no(subject, names):
+    if absence.prevent_no(possible, subject, names):
         return absence.suspects_gap(subject, possible)
     search_record = scene.word_searches.get(subject)
     if search_record and search_record.lead:

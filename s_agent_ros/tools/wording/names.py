@@ -226,9 +226,13 @@ class Names:
                 return class_name
         return None
 
+    def group_classes(self, word: str) -> tuple[str, ...]:
+        """Return the classes of a group such as 'appliance', or nothing for any other word."""
+        return tuple(self._vocabulary.groups.get(word, ()))
+
     def labels(self, class_name: str) -> set[str]:
         """Return the labels that count as the class: its own, its group's and their kinds."""
-        classes = {class_name, *self._vocabulary.groups.get(class_name, ())}
+        classes = {class_name, *self.group_classes(class_name)}
         return classes.union(*(self._vocabulary.object_class(name).kinds for name in classes))
 
     def _mapped_as(self, labels: set[str]) -> list[SceneObject]:
