@@ -14,6 +14,7 @@ from s_agent_ros.memory.labelling.view_choice import views_to_check
 from s_agent_ros.memory.labelling.weights import JudgeWeights
 from s_agent_ros.memory.map_changes import MapChanges
 from s_agent_ros.memory.scene_map import SceneMap
+from s_agent_ros.memory.tracking import association
 from s_agent_ros.memory.tracking.history import Inspection
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 from s_agent_ros.perception.observation import Classifier, LabelScores, View
@@ -159,9 +160,21 @@ class LabelChecker:
         keyframe_ids = track.keyframe_ids
         has_moved_on = max(keyframe_ids) <= latest_id - _DUE_AFTER_UNSEEN_KEYFRAMES
         if last_check is None:
-            return has_moved_on or len(keyframe_ids) >= _DUE_AFTER_SEEN_KEYFRAMES
+            is_ready = has_moved_on or len(keyframe_ids) >= _DUE_AFTER_SEEN_KEYFRAMES
+            return is_ready and not self._lies_on_unchecked_track(track)
         is_stale = last_check.keyframe_id <= latest_id - _DUE_AGAIN_AFTER_KEYFRAMES
         return is_stale or (has_moved_on and not last_check.is_of(track))
+
+    def _lies_on_unchecked_track(self, track: Track) -> bool:
+        """A fragment that is checked before its whole would be listed until the whole is."""
+        return any(
+            other.id in self._waiting_ids
+            and other.id not in self._final
+            and len(other.keyframe_ids) > len(track.keyframe_ids)
+            and association.look_alike(track, other)
+            and association.lies_on(track, other)
+            for other in self._map.tracks.near(track.surface.bounds, 0)
+        )
 
     def _worth_checking(self, tracks: list[Track]) -> list[Track]:
         worth = list(filter(self._is_worth_checking, tracks))
