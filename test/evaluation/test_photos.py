@@ -10,6 +10,8 @@ from PIL import Image
 from s_agent_ros.evaluation.photos.class_names import classes_by_name
 from s_agent_ros.evaluation.photos.labelled_photos import read_labelled_photos
 from s_agent_ros.evaluation.photos.naming import joint_label
+from s_agent_ros.memory.labelling.judge import Judge
+from s_agent_ros.memory.labelling.weights import JudgeWeights
 
 BOXES = [(10, 10, 70, 70), (90, 10, 150, 70), (10, 90, 70, 150), (90, 90, 150, 150)]
 NAMES = ["pottedplant", "Coffee Table", "sofa", "gizmo"]
@@ -86,8 +88,9 @@ def test_boxes_shrink_with_a_large_photo(tmp_path):
     assert (color.shape, edges.tolist()) == ((50, 960, 3), [[50, 10, 500, 40]])
 
 
-def test_the_detector_settles_what_the_classifier_finds_close():
-    assert joint_label({"chair": 0.5}, {"stool": 0.3, "chair": 0.25}) == "chair"
+def test_the_detector_settles_what_the_classifier_finds_close(vocabulary):
+    judge = Judge(vocabulary.without_sizes(), JudgeWeights.load())
+    assert joint_label({"chair": 0.5}, {"stool": 0.3, "chair": 0.25}, judge) == "chair"
 
 
 def test_every_class_of_the_real_photos_but_people_is_in_the_vocabulary(data, vocabulary):

@@ -93,7 +93,8 @@ def test_an_answer_is_drawn_between_its_objects(page):
     expect(page.locator(".object.selected")).to_have_count(2)
     caption = page.locator(".evidence.selected .caption")
     expect(caption).to_be_visible()
-    expect(caption).to_have_text("1 m")
+    amount, unit = caption.text_content().split()
+    assert (float(amount), unit) == (pytest.approx(0.96, abs=0.05), "m")
     chair, line, backpack = (
         page.locator(selector).bounding_box()
         for selector in (

@@ -70,7 +70,10 @@ def seen_ends(
     rim, probes = _rim_and_probes(box, points, step_m)
     by_view = [_read(rim, probes, *pair) for pair in zip(sightings, depths, strict=True)]
     readings = _Readings(*map(np.array, zip(*by_view, strict=True)))
-    votes = _votes(box, readings, step_m, trusts_bboxes=trusts_bboxes).sum(axis=0).reshape(3, 2, -1)
+    votes = _votes(
+        box, readings, step_m, trusts_bboxes=trusts_bboxes, is_estimated=depths[0].is_estimated
+    )
+    votes = votes.sum(axis=0).reshape(3, 2, -1)
     ended_share, continued_share = (votes > 0).mean(axis=2), (votes < 0).mean(axis=2)
     return ended_share >= np.maximum(_MIN_ENDED_SHARE, _MIN_ENDED_PER_CONTINUED * continued_share)
 
@@ -122,7 +125,9 @@ def _read(rim: Floats, probes: Floats, sighting: TrackedSighting, depth: DepthVi
     )
 
 
-def _votes(box: Box, readings: _Readings, step_m: float, *, trusts_bboxes: bool) -> Ints:
+def _votes(
+    box: Box, readings: _Readings, step_m: float, *, trusts_bboxes: bool, is_estimated: bool
+) -> Ints:
     """Return, by view and probe, 1 if the object ends, -1 if it runs on, and otherwise 0."""
     local = box.pose.apply_inverse(readings.points.reshape(-1, 3)).reshape(readings.points.shape)
     beyond_face_m = _SIGNS * local[:, _PROBES, _AXES] - box.extent[_AXES] / 2
@@ -140,7 +145,9 @@ def _votes(box: Box, readings: _Readings, step_m: float, *, trusts_bboxes: bool)
     # The plane that an object lies on runs on around it, so there the 2D box must show the end.
     shortest_m, middle_m, _ = np.sort(box.extent)
     is_flat = shortest_m < _MAX_FLAT_RATIO * middle_m
-    is_support = trusts_bboxes & (is_flat | (local[..., 2] < (step_m - box.extent[2]) / 2))
+    is_low = local[..., 2] < (step_m - box.extent[2]) / 2
+    # The same holds for estimated depth, which smears a surface past its edge.
+    is_support = trusts_bboxes & (is_flat | is_low | is_estimated)
     outside_share = readings.is_outside_bbox.reshape(len(local), 6, -1).mean(axis=2)
     runs_on &= ~(is_support & (outside_share >= _MIN_ENDED_SHARE).repeat(_PROBES_PER_FACE, axis=1))
     is_step = has_surface & (np.abs(readings.rim_behind_m) <= step_m)
