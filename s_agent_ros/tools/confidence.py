@@ -13,7 +13,7 @@ from s_agent_ros.tools.result import Confidence, listed
 
 _LEVELS = get_args(Confidence)
 # The judge's probability for an object's class must reach these for high and medium confidence.
-HIGH_PROBABILITY = 0.9
+HIGH_PROBABILITY = 0.95
 MEDIUM_PROBABILITY = 0.7
 # An object that fewer viewpoints show gets at most medium confidence.
 _WELL_SEEN_VIEWS = 4

@@ -85,9 +85,9 @@ def _count_misses(track: Track, views: list[View], range_m: float, keyframes: Ke
             continue
         visibility = keyframes.depth(keyframe_id).visibility(points)
         # An empty place means that the object came or went, which is for the change detector.
-        is_shown = (
-            visibility.hidden.mean() < _MAX_HIDDEN_SHARE
-            and visibility.seen_through.mean() < _MAX_SEEN_THROUGH_SHARE
+        # That ignores placed tracks, for which it rather means that the place is wrong.
+        is_shown = visibility.hidden.mean() < _MAX_HIDDEN_SHARE and (
+            track.is_placed or visibility.seen_through.mean() < _MAX_SEEN_THROUGH_SHARE
         )
         if is_shown and not any(map(view.repeats, counted)):
             counted.append(view)

@@ -6,10 +6,9 @@ import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.bbox import Bbox
-from s_agent_ros.memory.labelling.judge import Judge, probability_of
+from s_agent_ros.memory.labelling.judge import Judge, mean_log_odds, probability_of
 from s_agent_ros.memory.labelling.weights import PairWeights
 from s_agent_ros.memory.tracking.track import Track
-from s_agent_ros.perception.observation import best_label
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 PAIR_FEATURES = tuple(PairWeights.model_fields)
@@ -81,10 +80,9 @@ def pair_features(
 
 
 def _is_classified_as(track: Track, label: str) -> bool:
-    """Return whether the classifier chose this label in most of the track's crops."""
     crops = [sighting.classifier_scores for sighting in track.sightings]
-    choices = [best_label(scores) for scores in crops if scores]
-    return choices.count(label) > len(choices) / 2
+    ranking = mean_log_odds([scores for scores in crops if scores])
+    return next(iter(ranking), None) == label
 
 
 def _share_inside(track: Track, other: Track, slack_m: float) -> float:

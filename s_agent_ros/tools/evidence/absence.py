@@ -21,13 +21,15 @@ from s_agent_ros.tools.workspace import Workspace
 # thing often leaves no more than a trace, so the limit rises with its class's longest usual side.
 SIZES_M = (0.5, 0.8, 2.0)
 MAX_CHANCES_FOR_NO = (0.05, 0.25, 0.45)
+# What can be built in, as a dishwasher can, hardly stands out, and has this share of the limit.
+BUILT_IN_LIMIT_SHARE = 0.55
 # From this chance on, the keyframes are searched first, and a "No" gets low confidence.
 NEGLIGIBLE_CHANCE = 0.05
 # Above this chance, the answer to "Is there one?" is "Yes, probably".
 MIN_CHANCE_FOR_YES = 0.5
 # Many faint suspects are only noise, so the likeliest must have this probability too.
 MIN_LEAD_FOR_YES = 0.4
-# The models misname small things often, so this many unnamed ones of its size could hide one.
+# The models misname small things often, so this many unnamed small things could hide one.
 MIN_CLUTTER_COUNT = 5
 # An object with at least this probability is reported as doubtful.
 MIN_DOUBTFUL_PROBABILITY = 0.15
@@ -195,7 +197,10 @@ def prevent_no(possible: Sequence[Suspect], class_name: str, names: Names) -> bo
             own = [_as_label(item, names.labels(name)) for item, *_ in possible]
             own.sort(key=lambda suspect: -suspect.probability)
         _, most_m = _usual_sizes_m(name, names)
-        if chance_of_any(own) >= np.interp(most_m, SIZES_M, MAX_CHANCES_FOR_NO):
+        limit = np.interp(most_m, SIZES_M, MAX_CHANCES_FOR_NO)
+        if names.may_be_built_in(name):
+            limit = max(BUILT_IN_LIMIT_SHARE * limit, MAX_CHANCES_FOR_NO[0])
+        if chance_of_any(own) >= limit:
             return True
     return False
 
@@ -348,20 +353,19 @@ def _usual_sizes_m(class_name: str, names: Names) -> tuple[float, float]:
 
 
 def _check_clutter(class_name: str, names: Names, place: Place) -> None:
-    sizes_m = _usual_sizes_m(class_name, names)
     clutter = place.select(
         [
             item
             for item in names.scene.index.candidates
             if sum(item.label_probabilities.values()) >= _MIN_CLUTTER_PROBABILITY
-            and _fits_size(item, sizes_m)
+            and _fits_size(item, (0, MIN_CONSPICUOUS_SIZE_M))
         ]
     )
     if len(clutter) >= MIN_CLUTTER_COUNT:
         examples = _described([Suspect(item, 0) for item in clutter])
         raise GapError(
             f"No {class_name}{place.words} is confirmed, but {len(clutter)} things that "
-            f"could not be named might be one: {examples}.",
+            f"could not be named might be or hold one: {examples}.",
             "Look at them from nearby.",
         )
 

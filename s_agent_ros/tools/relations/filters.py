@@ -30,6 +30,8 @@ Relation = Literal[
 METRIC_RELATIONS = ("within", "near")
 
 _UNANCHORED_RELATIONS = ("on_floor", "in_region", "in_view")
+_MAX_HEIGHT_ON_BACKREST_M = 0.4
+_MIN_BACKREST_M = 0.15
 _LOCAL_RELATIONS = ("on", "under", "above", "inside", "touching", "next_to", "near", "within")
 # With more objects than this to test, the distant objects are ruled out by a quick check first.
 _PREFILTER_ABOVE_COUNT = 50
@@ -299,6 +301,9 @@ def on_margin_m(item: SceneObject, support: SceneObject, workspace: Workspace) -
     slack_m = confidence.combined_uncertainty_m([item, support])
     margin_m = boxes.on(item.box, support.box, only_on_top=is_table, slack_m=slack_m)
     if margin_m > 0 and workspace.object_class(support).front == "seat":
+        # A seat's box ends at the top of its backrest, where nothing tall can stand.
+        if item.box.top_m - item.box.bottom_m > _MAX_HEIGHT_ON_BACKREST_M:
+            margin_m = min(margin_m, support.box.top_m - _MIN_BACKREST_M - item.box.bottom_m)
         # A chair's box reaches up to the table that it is pushed under.
         for other in workspace.surroundings():
             if workspace.object_class(other).flat_top:

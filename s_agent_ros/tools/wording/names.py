@@ -199,6 +199,11 @@ class Names:
             return None
         return min(least_m for least_m, _ in known_m), max(most_m for _, most_m in known_m)
 
+    def may_be_built_in(self, class_name: str) -> bool:
+        """Return whether an object of the class can lie flush with what is around it."""
+        things = self._vocabulary.things
+        return any(not things[label].solid for label in self.labels(class_name) & things.keys())
+
     def kind_of(self, words: str) -> tuple[str, str] | None:
         """Return the narrower kind that `words` names, and its class: ('mug', 'cup') for 'mugs'."""
         for form in singular_forms(plain_name(words)):
