@@ -55,12 +55,12 @@ things:
   counter: {size_m: [0.9, 6], synonyms: [countertop, worktop], kinds: [kitchen counter], solid: true}
   sink: {size_m: [0.3, 1.2], synonyms: [washbasin, basin], kinds: [kitchen sink, bathroom sink], solid: true}
   faucet: {size_m: [0.1, 0.5], synonyms: [tap], solid: true}
-  refrigerator: {size_m: [0.5, 2.2], synonyms: [fridge], stands: true, parts: [door]}
+  refrigerator: {size_m: [0.5, 2.2], synonyms: [fridge], stands: true, parts: [door], built_in_near: [counter, sink]}
   oven: {size_m: [0.4, 1.1], frequency: occasional}
   stove: {size_m: [0.4, 1.2], frequency: occasional, synonyms: [hob, cooktop, cooker, stovetop], kinds: [kitchen range], parts: [oven], solid: true}
   range hood: {size_m: [0.5, 1.3], frequency: rare, solid: true}
   microwave: {size_m: [0.35, 0.8], synonyms: [microwave oven], compact: true}
-  dishwasher: {size_m: [0.5, 1], frequency: occasional}
+  dishwasher: {size_m: [0.5, 1], frequency: occasional, built_in_near: [counter, sink]}
   coffee machine: {size_m: [0.2, 0.8], frequency: occasional, synonyms: [coffee maker, espresso machine], kinds: [espresso machine], compact: true, solid: true}
   kettle: {size_m: [0.15, 0.35], frequency: occasional, solid: true}
   toaster: {size_m: [0.15, 0.45], frequency: occasional, solid: true}

@@ -50,6 +50,8 @@ class ObjectClass(StrictModel):
     parts: tuple[Name, ...] = ()
     """Classes that a part of the object may be detected as, such as a laptop's keyboard. Such a
     part is not counted as an object."""
+    built_in_near: tuple[Name, ...] = ()
+    """Classes near which the object is often behind a cupboard's front, out of sight."""
     solid: bool = False
     """The object always stands out from a wall, so one that is flat on a wall is only pictured."""
     compact: bool = False

@@ -147,7 +147,7 @@ def test_too_few_views_confirm_nothing_and_a_later_process_carries_on(look):
     ("opinion", "is_confirmed"),
     [
         ({"chair": 0.9}, True),
-        ({"chair": 0.001}, False),
+        ({"chair": 1e-7}, False),
         ({"wall": 0.9}, False),
         ({"cup": 0.9, "chair": 0.1}, False),
     ],

@@ -296,14 +296,15 @@ def test_input_that_cannot_be_trusted_stores_nothing(rig, cause, bag, refused):
     assert cause in refused(bag(rig))
 
 
-def test_a_detection_with_no_valid_depth_makes_no_object(bag, replayed):
+def test_a_detection_with_no_valid_depth_is_not_taken_as_measured(bag, replayed):
     def blind_to_the_chair(stamp, depth_m):
         pose = WALK[(stamp.stamp.sec * S + stamp.stamp.nanosec - Rig.start_ns) // Rig.period_ns]
         is_chair = ROOM.frame(pose).color[..., 1] == 255
         return raw(stamp, "32FC1", np.where(is_chair, np.float32("-inf"), depth_m))
 
     _, path = replayed(bag(Rig(depth=blind_to_the_chair)))
-    assert [item.object_id for item in read_scene(path).confirmed_objects] == ["sofa_1"]
+    sources = {item.object_id: item.depth_source for item in read_scene(path).confirmed_objects}
+    assert sources == {"chair_1": "plane", "sofa_1": "sensor"}
 
 
 def test_late_tf_still_gives_each_frame_the_pose_at_its_stamp(bag):

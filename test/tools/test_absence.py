@@ -99,6 +99,14 @@ def test_a_group_is_not_denied_while_one_of_its_classes_cannot_be():
     assert "unknown_1" in ask("Is there an appliance?", scene).gap
 
 
+def test_what_may_be_built_into_a_kitchen_is_not_denied_there():
+    sink = judged("sink_1", (0, 5, 0.8), {"sink": 0.95}, (0.5, 0.4, 0.2))
+    kitchen = surveyed(TABLE, sink)
+    assert "could be built in near sink_1" in ask("Is there a dishwasher?", kitchen).gap
+    assert ask("Is there a dishwasher on the table?", kitchen).value is False
+    assert ask("Is there a dishwasher?", surveyed(TABLE)).value is False
+
+
 def test_an_unjudged_unknown_object_could_be_any_class_of_its_size():
     scene = surveyed(unknown(1, ELSEWHERE, {}, (2, 1.5, 0.6)))
     assert "unknown_1" in ask("Is there a bed?", scene).gap

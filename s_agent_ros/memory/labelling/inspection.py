@@ -7,6 +7,7 @@ import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.bbox import bbox_area, bbox_slices, expand_bbox
+from s_agent_ros.geometry.depth_view import Visibility
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.tracking.history import Inspection
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
@@ -22,6 +23,10 @@ _MIN_IN_IMAGE_SHARE = 0.9
 # and found less than this share of it hidden, or of its place empty.
 _MAX_HIDDEN_SHARE = 0.4
 _MAX_SEEN_THROUGH_SHARE = 0.7
+# A view of this share of a track that was placed without depth can refute the place,
+_MIN_REFUTED_SHARE = 0.3
+# if it measures the nearest surface this far behind the track.
+_OPEN_AIR_M = 0.5
 # Counting stops here, so that a visit in the dark cannot outweigh everything else.
 _MAX_MISSES_PER_SIGHTING = 8
 
@@ -81,19 +86,27 @@ def _count_misses(track: Track, views: list[View], range_m: float, keyframes: Ke
             continue
         view = keyframes.view(keyframe_id)
         _, in_image = view.intrinsics.project(view.pose.apply_inverse(points))
-        if in_image.mean() < _MIN_IN_IMAGE_SHARE:
+        if in_image.mean() < (_MIN_REFUTED_SHARE if track.is_placed else _MIN_IN_IMAGE_SHARE):
             continue
         visibility = keyframes.depth(keyframe_id).visibility(points)
-        # An empty place means that the object came or went, which is for the change detector.
-        # That ignores placed tracks, for which it rather means that the place is wrong.
-        is_shown = visibility.hidden.mean() < _MAX_HIDDEN_SHARE and (
-            track.is_placed or visibility.seen_through.mean() < _MAX_SEEN_THROUGH_SHARE
-        )
-        if is_shown and not any(map(view.repeats, counted)):
+        if _is_miss(visibility, is_placed=track.is_placed) and not any(map(view.repeats, counted)):
             counted.append(view)
             if len(counted) >= (1 + _MAX_MISSES_PER_SIGHTING) * len(views):
                 break
     return len(counted) - len(views)
+
+
+def _is_miss(visibility: Visibility, *, is_placed: bool) -> bool:
+    is_shown = (
+        visibility.in_image.mean() >= _MIN_IN_IMAGE_SHARE
+        and visibility.hidden.mean() < _MAX_HIDDEN_SHARE
+    )
+    if not is_placed:
+        # An empty place means that the object came or went, which is for the change detector.
+        return bool(is_shown and visibility.seen_through.mean() < _MAX_SEEN_THROUGH_SHARE)
+    # For a track without depth, it rather means that the place was guessed wrongly.
+    is_open_air = visibility.behind_m[visibility.in_image] > _OPEN_AIR_M
+    return bool(is_shown or is_open_air.mean() >= _MAX_SEEN_THROUGH_SHARE)
 
 
 def _mask_fill(sighting: TrackedSighting, view: View) -> float:

@@ -32,6 +32,8 @@ _MAX_VIEWS = 12
 _MAX_CROPS = 3
 MIN_CLASSIFIER_MARGIN = -8.0
 """In log odds, a label that is further behind the best than this is simply ruled out."""
+# The classifier scores even the blurriest crop of a known thing higher than these log odds.
+_NO_LABEL_LOG_ODDS = -7.0
 # No error of measurement makes a thing this many times larger than its class allows.
 _MAX_SIZE_ERROR_RATIO = 1.25
 _MAX_LOG_SIZE_RATIO = 2.0
@@ -92,7 +94,7 @@ class Judge:
         is_segment = bool(evidence.segment_view_count)
         view_count = evidence.segment_view_count or view_count
         detected_share = len(evidence.detector_scores) / max(view_count, 1)
-        best_log_odds = max(classifier.values(), default=0.0)
+        best_log_odds = max(*classifier.values(), _NO_LABEL_LOG_ODDS) if classifier else 0.0
         crops = math.sqrt(min(len(evidence.classifier_scores), _MAX_CROPS))
         shared = {
             "bias": 1.0,
@@ -114,6 +116,7 @@ class Judge:
             margin = max(classifier.get(label, -math.inf) - best_log_odds, MIN_CLASSIFIER_MARGIN)
             is_new_word = label in asked and label not in self.vocabulary.things
             too_large, too_small = size_misfits(evidence, object_class)
+            excess = max(0, too_large - math.log(_MAX_SIZE_ERROR_RATIO))
             own = {
                 "detector_score": math.log(score),
                 "classifier_margin": crops * margin,
@@ -124,7 +127,7 @@ class Judge:
                 "occasional_class": frequency == "occasional",
                 "rare_class": frequency == "rare",
                 "too_large": too_large,
-                "impossible_size": max(0, too_large - math.log(_MAX_SIZE_ERROR_RATIO)),
+                "impossible_size": excess * (1 + excess),
                 "too_small": too_small,
                 "only_pictured": inspection.is_flush and object_class.solid,
             }

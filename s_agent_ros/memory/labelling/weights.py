@@ -26,7 +26,8 @@ class LabelWeights(StrictModel):
     crops: float
     """The root of the number of crops that were classified."""
     classifier_margin: float
-    """The classifier's log odds for the label less the best label's, times that root."""
+    """The classifier's log odds for the label less the best label's, times that root. If every
+    label scores very low, "no label" is the best."""
     classifier_score: float
     """The root of the classifier's score for the label. Only a clear crop scores high."""
     sure_margin: float
@@ -43,7 +44,7 @@ class LabelWeights(StrictModel):
     """The log of the ratio by which the thing exceeds its class's usual size."""
     too_small: float
     impossible_size: float
-    """The part of that log that lies beyond any error of measurement."""
+    """The part of that log that lies beyond any error of measurement, plus its square."""
     mask_fill: float
     """The share of the 2D boxes that the masks fill."""
     estimated_depth: float

@@ -125,6 +125,7 @@ def confirm_absence(
         chance = chance_of_any(possible)
         least_m, most_m = _usual_sizes_m(name, names)
         _check_glimpses(name, names)
+        _check_cupboards(name, names, place)
         if most_m <= MIN_CONSPICUOUS_SIZE_M and name != ANY_CLASS:
             _check_clutter(name, names, place)
         if chance >= NEGLIGIBLE_CHANCE:
@@ -367,6 +368,23 @@ def _check_clutter(class_name: str, names: Names, place: Place) -> None:
             f"No {class_name}{place.words} is confirmed, but {len(clutter)} things that "
             f"could not be named might be or hold one: {examples}.",
             "Look at them from nearby.",
+        )
+
+
+def _check_cupboards(class_name: str, names: Names, place: Place) -> None:
+    neighbours = place.select(
+        [
+            item
+            for neighbour_class in names.built_in_near(class_name)
+            for item in names.members(neighbour_class)
+            if item.is_present
+        ]
+    )
+    if neighbours:
+        raise GapError(
+            f"No {class_name}{place.words} is confirmed, but one could be built in near "
+            f"{neighbours[0].object_id}, where it would look like a cupboard.",
+            f"Look behind the cupboard fronts near {point_text(neighbours[0].box.center)}.",
         )
 
 

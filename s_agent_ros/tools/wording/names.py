@@ -199,6 +199,12 @@ class Names:
             return None
         return min(least_m for least_m, _ in known_m), max(most_m for _, most_m in known_m)
 
+    def built_in_near(self, class_name: str) -> list[str]:
+        """Return the classes near which one of this class may be behind a cupboard's front."""
+        things = self._vocabulary.things
+        labels = sorted(self.labels(class_name) & things.keys())
+        return list(dict.fromkeys(name for label in labels for name in things[label].built_in_near))
+
     def may_be_built_in(self, class_name: str) -> bool:
         """Return whether an object of the class can lie flush with what is around it."""
         things = self._vocabulary.things

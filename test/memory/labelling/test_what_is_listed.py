@@ -82,7 +82,7 @@ def test_four_times_the_views_bring_no_ghost_and_lose_nothing(tmp_path, vocabula
     detect, classify, found = world.detect, world.classify, []
 
     def with_a_passing_mistake(color):
-        """The third block is no trash can, but the first view takes it for one."""
+        """The third block is a cardboard box, but the first view takes it for a trash can."""
         found.append(detect(color))
         is_mistaken = len(found) == 1
         scales = [0.25 * is_mistaken if name == "trash can" else 1 for name in found[-1].labels]
@@ -98,7 +98,7 @@ def test_four_times_the_views_bring_no_ghost_and_lose_nothing(tmp_path, vocabula
         path = build(tmp_path / f"{count}.db", world, orbit((0, 0, 0.3), 2.2, count), vocabulary)
         scene = read_scene(path)
         assert "trash can" in [item.class_name for item in scene.objects]
-        assert listed(scene) == ["backpack", "chair"]
+        assert listed(scene) == ["backpack", "cardboard box", "chair"]
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from block_world import COLORS, Block, BlockWorld, build, observe, orbit
 from scipy.spatial.transform import Rotation
+from support import of_class
 
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.storage.reader import read_scene
@@ -105,6 +106,21 @@ def test_black_chairs_in_a_row_are_one_object_each(vocabulary, tmp_path):
     centers = np.array(sorted((item.box.center for item in found), key=lambda center: center[1]))
     assert centers == pytest.approx(np.array([middle_of(chair) for chair in chairs]), abs=0.15)
     assert {item.depth_source for item in found} == {"plane"}
+
+
+def test_a_wrongly_guessed_place_is_weakened_by_views_through_a_part_of_it(vocabulary, tmp_path):
+    fridge = Block("refrigerator", (2.2, -0.3, 0), (2.8, 0.3, 1.9))
+    pose = Pose.looking_at((-1.5, 0, 1.5), middle_of(fridge))
+    path = build(tmp_path / "map.db", BlockWorld(fridge), [pose], vocabulary, depth_m=blinded)
+    (guessed,) = of_class(read_scene(path), "refrigerator")
+
+    # These views are too near to hold all of it.
+    nearer = [Pose.looking_at((1, y, 1), (2.3, 0, 0.8)) for y in np.linspace(-0.9, 0.9, 7)]
+    empty_room = BlockWorld(fridge.moved(-5, 0), walls=((-3, -4), (4, 4)))
+    build(path, empty_room, nearer, vocabulary, 10**10)
+    (refuted,) = (item for item in read_scene(path).objects if item.depth_source == "plane")
+    assert refuted.label_agreement < guessed.label_agreement
+    assert "missed it in 7 other views" in " ".join(refuted.reasons)
 
 
 def test_a_sheet_placed_behind_a_measured_thing_does_not_prove_it_gone(vocabulary, tmp_path):
