@@ -62,13 +62,17 @@ def reconstruct(
         folder, database = Path(scratch), Path(scratch, "features.db")
         _extract_features(selected, pinhole, folder, database, progress)
         progress("Matching images", 0, 1)
+        verification = pycolmap.TwoViewGeometryOptions()
+        verification.ransac.random_seed = 0
         if is_video or len(selected) > _MAX_IMAGES_MATCHED_EXHAUSTIVELY:
             pairing = pycolmap.SequentialPairingOptions(
                 overlap=_SUCCESSORS_MATCHED, quadratic_overlap=False
             )
-            pycolmap.match_sequential(database, pairing_options=pairing)
+            pycolmap.match_sequential(
+                database, pairing_options=pairing, verification_options=verification
+            )
         else:
-            pycolmap.match_exhaustive(database)
+            pycolmap.match_exhaustive(database, verification_options=verification)
         progress("Matching images", 1, 1)
         # The callback is first called for the third image, after the initial pair.
         placed = count(3)
@@ -115,6 +119,8 @@ def _extract_features(
         reader = pycolmap.ImageReaderOptions(
             existing_camera_id=camera_id, camera_model=camera.model.name
         )
+        # Threads would number the images as they finish, and the result depends on the numbers.
+        pycolmap.import_images(database, folder, image_names=names, options=reader)
         for start in range(0, len(names), _IMAGES_PER_BATCH):
             batch = names[start : start + _IMAGES_PER_BATCH]
             pycolmap.extract_features(
