@@ -10,6 +10,7 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.evaluation.inventory.labels import Label
 from s_agent_ros.evaluation.inventory.matching import MatchScore, match, named_objects
 from s_agent_ros.evaluation.inventory.places import Place
+from s_agent_ros.memory.labelling.inspection import inspect
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
 from s_agent_ros.memory.labelling.weights import JudgeWeights
 from s_agent_ros.memory.scene_map import SceneMap
@@ -33,15 +34,20 @@ class LabelledPlace:
         self._classes = [label.classes(vocabulary) for label in self._labels]
         with closing(MapReader(place.map_path)) as reader:
             self.map = SceneMap(reader)
-        self.tracks = [
-            track
-            for track in self.map.tracks.values()
-            if not (track.is_edited or track.query_labels.label or track.history.is_missing)
-        ]
-        if not any(track.history.inspection for track in self.tracks):
-            raise InputError(
-                f"{place.map_path} holds no evidence to fit to. Replay its recording afresh."
-            )
+            self.tracks = [
+                track
+                for track in self.map.tracks.values()
+                if not (track.is_edited or track.query_labels.label or track.history.is_missing)
+            ]
+            if not any(track.history.inspection for track in self.tracks):
+                raise InputError(
+                    f"{place.map_path} holds no evidence to fit to. Replay its recording afresh."
+                )
+            # Mapping inspects only likely tracks. The others would seem never to have been missed.
+            for track in self.tracks:
+                track.history.inspection = track.history.inspection or inspect(
+                    track, self.map.keyframes, settings.memory.max_sightings
+                )
 
     def right_classes(self) -> dict[Track, set[str]]:
         """Give each label to the track that shows it best. Any other track is no object at all.

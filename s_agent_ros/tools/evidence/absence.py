@@ -21,8 +21,6 @@ from s_agent_ros.tools.workspace import Workspace
 # thing often leaves no more than a trace, so the limit rises with its class's longest usual side.
 SIZES_M = (0.5, 0.8, 2.0)
 MAX_CHANCES_FOR_NO = (0.05, 0.25, 0.45)
-# What can be built in, as a dishwasher can, hardly stands out, and has this share of the limit.
-BUILT_IN_LIMIT_SHARE = 0.55
 # From this chance on, the keyframes are searched first, and a "No" gets low confidence.
 NEGLIGIBLE_CHANCE = 0.05
 # Above this chance, the answer to "Is there one?" is "Yes, probably".
@@ -198,10 +196,7 @@ def prevent_no(possible: Sequence[Suspect], class_name: str, names: Names) -> bo
             own = [_as_label(item, names.labels(name)) for item, *_ in possible]
             own.sort(key=lambda suspect: -suspect.probability)
         _, most_m = _usual_sizes_m(name, names)
-        limit = np.interp(most_m, SIZES_M, MAX_CHANCES_FOR_NO)
-        if names.may_be_built_in(name):
-            limit = max(BUILT_IN_LIMIT_SHARE * limit, MAX_CHANCES_FOR_NO[0])
-        if chance_of_any(own) >= limit:
+        if chance_of_any(own) >= np.interp(most_m, SIZES_M, MAX_CHANCES_FOR_NO):
             return True
     return False
 

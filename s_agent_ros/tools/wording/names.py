@@ -205,11 +205,6 @@ class Names:
         labels = sorted(self.labels(class_name) & things.keys())
         return list(dict.fromkeys(name for label in labels for name in things[label].built_in_near))
 
-    def may_be_built_in(self, class_name: str) -> bool:
-        """Return whether an object of the class can lie flush with what is around it."""
-        things = self._vocabulary.things
-        return any(not things[label].solid for label in self.labels(class_name) & things.keys())
-
     def kind_of(self, words: str) -> tuple[str, str] | None:
         """Return the narrower kind that `words` names, and its class: ('mug', 'cup') for 'mugs'."""
         for form in singular_forms(plain_name(words)):
