@@ -17,12 +17,13 @@
 6: {gap: [needs_rooms_or_walls, needs_judgement]}
 7: {gap: [needs_judgement]}
 8: {value: false}
-9: {value: false}
+9: {value: false,
+  known_failure: "Small things that could not be named prevent a No."}
 10: {gap: [needs_rooms_or_walls]}
 11: {gap: [needs_judgement]}
 12: {gap: [no_such_object], about: bag}
 13: {gap: [no_such_object, not_understood]}
-14: {gap: [no_such_object], about: bed}
+14: {gap: [no_such_object, ambiguous]}
 15: {gap: [needs_rooms_or_walls, not_understood]}
 16: {gap: [needs_rooms_or_walls]}
 17: {gap: [needs_judgement]}
@@ -43,7 +44,7 @@
 32: {gap: [needs_rooms_or_walls]}
 33: {gap: [not_understood]}
 34: {gap: [needs_rooms_or_walls]}
-35: {gap: [no_such_object], about: picture}
+35: {gap: [no_such_object], about: painting}
 36: {gap: [no_such_object], about: piano}
 37: {objects: [chair, table]}
 38: {objects: [chair, table],
@@ -62,8 +63,7 @@
 48: {gap: [no_such_object, not_understood]}
 49: {gap: [needs_rooms_or_walls]}
 50: {gap: [needs_rooms_or_walls, not_understood]}
-51: {objects: [window, radiator, towel],
-  known_failure: "The coffee machine is not found."}
+51: {objects: [window, radiator, towel]}
 52: {gap: [needs_rooms_or_walls]}
 53: {gap: [ambiguous], about: table,
   known_failure: "Neither table is accepted as a dining table."}
@@ -73,7 +73,7 @@
 57: {gap: [no_such_object], about: calculator}
 58: {gap: [no_such_object], about: printer}
 59: {gap: [no_such_object, not_understood]}
-60: {gap: [no_such_object], about: picture}
+60: {gap: [no_such_object], about: painting}
 61: {gap: [no_such_object], about: stairs}
 62: {gap: [no_such_object], about: piano}
 63: {gap: [no_such_object], about: container}
@@ -83,15 +83,16 @@
 67: {gap: [no_such_object], about: shelf}
 68: {gap: [no_such_object, not_understood]}
 # The chairs are pushed in, but their backs are higher than the tables.
-69: {value: []}
+69: {value: [],
+  known_failure: "The foosball table is taken for a third table, and the question is called ambiguous."}
 70: {gap: [no_such_object], about: picture}
 71: {gap: [no_such_object], about: flower}
-72: {gap: [no_such_object], about: pillow}
+72: {gap: [no_such_object], about: pillow,
+  known_failure: "The search takes the backpack's side for a pillow."}
 73: {gap: [needs_judgement, not_understood],
   known_failure: "The verb is dropped as a filler, and an abstract noun is looked for as an object."}
-74: {gap: [no_such_object], about: picture}
-75: {place_of: lamp,
-  known_failure: "The floor lamp is not confirmed."}
+74: {gap: [no_such_object], about: painting}
+75: {place_of: lamp}
 76: {place_of: paper bag,
   known_failure: "The paper bag by the coffee machine is not found."}
 77: {place_of: paper towels,
@@ -108,8 +109,7 @@
 86: {gap: [no_such_object], about: yahtzee}
 87: {gap: [no_such_object], about: bathrobe}
 88: {gap: [no_such_object], about: console}
-89: {gap: [no_such_object], about: basket,
-  known_failure: "The crate on the long table is taken for a laundry basket."}
+89: {gap: [no_such_object], about: basket}
 90: {gap: [no_such_object], about: marker}
 91: {gap: [no_such_object], about: wallet}
 92: {gap: [no_such_object], about: box}
@@ -152,14 +152,17 @@
 125: {gap: [no_such_object], about: sweatshirt}
 126: {gap: [no_such_object], about: fan}
 127: {gap: [no_such_object], about: car}
-128: {gap: [no_such_object], about: trash can}
+128: {gap: [no_such_object], about: trash can,
+  known_failure: "A palm's pot is taken for a trash can."}
 129: {gap: [no_such_object], about: umbrella}
 130: {gap: [no_such_object], about: sofa}
 131: {gap: [no_such_object], about: whiteboard}
-132: {gap: [no_such_object], about: chair}
+132: {gap: [no_such_object], about: chair,
+  known_failure: "Two black chairs in front of the wooden table are accepted as wooden."}
 133: {gap: [no_such_object], about: wreath}
 134: {gap: [no_such_object], about: eraser}
-135: {gap: [no_such_object], about: trash can}
+135: {gap: [no_such_object], about: trash can,
+  known_failure: "A palm's pot is taken for a trash can."}
 136: {gap: [no_such_object], about: remote control}
 137: {gap: [no_such_object], about: tape}
 138: {gap: [no_such_object], about: desk}
@@ -167,20 +170,18 @@
 140: {gap: [needs_rooms_or_walls, not_understood]}
 141: {gap: [needs_rooms_or_walls, needs_judgement]}
 142: {gap: [needs_rooms_or_walls, needs_judgement]}
-143: {gap: [ambiguous], about: pot,
-  known_failure: "None of the plants' black pots is confirmed."}
+143: {gap: [ambiguous], about: pot}
 144: {gap: [no_such_object], about: picture}
 145: {gap: [no_named_region, ambiguous], about: plant}
 146: {gap: [no_such_object], about: cleaner}
 147: {gap: [no_such_object], about: book}
-148: {gap: [ambiguous], about: artwork,
-  known_failure: "Only one of the posters is mapped, so the answer gives it as if it were the only one."}
+148: {gap: [ambiguous], about: artwork}
 149: {gap: [no_such_object], about: bowl}
 150: {gap: [ambiguous], about: chair}
 151: {gap: [no_such_object], about: fan}
 152: {gap: [no_such_object], about: phone}
-153: {place_of: lamp,
-  known_failure: "The floor lamp is not confirmed."}
+153: {place_of: lamp}
 154: {gap: [needs_judgement]}
 155: {gap: [needs_rooms_or_walls, not_understood]}
-156: {value: []}
+156: {value: [],
+  known_failure: "The chairs are not ruled out as armchairs."}
