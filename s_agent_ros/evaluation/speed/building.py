@@ -112,6 +112,8 @@ def write_building(
                     original.undecided_points,
                     object_id,
                 )
+                track.history.inspection = original.history.inspection
+                track.history.is_segment = original.history.is_segment
                 track.move(shift)
                 box = Box(shift @ item.box.pose, item.box.extent)
                 scene_map.save_object(
