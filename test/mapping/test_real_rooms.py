@@ -48,12 +48,28 @@ def test_the_lounge_has_its_black_chairs(lounge):
     assert 12 <= len(of_class(lounge, "chair")) <= 15
 
 
+def test_the_sofa_s_arm_is_no_chair(lounge):
+    (sofa,) = of_class(lounge, "sofa")
+    assert not any(sofa.box.contains(chair.box.center) for chair in of_class(lounge, "chair"))
+
+
+@pytest.mark.parametrize("class_name", ["door", "radiator"])
+def test_no_wall_or_pillar_is_a_door_or_a_radiator(data, lounge, vocabulary, class_name):
+    labels, objects = (
+        Inventory.read(data / "lounge/inventory.json").labels,
+        of_class(lounge, class_name),
+    )
+    precision = MatchScore.of(labels, objects, match(labels, objects, vocabulary)).precision
+    assert precision.count == precision.total >= 2
+
+
 @pytest.mark.parametrize(
     ("class_name", "center"),
     [
         ("coffee machine", (-5.0, -0.5, 1.2)),
         ("cardboard box", (-0.3, -3.9, 0.3)),
         ("cabinet", (-1.0, -5.0, 0.6)),
+        ("lamp", (1.2, -0.1, 0.7)),
     ],
 )
 def test_the_lounge_has_what_few_detections_show(lounge, class_name, center):

@@ -120,13 +120,17 @@ def test_the_lounge_after_drift_and_its_correction(data, models, tmp_path, drift
     scene = map_of(tmp_path / "bag", models, tmp_path / "map.db")
     for real in ObjectList.read(data / "lounge/truth.json").objects[:2]:
         (found,) = of_class(scene, real.class_name)
-        assert np.linalg.norm(found.box.center - real.center_3d) < 0.2
+        print(real.class_name, error_m := np.linalg.norm(found.box.center - real.center_3d))
+        assert error_m < 0.2
 
 
 def test_the_cabinet_is_one_cabinet_of_the_right_size(data, models, tmp_path):
     scene = map_of(data / "cabinet/tum", models, tmp_path / "map.db", CABINET_PINHOLE)
     (cabinet,) = of_class(scene, "cabinet")
     (truth,) = ObjectList.read(data / "cabinet/truth.json").objects
+    # From behind it looks like a box, which must not be listed as well.
+    there = [item for item in scene.confirmed_objects if cabinet.box.contains(item.box.center)]
+    assert there == [cabinet]
     assert cabinet.box.extent == pytest.approx(truth.extent, rel=0.15)
 
 

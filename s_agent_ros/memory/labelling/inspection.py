@@ -8,7 +8,7 @@ import numpy as np
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.bbox import bbox_area, bbox_slices, expand_bbox
 from s_agent_ros.geometry.depth_view import Visibility
-from s_agent_ros.memory.scene.keyframes import Keyframes
+from s_agent_ros.memory.keyframe_set import KeyframeSet
 from s_agent_ros.memory.tracking.history import Inspection
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 from s_agent_ros.perception.observation import View
@@ -43,7 +43,7 @@ _MAX_WALL_NORMAL_Z = 0.3
 _MIN_SIZE_PER_TOLERANCE = 8
 
 
-def inspect(track: Track, keyframes: Keyframes, max_sightings: int) -> Inspection:
+def inspect(track: Track, keyframes: KeyframeSet, max_sightings: int) -> Inspection:
     sightings = track.best_sightings()
     views = [keyframes.view(sighting.keyframe_id) for sighting in sightings]
     ranges_m = np.linalg.norm([view.pose.position - track.center for view in views], axis=1)
@@ -72,7 +72,7 @@ def inspect(track: Track, keyframes: Keyframes, max_sightings: int) -> Inspectio
     )
 
 
-def _count_misses(track: Track, views: list[View], range_m: float, keyframes: Keyframes) -> int:
+def _count_misses(track: Track, views: list[View], range_m: float, keyframes: KeyframeSet) -> int:
     """Count the other viewpoints that show the track's place well, but have no sighting of it."""
     points = track.surface.points[:: len(track.surface.points) // _SAMPLE_POINTS + 1]
     sighted_ids, counted = track.keyframe_ids, list(views)
@@ -116,7 +116,7 @@ def _mask_fill(sighting: TrackedSighting, view: View) -> float:
 
 
 def _is_flush(
-    sighting: TrackedSighting, size_m: float, range_m: float, keyframes: Keyframes
+    sighting: TrackedSighting, size_m: float, range_m: float, keyframes: KeyframeSet
 ) -> bool:
     """Return whether the sighting lies in one upright plane with the surface around it."""
     tolerance_m = _FLUSH_M + _FLUSH_PER_M * range_m

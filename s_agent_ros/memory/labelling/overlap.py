@@ -64,7 +64,7 @@ def pair_features(
     is_part = label != other_label and label in other_class.parts
     # A chair's crop shows the table too, and a small thing's crop shows what it lies on.
     size_share = 0 if vocabulary.object_class(label).stands else min(1, 2 * sizes_m[0] / sizes_m[1])
-    is_taken_for_other = label != other_label and _is_classified_as(track, other_label)
+    is_taken_for_other = label != other_label and is_classified_as([track], other_label)
     values = {
         "bias": 1,
         "inside": inside,
@@ -79,8 +79,9 @@ def pair_features(
     return np.array([values[name] for name in PAIR_FEATURES])
 
 
-def _is_classified_as(track: Track, label: str) -> bool:
-    crops = [sighting.classifier_scores for sighting in track.sightings]
+def is_classified_as(tracks: list[Track], label: str) -> bool:
+    """Return whether the label is the classifier's best over all of these tracks' crops."""
+    crops = [sighting.classifier_scores for track in tracks for sighting in track.sightings]
     ranking = mean_log_odds([scores for scores in crops if scores])
     return next(iter(ranking), None) == label
 

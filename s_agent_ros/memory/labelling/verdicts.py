@@ -10,6 +10,7 @@ from s_agent_ros.memory.labelling.overlap import (
     MIN_RIVAL_PROBABILITY,
     OVERLAP_REACH_M,
     copy_probability,
+    is_classified_as,
 )
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.tracking import association, identity
@@ -97,7 +98,11 @@ class Verdicts:
             for other in self.near(track.surface.bounds)
             if other.id != track.id
             and self.is_rival(other)
-            and (self._outranks(other, track) or self._may_be_part(track, other))
+            and (
+                self._outranks(other, track)
+                or self._may_be_part(track, other)
+                or self._is_misnamed_copy(track, other)
+            )
         ]
 
     def other_tiers(self, track: Track) -> list[Track]:
@@ -140,6 +145,17 @@ class Verdicts:
         is_smaller = track.surface.size_m < whole.surface.size_m
         return is_smaller and label in self._judge.vocabulary.object_class(whole_label).parts
 
+    def _is_misnamed_copy(self, track: Track, other: Track) -> bool:
+        """From behind, a cabinet looks like a box. The crops of both tracks decide the name."""
+        label, judgement = self.own_judgement(track).label, self.own_judgement(other)
+        return (
+            judgement.label not in (label, *self._judge.vocabulary.object_class(label).parts)
+            and self._is_enough(other, judgement)
+            and not any(each.is_derived or each.is_edited for each in (track, other))
+            and is_classified_as([track, other], judgement.label)
+            and association.fill_one_box(track, other)
+        )
+
     def _outranks(self, other: Track, track: Track) -> bool:
         own, others = self.own_judgement(track), self.own_judgement(other)
         # A deleted object keeps only its own copies from being listed.
@@ -155,4 +171,8 @@ class Verdicts:
         is_alike = own.label == others.label or association.look_alike(track, other)
         if other.edits.is_merged and is_alike and association.lies_on(track, other):
             return 1
+        if self._is_misnamed_copy(track, other):
+            return 1
+        if self._is_misnamed_copy(other, track):
+            return 0
         return copy_probability(track, own.label, other, others.label, self._judge)

@@ -129,6 +129,13 @@ def are_same_object(first: Track, second: Track) -> bool:
     return coincide and not _were_seen_apart(first, second)
 
 
+def fill_one_box(first: Track, second: Track) -> bool:
+    """Return whether two tracks share nearly all of their bounds, and are not seen side by side."""
+    bounds, other_bounds = first.surface.bounds, second.surface.bounds
+    share = min(_shared_bounds(bounds, other_bounds), _shared_bounds(other_bounds, bounds))
+    return bool(share > _MIN_SHARED_BOUNDS_IF_UNLIKE) and not _were_seen_apart(first, second)
+
+
 def nested_pairs(tracks: Sequence[Track]) -> list[tuple[Track, Track]]:
     """Return each pair of measured tracks of which the first lies mostly in the second's bounds."""
     tracks = [track for track in tracks if not track.is_placed]

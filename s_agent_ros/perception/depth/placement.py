@@ -106,8 +106,8 @@ class _Cells:
     """What all of a keyframe's boxes need to know about each cell."""
 
     def __init__(self, surfaces: Surfaces, rough: DepthView, floor_z_m: float | None) -> None:
-        rows, columns = np.indices(rough.depth_m.shape).astype(np.float32)
-        self.rays = _rays(rough, rough.grid, columns, rows)
+        cells = np.indices(rough.depth_m.shape, np.float32)
+        self.rays = _rays(rough, rough.grid, columns=cells[1], rows=cells[0])
         self.normals = surfaces.normals
         self.is_floor = floor_cells(surfaces, floor_z_m)
         self.camera_height_m = None
