@@ -106,7 +106,8 @@ def test_the_lounge_at_its_own_speed(start, listener, data, tmp_path):
     for truth in ObjectRecords.read(data / "lounge/truth.json").objects:
         if truth.class_name in ("sofa", "backpack", "table"):
             centers = [item.box.center for item in of_class(scene, truth.class_name)]
-            assert len(centers) == 1 + (truth.class_name == "table")
+            # The foosball table is not in the vocabulary, and may pass for a third table.
+            assert len(centers) in ((2, 3) if truth.class_name == "table" else (1,))
             assert min(math.dist(it, truth.center_3d) for it in centers) < 0.3
 
 
