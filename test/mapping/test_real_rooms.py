@@ -55,10 +55,8 @@ def test_the_sofa_s_arm_is_no_chair(lounge):
 
 @pytest.mark.parametrize("class_name", ["door", "radiator"])
 def test_no_wall_or_pillar_is_a_door_or_a_radiator(data, lounge, vocabulary, class_name):
-    labels, objects = (
-        Inventory.read(data / "lounge/inventory.json").labels,
-        of_class(lounge, class_name),
-    )
+    labels = Inventory.read(data / "lounge/inventory.json").labels
+    objects = of_class(lounge, class_name)
     precision = MatchScore.of(labels, objects, match(labels, objects, vocabulary)).precision
     assert precision.count == precision.total >= 2
 

@@ -103,11 +103,16 @@ def test_the_lounge_at_its_own_speed(start, listener, data, tmp_path):
     wait_until_settled(heard := listener())
     scene = read_scene(tmp_path / "s_agent_map.db")
     print(dict(heard.values("perception: frames")), ids(scene.confirmed_objects))
-    for truth in ObjectRecords.read(data / "lounge/truth.json").objects:
+    *truths, foosball = ObjectRecords.read(data / "lounge/truth.json").objects
+    for truth in truths:
         if truth.class_name in ("sofa", "backpack", "table"):
             centers = [item.box.center for item in of_class(scene, truth.class_name)]
-            # The foosball table is not in the vocabulary, and may pass for a third table.
-            assert len(centers) in ((2, 3) if truth.class_name == "table" else (1,))
+            # The foosball table is not in the vocabulary, and may pass for a table.
+            if truth.class_name == "table":
+                centers = [
+                    center for center in centers if math.dist(center, foosball.center_3d) > 0.3
+                ]
+            assert len(centers) == 1 + (truth.class_name == "table")
             assert min(math.dist(it, truth.center_3d) for it in centers) < 0.3
 
 
