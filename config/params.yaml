@@ -14,6 +14,7 @@
       path_frame: ""
       fixed_frame: ""
       camera_frame: ""
+      robot_frame: ""
       camera_axes: auto
       max_pair_gap_s: 0.04
       pose_wait_s: 5.0

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from s_agent_ros.geometry.pose import Pose
 
 # A unit direction whose horizontal part is shorter than this counts as vertical.
 _MIN_HORIZONTAL_LENGTH = 0.1
+# A floor within this range below an observer is theirs. Any other belongs to another storey.
+_HEIGHTS_ABOVE_OWN_FLOOR_M = (-0.3, 2.2)
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,17 @@ class Observer:
         # The up axis points ahead when looking straight down, and behind when looking straight up.
         is_vertical = np.linalg.norm(forward[:2]) < _MIN_HORIZONTAL_LENGTH
         return cls.heading(position, -np.sign(forward[2]) * up if is_vertical else forward)
+
+    def is_over(self, floor_z_m: float | None) -> bool:
+        """Return whether the observer stands on a floor at this height."""
+        low_m, high_m = _HEIGHTS_ABOVE_OWN_FLOOR_M
+        return floor_z_m is not None and low_m <= self.stand_at[2] - floor_z_m <= high_m
+
+    def on_floor(self, floor_z_m: float | None) -> Observer:
+        """Return the observer with their position on that floor, if they stand on it."""
+        if floor_z_m is None or not self.is_over(floor_z_m):
+            return self
+        return replace(self, stand_at=(*self.stand_at[:2], floor_z_m))
 
     def azimuth_deg(self, point: Floats) -> float:
         """Return the horizontal angle to `point`, from -180 to 180 and positive to the left."""

@@ -23,6 +23,7 @@ from s_agent_ros.nodes.parameters import ConfiguredNode
 from s_agent_ros.nodes.running import create_steady_timer, run_node
 from s_agent_ros.nodes.rviz.publisher import RvizPublisher
 from s_agent_ros.nodes.serving.request_server import RequestServer
+from s_agent_ros.nodes.serving.robot_locator import RobotLocator
 from s_agent_ros.settings import Settings
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
@@ -43,8 +44,9 @@ class AgentNode(ConfiguredNode):
         self._cameras = CameraRegistry(self)
         models = RemoteModels(self, self._cameras)
         self._map = LiveMap(self, path, models, self._cameras, vocabulary, settings.memory)
+        self._locator = RobotLocator(self, self._map, self._cameras, settings.input)
         self._agent = Agent(
-            self._map, models, planner, vocabulary, settings.memory, settings.planner
+            self._locator, models, planner, vocabulary, settings.memory, settings.planner
         )
         self._drop_reporter = DropReporter(Inbox(self, self._map).drops, "observations")
         self._rviz = RvizPublisher(self, self._map, self._agent.archive)
@@ -91,7 +93,7 @@ class AgentNode(ConfiguredNode):
                 self._events.publish(event_to_message(event, now))
 
     def _reports(self) -> Iterator[DiagnosticReport]:
-        scene = self._map.scene()
+        scene = self._locator.scene()
         errors = [Finding("origin", "error", scene.disagreement)] if scene.disagreement else []
         values = {
             "frame": scene.frame,
@@ -100,6 +102,7 @@ class AgentNode(ConfiguredNode):
             "keyframes taken": scene.keyframes_taken,
             "loop closures": scene.correction_count,
             "waiting": self._map.waiting_count,
+            "robot's pose": scene.stale_pose or "known",
         }
         yield self._drop_reporter("map", errors, values)
         yield self._cameras.report()

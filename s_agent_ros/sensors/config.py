@@ -64,6 +64,11 @@ class InputConfig(StrictModel):
         default="",
         description="The colour camera's frame in TF. If empty, the images' frame_id is used.",
     )
+    robot_frame: str = Field(
+        default="",
+        description="The frame in TF, with x forward, that 'I' and 'here' mean to the agent node. "
+        "If empty, it is base_footprint or base_link, and failing those a live camera.",
+    )
     camera_axes: Axes = Field(
         default="auto",
         description="The axes of the camera's frame. An optical frame has z forward. With auto, a "

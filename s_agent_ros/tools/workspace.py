@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,11 @@ OBSERVER = "observer"
 """The id that stands for whoever asks the question, wherever a tool takes an object id."""
 CLOCK = "the clock"
 """The entry in `Workspace.consulted` for an answer that depends on the latest view's time."""
+
+# Whatever is up to this high above the observer's floor is in the same room as they are.
+_ROOM_HEIGHT_M = 2.7
+# If the floor is not known, the observer's position may be a camera that is this high above it.
+_MAX_EYE_HEIGHT_M = 1.8
 
 
 class NoObserverError(GapError):
@@ -209,6 +214,20 @@ class Workspace:
         if len(objects) != 1:
             raise GapError(f"'{name}' fits {len(objects)} objects.", "Name one by its id.")
         return objects[0]
+
+    def for_distance(self, item: SceneObject) -> SceneObject:
+        """Return the object as distances take it, which for the observer is an upright line.
+
+        Distances from the observer are then along the floor, however high the camera is.
+        """
+        if item.object_id != OBSERVER:
+            return item
+        observer, floor_z_m = self.observer().observer, self.scene.floor_z_m
+        x, y, z_m = observer.on_floor(floor_z_m).stand_at
+        bottom_m = z_m if observer.is_over(floor_z_m) else z_m - _MAX_EYE_HEIGHT_M
+        top_m = z_m + _ROOM_HEIGHT_M
+        middle = Pose(np.array([x, y, (bottom_m + top_m) / 2]))
+        return replace(item, box=Box(middle, np.array([0, 0, top_m - bottom_m])))
 
     def observer(self) -> Standpoint:
         """Return the observer's standpoint. Raise NoObserverError if there is none yet."""

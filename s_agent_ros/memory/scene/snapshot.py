@@ -47,6 +47,10 @@ class Scene:
     """How many keyframes were searched for each label. The detector never looked for any other."""
     camera_pose: Pose | None = None
     """The latest pose of the camera's optical frame (z forward, x right, y down)."""
+    body_pose: Pose | None = None
+    """The present pose of the robot's base (x forward, z up), if the agent node has it from TF."""
+    stale_pose: str = ""
+    """Why the agent node does not know where the robot is now, if it does not."""
     floor_z_m: float | None = None
     """The floor's height in the fixed frame, once a camera has seen the floor."""
     glimpse_counts: Mapping[str, int] = field(default_factory=dict)

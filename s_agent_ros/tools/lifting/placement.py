@@ -152,6 +152,15 @@ class CameraPose(Tool, use_attribute_docstrings=False):
             return workspace.given_observer, "the pose given with the question"
         if workspace.scene.disagreement:
             raise GapError("The robot's pose does not fit the map.", workspace.scene.disagreement)
+        if workspace.scene.stale_pose:
+            raise GapError(
+                f"It is not known where the robot is now. {workspace.scene.stale_pose}",
+                "Start the robot's localisation, send an observer with the request, or say where "
+                "you are, as in 'Standing at the sofa and facing the sink, ...'.",
+            )
+        if workspace.scene.body_pose:
+            body = Observer.of_body(workspace.scene.body_pose)
+            return body.on_floor(workspace.scene.floor_z_m), "the robot's present pose in TF"
         if workspace.scene.camera_pose:
             return Observer.of_camera(workspace.scene.camera_pose), "the robot's latest pose"
         raise GapError(

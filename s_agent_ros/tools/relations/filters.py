@@ -253,7 +253,8 @@ class RelationTool(Tool, use_attribute_docstrings=False):
                     stacking_margin_m = _stacking_margin_m(item, anchor, workspace)
                     if stacking_margin_m > 0:
                         return -stacking_margin_m, error_m
-                return reach_m - box.gap_m(other), max(error_m, vagueness_m)
+                gap_m = workspace.for_distance(item).box.gap_m(workspace.for_distance(anchor).box)
+                return reach_m - gap_m, max(error_m, vagueness_m)
         return margin_m, max(error_m, _VAGUENESS_M)
 
     def _side_verdict(

@@ -61,7 +61,9 @@ class Measure(Tool, use_attribute_docstrings=False):
             case "room_area":
                 return self._room_area(workspace)
             case "distance" | "center_distance":
-                return self._distance(*self._exact_objects(2, workspace))
+                return self._distance(
+                    *map(workspace.for_distance, self._exact_objects(2, workspace))
+                )
             case "angle":
                 return _angle(*self._exact_objects(3, workspace))
             case "dimensions":
@@ -135,14 +137,23 @@ class Measure(Tool, use_attribute_docstrings=False):
         )
 
     def _distance(self, item: SceneObject, other: SceneObject) -> Result:
-        points, ends = item.box.closest_points(other.box), "closest points"
-        if self.quantity == "center_distance":
-            points, ends = (item.box.center, other.box.center), "centres"
+        is_central = self.quantity == "center_distance"
+        boxes = [
+            end.box.center_point if is_central and end.object_id != OBSERVER else end.box
+            for end in (item, other)
+        ]
+        points = boxes[0].closest_points(boxes[1])
+        note = (
+            f"Measured between the {'centres' if is_central else 'closest points'} of their boxes."
+        )
+        if OBSERVER in (item.object_id, other.object_id):
+            end = "centre" if is_central else "closest point"
+            note = f"Measured along the floor, from the observer to the {end} of the box."
         distance_m = float(np.linalg.norm(points[1] - points[0]))
         error_m = confidence.combined_uncertainty_m([item, other])
         return self._result(
             f"{self._amount_text(distance_m)} between {item.object_id} and {other.object_id}.",
-            Measurement(distance_m, error_m, "", f"Measured between the {ends} of their boxes."),
+            Measurement(distance_m, error_m, "", note),
             (item, other),
             (segment(*points),),
         )
@@ -154,6 +165,7 @@ class Measure(Tool, use_attribute_docstrings=False):
         is_open = open_share > _MAX_OPEN_SHARE
         at_least = "at least " if is_open else ""
         note = f"It is the connected floor that was seen; {open_share:.0%} of its edge has no wall."
+        note = " ".join([note, *workspace.archive().keyframes().damage.values()])
         return self._result(
             f"The room's floor is {at_least}{self._amount_text(area_m2)}.",
             Measurement(area_m2, error_m2, "", note, "low" if is_open else "medium"),

@@ -64,7 +64,10 @@ class RelPos(RelationTool, use_attribute_docstrings=False):
                 return location_of(self._target(workspace), workspace)
             case "closest" | "farthest":
                 options = {name: workspace.placed([name]) for name in self.targets}
-                anchor, index = self._anchor(workspace), workspace.scene.index
+                anchor, index = (
+                    workspace.for_distance(self._anchor(workspace)),
+                    workspace.scene.index,
+                )
                 return rank_by_distance(options, anchor, self.relation, self.rank, index)
             case "direction" | "azimuth":
                 return self._direction(self._target(workspace), self._anchor(workspace), workspace)
@@ -73,7 +76,8 @@ class RelPos(RelationTool, use_attribute_docstrings=False):
             case "vertical":
                 return _vertical(self._target(workspace), self._anchor(workspace))
             case "proximity":
-                return _proximity(self._target(workspace), self._anchor(workspace))
+                ends = self._target(workspace), self._anchor(workspace)
+                return _proximity(*map(workspace.for_distance, ends))
             case relation:
                 return self._test_relation(relation, workspace)
 
@@ -110,7 +114,8 @@ class RelPos(RelationTool, use_attribute_docstrings=False):
         deciding = (*(chosen or targets[:1]), *selection.anchors)
         confidences = [denial.confidence, *selection.confidences.values()]
         if len(targets) == len(selection.anchors) == 1:
-            conclusion += f" They are {targets[0].box.gap_m(selection.anchors[0].box):.2f} m apart."
+            target, anchor = map(workspace.for_distance, (targets[0], selection.anchors[0]))
+            conclusion += f" They are {target.box.gap_m(anchor.box):.2f} m apart."
             # "Above" may mean no more than "higher".
             rise_m = float(targets[0].box.center[2] - selection.anchors[0].box.center[2])
             if (

@@ -18,9 +18,10 @@ _NEIGHBOURS_CONSIDERED = 30
 
 def describe_location(item: SceneObject, workspace: Workspace) -> tuple[str, list[SceneObject]]:
     """Return a description of where the object is, and the landmarks that it names."""
-    landmarks = _landmarks(item, workspace)
+    body = workspace.for_distance(item)
+    landmarks = _landmarks(body, workspace)
     bearings = [
-        f"{_preposition(item, landmark, workspace)} "
+        f"{_preposition(body, landmark, workspace)} "
         f"the {landmark.class_name} ({landmark.object_id})"
         for landmark in landmarks
     ]
