@@ -18,6 +18,7 @@ from s_agent_ros.agent.transcript import format_answer
 from s_agent_ros.cli.options import AsJson, ConfigPath, MapPath, PlannerOption, settings_with
 from s_agent_ros.errors import InputError
 from s_agent_ros.memory.storage.agent_memory import AgentMemory
+from s_agent_ros.support.terminal import echo
 from s_agent_ros.support.user_files import check_suffix, read_text
 from s_agent_ros.views import PICTURE_SUFFIXES
 
@@ -58,7 +59,7 @@ def ask_command(
             _answer_batch(batch, agent, conversation or f"batch {uuid.uuid4()}", pictures)
             return
         answer = agent.ask(question or "", conversation_id=conversation)
-        typer.echo(answer.to_json() if as_json else format_answer(answer))
+        echo(answer.to_json() if as_json else format_answer(answer))
         _save_tool_pictures(answer, pictures)
     if picture:
         _save_answer_picture(question or "", answer, map_path, picture)
@@ -80,7 +81,7 @@ def transcripts_command(
                     "question": episode.question,
                     "answer": json.loads(episode.answer_json),
                 }
-                typer.echo(json.dumps(record))
+                echo(json.dumps(record))
 
 
 def _answer_batch(path: Path, agent: Agent, conversation_id: str, pictures: Path | None) -> None:
@@ -92,7 +93,7 @@ def _answer_batch(path: Path, agent: Agent, conversation_id: str, pictures: Path
             answer = agent.ask(question, conversation_id=conversation_id)
         except InputError as error:
             answer = Answer.of_refusal(error)
-        typer.echo(answer.to_json())
+        echo(answer.to_json())
         _save_tool_pictures(answer, pictures)
 
 
@@ -102,7 +103,7 @@ def _save_answer_picture(question: str, answer: Answer, map_path: Path, path: Pa
     from s_agent_ros.views.pictures import save_picture
 
     save_picture(map_path, partial(draw_answer, question, answer), path)
-    typer.echo(f"Saved {path}.", err=True)
+    echo(f"Saved {path}.", err=True)
 
 
 def _save_tool_pictures(answer: Answer, folder: Path | None) -> None:
@@ -115,4 +116,4 @@ def _save_tool_pictures(answer: Answer, folder: Path | None) -> None:
             Image.fromarray(picture.draw()).save(path)
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from error
-        typer.echo(f"Saved {path}.", err=True)
+        echo(f"Saved {path}.", err=True)

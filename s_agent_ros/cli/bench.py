@@ -25,6 +25,7 @@ from s_agent_ros.evaluation.speed.mapping import time_mapping
 from s_agent_ros.perception.models.loading import load_models
 from s_agent_ros.sensors.formats import open_recording
 from s_agent_ros.support.resources import DEMO_BAG
+from s_agent_ros.support.terminal import echo
 
 _BUILDING_OBJECT_COUNTS = (1000, 10_000)
 
@@ -53,20 +54,20 @@ def bench_command(
     figures: dict[str, Any] = {"cores": os.cpu_count(), "models": settings.models.model_dump()}
     with TemporaryDirectory() as folder:
         path = Path(folder, "room.db")
-        typer.echo("Replaying twice, and timing the references.", err=True)
+        echo("Replaying twice, and timing the references.", err=True)
         mapping = time_mapping(recording, path, settings, models)
         figures["mapping"] = asdict(mapping) | mapping.ratios
         figures["mapping"]["keyframes_per_s"] = mapping.keyframes / mapping.replay_s
-        typer.echo("Asking.", err=True)
+        echo("Asking.", err=True)
         figures["known_objects"] = asdict(answering.time_known_objects(path, settings, models))
         figures["cold_start_s"] = answering.time_cold_start_s(path)
         if scale:
-            typer.echo("Building the large maps.", err=True)
+            echo("Building the large maps.", err=True)
             buildings = time_buildings(path, _BUILDING_OBJECT_COUNTS, settings, models)
             figures["buildings"] = [asdict(building) for building in buildings]
         figures["new_word_s"] = answering.time_new_word_s(word, path, settings, models)
     if as_json:
-        typer.echo(json.dumps(figures))
+        echo(json.dumps(figures))
     else:
         Console(markup=False, highlight=False).print(*_tables(figures), sep="\n")
 

@@ -14,6 +14,7 @@ from s_agent_ros.cli.report import report_command
 from s_agent_ros.errors import InputError
 from s_agent_ros.settings import load_settings
 from s_agent_ros.support.resources import DEMO_BAG, DEMO_QUESTIONS
+from s_agent_ros.support.terminal import echo
 
 
 def demo_command(
@@ -26,16 +27,16 @@ def demo_command(
     settings = load_settings(config)
     folder = _new_folder(out)
     map_path, picture, overlay = folder / "room.db", folder / "map.png", folder / "keyframes.png"
-    typer.echo("Mapping a rendered room. The first run downloads 1.4 GB of models.", err=True)
+    echo("Mapping a rendered room. The first run downloads 1.4 GB of models.", err=True)
     replay_command(DEMO_BAG, map_path, config)
 
     with open_agent(map_path, settings) as agent:
         for number, question in enumerate(DEMO_QUESTIONS):
             # One full transcript shows the method; more would bury the answers.
             formatter = format_answer if number == 0 else format_outcome
-            typer.echo(f"\n> {question}\n\n{formatter(agent.ask(question))}")
+            echo(f"\n> {question}\n\n{formatter(agent.ask(question))}")
     save_pictures(map_path, picture, overlay)
-    typer.echo(f"\nThe map is {map_path}, and is drawn in {picture} and {overlay}.")
+    echo(f"\nThe map is {map_path}, and is drawn in {picture} and {overlay}.")
     report_command(map_path)
 
 

@@ -12,6 +12,7 @@ from s_agent_ros.doctor.examination import examine_recording
 from s_agent_ros.doctor.finding import Finding
 from s_agent_ros.errors import EXIT_BAD_INPUT, InputError
 from s_agent_ros.settings import Settings, load_settings
+from s_agent_ros.support.terminal import echo
 
 _DEFAULT_BAG_S = 60
 _DEFAULT_LIVE_S = 15
@@ -49,9 +50,9 @@ def doctor_command(
     else:
         findings = _examine_live(settings, seconds or _DEFAULT_LIVE_S, namespace, local_tf)
     if as_json:
-        typer.echo(json.dumps({"findings": [finding._asdict() for finding in findings]}))
+        echo(json.dumps({"findings": [finding._asdict() for finding in findings]}))
     else:
-        typer.echo("\n".join(map(_format_finding, findings)))
+        echo("\n".join(map(_format_finding, findings)))
     if any(finding.level == "error" for finding in findings):
         raise typer.Exit(EXIT_BAD_INPUT)
 
@@ -65,7 +66,7 @@ def _examine_live(
         raise InputError(
             f"Live topics need ROS 2 ({error}). Source its setup file, or name a recording."
         ) from error
-    typer.echo(f"Listening for {duration_s:g} s. Move the camera slowly meanwhile.", err=True)
+    echo(f"Listening for {duration_s:g} s. Move the camera slowly meanwhile.", err=True)
     return examine_live(settings, duration_s, namespace, local_tf=local_tf)
 
 

@@ -9,6 +9,7 @@ from s_agent_ros.cli.options import ConfigPath, MapPath
 from s_agent_ros.memory.edits.editor import Edit, Editor
 from s_agent_ros.memory.storage.writer import open_map
 from s_agent_ros.settings import load_settings
+from s_agent_ros.support.terminal import echo
 from s_agent_ros.support.user_files import validation_errors
 
 
@@ -32,7 +33,7 @@ def edit_command(
     with validation_errors("The edit"):
         edit = Edit.model_validate({"action": action, **_edit_fields(action, words)})
     with open_map(map_path) as scene_map:
-        typer.echo(Editor(scene_map, settings.vocabulary(), settings.memory).apply(edit))
+        echo(Editor(scene_map, settings.vocabulary(), settings.memory).apply(edit))
 
 
 def _edit_fields(action: str, words: list[str]) -> dict[str, object]:

@@ -24,6 +24,7 @@ from s_agent_ros.evaluation.share import Share
 from s_agent_ros.perception.config import ModelsConfig
 from s_agent_ros.perception.models.contract import COMMON_SCALE
 from s_agent_ros.perception.models.loading import LazyModels
+from s_agent_ros.support.terminal import echo
 
 _SCORE_BANDS = (0.05, 0.1, 0.2, 0.3, 1)
 
@@ -76,7 +77,7 @@ def _print_fit(fit: CalibrationFit) -> None:
             for low, high in pairwise(_SCORE_BANDS)
         ],
     )
-    typer.echo(f"\nmodels:\n  calibration: {list(fit.calibration)}")
+    echo(f"\nmodels:\n  calibration: {list(fit.calibration)}")
 
 
 def _share_right(detections: Sequence[CheckedDetection], low: float, high: float) -> Share:

@@ -12,6 +12,7 @@ from s_agent_ros.cli.evaluate.output import print_table, with_progress
 from s_agent_ros.cli.options import ConfigPath, settings_with
 from s_agent_ros.errors import InputError
 from s_agent_ros.memory.labelling.weights import JudgeWeights
+from s_agent_ros.support.terminal import echo
 from s_agent_ros.support.user_files import check_suffix, write_file
 
 _HEADING = "# Written by `s-agent fit judge`. docs/judge.md explains the keys.\n"
@@ -50,7 +51,7 @@ def fit_judge_command(
     places = [LabelledPlace(place, settings) for place in given]
     _save(fit_judge(places, vocabulary), out)
     if len(groups) < 2:
-        typer.echo("With only one place, none can be left out to test the weights.")
+        echo("With only one place, none can be left out to test the weights.")
         return
 
     scores = {}

@@ -7,6 +7,7 @@ from importlib import import_module
 import typer
 
 from s_agent_ros.errors import EXIT_BAD_INPUT, InputError
+from s_agent_ros.support.terminal import echo, show_warnings
 
 _MODULE_OF_COMMAND = {
     "replay": "replay",
@@ -16,6 +17,9 @@ _MODULE_OF_COMMAND = {
     "import": "objects",
     "edit": "edit",
     "scale": "scale",
+    "backup": "upkeep",
+    "restore": "upkeep",
+    "forget": "upkeep",
     "report": "report",
     "transcripts": "ask",
     "eval": "evaluate.command",
@@ -35,10 +39,11 @@ def main(arguments: list[str] | None = None) -> None:
         gc.enable()
     else:
         app = _build_app("".join(arguments[:1]))
+    show_warnings()
     try:
         app(arguments, prog_name="s-agent")
     except InputError as error:
-        typer.echo(f"Error: {error}", err=True)
+        echo(f"Error: {error}", err=True)
         sys.exit(EXIT_BAD_INPUT)
 
 

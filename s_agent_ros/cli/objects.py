@@ -9,14 +9,16 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
-from s_agent_ros.cli.evaluate.output import printable
 from s_agent_ros.cli.options import AsJson, ConfigPath, MapPath
 from s_agent_ros.memory.edits.importing import import_objects
 from s_agent_ros.memory.scene.object_list import ObjectList
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.storage.reader import MapReader, read_scene
 from s_agent_ros.settings import load_settings
+from s_agent_ros.support.terminal import echo
+from s_agent_ros.support.text import plain_line
 from s_agent_ros.support.user_files import check_suffix, write_file
+from s_agent_ros.tools.result import listed
 from s_agent_ros.tools.wording.labels import guesses_text
 from s_agent_ros.views.export import as_csv, as_ply
 
@@ -59,7 +61,7 @@ def objects_command(
             surfaces = reader.surfaces({item.object_id for item in objects})
         write_file(ply, as_ply(objects, surfaces, unit))
     if as_json:
-        typer.echo(ObjectList.of(scene.frame, objects, unit).to_json())
+        echo(ObjectList.of(scene.frame, objects, unit).to_json())
     else:
         console = Console(
             markup=False, emoji=False, highlight=False, width=_CONSOLE_WIDTH_CHARACTERS
@@ -67,13 +69,13 @@ def objects_command(
         with console.capture() as table:
             console.print(_table(objects, unit))
         headings, *rows = table.get().splitlines()
-        typer.echo(headings.rstrip())
+        echo(headings.rstrip())
         for item, row in zip(objects, rows, strict=True):
-            typer.echo(row.rstrip())
+            echo(row.rstrip())
             for reason in item.reasons if with_reasons else ():
-                typer.echo(f"     {printable(reason)}")
+                echo(f"     {plain_line(reason)}")
         if scene.regions:
-            console.print(f"Regions: {', '.join(scene.regions)}.")
+            echo(f"Regions: {', '.join(scene.regions)}.")
 
 
 def import_command(
@@ -81,10 +83,14 @@ def import_command(
     map_path: MapPath,
     config: ConfigPath = None,
 ) -> None:
-    """Add an object list to a map as known objects, creating the map if need be."""
+    """Add an object list to a map as known objects, or update what it added before."""
     settings = load_settings(config)
-    imported = import_objects(file, map_path, settings.vocabulary(), settings.memory)
-    typer.echo(f"Objects imported into {map_path}: {len(imported)}.")
+    summary = import_objects(file, map_path, settings.vocabulary(), settings.memory)
+    echo(f"Objects imported into {map_path}: {len(summary.added_ids) + len(summary.updated_ids)}.")
+    if summary.updated_ids:
+        echo(f"Updated from an earlier import: {listed(summary.updated_ids)}.")
+    if summary.removed_ids:
+        echo(f"Removed, since the list no longer has them: {listed(summary.removed_ids)}.")
 
 
 def save_pictures(map_path: Path, picture: Path | None, overlay: Path | None) -> None:
@@ -111,8 +117,8 @@ def _table(objects: Sequence[SceneObject], unit: str) -> Table:
         if item.is_pinned:
             status += ", pinned"
         table.add_row(
-            printable(item.object_id),
-            printable(item.class_name),
+            plain_line(item.object_id),
+            plain_line(item.class_name),
             " ".join(f"{value:6.2f}" for value in item.box.center),
             " x ".join(f"{value:.2f}" for value in item.box.extent),
             str(len(item.visual_clues)) if item.source == "camera" else "import",
@@ -120,6 +126,6 @@ def _table(objects: Sequence[SceneObject], unit: str) -> Table:
             f"{item.label_agreement:.2f}"
             if item.source == "camera" and not item.is_unknown
             else "",
-            printable(guesses_text(item)),
+            plain_line(guesses_text(item)),
         )
     return table

@@ -23,6 +23,7 @@ from s_agent_ros.cli.options import (
 from s_agent_ros.mapping.replay import ReplaySummary, replay
 from s_agent_ros.mapping.sources import open_source
 from s_agent_ros.sensors.recording import Progress
+from s_agent_ros.support.terminal import echo
 from s_agent_ros.tools.wording.scale import HOW_TO_SCALE
 
 
@@ -56,12 +57,10 @@ def replay_command(
         recording = open_source(source, settings, intrinsics, poses.value, progress)
         summary = replay(recording, map_path, settings, progress=progress)
     for reason, count in summary.drops.items():
-        typer.echo(
-            f"Warning: {count} of {recording.image_count} frames dropped: {reason}.", err=True
-        )
+        echo(f"Warning: {count} of {recording.image_count} frames dropped: {reason}.", err=True)
     for warning in summary.warnings:
-        typer.echo(f"Warning: {warning}", err=True)
-    typer.echo(_describe(summary, map_path, time.monotonic() - started_s))
+        echo(f"Warning: {warning}", err=True)
+    echo(_describe(summary, map_path, time.monotonic() - started_s))
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import typer
 from s_agent_ros.cli.options import MapPath
 from s_agent_ros.memory.storage.reader import read_scene_and_keyframes
 from s_agent_ros.report.page import render_report
+from s_agent_ros.support.terminal import echo
 from s_agent_ros.support.user_files import check_suffix, write_file
 
 
@@ -23,4 +24,4 @@ def report_command(
         check_suffix(out, (".html", ".htm"))
         page = render_report(map_path, scene, keyframes)
     write_file(out, page.encode(errors="replace"))
-    typer.echo(f"The report is {out}.")
+    echo(f"The report is {out}.")

@@ -11,6 +11,7 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.memory.edits.scaling import set_scale
 from s_agent_ros.memory.storage.reader import read_scene
 from s_agent_ros.settings import load_settings
+from s_agent_ros.support.terminal import echo
 from s_agent_ros.tools.spatial.measure import METRES_PER_UNIT
 
 
@@ -33,14 +34,14 @@ def scale_command(
     settings = load_settings(config)
     vocabulary = settings.vocabulary()
     provenance = set_scale(map_path, thing, side.value, length_m, vocabulary, settings.memory)
-    typer.echo(
+    echo(
         f"The map is now in metres, by {provenance.known_length}. "
         f"Its lengths are good to about {provenance.scale_error:.0%}."
     )
     objects = read_scene(map_path).confirmed_objects
     if objects:
         largest = max(objects, key=lambda item: item.box.extent.max())
-        typer.echo(f"As a check: {largest.object_id} is {largest.box.extent.max():.2f} m long.")
+        echo(f"As a check: {largest.object_id} is {largest.box.extent.max():.2f} m long.")
 
 
 def _parse_length_m(text: str) -> float:

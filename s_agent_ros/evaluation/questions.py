@@ -1,5 +1,7 @@
 """Reads a file of questions with their expected answers, one JSON object per line."""
 
+import json
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -9,8 +11,15 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Vector3
 from s_agent_ros.geometry.observer import Observer
+from s_agent_ros.support.text import plain_line
 from s_agent_ros.support.user_files import StrictModel, read_text, validation_errors
 from s_agent_ros.tools.result import Value
+
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII)
+_NUMBER_IN_OTHER_FORM = re.compile(
+    r"[-+]?\d[\d.,]* ?([cm]?m|ft|in|yd|(centi|milli)?met(er|re)s?|feet|inches|°|degrees)?[²³23]?"
+)
+_WORD_VALUES = {"true": True, "yes": True, "false": False, "no": False, "null": None}
 
 
 class CaseObserver(StrictModel):
@@ -40,12 +49,33 @@ class QuestionCase(BaseModel):
     conversation: str = ""
     observer: CaseObserver | None = None
 
+    @field_validator("answer", mode="before")
+    @classmethod
+    def _unquote(cls, answer: object) -> object:
+        return _unquoted(answer)
+
     def given_observer(self) -> Observer | None:
         if self.observer is None:
             return None
         return Observer.heading(
             np.array(self.observer.stand_at), np.array(self.observer.face_toward)
         )
+
+
+def _unquoted(answer: object) -> object:
+    """Spreadsheets and benchmarks quote every value, and "2.04" must score as 2.04 does."""
+    if isinstance(answer, list):
+        return list(map(_unquoted, answer))
+    if not isinstance(answer, str):
+        return answer
+    text = plain_line(answer).lower().removesuffix(".")
+    if _NUMBER.fullmatch(text):
+        return int(text) if text.lstrip("+-").isdecimal() else float(text)
+    if _NUMBER_IN_OTHER_FORM.fullmatch(text):
+        raise ValueError("give a number with a point for decimals, and without its unit")
+    if text.startswith("[") and text.endswith("]"):
+        return _unquoted(json.loads(plain_line(answer).replace("'", '"')))
+    return _WORD_VALUES.get(text, plain_line(answer))
 
 
 def read_cases(path: Path) -> list[QuestionCase]:

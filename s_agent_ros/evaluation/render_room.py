@@ -17,6 +17,7 @@ from s_agent_ros.evaluation.furniture_catalogue import DEBIAN_FURNITURE_DIR, rea
 from s_agent_ros.evaluation.model_credits import credits_markdown
 from s_agent_ros.evaluation.room_layout import RoomLayout, read_layout
 from s_agent_ros.evaluation.sensor_noise import SensorNoise
+from s_agent_ros.support.terminal import echo
 
 
 def render_room(
@@ -68,7 +69,7 @@ def main(
     try:
         render_room(read_layout(layout), out_dir, furniture_dir)
     except (InputError, OSError) as error:
-        typer.echo(error, err=True)
+        echo(str(error), err=True)
         raise typer.Exit(EXIT_BAD_INPUT) from error
 
 

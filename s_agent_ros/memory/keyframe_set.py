@@ -37,7 +37,8 @@ class KeyframeSet(Keyframes):
 
     def add(self, observation: Observation) -> int:
         """Keep the observation's image as a keyframe, and return its id."""
-        keyframe_id = self.latest_id + 1
+        # The latest keyframes may have been forgotten, but their digests keep their ids taken.
+        keyframe_id = max(self.latest_id, next(reversed(self._digests_by_id), 0)) + 1
         self._set_view(keyframe_id, observation.view)
         self._open_changes().images[keyframe_id] = KeyframeImages(
             observation.color_jpeg, observation.depth_png, observation.features

@@ -26,6 +26,8 @@ class MapProperties:
     glimpse_counts: Mapping[str, int] = field(default_factory=dict)
     word_searches: Mapping[str, SearchRecord] = field(default_factory=dict)
     regions: Mapping[str, Outline] = field(default_factory=dict)
+    imported_lists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The ids that each object list brought when it was last imported, by a digest of its path."""
     counters: Mapping[str, int] = field(default_factory=dict)
     """The last number given out in each series, such as track ids, so that none is used twice."""
 

@@ -44,7 +44,7 @@ class Snapshots:
 
 
 def with_properties(scene: Scene, properties: MapProperties) -> Scene:
-    shared = {name: value for name, value in vars(properties).items() if name != "counters"}
+    shared = {name: value for name, value in vars(properties).items() if name in vars(scene)}
     return replace(scene, correction_count=properties.correction_count, **shared)
 
 

@@ -21,6 +21,7 @@ from s_agent_ros.nodes.running import on_first_stop_signal
 from s_agent_ros.sensors.bags.reader import BagReader
 from s_agent_ros.sensors.frame import NS_PER_S
 from s_agent_ros.sensors.topics import COMPRESSED_IMAGE, IMAGE, TF_MESSAGE, is_static_tf
+from s_agent_ros.support.terminal import echo
 
 _POLL_S = 0.2
 _SETTLE_S = 1.0
@@ -42,7 +43,7 @@ def play(
     except KeyboardInterrupt:
         pass
     except InputError as error:
-        typer.echo(f"Error: {error}", err=True)
+        echo(f"Error: {error}", err=True)
         raise typer.Exit(EXIT_BAD_INPUT) from error
     finally:
         rclpy.try_shutdown()

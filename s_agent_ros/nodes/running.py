@@ -14,6 +14,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from s_agent_ros.errors import EXIT_BAD_INPUT, InputError
+from s_agent_ros.support.text import printable
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _SIGNAL_CHECK_S = 0.2
@@ -53,7 +54,7 @@ def run_nodes(create: Callable[[], Iterable[Any]]) -> None:
     except KeyboardInterrupt:
         pass
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(printable(f"Error: {error}"), file=sys.stderr)
         sys.exit(EXIT_BAD_INPUT)
     finally:
         # ROS shuts down first, so that workers stop waiting for replies that cannot arrive.
@@ -98,4 +99,4 @@ def log_error(node: Node, error: BaseException) -> None:
     if node.context.ok():
         is_expected = isinstance(error, InputError)
         cause = str(error) if is_expected else "".join(traceback.format_exception(error))
-        node.get_logger().error(cause, throttle_duration_sec=_REPEAT_LOG_AFTER_S)
+        node.get_logger().error(printable(cause), throttle_duration_sec=_REPEAT_LOG_AFTER_S)

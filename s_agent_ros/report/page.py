@@ -82,6 +82,7 @@ def render_report(map_path: Path, scene: Scene, keyframes: Keyframes) -> str:
             objects=objects,
             drawn=drawn,
             crops={item.object_id: _crops(item, keyframes, crop_count) for item in objects},
+            damage=keyframes.damage.values(),
             asked=asked,
             max_questions=_MAX_QUESTIONS,
             floor=floor,
@@ -131,9 +132,9 @@ def _crops(item: SceneObject, keyframes: Keyframes, count: int) -> dict[str, str
     if item.source != "camera":
         return {}
     crops = {}
-    for clue in item.visual_clues[:count]:
+    for clue in item.visual_clues:
         keyframe_id = keyframe_id_of(clue.view)
-        if keyframe_id in keyframes.views:
+        if len(crops) < count and keyframes.is_intact(keyframe_id):
             image = Image.fromarray(keyframes.crop(keyframe_id, clue.bbox))
             image.thumbnail((_CROP_SIDE_PX, _CROP_SIDE_PX))
             crops[clue.view] = _data_url(image, "jpeg")

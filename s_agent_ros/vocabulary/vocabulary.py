@@ -12,9 +12,11 @@ from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from s_agent_ros.errors import InputError
 from s_agent_ros.support.resources import CONFIG_DIR
+from s_agent_ros.support.text import bare_name
 from s_agent_ros.support.user_files import StrictModel, read_yaml, validation_errors
 
 MAX_NAME_CHARACTERS = 60
+PERSON = "person"
 _MAX_CLASSES = 2000
 _MAX_PHRASES = 5000
 DEFAULT_VOCABULARY_FILE = CONFIG_DIR / "vocabulary.yaml"
@@ -25,8 +27,8 @@ _UNKNOWN_IS_RESERVED = f"'{_UNKNOWN}' is kept for things that no class fits. Use
 
 
 def plain_name(name: str) -> str:
-    """Return the form in which names are compared: 'Coffee_Machine ' is 'coffee machine'."""
-    return " ".join(name.replace("_", " ").lower().split())
+    """Return the form in which names are compared: 'Coffee_Machine.' is 'coffee machine'."""
+    return " ".join(bare_name(name).replace("_", " ").lower().split())
 
 
 Name = Annotated[
@@ -122,7 +124,11 @@ class Vocabulary:
     @classmethod
     def _from_file(cls, file: _VocabularyFile) -> Vocabulary:
         classes = {label: entry or ObjectClass() for label, entry in file.things.items()}
-        return cls(classes, file.background, file.groups)
+        vocabulary = cls(classes, file.background, file.groups)
+        # People can be blurred only if the detector looks for them.
+        if vocabulary.class_of(PERSON) in {*classes, *file.background}:
+            return vocabulary
+        return replace(vocabulary, background=(*file.background, PERSON))
 
     def to_json(self) -> str:
         return _VocabularyFile.model_validate(vars(self)).model_dump_json(exclude_defaults=True)

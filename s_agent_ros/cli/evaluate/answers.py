@@ -6,11 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-import typer
-
 from s_agent_ros.cli.evaluate.output import print_table
 from s_agent_ros.errors import InputError
 from s_agent_ros.evaluation.scoring import ScoredAnswer, summary
+from s_agent_ros.support.terminal import echo
 
 
 @contextmanager
@@ -44,7 +43,7 @@ def print_summary(results: Sequence[ScoredAnswer]) -> None:
         shares = (f"{rates[f'{verdict}_rate']:.1%}" for verdict in ("right", "wrong", "gap"))
         kinds.append((kind, rates["questions"], f"{rates['score']:.3f}", *shares))
     print_table(("kind", "questions", "score", "right", "wrong", "gaps"), kinds)
-    typer.echo()
+    echo()
     confidences = [
         (level, rates["answers"], rates["wrong"], f"{rates['wrong_rate']:.1%}")
         for level, rates in report["confidences"].items()

@@ -3,14 +3,13 @@
 import json
 from collections.abc import Mapping
 
-import typer
-
 from s_agent_ros.cli.evaluate.output import print_table
 from s_agent_ros.evaluation.inventory.false_objects import FalseObject, Mistake
 from s_agent_ros.evaluation.inventory.misses import Miss, Stage
 from s_agent_ros.evaluation.inventory.place_score import PlaceScore
 from s_agent_ros.evaluation.share import Share
 from s_agent_ros.memory.scene.snapshot import view_name
+from s_agent_ros.support.terminal import echo
 
 
 def print_tables(scores: Mapping[str, PlaceScore]) -> None:
@@ -32,7 +31,7 @@ def print_tables(scores: Mapping[str, PlaceScore]) -> None:
     ]
     print_table(("", *names), figures)
     for heading, rows in (("missed things", stages), ("false objects", mistakes)):
-        typer.echo()
+        echo()
         print_table((heading, *names), rows)
 
 
@@ -46,7 +45,7 @@ def print_json(scores: Mapping[str, PlaceScore]) -> None:
         for name, score in scores.items()
     }
     total = _summary(sum(scores.values(), PlaceScore()))
-    typer.echo(json.dumps({"places": places, "total": total}, default=Share.to_dict))
+    echo(json.dumps({"places": places, "total": total}, default=Share.to_dict))
 
 
 def _summary(score: PlaceScore) -> dict[str, object]:

@@ -7,6 +7,8 @@ from rich.console import Console
 from rich.progress import track
 from rich.table import Table
 
+from s_agent_ros.support.text import plain_line
+
 # The console is made this wide so that no row of a table wraps.
 _CONSOLE_WIDTH_CHARACTERS = 1000
 
@@ -22,13 +24,8 @@ def with_progress(items: Iterable[Item], activity: str, count: int) -> Iterable[
 
 
 def print_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = Table(*map(printable, heading), box=None)
+    table = Table(*map(plain_line, heading), box=None)
     for row in rows:
-        table.add_row(*(printable(str(cell)) for cell in row))
+        table.add_row(*(plain_line(str(cell)) for cell in row))
     console = Console(markup=False, emoji=False, highlight=False, width=_CONSOLE_WIDTH_CHARACTERS)
     console.print(table)
-
-
-def printable(text: str) -> str:
-    """Names come from users' files, and must not control the terminal."""
-    return "".join(character if character.isprintable() else "?" for character in text)

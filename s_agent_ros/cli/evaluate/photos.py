@@ -4,9 +4,7 @@ import json
 from collections import Counter
 from pathlib import Path
 
-import typer
-
-from s_agent_ros.cli.evaluate.output import print_table, printable, with_progress
+from s_agent_ros.cli.evaluate.output import print_table, with_progress
 from s_agent_ros.errors import InputError
 from s_agent_ros.evaluation.photos.class_names import classes_by_name
 from s_agent_ros.evaluation.photos.labelled_photos import read_labelled_photos
@@ -15,6 +13,7 @@ from s_agent_ros.evaluation.sampling import evenly_spaced
 from s_agent_ros.evaluation.share import Share
 from s_agent_ros.perception.models.loading import LazyModels
 from s_agent_ros.settings import Settings
+from s_agent_ros.support.terminal import echo
 
 
 def eval_photos(
@@ -41,12 +40,12 @@ def eval_photos(
     }
     if as_json:
         report = {"photos": len(photos), "total": total, "classes": by_name, "unscored": unscored}
-        typer.echo(json.dumps(report, default=Share.to_dict))
+        echo(json.dumps(report, default=Share.to_dict))
         return
     print_table(
         ("class", *(figure.replace("_", " ") for figure in total)),
         [(name, *figures.values()) for name, figures in [*by_name.items(), ("total", total)]],
     )
     if unscored:
-        listing = ", ".join(f"{printable(name)} ({count})" for name, count in unscored.items())
-        typer.echo(f"\nNot scored, since the vocabulary maps no such class: {listing}.")
+        listing = ", ".join(f"{name} ({count})" for name, count in unscored.items())
+        echo(f"\nNot scored, since the vocabulary maps no such class: {listing}.")

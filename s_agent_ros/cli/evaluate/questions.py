@@ -3,8 +3,6 @@
 import json
 from pathlib import Path
 
-import typer
-
 from s_agent_ros.cli.evaluate.answers import collect, create_details, print_summary
 from s_agent_ros.cli.evaluate.output import with_progress
 from s_agent_ros.errors import InputError
@@ -13,6 +11,7 @@ from s_agent_ros.evaluation.run import evaluate
 from s_agent_ros.evaluation.sampling import evenly_spaced
 from s_agent_ros.evaluation.scoring import summary
 from s_agent_ros.settings import Settings
+from s_agent_ros.support.terminal import echo
 
 
 def eval_questions(
@@ -33,6 +32,6 @@ def eval_questions(
         asked = with_progress(evaluate(cases, source, settings), "Asking", len(cases))
         results = collect(asked, details_file)
     if as_json:
-        typer.echo(json.dumps(summary(results)))
+        echo(json.dumps(summary(results)))
     else:
         print_summary(results)

@@ -6,8 +6,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, cast, get_args
 
-import typer
-
 from s_agent_ros.cli.evaluate.answers import collect, create_details, print_summary
 from s_agent_ros.cli.evaluate.output import print_table
 from s_agent_ros.errors import InputError
@@ -15,6 +13,7 @@ from s_agent_ros.evaluation.benchmark.run import Benchmark, RoomScores, Variant
 from s_agent_ros.evaluation.furniture_catalogue import read_catalogue
 from s_agent_ros.perception.models.loading import load_models
 from s_agent_ros.settings import Settings
+from s_agent_ros.support.terminal import echo
 
 _MAX_ROOMS = 1000
 
@@ -50,7 +49,7 @@ def run_benchmark(
             catalogue,
             settings,
             models,
-            lambda message: typer.echo(message, err=True),
+            lambda message: echo(message, err=True),
         )
         return {str(seed): benchmark.run(seed, variants) for seed in seeds}
 
@@ -60,7 +59,7 @@ def report_rooms(scores: dict[str, RoomScores], *, as_json: bool) -> None:
     total = sum(scores.values(), RoomScores()).figures()
     rooms = {seed: room.figures() for seed, room in scores.items()}
     if as_json:
-        typer.echo(json.dumps({"rooms": rooms, "total": total}))
+        echo(json.dumps({"rooms": rooms, "total": total}))
         return
     columns = [*rooms.values(), total]
     rows = [
@@ -70,7 +69,7 @@ def report_rooms(scores: dict[str, RoomScores], *, as_json: bool) -> None:
         for name in figures
     ]
     print_table(("", *rooms, "total"), rows)
-    typer.echo()
+    echo()
 
 
 def _cell(figures: dict[str, Any], section: str, name: str) -> str:

@@ -53,5 +53,7 @@ def most_informative_views(
         cosines = (directions(unchecked) @ directions(checked + chosen).T).max(axis=1, initial=-1)
         angles_rad = np.arccos(cosines.clip(-1, 1)).clip(_SAME_SIDE_RAD, _OTHER_SIDE_RAD)
         merits = angles_rad * [sighting.quality for sighting in unchecked]
-        chosen.append(unchecked.pop(int(np.argmax(merits))))
+        best = unchecked.pop(int(np.argmax(merits)))
+        if keyframes.is_intact(best.keyframe_id):
+            chosen.append(best)
     return chosen

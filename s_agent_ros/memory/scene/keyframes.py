@@ -1,6 +1,6 @@
 """Reading a map's keyframes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Protocol
 
@@ -16,6 +16,7 @@ from s_agent_ros.perception.detection.features import BoxFeatures
 from s_agent_ros.perception.observation import View
 from s_agent_ros.perception.pieces.fusion import fuse_piece
 from s_agent_ros.perception.pieces.piece import SurfacePiece
+from s_agent_ros.perception.planes.surfaces import GRID_LONG_SIDE_CELLS, downsampled
 from s_agent_ros.sensors.codecs.images import decode_color_file, decode_depth_file
 
 _DEPTH_GRIDS_CACHED = 200
@@ -42,9 +43,18 @@ class ImageSource(Protocol):
 
     def features(self, model: str) -> Iterator[tuple[int, BoxFeatures]]: ...
 
+    @property
+    def damage(self) -> Mapping[int, str]:
+        """A sentence for each keyframe that has been found damaged so far."""
+
+    def note_damage(self, keyframe_id: int, part: str) -> None: ...
+
 
 class Keyframes:
-    """Holds every keyframe's pose in memory, and reads its images when they are needed."""
+    """Holds every keyframe's pose in memory, and reads its images when they are needed.
+
+    A damaged image is named in `damage`, and reads as one that shows nothing.
+    """
 
     def __init__(self, views: dict[int, View], images: ImageSource) -> None:
         self.views = views
@@ -52,17 +62,38 @@ class Keyframes:
         self._images = images
         self._depth_m = lru_cache(_DEPTH_GRIDS_CACHED)(self._decode_depth)
         self._pieces = lru_cache(_PIECES_CACHED)(self._decode_piece)
+        self._decoded_color_ids: set[int] = set()
+
+    @property
+    def damage(self) -> Mapping[int, str]:
+        return self._images.damage
 
     @property
     def latest_id(self) -> int:
-        """0 in an empty map. The latest keyframe is never evicted, so no id is used twice."""
+        """0 in an empty map."""
         return next(reversed(self.views), 0)
 
     def view(self, keyframe_id: int) -> View:
         return self.views[keyframe_id]
 
     def color(self, keyframe_id: int) -> Pixels:
-        return decode_color_file(self._color_jpeg(keyframe_id))
+        color_jpeg = self._color_jpeg(keyframe_id)
+        self._decoded_color_ids.add(keyframe_id)
+        try:
+            return decode_color_file(color_jpeg)
+        except InputError:
+            self._images.note_damage(keyframe_id, "colour image")
+            camera = self.views[keyframe_id].intrinsics
+            return np.zeros((camera.height, camera.width, 3), np.uint8)
+
+    def is_intact(self, keyframe_id: int) -> bool:
+        """Return whether the keyframe can be cropped, and its masks lifted to 3D."""
+        if keyframe_id not in self.views:
+            return False
+        self._depth_m(keyframe_id)
+        if keyframe_id not in self._decoded_color_ids:
+            self.color(keyframe_id)
+        return keyframe_id not in self.damage
 
     def crop(self, keyframe_id: int, bbox: Bbox) -> Pixels:
         return crop(self.color(keyframe_id), bbox, self.views[keyframe_id].pose)
@@ -97,11 +128,23 @@ class Keyframes:
         return self._images.surface_piece(keyframe_id)
 
     def _decode_depth(self, keyframe_id: int) -> Floats:
-        return decode_depth_file(self._depth_png(keyframe_id))
+        depth_png = self._depth_png(keyframe_id)
+        try:
+            return decode_depth_file(depth_png)
+        except InputError:
+            self._images.note_damage(keyframe_id, "depth image")
+            camera = self.views[keyframe_id].intrinsics
+            no_depth_m = np.full((camera.height, camera.width), np.nan, np.float32)
+            return downsampled(no_depth_m, GRID_LONG_SIDE_CELLS)
 
     def _decode_piece(self, keyframe_id: int) -> SurfacePiece:
         encoded = self._encoded_piece(keyframe_id)
-        return SurfacePiece.from_bytes(encoded or fuse_piece(self.depth(keyframe_id)).to_bytes())
+        if encoded:
+            try:
+                return SurfacePiece.from_bytes(encoded)
+            except InputError:
+                self._images.note_damage(keyframe_id, "piece of the surface map")
+        return SurfacePiece.from_bytes(fuse_piece(self.depth(keyframe_id)).to_bytes())
 
 
 def pose_to_numbers(pose: Pose) -> list[float]:

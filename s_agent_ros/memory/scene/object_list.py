@@ -10,11 +10,13 @@ from typing import Annotated
 import numpy as np
 from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model_validator
 
+from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Floats, Quaternion, Vector3, vector3
 from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.scene.objects import Event, SceneObject, Source, Status, VisualClue
 from s_agent_ros.provenance import DepthSource, MapUnit
+from s_agent_ros.support.text import bare_name, plain_line
 from s_agent_ros.support.user_files import StrictModel, read_text, validation_errors
 
 _DECIMALS = 6
@@ -37,7 +39,13 @@ def _check_quaternion(parts: tuple[float, ...]) -> tuple[float, ...]:
     return _check_not_zero(parts)
 
 
+def _bare_class_name(name: str) -> str:
+    # An earlier release may have stored a name that is nothing but punctuation.
+    return bare_name(name) or name
+
+
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+ClassName = Annotated[Text, AfterValidator(_bare_class_name)]
 Coordinate = Annotated[float, Field(ge=-_MAX_COORDINATE_M, le=_MAX_COORDINATE_M)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 Stamp = Annotated[int, Field(ge=0, lt=2**63)]
@@ -50,7 +58,7 @@ class ObjectRecord(StrictModel):
     model_config = ConfigDict(populate_by_name=True, coerce_numbers_to_str=True)
 
     object_id: Text | None = None
-    class_name: Text = Field(alias="class")
+    class_name: ClassName = Field(alias="class")
     center_3d: tuple[Coordinate, Coordinate, Coordinate]
     extent: tuple[Length, Length, Length]
     rotation: Annotated[Quaternion, AfterValidator(_check_quaternion)] = (0.0, 0.0, 0.0, 1.0)
@@ -116,7 +124,15 @@ class ObjectList(StrictModel):
     @classmethod
     def read(cls, path: Path) -> ObjectList:
         with validation_errors(str(path)):
-            return cls.model_validate_json(read_text(path))
+            object_list = cls.model_validate_json(read_text(path))
+        records = []
+        for number, record in enumerate(object_list.objects):
+            if not bare_name(record.class_name):
+                raise InputError(f"{path}: 'objects.{number}.class' holds no name.")
+            object_id = plain_line(record.object_id or "") or None
+            records.append(record.model_copy(update={"object_id": object_id}))
+        frame = plain_line(object_list.frame or "") or None
+        return object_list.model_copy(update={"frame": frame, "objects": tuple(records)})
 
     def to_json(self) -> str:
         return self.model_dump_json(by_alias=True)

@@ -4,10 +4,11 @@ import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
-from s_agent_ros.errors import ModelError
+from s_agent_ros.errors import InputError, ModelError
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater, with_fitted_box
 from s_agent_ros.memory.scene.floor_map import FloorMap
@@ -84,10 +85,16 @@ class KeyframeArchive:
         raise ModelError(f"Mapping kept changing what the search for '{word}' found. Ask again.")
 
     def fit(self, item: SceneObject, contests: Sequence[Sequence[str]]) -> float:
+        keyframes = self.keyframes()
+        clues = (
+            clue for clue in item.visual_clues if keyframes.is_intact(keyframe_id_of(clue.view))
+        )
         crops = [
-            self.keyframes().crop(keyframe_id_of(clue.view), clue.bbox)
-            for clue in item.visual_clues[:_VIEWS_COMPARED_WITH_A_DESCRIPTION]
+            keyframes.crop(keyframe_id_of(clue.view), clue.bbox)
+            for clue in islice(clues, _VIEWS_COMPARED_WITH_A_DESCRIPTION)
         ]
+        if not crops:
+            raise InputError(f"Every keyframe that shows {item.object_id} is damaged.")
         phrases = [phrase for contest in contests for phrase in contest]
         scores_by_crop = self._models.classifier(crops, phrases)
         shares = []
@@ -120,7 +127,7 @@ class KeyframeArchive:
             for track in self._reader.tracks(item.object_id)
             for sighting in track.sightings
             if view_name(sighting.keyframe_id) not in views
-            and sighting.keyframe_id in keyframes.views
+            and keyframes.is_intact(sighting.keyframe_id)
         ]
         if not single_view_tracks:
             return None

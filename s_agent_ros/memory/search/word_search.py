@@ -190,6 +190,8 @@ class WordSearch:
         """Fuse the detections among themselves, so that they never reshape a known object."""
         tracks: list[Track] = []
         for keyframe_id, detections in detections_by_keyframe.items():
+            if not self._keyframes.is_intact(keyframe_id):
+                continue
             sightings = self._lift(keyframe_id, detections)
             lifted_bboxes = {sighting.bbox for sighting in sightings}
             for detection in detections:

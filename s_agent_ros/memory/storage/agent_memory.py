@@ -32,7 +32,7 @@ class Episode(NamedTuple):
         return cls(time.time_ns(), conversation_id, question, answer, context)
 
 
-_SELECT = f"SELECT {', '.join(Episode._fields)} FROM agent_memory"
+_COLUMNS = ", ".join(Episode._fields)
 
 
 class AgentMemory:
@@ -52,8 +52,13 @@ class AgentMemory:
 
     def episodes(self) -> Iterator[Episode]:
         """Yield the episodes that are in the file, the oldest first."""
+        return (episode for _, episode in self.episodes_by_id())
+
+    def episodes_by_id(self) -> Iterator[tuple[int, Episode]]:
+        query = f"SELECT id, {_COLUMNS} FROM agent_memory ORDER BY id"
         with storage_errors(self._path):
-            yield from map(Episode._make, self._reader.execute(f"{_SELECT} ORDER BY id"))
+            for row_id, *row in self._reader.execute(query):
+                yield row_id, Episode(*row)
 
     def latest_of_conversation(self, conversation_id: str, count: int) -> list[Episode]:
         """Return a conversation's last `count` episodes, the oldest first."""
@@ -71,7 +76,7 @@ class AgentMemory:
 
     def _latest(self, column: str, value: str, count: int) -> list[Episode]:
         recent = [episode for episode in self._recent.copy() if getattr(episode, column) == value]
-        query = f"{_SELECT} WHERE {column} = ? ORDER BY id DESC LIMIT ?"
+        query = f"SELECT {_COLUMNS} FROM agent_memory WHERE {column} = ? ORDER BY id DESC LIMIT ?"
         with self._read_lock, storage_errors(self._path):
             stored = [Episode(*row) for row in self._reader.execute(query, (value, count))]
         older = [episode for episode in reversed(stored) if episode not in recent]
@@ -79,7 +84,7 @@ class AgentMemory:
 
     def _write(self, episode: Episode) -> None:
         try:
-            with storage_errors(self._path), self._writer:
+            with storage_errors(self._path), self._writer.transaction():
                 self._writer.execute(
                     "INSERT INTO agent_memory VALUES (NULL, ?, ?, ?, ?, ?)", episode
                 )

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from s_agent_ros.errors import InputError
 from s_agent_ros.memory.scene.keyframes import ImageSource, Keyframes
+from s_agent_ros.memory.storage.connection import MapConnection
 from s_agent_ros.memory.storage.map_file import FORMAT_VERSION, format_of, storage_errors
 from s_agent_ros.memory.structure.floor_height import current_floor_z_m, floor_corrections
 from s_agent_ros.perception.observation import View
@@ -47,13 +48,10 @@ def corrected_map_floor_z_m(stored_z_m: float | None, keyframes: Keyframes) -> f
     return stored_z_m if _is_same_floor(stored_z_m, found_z_m) else found_z_m
 
 
-def upgrade(
-    db: sqlite3.Connection, path: Path, views: dict[int, View], images: ImageSource
-) -> None:
+def upgrade(db: MapConnection, path: Path, views: dict[int, View], images: ImageSource) -> None:
     """Convert the map in one transaction. The caller holds the write lock."""
-    with storage_errors(path), db:
-        # A map that cannot be written fails here, before any time is spent.
-        db.execute("BEGIN IMMEDIATE")
+    # A map that cannot be written fails here, before any time is spent.
+    with storage_errors(path), db.transaction():
         db.execute(_PIECES_TABLE)
         _log.info("Converting %s from format %d to %d.", path, format_of(db), FORMAT_VERSION)
         try:

@@ -1,4 +1,4 @@
-"""Opening, creating, locking and copying the SQLite file that holds a map."""
+"""Opening, creating and locking the SQLite file that holds a map."""
 
 import json
 import os
@@ -11,12 +11,20 @@ from tempfile import TemporaryDirectory
 from pydantic import ValidationError
 
 from s_agent_ros.errors import InputError
+from s_agent_ros.memory.storage import log_seal
+from s_agent_ros.memory.storage.connection import (
+    LOG_INDEX_SUFFIX,
+    LOG_SUFFIX,
+    MapConnection,
+    beside,
+)
 
 APPLICATION_ID = int.from_bytes(b"SAGT", "big")
 FORMAT_VERSION = 5
+HEADER_BYTES = 100
 
 _FIRST_RELEASED_FORMAT = 4
-_BUSY_TIMEOUT_S = 10.0
+_APPLICATION_ID_BYTES = slice(68, 72)
 # SQLite's index of the log has at least this size while it is in use.
 _LOG_INDEX_BYTES = 32_768
 
@@ -29,13 +37,17 @@ def has_content(path: Path) -> bool:
     return path.is_file() and path.stat().st_size > 0
 
 
-def connect(path: Path, *, for_writing: bool = False) -> sqlite3.Connection:
+def is_map_header(header: bytes) -> bool:
+    return int.from_bytes(header[_APPLICATION_ID_BYTES], "big") == APPLICATION_ID
+
+
+def connect(path: Path, *, for_writing: bool = False) -> MapConnection:
     """Connect to the map at `path`. Any other file is refused untouched."""
     if not path.exists():
         raise InputError(f"There is no map at {path}. Make one with `replay` or `import`.")
     # Even to read, SQLite makes two files beside the map, unless the map is opened as immutable.
     # That is safe only if no process has the map open, and none has left writes in the log.
-    log, log_index = Path(f"{path.resolve()}-wal"), Path(f"{path.resolve()}-shm")
+    log, log_index = beside(path, LOG_SUFFIX), beside(path, LOG_INDEX_SUFFIX)
     is_in_use = log_index.exists() and log_index.stat().st_size >= _LOG_INDEX_BYTES
     may_be_immutable = not (is_in_use or has_content(log))
     with storage_errors(path):
@@ -76,10 +88,12 @@ def create_if_absent(path: Path) -> None:
                     PRAGMA journal_mode = WAL;
                     """
                 )
+                with db:
+                    log_seal.renew(db)
             if not has_content(path):
                 # SQLite would apply a deleted map's leftover log to the new map.
-                for suffix in ("-wal", "-shm"):
-                    Path(f"{path}{suffix}").unlink(missing_ok=True)
+                for suffix in (LOG_SUFFIX, LOG_INDEX_SUFFIX):
+                    beside(path, suffix).unlink(missing_ok=True)
                 unfinished.replace(path)
     except OSError as error:
         raise InputError(f"Cannot create the map {path}: {error.strerror}.") from error
@@ -91,7 +105,7 @@ def check_folder(path: Path) -> None:
 
 
 def copy_map(path: Path, target: Path) -> None:
-    """Make a consistent copy, even while another process is mapping."""
+    """Make a quick working copy, damage included, even while another process is mapping."""
     with (
         closing(connect(path)) as db,
         closing(sqlite3.connect(target)) as copy,
@@ -137,15 +151,8 @@ def storage_errors(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is not an S-Agent map, or is damaged: {error}.") from error
 
 
-def _connect(path: Path, *, immutable: bool = False) -> sqlite3.Connection:
-    db = sqlite3.connect(
-        path.resolve().as_uri() + ("?immutable=1" if immutable else ""),
-        uri=True,
-        timeout=_BUSY_TIMEOUT_S,
-        # A node's threads share connections, which Python's statement cache is not safe for.
-        check_same_thread=False,
-        cached_statements=0,
-    )
+def _connect(path: Path, *, immutable: bool = False) -> MapConnection:
+    db = MapConnection.open(path, immutable=immutable)
     try:
         _check_format(db, path)
     except BaseException:

@@ -1,5 +1,7 @@
 """Reading a map file. Any number of processes may read while one is mapping."""
 
+import logging
+import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -8,11 +10,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.memory.map_changes import MapChanges, ObjectEntry
 from s_agent_ros.memory.properties import MapProperties
 from s_agent_ros.memory.scene.keyframes import EvictedError, Keyframes
-from s_agent_ros.memory.scene.snapshot import Scene
+from s_agent_ros.memory.scene.snapshot import Scene, view_name
 from s_agent_ros.memory.snapshots import with_keyframes, with_objects, with_properties
 from s_agent_ros.memory.storage import format_4, rows
 from s_agent_ros.memory.storage.map_file import FORMAT_VERSION, connect, format_of, storage_errors
@@ -24,12 +27,15 @@ from s_agent_ros.perception.planes.floor import SAME_FLOOR_M, is_plainly_floor
 # A doubtful floor in a map of format 4 is found again from this many keyframes, in about a second.
 _KEYFRAMES_RECHECKED = 100
 
+_log = logging.getLogger(__name__)
+
 
 class MapReader:
     """One connection to a map file. It is both a `MapSource` and an `ImageSource`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.damage: dict[int, str] = {}
         self._db = connect(path)
 
     def close(self) -> None:
@@ -48,23 +54,34 @@ class MapReader:
     def load(self) -> MapChanges:
         """Read all that mapping keeps in memory, which is everything but the images."""
         with self.frozen():
+            views, tracks = self._views(), self.tracks()
+            # A keyframe whose record is damaged takes its sightings with it.
+            for track in tracks:
+                track.sightings = [seen for seen in track.sightings if seen.keyframe_id in views]
+            unseen_ids = {track.id for track in tracks if not track.sightings}
+            digests = self._query("SELECT keyframe_id, digest FROM mapped_images ORDER BY 1")
             return MapChanges(
                 self.properties(),
-                keyframes=dict(self._views()),
-                image_digests=dict(self._query("SELECT keyframe_id, digest FROM mapped_images")),
-                tracks={track.id: track for track in self.tracks()},
-                objects={entry.item.object_id: entry for entry in self._objects()},
+                keyframes=dict(views),
+                image_digests=dict(digests),
+                tracks={track.id: track for track in tracks if track.sightings},
+                objects={
+                    entry.item.object_id: entry
+                    for entry in self._objects()
+                    if entry.track_id not in unseen_ids
+                },
             )
 
     def scene(self) -> Scene:
         """Read only what a question starts from, which is far quicker than `load`."""
         with self.frozen(), storage_errors(self.path):
             scene = with_properties(Scene(), self.properties())
-            ((count, latest_id),) = self._query("SELECT count(*), max(id) FROM keyframes")
-            if count:
-                query = f"SELECT {rows.VIEW_COLUMNS} FROM keyframes WHERE id = ?"
-                (latest,) = self._query(query, [latest_id])
-                scene = with_keyframes(scene, count, latest_id, rows.view_from_row(latest))
+            keyframe_ids = self._keyframe_ids()
+            for keyframe_id in reversed(keyframe_ids):
+                latest = self._view(keyframe_id)
+                if latest:
+                    scene = with_keyframes(scene, len(keyframe_ids), keyframe_id, latest)
+                    break
             return with_objects(scene, (entry.item for entry in self._objects() if entry.is_listed))
 
     def properties(self) -> MapProperties:
@@ -117,19 +134,50 @@ class MapReader:
     def surface_piece(self, keyframe_id: int) -> bytes:
         if self._is_format_4():
             return b""
-        found = self._query("SELECT piece FROM surface_pieces WHERE keyframe_id = ?", [keyframe_id])
-        return found[0][0] if found else b""
+        query = "SELECT CAST(piece AS BLOB) FROM surface_pieces WHERE keyframe_id = ?"
+        found = self._keyframe_row(query, keyframe_id, "piece of the surface map")
+        return found[0] if found else b""
 
     def features(self, model: str) -> Iterator[tuple[int, BoxFeatures]]:
-        query = "SELECT keyframe_id, arrays_npz FROM features WHERE model = ?"
-        with storage_errors(self.path):
-            for keyframe_id, arrays_npz in self._db.execute(query, [model]):
-                yield keyframe_id, BoxFeatures.from_bytes(arrays_npz)
+        query = "SELECT keyframe_id FROM features WHERE model = ?"
+        for (keyframe_id,) in self._query(query, [model]):
+            features = self._features_of(keyframe_id)
+            if features:
+                yield keyframe_id, features
+
+    def note_damage(self, keyframe_id: int, part: str) -> None:
+        if keyframe_id not in self.damage:
+            sentence = (
+                f"The {part} of keyframe {view_name(keyframe_id)} is damaged, and is skipped."
+            )
+            self.damage = self.damage | {keyframe_id: sentence}
+            _log.warning("%s: %s", self.path, sentence)
 
     def stored_views(self) -> dict[int, View]:
-        stored = self._query(f"SELECT id, {rows.VIEW_COLUMNS} FROM keyframes ORDER BY id")
-        with storage_errors(self.path):
-            return {keyframe_id: rows.view_from_row(row) for keyframe_id, *row in stored}
+        views = {keyframe_id: self._view(keyframe_id) for keyframe_id in self._keyframe_ids()}
+        return {keyframe_id: view for keyframe_id, view in views.items() if view}
+
+    def _keyframe_ids(self) -> list[int]:
+        return [row[0] for row in self._query("SELECT id FROM keyframes ORDER BY id")]
+
+    def _view(self, keyframe_id: int) -> View | None:
+        query = f"SELECT {rows.VIEW_COLUMNS} FROM keyframes WHERE id = ?"
+        found = self._keyframe_row(query, keyframe_id, "record")
+        try:
+            return rows.view_from_row(found) if found else None
+        except (ValueError, TypeError, LookupError, InputError):
+            self.note_damage(keyframe_id, "record")
+            return None
+
+    def _features_of(self, keyframe_id: int) -> BoxFeatures | None:
+        query = "SELECT arrays_npz FROM features WHERE keyframe_id = ?"
+        found = self._keyframe_row(query, keyframe_id, "set of features")
+        try:
+            return BoxFeatures.from_bytes(found[0]) if found else None
+        # zipfile and NumPy each fail with errors of their own.
+        except Exception:
+            self.note_damage(keyframe_id, "set of features")
+            return None
 
     def _views(self) -> dict[int, View]:
         if self._is_format_4() and self._rechecked_keyframes:
@@ -161,10 +209,24 @@ class MapReader:
             ]
 
     def _image(self, column: str, keyframe_id: int) -> bytes:
-        found = self._query(f"SELECT {column} FROM keyframes WHERE id = ?", [keyframe_id])
-        if not found:
+        query = f"SELECT CAST({column} AS BLOB) FROM keyframes WHERE id = ?"
+        found = self._keyframe_row(query, keyframe_id, "record")
+        if not (found or keyframe_id in self.damage):
             raise EvictedError
-        return found[0][0]
+        return found[0] if found else b""
+
+    def _keyframe_row(self, query: str, keyframe_id: int, part: str) -> rows.Row | None:
+        """Read one row, so that a damaged page of the file costs only its own keyframe."""
+        with storage_errors(self.path):
+            try:
+                found = self._db.execute(query, [keyframe_id]).fetchall()
+            except sqlite3.DatabaseError as error:
+                # The subclasses stand for other causes, such as a locked file.
+                if type(error) is not sqlite3.DatabaseError:
+                    raise
+                self.note_damage(keyframe_id, part)
+                return None
+        return found[0] if found else None
 
     def _query(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
         with storage_errors(self.path):

@@ -48,6 +48,7 @@ def properties_to_rows(properties: MapProperties) -> dict[str, str]:
         "glimpses": properties.glimpse_counts,
         "lookups": {phrase: asdict(record) for phrase, record in properties.word_searches.items()},
         "regions": properties.regions,
+        "imported_lists": properties.imported_lists,
     }
     values |= {_COUNTER_PREFIX + name: number for name, number in properties.counters.items()}
     return {key: json.dumps(value) for key, value in values.items()}
@@ -66,6 +67,7 @@ def properties_from_rows(rows: Mapping[str, str]) -> MapProperties:
         glimpse_counts=values.get("glimpses", {}),
         word_searches=_SEARCH_RECORDS.validate_python(values.get("lookups", {})),
         regions=_REGIONS.validate_python(values.get("regions", {})),
+        imported_lists={key: tuple(ids) for key, ids in values.get("imported_lists", {}).items()},
         counters={
             key.removeprefix(_COUNTER_PREFIX): number
             for key, number in values.items()

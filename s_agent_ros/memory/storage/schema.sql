@@ -1,4 +1,4 @@
--- Map format 5, which docs/map-format.md describes.
+-- Map format 5, which docs/map-format.md describes. log_seal.py adds its own table.
 
 CREATE TABLE properties (
     key TEXT PRIMARY KEY,

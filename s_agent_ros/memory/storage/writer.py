@@ -15,11 +15,16 @@ def open_map(path: Path, *, create: bool = False) -> Iterator[SceneMap]:
     """Load a map to change it. No other process can change it until the block ends."""
     if create:
         map_file.create_if_absent(path)
-    with (
-        closing(MapWriter(path)) as writer,
-        map_file.write_lock(path),
-        closing(MapReader(path)) as reader,
-    ):
+    # No lock file is made beside a file that is no map.
+    map_file.connect(path, for_writing=True).close()
+    with map_file.write_lock(path), open_locked_map(path) as scene_map:
+        yield scene_map
+
+
+@contextmanager
+def open_locked_map(path: Path) -> Iterator[SceneMap]:
+    """Load a map to change it, for a caller that holds its write lock."""
+    with closing(MapWriter(path)) as writer, closing(MapReader(path)) as reader:
         # A map that cannot be written can still be read, and its first change reports why not.
         with suppress(map_file.StorageError):
             writer.upgrade()
@@ -56,7 +61,7 @@ class MapWriter:
 
     def save(self, changes: MapChanges) -> None:
         self.upgrade()
-        with map_file.storage_errors(self._path), self._db:
+        with map_file.storage_errors(self._path), self._db.transaction():
             if changes.properties:
                 self._db.executemany(
                     """INSERT INTO properties VALUES (?,?) ON CONFLICT (key) DO UPDATE

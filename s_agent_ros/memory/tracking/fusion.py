@@ -136,7 +136,7 @@ class Fusion:
             for sighting in old_track.sightings:
                 sightings_by_keyframe[sighting.keyframe_id].append(sighting)
         changed = []
-        for keyframe_id in sorted(sightings_by_keyframe):
+        for keyframe_id in filter(self._map.keyframes.is_intact, sorted(sightings_by_keyframe)):
             changed += self.add(keyframe_id, sightings_by_keyframe[keyframe_id])
         changed = self._still_in_map(changed)
 
@@ -190,6 +190,7 @@ class Fusion:
         single_view_tracks = [
             Track.start(whole.id, sighting, depth_of(sighting.keyframe_id))
             for sighting in whole.sightings
+            if self._map.keyframes.is_intact(sighting.keyframe_id)
         ]
         shares_on_part = {
             track: track.surface.share_near(part.surface, _SPLIT_REACH_M)

@@ -15,7 +15,7 @@ from s_agent_ros.perception.depth.lifting import CREASE_RADIUS_CELLS, lift
 from s_agent_ros.perception.tensors import ToDevice
 from s_agent_ros.sensors.frame import Frame
 
-_GRID_LONG_SIDE_CELLS = 300
+GRID_LONG_SIDE_CELLS = 300
 # Adjacent cells whose depths differ by more than this share lie on different surfaces.
 _MAX_STEP_SHARE = 0.025
 
@@ -37,7 +37,7 @@ class Surfaces:
     @classmethod
     def of(cls, frame: Frame, max_range_m: float, to_device: ToDevice = np.asarray) -> Surfaces:
         """Downsample, denoise and lift a frame's depth, dropping what is out of range."""
-        depth_m = denoised(_without_cracks(depth_grid(frame, _GRID_LONG_SIDE_CELLS)))
+        depth_m = denoised(_without_cracks(depth_grid(frame, GRID_LONG_SIDE_CELLS)))
         depth_m[depth_m > max_range_m] = np.nan
         return cls.of_view(DepthView(frame.pose, frame.intrinsics, depth_m), to_device)
 
