@@ -22,12 +22,11 @@ from s_agent_ros.memory.surfaces.sweep import sweep_tile
 from s_agent_ros.memory.surfaces.sweep_schedule import Tile
 from s_agent_ros.memory.tracking.fusion import Fusion
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
-from s_agent_ros.perception.detection.people import PERSON
 from s_agent_ros.perception.observation import Observation
 from s_agent_ros.sensors.frame import NS_PER_S
 from s_agent_ros.sensors.tf.odometry import Revision
 from s_agent_ros.support.stages import stage
-from s_agent_ros.vocabulary.vocabulary import Vocabulary
+from s_agent_ros.vocabulary.vocabulary import PERSON, Vocabulary
 
 # A new visit begins after this long without a keyframe.
 _VISIT_GAP_NS = 600 * NS_PER_S

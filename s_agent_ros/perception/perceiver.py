@@ -12,7 +12,12 @@ from s_agent_ros.perception.config import DetectionConfig
 from s_agent_ros.perception.depth.estimation import DepthModel, estimated_depth, fitted_depth_m
 from s_agent_ros.perception.depth.placement import Placer
 from s_agent_ros.perception.detection import upright
-from s_agent_ros.perception.detection.people import PERSON, without_people
+from s_agent_ros.perception.detection.people import (
+    blurred,
+    boxes_to_blur,
+    features_outside,
+    without_people,
+)
 from s_agent_ros.perception.detection.suppression import (
     Detector,
     DetectorOutput,
@@ -30,7 +35,7 @@ from s_agent_ros.provenance import DepthSource
 from s_agent_ros.sensors.codecs.images import encode_depth_png, encode_jpeg
 from s_agent_ros.sensors.frame import Frame
 from s_agent_ros.support.stages import stage
-from s_agent_ros.vocabulary.vocabulary import Vocabulary
+from s_agent_ros.vocabulary.vocabulary import PERSON, Vocabulary
 
 # Depth that is too noisy for a mask still places an object, up to this multiple of `max_range_m`.
 _PLACEMENT_RANGE_FACTOR = 1.4
@@ -120,9 +125,11 @@ class Perceiver:
         # Fuse the depth, and that of the earlier frames, into a piece of the surface map.
         surface_piece = self._surface_piece(lifted, depth_m, earlier, people_sightings)
 
-        # Compress the images for storage.
+        # Compress the images for storage. No picture leaves this step with a person unblurred.
         with stage("compress"):
-            color_jpeg, depth_png = encode_jpeg(frame.color), encode_depth_png(depth_m)
+            private_boxes = boxes_to_blur(candidates, frame.color)
+            color_jpeg = encode_jpeg(blurred(frame.color, private_boxes))
+            depth_png = encode_depth_png(depth_m)
 
         searched = candidates.searched_labels
         return Observation(
@@ -132,7 +139,7 @@ class Perceiver:
             depth_png=depth_png,
             sightings=sightings,
             searched_labels=tuple(vocabulary.things if searched is None else searched),
-            features=candidates.features,
+            features=features_outside(candidates.features, private_boxes),
             glimpsed_labels=tuple(sorted(glimpsed_labels)),
             surface_piece=surface_piece,
         )
