@@ -20,6 +20,7 @@
       pose_wait_s: 5.0
       max_tf_gap_s: 2.0
       depth_counts_per_m: 0.0
+      depth_kind: z
     keyframes:
       move_m: 0.45
       turn_deg: 18.0

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from dataclasses import replace
 
 from s_agent_ros.mapping.backend import Backend
 from s_agent_ros.mapping.frontend import Frontend
@@ -22,6 +23,7 @@ class FrameFeed:
         self, scene_map: SceneMap, models: Models, vocabulary: Vocabulary, settings: Settings
     ) -> None:
         self._map = scene_map
+        self._depth_is_range = settings.input.depth_kind == "range"
         self._neighbours = NeighbourBuffer()
         self._frontend = Frontend(models, vocabulary, settings)
         self._backend = Backend(scene_map, models.classifier, vocabulary, settings.memory)
@@ -32,6 +34,7 @@ class FrameFeed:
         # A capture may wait for its neighbours, but this error belongs to the call that brought it.
         self._map.check_frame(capture.fixed_frame, "the camera")
         self._has_new_captures = True
+        capture = replace(capture, depth_is_range=self._depth_is_range)
         self._feed(self._neighbours.add(capture))
 
     def pause(self) -> None:

@@ -119,6 +119,10 @@ def _check_tf_path(stream: CameraStream, config: InputConfig) -> Iterator[Findin
     error = stream.topic_stats["tf"].error or stream.topic_stats["tf_static"].error
     if error:
         yield Finding("TF path", "warning", error, "Mend the node that publishes that.")
+    contested = transforms.contested_link(camera, fixed, stream.topic_stats["color"].stamps_ns[-1])
+    if contested:
+        yield Finding.from_message("TF path", contested)
+        return
     if not (fixed and transforms.connects(camera, fixed)):
         yield Finding.from_message("TF path", transforms.explain_missing_link(camera, fixed))
         return

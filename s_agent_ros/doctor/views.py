@@ -9,6 +9,8 @@ import numpy as np
 from s_agent_ros.doctor.finding import Finding
 from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.poses.scans import PosedScan, Scan
+from s_agent_ros.memory.poses.setup_faults import examine_setup
 from s_agent_ros.perception.planes.surfaces import depth_grid
 from s_agent_ros.sensors.frame import NS_PER_S, Frame
 from s_agent_ros.sensors.tf.axes import OPTICAL_IN_BODY
@@ -28,6 +30,8 @@ _DEPTH_TOLERANCE_SHARE = 0.02
 # A hypothesis is reported only if it raises the share of agreeing points by this much.
 _MIN_AGREEMENT_GAIN = 0.12
 _POOR_AGREEMENT_SHARE = 0.25
+# Views that overlap little are sound if this share of their overlap agrees.
+_GOOD_OVERLAP_AGREEMENT_SHARE = 0.6
 # A median depth is plausible between these two ranges.
 _MIN_RANGE_M = 0.15
 _MAX_RANGE_M = 10.0
@@ -102,6 +106,10 @@ class ViewCheck:
             for finding in (self._check_depth(views), _check_axes(views))
             if finding.check != agreement.check
         ]
+        # Wrong axes or poses make floors lean too, and are the cause to name.
+        fault = examine_setup([PosedScan(Scan.of(view), view.pose) for view in views]).fault
+        if fault and (fault.check != "level" or agreement.level != "error"):
+            single_view_findings.append(Finding(fault.check, "error", fault.cause, fault.fix))
         return [*notes, *single_view_findings, agreement]
 
     def _check_depth(self, views: Sequence[DepthView]) -> Finding:
@@ -124,17 +132,19 @@ class ViewCheck:
         if len(pairs) < _MIN_PAIRS:
             text = "Too few overlapping views from different places to compare."
             return Finding("two views", "warning", text, "Move the camera slowly, a metre or so.")
-        as_given = _agreeing_share(pairs, lambda pose: pose)
-        shares = {
-            hypothesis: _agreeing_share(pairs, hypothesis.correct_pose)
-            for hypothesis in self._hypotheses()
-        }
-        best = max(shares, key=shares.__getitem__)
+        as_given, of_overlap = _agreeing_shares(pairs, lambda pose: pose)
+        shares = {}
+        for hypothesis in self._hypotheses():
+            share, share_of_overlap = _agreeing_shares(pairs, hypothesis.correct_pose)
+            # Along a corridor a shorter path overlaps more, but what overlaps agrees no better.
+            if share_of_overlap > of_overlap:
+                shares[hypothesis] = share
+        best = max(shares, key=shares.__getitem__, default=None)
         text = f"In {len(pairs)} pairs of views, {as_given:.0%} of the points agree in 3D"
-        if shares[best] > max(as_given + _MIN_AGREEMENT_GAIN, _POOR_AGREEMENT_SHARE):
+        if best and shares[best] > max(as_given + _MIN_AGREEMENT_GAIN, _POOR_AGREEMENT_SHARE):
             text += f"; {shares[best]:.0%} would if {best.cause}."
             return Finding(best.check, "error", text, best.fix)
-        if as_given < _POOR_AGREEMENT_SHARE:
+        if as_given < _POOR_AGREEMENT_SHARE and of_overlap < _GOOD_OVERLAP_AGREEMENT_SHARE:
             fix = "Check the camera's mount in TF, the odometry, and that both are on time."
             return Finding("two views", "error", f"{text}.", fix)
         return Finding("two views", "ok", f"{text}.")
@@ -189,17 +199,24 @@ def _scale_depth(factor: float) -> Callable[[Pose], Pose]:
     return lambda pose: pose.scaled(1 / factor)
 
 
-def _agreeing_share(pairs: Sequence[_Pair], correct_pose: Callable[[Pose], Pose]) -> float:
-    """Return the mean share of a view's points at which the next view measures the same surface."""
-    shares = []
+def _agreeing_shares(
+    pairs: Sequence[_Pair], correct_pose: Callable[[Pose], Pose]
+) -> tuple[float, float]:
+    """Return the share of a view's points at which the next view measures the same surface.
+
+    The first share is of all its points, and the second of those where the next view has depth.
+    """
+    shares, agreeing_count, compared_count = [], 0, 0
     for first, second in pairs:
         relative = correct_pose(second.pose).inverse() @ correct_pose(first.pose)
         points = DepthView(relative, first.intrinsics, first.depth_m).sampled(_SAMPLE_STRIDE_CELLS)
         visibility = DepthView(Pose(), second.intrinsics, second.depth_m).visibility(points)
         errors_m = np.abs(second.depth_m[visibility.cells] - points[:, 2])
-        agrees = errors_m < _DEPTH_TOLERANCE_SHARE * points[:, 2]
-        shares.append(np.sum(agrees & visibility.in_image) / max(1, len(points)))
-    return float(np.mean(shares))
+        agrees = visibility.in_image & (errors_m < _DEPTH_TOLERANCE_SHARE * points[:, 2])
+        shares.append(agrees.sum() / max(1, len(points)))
+        agreeing_count += int(agrees.sum())
+        compared_count += int(np.sum(visibility.in_image & np.isfinite(errors_m)))
+    return float(np.mean(shares)), agreeing_count / max(1, compared_count)
 
 
 def _check_axes(views: Sequence[DepthView]) -> Finding:

@@ -9,7 +9,8 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.label_checker import LabelChecker
 from s_agent_ros.memory.mapper import Mapper
-from s_agent_ros.memory.poses.origin import OriginCheck
+from s_agent_ros.memory.poses.pose_check import PoseCheck
+from s_agent_ros.memory.poses.scans import PendingKeyframe
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.surfaces.sweep_schedule import SweepSchedule, Tile
 from s_agent_ros.memory.tracking.track import Track
@@ -35,24 +36,27 @@ class Backend:
     ) -> None:
         """With `on_failed_check`, a label check that fails is reported there and tried later."""
         self._map = scene_map
-        self._origin = OriginCheck(scene_map)
         self._mapper = Mapper(scene_map, vocabulary, config)
+        self.poses = PoseCheck(scene_map, self._mapper.move_keyframes)
         self._labels = LabelChecker(scene_map, classifier, vocabulary, config)
         self._sweeps = SweepSchedule(scene_map)
         self._on_failed_check = on_failed_check
         self._next_check_s = 0.0
 
     def add(self, observation: Observation) -> None:
-        # Refuse an observation from another fixed frame.
+        # Follow the robot into `map` when localisation starts, and refuse any other fixed frame.
+        self.poses.follow_into_map_frame(observation, self._mapper.change_frame)
         self._map.check_frame(observation.fixed_frame, "the camera")
 
-        # Hold the first observations back until their depth is seen to fit the stored map.
-        self._fuse(self._origin.admit(observation))
+        # Check the pose against the map's surfaces. What does not fit is held back.
+        if not self._map.keyframes.has_mapped(observation):
+            self._fuse(self.poses.admit(observation))
 
-    def _fuse(self, observations: list[Observation]) -> None:
-        for observation in observations:
+    def _fuse(self, keyframes: list[PendingKeyframe]) -> None:
+        self._store_disagreement()
+        for keyframe in keyframes:
             # Store the keyframe, update the tracks and their objects, and emit the changes.
-            self._mapper.add(observation)
+            self._mapper.add(keyframe.observation, keyframe.pose)
 
             # Check the labels that are due before the next observation, so they cannot starve.
             self._check_labels(self._labels.due_tracks, limit=_MAX_CHECKS_PER_OBSERVATION)
@@ -62,12 +66,14 @@ class Backend:
 
     def revise(self, revision: Revision) -> None:
         """Move keyframes and objects as SLAM has corrected their poses."""
-        self._mapper.revise(revision)
+        self.poses.revise(revision)
+        self._store_disagreement()
 
     def flush(self, camera_pose: Pose | None) -> None:
         """Stop waiting for more observations: decide on any that are held, and store the pose."""
-        self._fuse(self._origin.release())
-        if camera_pose and not self.origin_error:
+        self._fuse(self.poses.decide())
+        camera_pose = self.poses.corrected_camera_pose(camera_pose) if camera_pose else None
+        if camera_pose:
             self._mapper.set_camera_pose(camera_pose)
 
     def pause(self, should_resume: Callable[[], bool] = lambda: False) -> None:
@@ -90,10 +96,12 @@ class Backend:
         self._mapper.use_vocabulary(vocabulary)
         self._labels.use_vocabulary(vocabulary)
 
-    @property
-    def origin_error(self) -> str:
-        """Why the camera's poses do not fit the stored map. Empty while they do."""
-        return self._origin.error
+    def _store_disagreement(self) -> None:
+        """Keep it in the map for answers, unless no observation has been let in."""
+        disagreement = self.poses.disagreement
+        if self.poses.has_released and disagreement != self._map.properties.disagreement:
+            with self._map.transaction():
+                self._map.set_properties(disagreement=disagreement)
 
     def _sweep(self, tiles: list[Tile], must_stop: Callable[[], bool] = lambda: False) -> None:
         for tile in tiles:

@@ -29,6 +29,8 @@ class Frontend:
         settings: Settings,
         usual_depth_counts_per_m: float = MILLIMETRES_PER_M,
     ) -> None:
+        self._keyframe_config = settings.keyframes
+        self._fixed_frame = ""
         self._selector = KeyframeSelector(settings.keyframes)
         self._between_keyframes = FrameBuffer(settings.detection.max_range_m)
         self._perceiver = models.perceiver(vocabulary, settings.detection)
@@ -45,6 +47,11 @@ class Frontend:
         An image that cannot be decoded raises InputError, and later captures are not affected.
         """
         self.camera_pose = capture.pose
+
+        # The map follows into a new fixed frame with the next keyframe, so that must come at once.
+        if capture.fixed_frame != self._fixed_frame:
+            self._fixed_frame = capture.fixed_frame
+            self._selector = KeyframeSelector(self._keyframe_config)
 
         # A capture from near the last keyframe's pose gives at most its depth to the surface map.
         if not self._selector.is_worth_decoding(capture.color.stamp_ns, capture.pose):

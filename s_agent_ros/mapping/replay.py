@@ -13,6 +13,7 @@ from s_agent_ros.errors import InputError, ModelError
 from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.mapping.backend import Backend
 from s_agent_ros.mapping.frontend import Frontend
+from s_agent_ros.memory.poses.pose_check import PoseCheck
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.memory.storage.map_file import has_content
@@ -88,6 +89,9 @@ def replay(
         backend.flush(frontend.camera_pose)
         for revision in recording.take_revisions(has_ended=True):
             backend.revise(revision)
+        # A last closure may have made the held keyframes fit.
+        backend.flush(None)
+        backend.poses.finish()
         backend.finish(progress)
 
         return ReplaySummary(
@@ -96,7 +100,11 @@ def replay(
             dict(recording.drops),
             scene_map.snapshot(),
             frontend.view_check.median_depth_m,
-            (*recording.warnings, *_input_warnings(frontend, scene_map.keyframes)),
+            (
+                *recording.warnings,
+                *_input_warnings(frontend, scene_map.keyframes),
+                *_pose_warnings(backend.poses),
+            ),
         )
 
 
@@ -175,6 +183,13 @@ def _checked_captures(recording: Recording, map_path: Path) -> Iterator[Capture]
             time_text(latest_ns),
         )
     return chain([first], captures)
+
+
+def _pose_warnings(poses: PoseCheck) -> Iterator[str]:
+    for reason, count in poses.drops.items():
+        yield f"{count} of the keyframes were not mapped: {reason}."
+    if poses.disagreement:
+        yield poses.disagreement
 
 
 def _input_warnings(frontend: Frontend, keyframes: Keyframes) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """The keyframes of the map in memory, which mapping adds, moves and removes."""
 
 import hashlib
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -80,20 +79,6 @@ class KeyframeSet(Keyframes):
     def near(self, position: Floats, reach_m: float) -> list[int]:
         """Return, in order, the keyframes taken within `reach_m`, and maybe some further off."""
         return sorted(self._positions.near(position, reach_m))
-
-    def of_run(self, run_ns: int) -> list[int]:
-        """Return the keyframes that were posed by one unbroken run of odometry."""
-        return [
-            keyframe_id
-            for keyframe_id, view in self.views.items()
-            if view.odometry and view.odometry.run_ns == run_ns
-        ]
-
-    def latest_of_run(self, run_ns: int, before_ns: float = math.inf) -> View | None:
-        for view in reversed(self.views.values()):
-            if view.stamp_ns < before_ns and view.odometry and view.odometry.run_ns == run_ns:
-                return view
-        return None
 
     def _set_view(self, keyframe_id: int, view: View) -> None:
         self.views[keyframe_id] = view

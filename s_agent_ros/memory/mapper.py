@@ -1,9 +1,6 @@
 """Fusing observations, pose corrections and label checks into the map."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from copy import copy
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping
 
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.change.change_detector import ChangeDetector
@@ -13,8 +10,7 @@ from s_agent_ros.memory.labelling.evidence import Evidence
 from s_agent_ros.memory.labelling.judge import mean_log_odds
 from s_agent_ros.memory.labelling.label_checker import LabelCheck
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
-from s_agent_ros.memory.poses.correction import apply_pose_corrections
-from s_agent_ros.memory.poses.loop_closure import LoopClosure
+from s_agent_ros.memory.poses.correction import apply_pose_corrections, move_whole_map
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.storage.retention import Retention
 from s_agent_ros.memory.structure.floor_height import current_floor_z_m, floor_corrections
@@ -24,7 +20,6 @@ from s_agent_ros.memory.tracking.fusion import Fusion
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 from s_agent_ros.perception.observation import Observation
 from s_agent_ros.sensors.frame import NS_PER_S
-from s_agent_ros.sensors.tf.odometry import Revision
 from s_agent_ros.support.stages import stage
 from s_agent_ros.vocabulary.vocabulary import PERSON, Vocabulary
 
@@ -40,7 +35,6 @@ class Mapper:
     def __init__(self, scene_map: SceneMap, vocabulary: Vocabulary, config: MemoryConfig) -> None:
         self._map = scene_map
         self._config = config
-        self._loop_closure = LoopClosure()
         self._fusion = Fusion(scene_map)
         self._change_detector = ChangeDetector(scene_map)
         self._retention = Retention(scene_map, config)
@@ -50,18 +44,18 @@ class Mapper:
         self._objects = ObjectUpdater(self._map, vocabulary, self._config)
 
     @stage("fuse")
-    def add(self, observation: Observation) -> None:
-        """Fuse one observation, unless its image was mapped before."""
+    def add(self, observation: Observation, pose: Pose | None = None) -> None:
+        """Fuse one observation, at `pose` if that is given, unless its image was mapped before."""
         keyframes = self._map.keyframes
         if keyframes.has_mapped(observation):
             return
-        with self._transaction():
-            # Store the keyframe, at its pose after any loop closure that has overtaken it.
-            view = self._loop_closure.corrected_view(observation.view, keyframes)
-            keyframe_id = self._add_keyframe(replace(observation, view=view))
-
-            # If this pose reveals a loop closure, move the earlier keyframes and their tracks.
-            self._move_keyframes(self._loop_closure.poses_after_view(observation.view, keyframes))
+        with self._map.transaction():
+            # Store the keyframe under its reported pose, by which a repeat of it is recognised.
+            keyframe_id = self._add_keyframe(observation)
+            if pose and pose is not observation.view.pose:
+                keyframes.move(keyframe_id, pose)
+                self._map.set_properties(camera_pose=pose)
+            view = keyframes.view(keyframe_id)
 
             # Settle the floor between this keyframe and the map.
             self._update_floor()
@@ -82,12 +76,18 @@ class Mapper:
             # Evict redundant keyframes, and update the objects that lose a sighting with them.
             self._update_objects(self._retention.evict_keyframes())
 
-    def revise(self, revision: Revision) -> None:
-        """Apply a corrected path, or a jump in TF that no observation has reported."""
-        with self._transaction():
-            self._move_keyframes(
-                self._loop_closure.poses_after_revision(revision, self._map.keyframes)
-            )
+    def move_keyframes(self, poses: Mapping[int, Pose]) -> None:
+        """Give keyframes corrected poses, and move their objects with them."""
+        if poses:
+            with self._map.transaction():
+                tracks = apply_pose_corrections(poses, self._map, self._change_detector)
+                self._update_objects(tracks)
+
+    def change_frame(self, frame: str, shift: Pose) -> None:
+        """Move the whole map into a fixed frame in which the present one has the pose `shift`."""
+        with self._map.transaction():
+            self._map.set_properties(frame=frame)
+            self._update_objects(move_whole_map(shift, self._map))
 
     def apply_label_check(self, check: LabelCheck) -> None:
         track = check.track
@@ -135,10 +135,6 @@ class Mapper:
         scene_map.set_properties(floor_z_m=current_floor_z_m(keyframes))
         self._update_objects(dict.fromkeys(tracks))
 
-    def _move_keyframes(self, poses: Mapping[int, Pose]) -> None:
-        if poses:
-            self._update_objects(apply_pose_corrections(poses, self._map, self._change_detector))
-
     def _update_objects(self, changed: Iterable[Track]) -> None:
         tracks = list(changed)
         if not tracks:
@@ -149,17 +145,6 @@ class Mapper:
         # A missing object and a new one that match each other are one object that has moved.
         self._objects.update(match_moved_objects(tracks, self._map, self._change_detector))
         self._retention.remove_missing_candidates(self._map.tracks.missing())
-
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        """Undo the loop closure's state too, so that a correction that failed is tried again."""
-        loop_closure = copy(self._loop_closure)
-        try:
-            with self._map.transaction():
-                yield
-        except BaseException:
-            self._loop_closure = loop_closure
-            raise
 
 
 def _shows_person(track: Track) -> bool:

@@ -28,6 +28,8 @@ class MapProperties:
     regions: Mapping[str, Outline] = field(default_factory=dict)
     imported_lists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The ids that each object list brought when it was last imported, by a digest of its path."""
+    disagreement: str = ""
+    """Why the robot's latest pose does not fit the map, if it does not."""
     counters: Mapping[str, int] = field(default_factory=dict)
     """The last number given out in each series, such as track ids, so that none is used twice."""
 

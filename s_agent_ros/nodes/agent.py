@@ -94,7 +94,7 @@ class AgentNode(ConfiguredNode):
 
     def _reports(self) -> Iterator[DiagnosticReport]:
         scene = self._locator.scene()
-        errors = [Finding("origin", "error", scene.disagreement)] if scene.disagreement else []
+        errors = [Finding("poses", "error", scene.disagreement)] if scene.disagreement else []
         values = {
             "frame": scene.frame,
             "objects": len(scene.confirmed_objects),

@@ -27,6 +27,7 @@ from s_agent_ros.nodes.link.remote_models import RemoteModels
 from s_agent_ros.nodes.running import log_error
 from s_agent_ros.nodes.worker import Worker
 from s_agent_ros.perception.observation import Observation
+from s_agent_ros.sensors.drops import DropCounts
 from s_agent_ros.sensors.tf.odometry import Revision
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
@@ -91,14 +92,26 @@ class LiveMap:
     def waiting_count(self) -> int:
         return self._messages.qsize()
 
+    @property
+    def drops(self) -> DropCounts:
+        """The observations that were never mapped, by reason."""
+        return self._backend.poses.drops
+
+    @property
+    def localisation_offset(self) -> Pose:
+        """What takes the robot's pose in TF to where the map's surfaces show it to be."""
+        return self._backend.poses.offset
+
     def scene(self) -> Scene:
         """Return the snapshot with the camera's present pose, for a question."""
-        scene = replace(self.snapshot, disagreement=self._backend.origin_error)
+        scene = replace(self.snapshot, disagreement=self._backend.poses.disagreement)
         viewpoint = self._viewpoint()
         if viewpoint is None:
             return scene
         latest_ns = viewpoint.stamp_ns if scene.latest_ns else scene.latest_ns
-        return replace(scene, camera_pose=viewpoint.pose, latest_ns=latest_ns)
+        return replace(
+            scene, camera_pose=self.localisation_offset @ viewpoint.pose, latest_ns=latest_ns
+        )
 
     def private_copy(self) -> AbstractContextManager[SceneMap]:
         return frozen_copy(self.path)
@@ -177,7 +190,7 @@ class LiveMap:
 
     def _pause(self) -> None:
         # After a refusal, only views that fit the map may release what is held.
-        if not self._backend.origin_error:
+        if not self._backend.poses.refusal:
             self._backend.flush(self._moved_camera_pose())
         if self._models.is_available:
             self._backend.pause(lambda: not (self._messages.empty() and self._requests.empty()))

@@ -131,7 +131,7 @@ def _crops(item: SceneObject, keyframes: Keyframes, count: int) -> dict[str, str
     # The views of an imported object may belong to another map.
     if item.source != "camera":
         return {}
-    crops = {}
+    crops: dict[str, str] = {}
     for clue in item.visual_clues:
         keyframe_id = keyframe_id_of(clue.view)
         if len(crops) < count and keyframes.is_intact(keyframe_id):

@@ -14,7 +14,7 @@ from s_agent_ros.sensors.drops import DropCounts
 from s_agent_ros.sensors.frame import NS_PER_S, frame_name
 from s_agent_ros.sensors.tf.axes import CameraAxes
 from s_agent_ros.sensors.tf.odometry import OdometryLog
-from s_agent_ros.sensors.tf.transforms import ROBOT_BODY_FRAMES, TransformBuffer
+from s_agent_ros.sensors.tf.transforms import MAP_FRAME, ROBOT_BODY_FRAMES, TransformBuffer
 
 NO_DEPTH = "no depth image near its stamp"
 NO_CALIBRATION = "no usable CameraInfo"
@@ -154,17 +154,23 @@ class FrameAssembler:
             )
         notes = () if depth or self._config.depth_topic else (COLOR_ONLY,)
         unposed = Capture(color, depth, calibration, self.fixed_frame, Pose(), notes=notes)
+        unposed = replace(unposed, depth_is_range=self._config.depth_kind == "range")
         if not self.has_poses:
             return self._add_depth_sensor(unposed, Pose())
         return self._add_pose(unposed, is_overdue)
 
     def _add_pose(self, unposed: Capture, is_overdue: bool) -> Capture | _Incomplete:
         camera, at_ns = self.camera_frame(unposed.color.frame_id), unposed.color.stamp_ns
-        if not self.fixed_frame:
+        if not self._config.fixed_frame and self.fixed_frame != MAP_FRAME:
             self._choose_fixed_frame(camera, is_overdue)
+        contested = self.transforms.contested_link(camera, self.fixed_frame, at_ns)
+        if contested:
+            return _Incomplete(contested, is_final=True)
         pose = self.transforms.lookup(self.fixed_frame, camera, at_ns)
         if pose is None or not self.fixed_frame:
             return _Incomplete(NO_POSE, self.transforms.has_passed(self.fixed_frame, camera, at_ns))
+        if not is_overdue and self.transforms.has_just_leapt(camera, self.fixed_frame, at_ns):
+            return _Incomplete(NO_POSE)
         mount = self.axes.optical_mount(camera, pose)
         if isinstance(mount, str):
             return _Incomplete(mount, is_final=True)
@@ -205,7 +211,8 @@ class FrameAssembler:
     def _choose_fixed_frame(self, camera_frame: str, is_overdue: bool) -> None:
         root = self.transforms.fixed_frame_of(camera_frame)
         # Any other root may only be the part of the tree that has arrived so far.
-        if root == "map" or (root and is_overdue):
+        # `map` takes over whenever it appears, since a localiser may wait long for its first pose.
+        if root == MAP_FRAME or (root and is_overdue and not self.fixed_frame):
             self.fixed_frame = root
 
 

@@ -68,6 +68,8 @@ class CameraStream:
                 assembler.depth_calibration = self._calibration(
                     message, self.topics.depth, self.topics.depth_info
                 )
+            case "path" if hasattr(message, "poses_id"):
+                assembler.odometry_log.on_graph(message)
             case "path":
                 assembler.odometry_log.on_path(message)
             case "tf" | "tf_static":

@@ -44,6 +44,8 @@ class Capture:
     """The depth sensor's pose in the colour camera's frame, if their TF frames differ."""
     notes: tuple[str, ...] = ()
     neighbours: Callable[[], Sequence["Capture"]] = tuple
+    depth_is_range: bool = False
+    """Whether depth is measured along each pixel's ray, and not along the camera's axis."""
 
     @stage("decode")
     def decode(self) -> Frame:
@@ -83,7 +85,7 @@ class Capture:
         depth_m = self.depth.decode()
         sensor = self._depth_sensor(self.calibration, depth_m)
         pose = self.pose @ (self.depth_pose or Pose())
-        return DepthView(pose, sensor.intrinsics, registration.undistorted_depth(depth_m, sensor))
+        return DepthView(pose, sensor.intrinsics, self._ideal_depth(depth_m, sensor))
 
     def _decode_neighbours(self) -> list[Frame]:
         frames = []
@@ -104,9 +106,15 @@ class Capture:
             "Use the depth topic that is aligned to colour, or add the depth's own CameraInfo."
         )
 
+    def _ideal_depth(self, depth_m: Floats, sensor: Calibration) -> Floats:
+        depth_m = registration.undistorted_depth(depth_m, sensor)
+        if self.depth_is_range:
+            return registration.depth_from_range(depth_m, sensor.intrinsics)
+        return depth_m
+
     def _align_depth(self, camera: Calibration, depth_m: Floats) -> Floats:
         sensor = self._depth_sensor(camera, depth_m)
-        depth_m = registration.undistorted_depth(depth_m, sensor)
+        depth_m = self._ideal_depth(depth_m, sensor)
         resized = sensor.intrinsics.resized(*camera.size)
         if not self.depth_pose and np.allclose(resized.matrix, camera.intrinsics.matrix, atol=1):
             return registration.resized_depth(depth_m, camera.intrinsics)

@@ -47,8 +47,8 @@ class InputConfig(StrictModel):
     )
     path_topic: str = Field(
         default="",
-        description="The topic of SLAM's corrected trajectory, a nav_msgs/Path. If empty, it is "
-        "found. If `none`, no path is read.",
+        description="The topic of SLAM's corrected trajectory, a nav_msgs/Path or RTAB-Map's "
+        "MapGraph. If empty, it is found. If `none`, no path is read.",
     )
     path_frame: str = Field(
         default="",
@@ -99,4 +99,9 @@ class InputConfig(StrictModel):
         le=1e6,
         description="The counts per metre of depth that is not in metres. If 0, it is 1000 on ROS "
         "topics and 5000 in TUM folders.",
+    )
+    depth_kind: Literal["z", "range"] = Field(
+        default="z",
+        description="What a depth pixel holds: z, the distance along the camera's axis, or as in "
+        "some simulators the range along the pixel's own ray.",
     )

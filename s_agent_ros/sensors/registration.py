@@ -24,6 +24,13 @@ def undistorted_depth(depth_m: Floats, calibration: Calibration) -> Floats:
     return _undistorted(depth_m, calibration, cv2.INTER_NEAREST, np.nan)
 
 
+def depth_from_range(range_m: Floats, sensor: Intrinsics) -> Floats:
+    """Convert distances along each pixel's ray to distances along the camera's axis."""
+    x = (np.arange(sensor.width) - sensor.cx) / sensor.fx
+    y = (np.arange(sensor.height) - sensor.cy) / sensor.fy
+    return (range_m / np.sqrt(1 + x * x + (y * y)[:, None])).astype(np.float32)
+
+
 def resized_depth(depth_m: Floats, camera: Intrinsics) -> Floats:
     """Resize depth to the camera's size, without blending values across an edge."""
     size = camera.width, camera.height

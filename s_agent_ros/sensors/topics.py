@@ -13,6 +13,7 @@ IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 PATH = "nav_msgs/msg/Path"
+MAP_GRAPH = "rtabmap_msgs/msg/MapGraph"
 TF_MESSAGE = "tf2_msgs/msg/TFMessage"
 NONE = "none"
 """A topic setting with this value means that no such topic is read."""
@@ -27,7 +28,13 @@ _ALIGNED = re.compile(r"aligned_depth_to_color|registered")
 _COLOR = re.compile(r"colou?r|rgb", re.IGNORECASE)
 _COLOR_LEVEL = re.compile(r"/(colou?r|rgb)/")
 _RECTIFIED = re.compile(r"[/_]rect(?!a)|registered")
-_NOT_FROM_SLAM = re.compile(r"plan|goal|local|truth|(^|[/_])gt([/_]|$)", re.IGNORECASE)
+# These are navigation's paths, ground truth, paths that only record odometry, and RTAB-Map's paths
+# that have one stamp for all their poses.
+_NOT_FROM_SLAM = re.compile(
+    r"plan|goal|local|global_path|lookahead|collision|optimal|dock|smooth|route|coverage|teb_"
+    r"|predict|truth|(^|[/_])(gt|vo)([/_]|$)|odom[^/]*$|mapPath",
+    re.IGNORECASE,
+)
 _NOT_COLOR = re.compile(r"infra|/ir/|gr[ae]y|mono|confidence|disparity|/compressedDepth$")
 _OWN_OUTPUT = "s_agent/keyframe_image"
 
@@ -109,10 +116,13 @@ def find_path_topic(types: Mapping[str, str], config: InputConfig) -> str | None
     """
     if config.path_topic == NONE:
         return None
-    paths = _of_type(types, PATH)
+    paths = _of_type(types, PATH, MAP_GRAPH)
     if config.path_topic:
         return _configured_topic(config.path_topic, "path_topic", paths)
-    likely = [topic for topic in paths if not _NOT_FROM_SLAM.search(topic)]
+    # RTAB-Map has a second graph, mapOdomCache, which is not its map.
+    likely = [topic for topic in _of_type(types, MAP_GRAPH) if topic.endswith("mapGraph")] or [
+        topic for topic in _of_type(types, PATH) if not _NOT_FROM_SLAM.search(topic)
+    ]
     return likely[0] if len(likely) == 1 else None
 
 

@@ -136,7 +136,7 @@ def _plan(path: Path, scope: Scope) -> Erasure:
             track
             for track in scene_map.tracks.values()
             if track.keyframe_ids <= keyframe_ids
-            or (not scope.has_span and _lies_in(place, [track.center]))
+            or (not scope.has_span and _lies_in(place, [track.center.tolist()]))
         ]
         objects = [scene_map.objects[track.object_id] for track in tracks]
         object_ids = {name for item in objects for name in (item.object_id, *item.former_ids)}

@@ -1,1 +1,1 @@
-"""Applying loop closures to the map, and noticing camera poses that do not fit the map."""
+"""Checking camera poses against the map's surfaces, and applying loop closures to the map."""

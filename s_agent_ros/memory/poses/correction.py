@@ -1,13 +1,16 @@
 """Moving keyframes to corrected poses, and their tracks with them."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
+from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.change.change_detector import ChangeDetector
 from s_agent_ros.memory.change.relocation import undo_move
 from s_agent_ros.memory.scene_map import SceneMap
+from s_agent_ros.memory.structure.floor_height import current_floor_z_m
 from s_agent_ros.memory.tracking.fusion import Fusion
 from s_agent_ros.memory.tracking.track import Track
 
@@ -64,3 +67,24 @@ def apply_pose_corrections(
     for track in changed:
         change_detector.find_overlooked_events(track)
     return changed + segments
+
+
+def move_whole_map(shift: Pose, scene_map: SceneMap) -> list[Track]:
+    """Move the keyframes, tracks, imports and regions as one, and return the tracks."""
+    views, properties = scene_map.keyframes.views, scene_map.properties
+    scene_map.move_keyframes(
+        {keyframe_id: shift @ view.pose for keyframe_id, view in views.items()}
+    )
+    for item in list(scene_map.objects.values()):
+        if item.source == "import":
+            scene_map.save_object(replace(item, box=Box(shift @ item.box.pose, item.box.extent)))
+    regions = {
+        name: tuple((x, y) for x, y, _ in shift.apply(np.pad(outline, ((0, 0), (0, 1)))).tolist())
+        for name, outline in properties.regions.items()
+    }
+    floor_z_m = current_floor_z_m(scene_map.keyframes)
+    # Earlier searches hold positions in the old frame.
+    scene_map.set_properties(regions=regions, floor_z_m=floor_z_m, word_searches={})
+    for track in scene_map.tracks.values():
+        track.move(shift)
+    return list(scene_map.tracks.values())

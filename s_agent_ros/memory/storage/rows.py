@@ -49,6 +49,7 @@ def properties_to_rows(properties: MapProperties) -> dict[str, str]:
         "lookups": {phrase: asdict(record) for phrase, record in properties.word_searches.items()},
         "regions": properties.regions,
         "imported_lists": properties.imported_lists,
+        "disagreement": properties.disagreement,
     }
     values |= {_COUNTER_PREFIX + name: number for name, number in properties.counters.items()}
     return {key: json.dumps(value) for key, value in values.items()}
@@ -68,6 +69,7 @@ def properties_from_rows(rows: Mapping[str, str]) -> MapProperties:
         word_searches=_SEARCH_RECORDS.validate_python(values.get("lookups", {})),
         regions=_REGIONS.validate_python(values.get("regions", {})),
         imported_lists={key: tuple(ids) for key, ids in values.get("imported_lists", {}).items()},
+        disagreement=values.get("disagreement", ""),
         counters={
             key.removeprefix(_COUNTER_PREFIX): number
             for key, number in values.items()

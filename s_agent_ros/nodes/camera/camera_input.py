@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 
 from nav_msgs.msg import Path
 from rclpy.node import Node
@@ -31,6 +32,9 @@ MESSAGE_CLASSES = {
     topics.PATH: Path,
     topics.TF_MESSAGE: TFMessage,
 }
+# RTAB-Map's graph can be read only where its messages are installed.
+with suppress(ImportError):
+    MESSAGE_CLASSES[topics.MAP_GRAPH] = import_module("rtabmap_msgs.msg").MapGraph
 _REMAPPABLE_NAMES = {
     "color_topic": "color/image",
     "depth_topic": "depth/image",

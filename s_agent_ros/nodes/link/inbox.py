@@ -14,7 +14,6 @@ from s_agent_ros.nodes.messages.observation_messages import (
     observation_from_message,
     revision_from_message,
 )
-from s_agent_ros.sensors.drops import DropCounts
 from s_agent_ros.sensors.frame import Message
 
 _MAX_SENDERS = 100
@@ -34,7 +33,7 @@ class Inbox:
     """Queues each observation and revision for mapping once, and answers it with a receipt."""
 
     def __init__(self, node: Node, live_map: LiveMap) -> None:
-        self.drops = DropCounts()
+        self.drops = live_map.drops
         self._context = node.context
         self._map = live_map
         self._latest_by_sender: dict[int, _Accepted] = {}

@@ -139,7 +139,12 @@ class RobotLocator:
                 f"TF has not updated '{stale[0]}' for over {self._max_age_s:g} s, so the robot "
                 "may have moved."
             )
-        return self._pose_in_root(fixed_frame).inverse() @ self._pose_in_root(body_frame)
+        for stamps_ns in moving.values():
+            contested = self._transforms.contested_link(body_frame, fixed_frame, stamps_ns[-1])
+            if contested:
+                raise InputError(f"{contested}.")
+        reported = self._pose_in_root(fixed_frame).inverse() @ self._pose_in_root(body_frame)
+        return self._map.localisation_offset @ reported
 
     def _body_frame(self, fixed_frame: str) -> str:
         wanted = (self._robot_frame,) if self._robot_frame else ROBOT_BODY_FRAMES
@@ -168,9 +173,7 @@ class RobotLocator:
     def _pose_in_root(self, frame: str) -> Pose:
         pose = Pose()
         for child in self._transforms.ancestry(frame)[:-1]:
-            link = self._transforms.newest(child)
-            assert link is not None
-            pose = link.pose @ pose
+            pose = self._transforms.newest(child).pose @ pose
         return pose
 
     def _is_fresh(self, progress: _Progress) -> bool:

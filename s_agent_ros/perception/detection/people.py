@@ -1,5 +1,6 @@
 """Leaving people, and what they wear or carry, out of an observation and its picture."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -64,9 +65,9 @@ def boxes_to_blur(candidates: DetectorOutput, image: Pixels) -> Ints:
 def blurred(image: Pixels, boxes: Ints) -> Pixels:
     """Return the image with each box averaged down to a few colours, which cannot be undone."""
     image = image.copy()
-    for left, top, right, bottom in boxes:
-        size_px = np.array([right - left, bottom - top])
-        cells = np.ceil(_BLURRED_CELLS * size_px / size_px.max()).astype(int)
+    for left, top, right, bottom in boxes.tolist():
+        size_px = right - left, bottom - top
+        cells = [math.ceil(_BLURRED_CELLS * side_px / max(size_px)) for side_px in size_px]
         small = cv2.resize(image[top:bottom, left:right], cells, interpolation=cv2.INTER_AREA)
         image[top:bottom, left:right] = cv2.resize(small, size_px)
     return image

@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from textwrap import dedent
 from typing import NamedTuple
 
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from s_agent_ros.errors import InputError
@@ -16,10 +17,24 @@ from s_agent_ros.sensors.bags.files import decompress_file, storage_files, stora
 from s_agent_ros.sensors.bags.storage import STORAGES, Record, Topic
 from s_agent_ros.sensors.codecs.zstd import ZSTD_MAGIC, unpack_zstd
 from s_agent_ros.sensors.frame import Message
-from s_agent_ros.sensors.topics import TF_MESSAGE
+from s_agent_ros.sensors.topics import MAP_GRAPH, TF_MESSAGE
 
-# Old ROS 1 bags use another name for the same TF message.
-_RENAMED_TYPES = {"tf/msg/tfMessage": TF_MESSAGE}
+# Old ROS 1 bags use other names for the same messages.
+_RENAMED_TYPES = {"tf/msg/tfMessage": TF_MESSAGE, "rtabmap_ros/msg/MapGraph": MAP_GRAPH}
+_RTABMAP_FIELDS = {
+    "rtabmap_msgs/msg/Link": """
+        int32 from_id
+        int32 to_id
+        int32 type
+        geometry_msgs/Transform transform
+        float64[36] information""",
+    MAP_GRAPH: """
+        std_msgs/Header header
+        geometry_msgs/Transform map_to_odom
+        int32[] poses_id
+        geometry_msgs/Pose[] poses
+        rtabmap_msgs/Link[] links""",
+}
 
 
 class _BagFile(NamedTuple):
@@ -148,4 +163,7 @@ class BagReader:
 @cache
 def _typestore() -> Typestore:
     # The message types that we read have never changed, so a bag's own definitions are not needed.
-    return get_typestore(Stores.ROS2_HUMBLE)
+    typestore = get_typestore(Stores.ROS2_HUMBLE)
+    for name, fields in _RTABMAP_FIELDS.items():
+        typestore.register(get_types_from_msg(dedent(fields), name))
+    return typestore

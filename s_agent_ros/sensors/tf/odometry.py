@@ -1,6 +1,6 @@
 """The camera's path in the odometry frame, and SLAM's later corrections of that path."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import deque
 from dataclasses import dataclass
 from operator import attrgetter
@@ -10,22 +10,22 @@ import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.sensors.frame import Message, Odometry, frame_name, stamp_ns
+from s_agent_ros.sensors.frame import NS_PER_S, Message, Odometry, frame_name, stamp_ns
+from s_agent_ros.sensors.tf.slam_history import GraphHistory, PathHistory, is_revised, thinned
 from s_agent_ros.sensors.tf.transforms import TransformBuffer, pose_of
 
 # At one step every _STEP_M, the log reaches back about a kilometre.
 _MAX_STEPS = 50_000
 _STEP_M = 0.02
 _STEP_DEG = 1.0
-_MAX_PATH_POSES = 500
 # Odometry counts as reset when it moves this much further than is plausible.
 _RESET_JUMP_M = 0.5
 _RESET_JUMP_DEG = 30.0
 # A path that is tilted further than this from a TF frame does not follow that frame.
 _MAX_TILT_DEG = 10.0
 _HEIGHT_WEIGHT = 5
-# A path that moves no pose by this much corrects nothing.
-_UNCHANGED_M = 0.02
+# TF may show a correction this much sooner or later than the path does.
+_TF_LAG_NS = 2 * NS_PER_S
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +74,8 @@ class OdometryLog:
         self._body_chain: list[str] = []
         """The TF frames from the camera up to the robot's body."""
         self._path: Message | None = None
+        self._path_history = PathHistory()
+        self._graph = GraphHistory()
 
     def add_camera_pose(self, fixed: str, camera: str, at_ns: int, pose: Pose) -> Odometry | None:
         """Log the camera's pose in the fixed frame, and return its pose in the odometry frame."""
@@ -81,17 +83,29 @@ class OdometryLog:
         if fixed not in chain[1:]:
             return None
         below = chain[: chain.index(fixed)]
-        odom = below.pop() if "odom" in below[-1] and len(below) > 1 else fixed
+        # The former fixed frame is the odometry frame once `map` has appeared above it.
+        is_odom = [frame == self._odom_frame or "odom" in frame for frame in below]
+        odom = fixed
+        if any(is_odom[1:]):
+            index = is_odom.index(True, 1)
+            odom, below = below[index], below[:index]
         body = self._transforms.lookup(odom, below[-1], at_ns)
         odom_pose = self._transforms.lookup(fixed, odom, at_ns)
         if not (body and odom_pose):
             return None
         step, last = _Step(at_ns, body, odom_pose), self._latest
+        if last and fixed != self._fixed_frame:
+            last = last._replace(odom=odom_pose)
+            self._steps = deque((old._replace(odom=odom_pose) for old in self._steps), _MAX_STEPS)
         if last is None or odom != self._odom_frame or self._is_reset(last, step):
             self._steps.clear()
             self._run_ns = at_ns
         self._last_motion = _motion((last or step).body, body)
-        if not self._steps or _has_moved(self._steps[-1].body, body):
+        # A jump is logged with the step before it, so that its time is known if the robot stands.
+        has_jumped = bool(self._steps) and _has_moved(self._steps[-1].odom @ body, odom_pose @ body)
+        if has_jumped and last and last.stamp_ns > self._steps[-1].stamp_ns:
+            self._steps.append(last)
+        if has_jumped or not self._steps or _has_moved(self._steps[-1].body, body):
             self._steps.append(step)
         self._latest = step
         self._fixed_frame, self._odom_frame, self._body_chain = fixed, odom, below
@@ -99,6 +113,10 @@ class OdometryLog:
 
     def on_path(self, message: Message) -> None:
         self._path = message
+        self._path_history.note_arrival(message)
+
+    def on_graph(self, message: Message) -> None:
+        self._graph.add(message)
 
     def take_revisions(self, *, camera_is_silent: bool = False) -> list[Revision]:
         """Return the revisions since the last call.
@@ -109,6 +127,7 @@ class OdometryLog:
             return []
         path, self._path = self._path, None
         revisions = [self._revision_from_path(path, self._latest)] if path else []
+        revisions.append(self._revision_from_graph())
         if camera_is_silent:
             revisions.append(self._unreported_jump(self._latest))
         return [revision for revision in revisions if revision]
@@ -121,21 +140,27 @@ class OdometryLog:
         return step.stamp_ns <= last.stamp_ns or any(_motion(last.body, step.body) > plausible)
 
     def _unreported_jump(self, latest: _Step) -> Revision | None:
-        newest = self._transforms.newest(self._odom_frame)
-        has_odom_frame = self._odom_frame != self._fixed_frame
-        if not (has_odom_frame and newest and _has_moved(latest.odom, newest.pose)):
+        links = self._transforms.moving_links(self._odom_frame, self._fixed_frame)
+        at_ns = min((stamps_ns[-1] for stamps_ns in links.values()), default=0)
+        odom_pose = self._transforms.lookup(self._fixed_frame, self._odom_frame, at_ns)
+        if not (links and odom_pose and _has_moved(latest.odom, odom_pose)):
             return None
-        self._latest = latest._replace(odom=newest.pose)
-        return Revision(self._run_ns, (newest.stamp_ns,), (newest.pose,), is_path=False)
+        self._latest = latest._replace(odom=odom_pose)
+        return Revision(self._run_ns, (at_ns,), (odom_pose,), is_path=False)
+
+    def _revision_from_graph(self) -> Revision | None:
+        odom_poses = self._graph.take_revised(self._fixed_frame, self._run_ns)
+        if len(odom_poses) < 2:
+            return None
+        return Revision(self._run_ns, tuple(odom_poses), tuple(odom_poses.values()), is_path=True)
 
     def _revision_from_path(self, path: Message, latest: _Step) -> Revision | None:
-        """Return None for a plan, whose stamps are not in the past, or a path that repeats TF."""
+        """Return None for a plan, whose stamps are not in the past, or a path that only grew."""
         if frame_name(path.header.frame_id) != self._fixed_frame:
             return None
         steps = [*self._steps, latest]
         path_poses: dict[int, Pose] = {}
-        stride = len(path.poses) // _MAX_PATH_POSES + 1
-        for stamped in path.poses[::stride] + path.poses[-1:]:
+        for stamped in thinned(path.poses):
             at_ns, pose = stamp_ns(stamped.header), pose_of(stamped.pose)
             if pose and steps[0].stamp_ns <= at_ns <= latest.stamp_ns:
                 path_poses[at_ns] = pose
@@ -149,10 +174,15 @@ class OdometryLog:
         odom_poses = tuple(
             path_poses[step.stamp_ns] @ (step.body @ mount).inverse() for step in logged
         )
-        if all(
-            (odom @ step.body).distance_m(step.odom @ step.body) < _UNCHANGED_M
-            for odom, step in zip(odom_poses, logged, strict=True)
-        ):
+
+        # A pose that no earlier path gave is revised if it differs from what TF gave at the time.
+        def differs_from_tf(at_ns: int) -> bool:
+            body = _step_at(steps, at_ns).body @ mount
+            return all(
+                is_revised(odom @ body, path_poses[at_ns]) for odom in _odom_near(steps, at_ns)
+            )
+
+        if not self._path_history.revises(path, path_poses, differs_from_tf):
             return None
         return Revision(self._run_ns, stamps_ns, odom_poses, is_path=True)
 
@@ -179,6 +209,13 @@ def _has_moved(pose: Pose, other: Pose) -> bool:
 def _motion(pose: Pose, other: Pose) -> Floats:
     """Return the distance in metres and the angle in degrees between two poses."""
     return np.array([pose.distance_m(other), pose.angle_deg(other)])
+
+
+def _odom_near(steps: list[_Step], at_ns: int) -> list[Pose]:
+    """Return the poses that TF gave the odometry frame around that time."""
+    start = bisect_left(steps, at_ns - _TF_LAG_NS, key=attrgetter("stamp_ns"))
+    end = bisect_right(steps, at_ns + _TF_LAG_NS, key=attrgetter("stamp_ns"))
+    return [step.odom for step in steps[max(0, start - 1) : end]]
 
 
 def _step_at(steps: list[_Step], at_ns: int) -> _Step:

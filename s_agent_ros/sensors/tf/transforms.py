@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 from operator import attrgetter
 
 from s_agent_ros.errors import InputError
@@ -11,6 +12,7 @@ from s_agent_ros.geometry.arrays import Quaternion, Vector3
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.limits import MAX_FRAME_NAME_CHARACTERS, MAX_TF_FRAMES
 from s_agent_ros.sensors.frame import NS_PER_S, Message, frame_name, stamp_ns
+from s_agent_ros.sensors.tf.contest import ContestWatch
 
 _HISTORY_NS = 30 * NS_PER_S
 # All links share this number of samples.
@@ -19,6 +21,7 @@ _MAX_COORDINATE_M = 1e8
 # Transforms may arrive out of order by up to this much.
 _MAX_DISORDER_NS = NS_PER_S
 _MAX_FRAMES_NAMED = 20
+MAP_FRAME = "map"
 ROBOT_BODY_FRAMES = ("base_link", "base_footprint")
 _USUAL_FIXED_FRAMES = ("map", "world", "odom")
 _by_stamp = attrgetter("stamp_ns")
@@ -79,6 +82,7 @@ class _Link:
     parent: str
     is_static: bool
     samples: list[Transform]
+    watch: ContestWatch
 
 
 class TransformBuffer:
@@ -114,8 +118,11 @@ class TransformBuffer:
         link = self._links.get(transform.child)
         if not transform.is_valid or (link is None and not self._make_room(transform.stamp_ns)):
             return False
+        watch = link.watch if link else ContestWatch()
+        if not static:
+            watch.add(transform.parent, transform.stamp_ns, transform.position, transform.rotation)
         if static or link is None or not _continues(link, transform):
-            self._links[transform.child] = _Link(transform.parent, static, [transform])
+            self._links[transform.child] = _Link(transform.parent, static, [transform], watch)
             return True
         samples = link.samples
         index = bisect_left(samples, transform.stamp_ns, key=_by_stamp)
@@ -146,9 +153,8 @@ class TransformBuffer:
             chain[frame] = None
         return list(chain)
 
-    def newest(self, child: str) -> Transform | None:
-        link = self._links.get(child)
-        return link.samples[-1] if link else None
+    def newest(self, child: str) -> Transform:
+        return self._links[child].samples[-1]
 
     def connects(self, frame: str, other: str) -> bool:
         return self.ancestry(frame)[-1] == self.ancestry(other)[-1]
@@ -156,8 +162,8 @@ class TransformBuffer:
     def fixed_frame_of(self, frame: str) -> str | None:
         """Return the frame to map in, or None if no ancestor of `frame` is fixed in the world."""
         chain = self.ancestry(frame)
-        if "map" in chain[1:]:
-            return "map"
+        if MAP_FRAME in chain[1:]:
+            return MAP_FRAME
         # A camera driver's own static tree has a root too, but that moves with the camera.
         moves = any(not self._links[child].is_static for child in chain[:-1])
         is_placed = moves or (len(chain) > 1 and chain[-1] in _USUAL_FIXED_FRAMES)
@@ -183,6 +189,22 @@ class TransformBuffer:
         links = [self._links[child] for child in children if child in self._links]
         late_ns = at_ns + _MAX_DISORDER_NS
         return all(link.is_static or link.samples[-1].stamp_ns > late_ns for link in links)
+
+    def contested_link(self, frame: str, fixed_frame: str, at_ns: int) -> str:
+        """Name a link above `frame` that has two publishers at that time, with the fix."""
+        for child, link in self._links_above(frame, fixed_frame).items():
+            if link.watch.is_contested(at_ns):
+                parents = " and ".join(f"'{parent}'" for parent in link.watch.parents)
+                return (
+                    f"TF from {parents} to '{child}' flips between two poses, as when two nodes "
+                    "publish it. Turn one of them off; `ros2 topic info -v /tf` lists them"
+                )
+        return ""
+
+    def has_just_leapt(self, frame: str, fixed_frame: str, at_ns: int) -> bool:
+        """Return whether it is too soon to tell a jump of a link from the start of a contest."""
+        links = self._links_above(frame, fixed_frame).values()
+        return any(link.watch.has_just_leapt(at_ns) for link in links)
 
     def moving_links(self, frame: str, fixed_frame: str) -> dict[str, list[int]]:
         """Return the stamps of each non-static link between two frames, keyed by its child."""
@@ -214,6 +236,10 @@ class TransformBuffer:
             f"Its frames are {named or 'none'}. {remedy}"
         )
 
+    def _links_above(self, frame: str, fixed_frame: str) -> dict[str, _Link]:
+        children = takewhile(lambda child: child != fixed_frame, self.ancestry(frame))
+        return {child: self._links[child] for child in children if child in self._links}
+
     def _make_room(self, now_ns: int) -> bool:
         """Drop stale links if the buffer is full, and return whether another link fits.
 
@@ -241,7 +267,7 @@ class TransformBuffer:
         if link.is_static:
             return link.samples[0].pose
         index = bisect_left(link.samples, at_ns, key=_by_stamp)
-        if index == len(link.samples):
+        if index == len(link.samples) or link.watch.is_contested(at_ns):
             return None
         after = link.samples[index]
         if after.stamp_ns == at_ns:

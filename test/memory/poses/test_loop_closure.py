@@ -15,8 +15,7 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.mapping.backend import Backend
 from s_agent_ros.mapping.replay import replay
 from s_agent_ros.memory.config import MemoryConfig
-from s_agent_ros.memory.mapper import Mapper
-from s_agent_ros.memory.poses.origin import OriginCheck, OriginError
+from s_agent_ros.memory.poses.pose_check import PoseCheck, PoseError
 from s_agent_ros.memory.storage.reader import read_scene
 from s_agent_ros.memory.storage.writer import open_map
 from s_agent_ros.perception.config import DetectionConfig
@@ -103,6 +102,8 @@ def test_a_second_chair_that_drift_made_look_moved_gives_its_id_back(
 ):
     world = room(CHAIR, CHAIR.moved(2.2, 0))
     monkeypatch.setattr("s_agent_ros.memory.change.relocation._MAX_COLOR_DIFFERENCE", 999)
+    # Drift this sudden would be held back, but slow drift gets through.
+    monkeypatch.setattr(PoseCheck, "_needs_proof", lambda *_: False)
     ys = -0.4, -0.1, 0.2, 0.5
     west, east = ([Pose.looking_at((0.5, y, 1.2), (x, 0, 0.4)) for y in ys] for x in (-0.7, 1.5))
     aside = [Pose.looking_at((-0.7 + y, -1.6, 1.2), (-0.7, 0, 0.4)) for y in ys]
@@ -131,12 +132,12 @@ def test_a_path_that_overtakes_its_keyframes_corrects_them_as_they_come(tmp_path
     errors = [Pose(np.array([0.05 * number, 0, 0])) for number in range(12)]
     perceiver = Perceiver(WORLD.detect, vocabulary, DetectionConfig())
     with open_map(tmp_path / "map.db", create=True) as scene_map:
-        mapper = Mapper(scene_map, vocabulary, MemoryConfig())
+        backend = Backend(scene_map, WORLD.classify, vocabulary, MemoryConfig())
         for stamp_ns, (pose, error) in enumerate(zip(LAPS, errors, strict=False)):
             if stamp_ns == 5:
-                mapper.revise(Revision(0, (0, 11), (Pose(), errors[-1].inverse()), is_path=True))
+                backend.revise(Revision(0, (0, 11), (Pose(), errors[-1].inverse()), is_path=True))
             frame = replace(WORLD.frame(pose, stamp_ns), pose=error @ pose)
-            mapper.add(observe(perceiver, replace(frame, odometry=Odometry(0, frame.pose))))
+            backend.add(observe(perceiver, replace(frame, odometry=Odometry(0, frame.pose))))
         views = scene_map.keyframes.views.values()
         assert max(map(Pose.distance_m, LAPS, (view.pose for view in views))) < 0.011
 
@@ -178,7 +179,7 @@ def test_another_origin_is_refused_before_anything_is_written(bag, tmp_path):
     mapped(bag, tmp_path / "map.db")
     before = (tmp_path / "map.db").read_bytes()
     lost = record(tmp_path / "lost", LAPS, [Pose()] * 32, lambda _: ELSEWHERE)
-    with pytest.raises(OriginError, match="nothing more is written"):
+    with pytest.raises(PoseError, match="nothing more is written"):
         mapped(lost, tmp_path / "map.db")
     assert (tmp_path / "map.db").read_bytes() == before
 
@@ -190,14 +191,14 @@ def test_a_refusal_stands_in_unmapped_places_and_ends_where_the_map_fits(bag, tm
     def admitted(error):
         count = 0
         for pose in LAPS[:12]:
-            with suppress(OriginError):
+            with suppress(PoseError):
                 count += len(
                     check.admit(observe(perceiver, replace(WORLD.frame(pose), pose=error @ pose)))
                 )
         return count
 
     with open_map(tmp_path / "map.db", create=True) as scene_map:
-        check = OriginCheck(scene_map)
+        check = PoseCheck(scene_map, lambda poses: None)
         errors = ELSEWHERE, Pose(np.array([30.0, 0, 0])), Pose()
         assert [admitted(error) for error in errors] == [0, 0, 12]
 
