@@ -19,3 +19,8 @@ def room(*blocks):
 def visit(path, vocabulary, hour, *blocks, poses=AROUND, **options):
     build(path, room(*blocks), poses, vocabulary, MONDAY_NS + hour * HOUR_NS, **options)
     return read_scene(path)
+
+
+def event_kinds(scene):
+    objects = (item for item in scene.objects if item.confirmed)
+    return {item.object_id: [event.kind for event in item.history] for item in objects}

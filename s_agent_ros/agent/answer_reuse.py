@@ -9,6 +9,7 @@ from s_agent_ros import __version__
 from s_agent_ros.agent.answer import Answer
 from s_agent_ros.agent.config import PlannerConfig
 from s_agent_ros.geometry.arrays import Segment
+from s_agent_ros.memory.scene.clock import VISIT_GAP_NS
 from s_agent_ros.memory.storage.agent_memory import Episode
 from s_agent_ros.tools.evidence.absence import doubtful_objects
 from s_agent_ros.tools.wording.names import ANY_CLASS
@@ -78,6 +79,8 @@ def _state_digest(consulted: Iterable[str], workspace: Workspace, setup: str) ->
     scene, names = workspace.scene, workspace.names
     state: list[object] = [setup, scene.keyframes_taken, scene.floor_z_m, scene.regions]
     state += [scene.correction_count, scene.disagreement, scene.provenance]
+    # Evidence also ages while a live camera takes no keyframes.
+    state.append(int(((scene.latest_ns or 0) - scene.newest_ns) / VISIT_GAP_NS))
     for name in sorted(consulted):
         if name == CLOCK:
             state.append(scene.latest_ns)

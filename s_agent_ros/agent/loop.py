@@ -15,9 +15,10 @@ from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.evidence.detect import VIEWS_CITED
-from s_agent_ros.tools.result import GapError, Result, ids_of, listed
+from s_agent_ros.tools.result import GapError, Result
 from s_agent_ros.tools.tool import Tool
-from s_agent_ros.tools.wording.basis import describe_sources, unverified_since_last_visit
+from s_agent_ros.tools.wording.age import evidence_age
+from s_agent_ros.tools.wording.basis import describe_sources
 from s_agent_ros.tools.wording.scale import apply_map_scale
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
@@ -173,18 +174,14 @@ class _Run:
         notes += describe_sources(objects, self._workspace.scene)
         if self._workspace.scene.disagreement:
             notes.append(self._workspace.scene.disagreement)
-        ceiling = proposal.ceiling
-        stale = unverified_since_last_visit(objects, self._workspace.scene)
-        if stale:
-            notes.append(
-                f"Not seen on the latest visit, and perhaps gone: {listed(ids_of(stale))}."
-            )
-            ceiling = "low"
+        age = evidence_age(objects, self._workspace, is_about_past=deciding.is_about_past)
+        notes += age.assumptions
+        ceiling = confidence.lowest(proposal.ceiling, age.ceiling)
         # A yes or a no that was derived from a measurement has neither its unit nor its error.
         is_same_type = type(proposal.value) is type(deciding.value)
         return Answer(
             status="answered",
-            text=proposal.text,
+            text=f"{proposal.text} {age.warning}".rstrip(),
             value=proposal.value,
             unit=deciding.unit if is_same_type else None,
             uncertainty=deciding.uncertainty if is_same_type else None,

@@ -14,6 +14,7 @@ from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.mapping.backend import Backend
 from s_agent_ros.mapping.frontend import Frontend
 from s_agent_ros.memory.poses.pose_check import PoseCheck
+from s_agent_ros.memory.scene.clock import predates
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.memory.storage.map_file import has_content
@@ -28,7 +29,7 @@ from s_agent_ros.sensors.tf.odometry import Revision
 from s_agent_ros.settings import Settings
 from s_agent_ros.support.read_ahead import read_ahead
 from s_agent_ros.support.stages import stage
-from s_agent_ros.tools.wording.times import FIRST_DATE_NS, time_text
+from s_agent_ros.tools.wording.times import time_text
 
 _log = logging.getLogger(__name__)
 
@@ -172,12 +173,11 @@ def _checked_captures(recording: Recording, map_path: Path) -> Iterator[Capture]
     captures = recording.from_first_usable_capture()
     first = next(captures)
 
-    # A stamp from before FIRST_DATE_NS is from a simulator's clock, which tells no date.
     start_ns, latest_ns = first.color.stamp_ns, earlier.latest_ns or 0
-    if FIRST_DATE_NS <= start_ns < latest_ns - _MAX_OVERLAP_NS:
+    if predates(start_ns, latest_ns - _MAX_OVERLAP_NS):
         _log.warning(
-            "%s starts at %s, before the map's latest view at %s. It will be taken for the "
-            "present all the same, so replay recordings in the order in which they were made.",
+            "%s starts at %s, before the map's latest view at %s. It only adds what newer views "
+            "do not speak against. To have its changes recorded, map the recordings in order.",
             recording.path,
             time_text(start_ns),
             time_text(latest_ns),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.change.change_detector import ChangeDetector
+from s_agent_ros.memory.change.outdated import uncontested_sightings
 from s_agent_ros.memory.change.relocation import match_moved_objects
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.evidence import Evidence
@@ -11,6 +12,7 @@ from s_agent_ros.memory.labelling.judge import mean_log_odds
 from s_agent_ros.memory.labelling.label_checker import LabelCheck
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
 from s_agent_ros.memory.poses.correction import apply_pose_corrections, move_whole_map
+from s_agent_ros.memory.scene.clock import MAX_DISORDER_NS, VISIT_GAP_NS, predates
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.storage.retention import Retention
 from s_agent_ros.memory.structure.floor_height import current_floor_z_m, floor_corrections
@@ -18,15 +20,9 @@ from s_agent_ros.memory.surfaces.sweep import sweep_tile
 from s_agent_ros.memory.surfaces.sweep_schedule import Tile
 from s_agent_ros.memory.tracking.fusion import Fusion
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
-from s_agent_ros.perception.observation import Observation
-from s_agent_ros.sensors.frame import NS_PER_S
+from s_agent_ros.perception.observation import Observation, View
 from s_agent_ros.support.stages import stage
 from s_agent_ros.vocabulary.vocabulary import PERSON, Vocabulary
-
-# A new visit begins after this long without a keyframe.
-_VISIT_GAP_NS = 600 * NS_PER_S
-# Several cameras deliver a little out of order, but a larger step back in time is a new visit.
-_MAX_DISORDER_NS = 10 * NS_PER_S
 
 
 class Mapper:
@@ -36,12 +32,13 @@ class Mapper:
         self._map = scene_map
         self._config = config
         self._fusion = Fusion(scene_map)
-        self._change_detector = ChangeDetector(scene_map)
+        self._change_detector = ChangeDetector(scene_map, vocabulary)
         self._retention = Retention(scene_map, config)
         self.use_vocabulary(vocabulary)
 
     def use_vocabulary(self, vocabulary: Vocabulary) -> None:
         self._objects = ObjectUpdater(self._map, vocabulary, self._config)
+        self._change_detector.vocabulary = vocabulary
 
     @stage("fuse")
     def add(self, observation: Observation, pose: Pose | None = None) -> None:
@@ -54,7 +51,7 @@ class Mapper:
             keyframe_id = self._add_keyframe(observation)
             if pose and pose is not observation.view.pose:
                 keyframes.move(keyframe_id, pose)
-                self._map.set_properties(camera_pose=pose)
+                self._store_camera_pose(pose)
             view = keyframes.view(keyframe_id)
 
             # Settle the floor between this keyframe and the map.
@@ -65,13 +62,14 @@ class Mapper:
                 TrackedSighting.of(sighting, keyframe_id, number, view)
                 for number, sighting in enumerate(observation.sightings)
             ]
+            sightings = uncontested_sightings(keyframe_id, sightings, self._map)
             sighted = self._fusion.add(keyframe_id, sightings)
 
-            # Compare the depth with the other tracks in view, to find those that have gone.
-            unsighted = self._change_detector.update(keyframe_id, sighted)
+            # Compare the keyframe with the tracks in view, to find those that have gone or slid.
+            changed = self._change_detector.update(keyframe_id, sighted)
 
             # Give each changed track's object its label, box and id.
-            self._update_objects([*sighted, *unsighted])
+            self._update_objects(changed)
 
             # Evict redundant keyframes, and update the objects that lose a sighting with them.
             self._update_objects(self._retention.evict_keyframes())
@@ -110,20 +108,36 @@ class Mapper:
 
     def set_camera_pose(self, pose: Pose) -> None:
         with self._map.transaction():
+            self._store_camera_pose(pose)
+
+    def _store_camera_pose(self, pose: Pose) -> None:
+        """Store where the camera is, unless its frames are older than the map."""
+        latest = self._map.keyframes.views.get(self._map.keyframes.latest_id)
+        if not (latest and predates(latest.stamp_ns, self._map.properties.newest_ns)):
             self._map.set_properties(camera_pose=pose)
 
     def _add_keyframe(self, observation: Observation) -> int:
         scene_map, view = self._map, observation.view
-        scene_map.set_properties(frame=observation.fixed_frame, camera_pose=view.pose)
-        latest = scene_map.keyframes.views.get(scene_map.keyframes.latest_id)
-        if not (latest and -_MAX_DISORDER_NS < view.stamp_ns - latest.stamp_ns < _VISIT_GAP_NS):
-            scene_map.set_properties(visit_start_ns=view.stamp_ns)
+        scene_map.set_properties(frame=observation.fixed_frame)
+        self._advance_present(view)
         keyframe_id = scene_map.keyframes.add(observation)
         if scene_map.keyframes.has_enough_depth(keyframe_id):
             scene_map.count_searched_keyframe(
                 observation.searched_labels, observation.glimpsed_labels
             )
         return keyframe_id
+
+    def _advance_present(self, view: View) -> None:
+        """Take the view's time and pose for the present, unless it is older than the map."""
+        scene_map = self._map
+        latest = scene_map.keyframes.views.get(scene_map.keyframes.latest_id)
+        newest_ns = max(scene_map.properties.newest_ns, latest.stamp_ns if latest else 0)
+        if predates(view.stamp_ns, newest_ns):
+            scene_map.set_properties(newest_ns=newest_ns)
+            return
+        scene_map.set_properties(newest_ns=view.stamp_ns, camera_pose=view.pose)
+        if not (latest and -MAX_DISORDER_NS <= view.stamp_ns - newest_ns < VISIT_GAP_NS):
+            scene_map.set_properties(visit_start_ns=view.stamp_ns)
 
     def _update_floor(self) -> None:
         scene_map, keyframes = self._map, self._map.keyframes
@@ -142,6 +156,7 @@ class Mapper:
         for track in tracks:
             self._retention.trim_sightings(track)
         self._objects.update(tracks)
+        self._objects.update(self._change_detector.find_arrivals(tracks))
         # A missing object and a new one that match each other are one object that has moved.
         self._objects.update(match_moved_objects(tracks, self._map, self._change_detector))
         self._retention.remove_missing_candidates(self._map.tracks.missing())

@@ -22,6 +22,8 @@ class MapProperties:
     camera_pose: Pose | None = None
     floor_z_m: float | None = None
     visit_start_ns: int = 0
+    newest_ns: int = 0
+    """The stamp of the newest keyframe, which need not be the one that was mapped last."""
     detector_pass_counts: Mapping[str, int] = field(default_factory=dict)
     glimpse_counts: Mapping[str, int] = field(default_factory=dict)
     word_searches: Mapping[str, SearchRecord] = field(default_factory=dict)

@@ -49,11 +49,14 @@ def with_properties(scene: Scene, properties: MapProperties) -> Scene:
 
 
 def with_keyframes(scene: Scene, count: int, latest_id: int, latest: View) -> Scene:
+    # A map of format 4 has stored no newest stamp.
+    newest_ns = max(latest.stamp_ns, scene.newest_ns)
     return replace(
         scene,
         keyframe_count=count,
         keyframes_taken=latest_id,
-        latest_ns=latest.stamp_ns,
+        latest_ns=newest_ns,
+        newest_ns=newest_ns,
         depth_source=latest.depth_source,
     )
 

@@ -9,7 +9,9 @@ from typing import get_args
 import numpy as np
 
 from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.sensors.frame import NS_PER_S
 from s_agent_ros.tools.result import Confidence, listed
+from s_agent_ros.vocabulary.vocabulary import ObjectClass
 
 _LEVELS = get_args(Confidence)
 # The judge's probability for an object's class must reach these for high and medium confidence.
@@ -20,6 +22,14 @@ _WELL_SEEN_VIEWS = 4
 # An amount or a position that is more uncertain than this gets at most medium confidence.
 _MAX_RELATIVE_UNCERTAINTY = 0.1
 _MAX_POSITION_UNCERTAINTY_M = 0.2
+_HOUR_NS = 3600 * NS_PER_S
+_DAY_NS = 24 * _HOUR_NS
+# An object's last sighting gives high, and then medium, confidence up to these ages.
+_MAX_AGES_NS = {
+    "often": (_HOUR_NS, 7 * _DAY_NS),
+    "seldom": (30 * _DAY_NS, 365 * _DAY_NS),
+    "never": (math.inf, math.inf),
+}
 # More objects than this with the same caveat share one sentence.
 _MAX_SEPARATE_CAVEATS = 2
 _CAVEATS = {
@@ -78,6 +88,14 @@ def of_place(item: SceneObject) -> Confidence:
     """Return the confidence in an object's position."""
     is_sure = item.uncertainty_m <= _MAX_POSITION_UNCERTAINTY_M and not item.is_estimated
     return lowest(_of_object(item), "high" if is_sure else "medium")
+
+
+def of_age(age_ns: int, object_class: ObjectClass) -> Confidence:
+    """Return the confidence that nobody has moved an object since it was last seen."""
+    max_high_ns, max_medium_ns = _MAX_AGES_NS[object_class.moves]
+    if age_ns <= max_high_ns:
+        return "high"
+    return "medium" if age_ns <= max_medium_ns else "low"
 
 
 def of_margin(margin: float, uncertainty: float) -> Confidence:

@@ -58,6 +58,8 @@ class Result:
     """The line segments that were measured, for drawing."""
     only_view: str | None = None
     """The keyframe's name, if the result is based on a single keyframe."""
+    is_about_past: bool = False
+    """The result tells what was seen and when, so age takes nothing from it."""
 
     def summary(self) -> dict[str, Any]:
         """Return the value, unit and uncertainty, where they are set, with the details."""

@@ -47,6 +47,8 @@ class ObjectClass(StrictModel):
     """The usual minimum and maximum length of the object's longest side."""
     frequency: Literal["common", "occasional", "rare"] = "common"
     """How often buildings hold one. A rarer class needs more evidence."""
+    moves: Literal["often", "seldom", "never"] = "often"
+    """How often people move one, which decides how soon an old sighting of it is doubted."""
     max_height_m: PositiveFloat | None = None
     """A height limit, for a class whose objects may be long but are never tall."""
     parts: tuple[Name, ...] = ()

@@ -54,6 +54,8 @@ class ObjectMix(StrictModel):
     """A larger room of any kind has some of these groups too."""
     added: tuple[str, ...]
     """The objects that may be added between the two visits."""
+    flat: str
+    """The flat object that is removed or added between the two visits."""
     hides: str
     """The screen that is put in front of an object between the two visits."""
 

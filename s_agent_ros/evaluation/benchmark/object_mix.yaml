@@ -309,4 +309,5 @@ more_groups:
   - {thing: dining chair, copies: [2, 3]}
 
 added: [backpack, cardboard box, plant, trash can, guitar, stool, basket, floor lamp, armchair]
+flat: book
 hides: folding screen

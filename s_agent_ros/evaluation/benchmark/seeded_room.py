@@ -10,6 +10,7 @@ import shapely
 from s_agent_ros.evaluation.benchmark.arranger import Arranger, NoSpaceError, moved
 from s_agent_ros.evaluation.benchmark.object_mix import Group, RoomKind, object_mix
 from s_agent_ros.evaluation.benchmark.patrol import patrol
+from s_agent_ros.evaluation.benchmark.subtle_changes import change_a_flat_thing, slide_a_piece
 from s_agent_ros.evaluation.furniture_catalogue import FurnitureModel
 from s_agent_ros.evaluation.room_layout import Furniture, RoomLayout
 from s_agent_ros.geometry.pose import Pose
@@ -35,7 +36,7 @@ class SeededRoom:
     kind: str
     first: RoomLayout
     second: RoomLayout
-    """Objects have been moved, removed, added, and hidden behind a screen. Their ids are kept."""
+    """Objects have been moved, slid, removed, added, and hidden behind a screen. Ids are kept."""
     hidden_ids: tuple[str, ...]
 
 
@@ -51,8 +52,14 @@ def seeded_room(seed: int, catalogue: Mapping[str, FurnitureModel]) -> SeededRoo
         with suppress(NoSpaceError):
             _furnish(room, kind, more_count)
             first = _layout(room, start_s=0)
-            hidden_ids = _change_for_second_visit(room)
-            return SeededRoom(name, first, _layout(room, _DAY_S), hidden_ids)
+            hidden_ids, hidden_area = _change_for_second_visit(room)
+            second = _layout(room, _DAY_S)
+            # These come last and never fail, so that they alter nothing else about a seed's room.
+            avoided = hidden_area.buffer(_HIDDEN_AREA_MARGIN_M)
+            slide_a_piece(room, first.furniture, avoided)
+            change_a_flat_thing(room, first.furniture, avoided)
+            second = second.model_copy(update={"furniture": room.furniture})
+            return SeededRoom(name, first, second, hidden_ids)
 
 
 def _furnish(room: Arranger, kind: RoomKind, more_count: int) -> None:
@@ -69,8 +76,8 @@ def _layout(room: Arranger, start_s: float) -> RoomLayout:
     return RoomLayout(size_m=tuple(room.size_m), furniture=list(room.furniture), camera=camera)
 
 
-def _change_for_second_visit(room: Arranger) -> tuple[str, ...]:
-    """Move, remove, add and hide objects. Return the ids of the hidden objects."""
+def _change_for_second_visit(room: Arranger) -> tuple[tuple[str, ...], shapely.Geometry]:
+    """Move, remove, add and hide objects. Return the hidden objects' ids, and the hidden floor."""
     mix = object_mix()
     portable = [piece for piece in room.furniture if mix.template_of_model(piece.model).is_portable]
     hidden_area = _add_screen(room, [piece for piece in portable if piece.stands_on is None])
@@ -88,7 +95,7 @@ def _change_for_second_visit(room: Arranger) -> tuple[str, ...]:
     for name in room.sample(mix.added, _ADDED_COUNT):
         room.add_group(Group(thing=name))
     room.furniture = [piece for piece in room.furniture if not any(piece is old for old in changed)]
-    return tuple(piece.object_id for piece in hidden)
+    return tuple(piece.object_id for piece in hidden), hidden_area
 
 
 def _is_near(piece: Furniture, hidden_area: shapely.Geometry) -> bool:

@@ -1,15 +1,11 @@
 """Checking an object's place in one depth image. The place is empty only if depth sees past it."""
 
-from collections.abc import Iterable, Iterator
-
 import cv2
 import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats, Mask
 from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.depth_view import DepthView, Visibility, tolerance_m
-from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.tracking.history import PlaceState
 from s_agent_ros.memory.tracking.track import Track
 from s_agent_ros.perception.observation import View
@@ -39,6 +35,11 @@ def sample_points(track: Track) -> Floats:
     return points[:: len(points) // _MAX_POINTS + 1]
 
 
+def base_height_m(points: Floats) -> float:
+    """Return the height up to which an object's points may be those of what it stands on."""
+    return float(np.percentile(points[:, 2], 2)) + _BASE_HEIGHT_M
+
+
 def is_in_view(points: Floats, view: View | DepthView) -> bool:
     """Return whether most of the points are in the image, at a mean depth within range."""
     local = view.pose.apply_inverse(points)
@@ -53,14 +54,14 @@ def place_state(points: Floats, view: DepthView) -> PlaceState | None:
     # Estimated depth runs smoothly over a plain or thin object, as if it were not there.
     if view.is_estimated or not is_in_view(points, view):
         return None
-    base_z_m = float(np.percentile(points[:, 2], 2)) + _BASE_HEIGHT_M
+    base_z_m = base_height_m(points)
     above_base = points[points[:, 2] > base_z_m]
     # An object as flat as a sheet of paper cannot be told from the table under it.
     if len(above_base) < len(points) / 4:
         return None
     visibility = view.visibility(above_base)
     seen, seen_through = visibility.seen.mean(), visibility.seen_through.mean()
-    empty = _is_clearly_empty(above_base, base_z_m, visibility, view).mean()
+    empty = clearly_empty(above_base, base_z_m, visibility, view).mean()
     if empty >= _MIN_EMPTY_SHARE and empty >= _MIN_EMPTY_TO_SEEN_RATIO * seen:
         return "empty"
     if seen >= _MIN_SEEN_SHARE and seen >= _MIN_SEEN_TO_SEEN_THROUGH_RATIO * seen_through:
@@ -85,26 +86,11 @@ def box_place_state(box: Box, view: DepthView) -> PlaceState | None:
     visibility = view.visibility(points)
     if visibility.seen.mean() > _MIN_SEEN_SHARE_OF_BOX:
         return "seen"
-    empty = _is_clearly_empty(points, base_z_m, visibility, view).mean()
+    empty = clearly_empty(points, base_z_m, visibility, view).mean()
     return "empty" if empty > _NEARLY_ALL_SHARE else None
 
 
-def place_states(
-    keyframe_ids: Iterable[int], points: Floats, keyframes: Keyframes
-) -> Iterator[tuple[int, PlaceState]]:
-    """Yield each keyframe's id with the state that it shows. Depth is read only where needed."""
-    center = Pose(points.mean(axis=0))
-    for keyframe_id in keyframe_ids:
-        view = keyframes.view(keyframe_id)
-        if view.pose.distance_m(center) < 2 * MAX_RANGE_M and is_in_view(points, view):
-            state = place_state(points, keyframes.depth(keyframe_id))
-            if state:
-                yield keyframe_id, state
-
-
-def _is_clearly_empty(
-    points: Floats, base_z_m: float, visibility: Visibility, view: DepthView
-) -> Mask:
+def clearly_empty(points: Floats, base_z_m: float, visibility: Visibility, view: DepthView) -> Mask:
     """Return which points are seen through with no surface beside them, allowing for pose error."""
     if not visibility.seen_through.any():
         return visibility.seen_through

@@ -39,8 +39,12 @@ def match_moved_objects(
         if class_of(missing) in classes
         for new in scene_map.tracks.confirmed_as(class_of(missing))
         if _may_be_same_object(missing, new, scene_map)
-        and not change_detector.coexisted(new, missing)
+        and (_took_over(missing, new) or not change_detector.coexisted(new, missing))
     ]
+    # An object that has slid is the one that overlaps its old place, however many look like it.
+    slides = [pair for pair in pairs if _has_slid_to(*pair)]
+    slid = [track for pair in slides for track in pair]
+    pairs = slides + [pair for pair in pairs if not any(track in slid for track in pair)]
     paired = [track for pair in pairs for track in pair]
     moves = [pair for pair in pairs if all(paired.count(track) == 1 for track in pair)]
     for missing, new in moves:
@@ -80,21 +84,32 @@ def _may_be_same_object(missing: Track, new: Track, scene_map: SceneMap) -> bool
     has_only_appeared = all(event.kind == "appeared" for event in new.history.events)
     if not has_only_appeared or old_item.class_name != new_item.class_name or new.is_edited:
         return False
-    if min(new.keyframe_ids) <= max(missing.keyframe_ids):
+    keyframes = scene_map.keyframes
+    last_old_id = keyframes.newest(missing.keyframe_ids)
+    if not keyframes.is_earlier(last_old_id, keyframes.oldest(new.keyframe_ids)):
         return False
     smaller_m, larger_m = sorted(item.box.extent.max() for item in (old_item, new_item))
-    if larger_m > _MAX_SIZE_RATIO * smaller_m:
+    if larger_m > _MAX_SIZE_RATIO * smaller_m and not _has_slid_to(missing, new):
         return False
     difference = _lab_color(missing, scene_map.keyframes) - _lab_color(new, scene_map.keyframes)
     return bool(np.linalg.norm(difference * _LAB_WEIGHTS) <= _MAX_COLOR_DIFFERENCE)
+
+
+def _has_slid_to(missing: Track, new: Track) -> bool:
+    is_overlapping = new.surface.box.footprint.intersects(missing.surface.box.footprint)
+    return missing.history.latest_turnover == "slide" and is_overlapping
+
+
+def _took_over(missing: Track, new: Track) -> bool:
+    """Return whether the surface that was at the new object's place before was not its own."""
+    return _has_slid_to(missing, new) or new.history.latest_turnover == "swap"
 
 
 def _lab_color(track: Track, keyframes: Keyframes) -> Floats:
     """Return the median, over the track's best sightings, of their mean colours in CIELAB."""
     colors = []
     for sighting in track.best_sightings()[:_MAX_SIGHTINGS_COMPARED]:
-        mask = sighting.mask
-        rgb = cv2.resize(keyframes.color(sighting.keyframe_id), mask.shape[::-1])[mask]
+        rgb = keyframes.grid_color(sighting.keyframe_id)[sighting.mask]
         lab = cv2.cvtColor(rgb[None].astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
         colors.append(lab[0].mean(axis=0))
     return np.median(colors, axis=0)
@@ -104,7 +119,7 @@ def _record_move(missing: Track, new: Track, scene_map: SceneMap) -> None:
     """Pass the missing track's id, history and given label to the new track."""
     *earlier_events, departure = missing.history.events
     place = vector3(scene_map.objects[new.object_id].box.center)
-    arrived_ns = scene_map.keyframes.view(min(new.keyframe_ids)).stamp_ns
+    arrived_ns = scene_map.keyframes.view(scene_map.keyframes.oldest(new.keyframe_ids)).stamp_ns
     new.history = TrackHistory(
         first_seen_ns=missing.history.first_seen_ns,
         former_ids=[*missing.history.former_ids, new.object_id, *new.history.former_ids],
@@ -115,7 +130,8 @@ def _record_move(missing: Track, new: Track, scene_map: SceneMap) -> None:
     )
     stamp_ns = min(arrived_ns, departure.stamp_ns)
     new.history.add_event(
-        Event("moved", departure.after_ns, stamp_ns, place, departure.place, departure.views)
+        Event("moved", departure.after_ns, stamp_ns, place, departure.place, departure.views),
+        "slide" if _has_slid_to(missing, new) else None,
     )
     new.edits = Edits(label=missing.edits.label)
     new.object_id, missing.object_id = missing.object_id, ""

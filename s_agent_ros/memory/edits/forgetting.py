@@ -219,6 +219,11 @@ def _erase_from_map(erasure: Erasure, scene_map: SceneMap) -> list[Track]:
         scene_map.set_properties(camera_pose=None)
     for keyframe_id in erasure.keyframe_ids:
         scene_map.keyframes.remove(keyframe_id)
+    # Erasing the frames of a clock that ran ahead makes the remaining ones the present again.
+    newest_ns = max((view.stamp_ns for view in scene_map.keyframes.views.values()), default=0)
+    if newest_ns < properties.newest_ns:
+        visit_start_ns = min(properties.visit_start_ns, newest_ns)
+        scene_map.set_properties(newest_ns=newest_ns, visit_start_ns=visit_start_ns)
     # An erased keyframe is no longer evidence that a thing is absent.
     erased_count = len(erasure.keyframe_ids)
     most_passes = max(properties.detector_pass_counts.values(), default=0)

@@ -144,7 +144,7 @@ class ObjectUpdater:
         # No verdict accepts what has gone, and yet a named segment keeps its name.
         is_unknown = history.is_segment and not (verdict.is_accepted or history.is_missing)
         if history.first_seen_ns is None:
-            history.first_seen_ns = keyframes.view(min(track.keyframe_ids)).stamp_ns
+            history.first_seen_ns = keyframes.view(keyframes.oldest(track.keyframe_ids)).stamp_ns
         item = SceneObject(
             object_id=track.object_id,
             class_name=UNKNOWN if is_unknown else judgement.label,
@@ -157,7 +157,7 @@ class ObjectUpdater:
             rival_class=_rival_label(verdict),
             also_called=track.query_labels.names,
             first_seen_ns=history.first_seen_ns,
-            last_seen_ns=keyframes.view(max(track.keyframe_ids)).stamp_ns,
+            last_seen_ns=keyframes.view(keyframes.newest(track.keyframe_ids)).stamp_ns,
             is_pinned=bool(track.edits.pinned_as),
         )
         all_tiers = copy(track)

@@ -181,7 +181,8 @@ class PoseCheck:
         """Align the latest keyframes with the settled part of the map."""
         latest = pending[-_MIN_COMPARED_KEYFRAMES:]
         pairs = [pair for keyframe in latest for pair in self._references.settled_pairs(keyframe)]
-        shift = localisation_correction(pairs, self._references.preceding_pairs(latest[0]))
+        earlier_pairs = self._references.preceding_pairs(latest[0])
+        shift = localisation_correction(pairs, earlier_pairs, self.offset)
         if shift is None:
             return
         self._loop_closure.absorb(latest[-1].view, shift)

@@ -13,7 +13,7 @@ ScanPair = tuple[PosedScan, PosedScan]
 """A new scan, and a keyframe that overlaps it."""
 
 # Each step of the alignment gives little weight to samples that are further off than its scale.
-_STEP_SCALES_M = (0.25, 0.2, 0.15, 0.1, 0.07, 0.05, 0.04)
+_STEP_SCALES_M = (0.25, 0.25, 0.25, 0.2, 0.2, 0.15, 0.1, 0.07, 0.05, 0.04)
 # This weight, in samples, holds the pose still in the directions that no surface fixes.
 _DAMPING_SAMPLES = 4.0
 # A turn is weighed as the shift that it gives at this distance.
@@ -30,11 +30,12 @@ _MAX_FURNITURE_ERROR_M = 0.22
 
 
 def localisation_correction(
-    pairs: Sequence[ScanPair], earlier_pairs: Iterable[ScanPair]
+    pairs: Sequence[ScanPair], earlier_pairs: Iterable[ScanPair], offset: Pose
 ) -> Pose | None:
     """Return the shift and turn about z that plainly make the new scans fit, if there is one.
 
-    `earlier_pairs` hold the keyframes just before, whose poses had about the same error.
+    `earlier_pairs` hold the keyframes just before, whose poses had about the same error. `offset`
+    is the correction that the poses have had already.
     """
     shift = _align(pairs)
     if shift is None:
@@ -50,10 +51,13 @@ def localisation_correction(
     improved = points[gains > gains.max() / 2]
     error_m = float(np.median(np.linalg.norm(shift.apply(improved) - improved, axis=1)))
     low, high = np.percentile(improved[:, :2], (5, 95), axis=0)
-    if np.linalg.norm(high - low) < _FURNITURE_WIDTH_M and (
-        error_m > _MAX_FURNITURE_ERROR_M or Improvement.of(_gains(earlier_pairs, shift)).is_worse
-    ):
-        return None
+    if np.linalg.norm(high - low) < _FURNITURE_WIDTH_M:
+        from_tf_m = np.linalg.norm(shift.apply(improved) - offset.apply_inverse(improved), axis=1)
+        if (
+            np.median(from_tf_m) > _MAX_FURNITURE_ERROR_M
+            or Improvement.of(_gains(earlier_pairs, shift)).is_worse
+        ):
+            return None
     return shift if _MIN_ERROR_M < error_m < _MAX_ERROR_M else None
 
 
@@ -70,7 +74,7 @@ def _align(pairs: Sequence[ScanPair]) -> Pose | None:
     if not pairs:
         return None
     shift, pivot = Pose(), Pose(pairs[-1][0].pose.position)
-    for scale_m in _STEP_SCALES_M:
+    for number, scale_m in enumerate(_STEP_SCALES_M):
         hessian, gradient = _DAMPING_SAMPLES * np.eye(4), np.zeros(4)
         for source, target in pairs:
             moved = source.moved(shift)
@@ -83,7 +87,7 @@ def _align(pairs: Sequence[ScanPair]) -> Pose | None:
             hessian += weighted @ slopes
             gradient += weighted @ distances_m[is_near]
         step_m = np.linalg.solve(hessian, gradient)
-        if scale_m == _STEP_SCALES_M[0] and np.linalg.norm(step_m) < _NEGLIGIBLE_STEP_M:
+        if number == 0 and np.linalg.norm(step_m) < _NEGLIGIBLE_STEP_M:
             return None
         shift = pivot @ Pose.from_yaw(step_m[:3], step_m[3] / _LEVER_M) @ pivot.inverse() @ shift
     return shift

@@ -1,9 +1,10 @@
 """Reading a map's keyframes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Protocol
 
+import cv2
 import numpy as np
 
 from s_agent_ros.errors import InputError
@@ -11,6 +12,7 @@ from s_agent_ros.geometry.arrays import Floats, Pixels
 from s_agent_ros.geometry.bbox import Bbox
 from s_agent_ros.geometry.depth_view import DepthView
 from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.memory.scene.clock import FIRST_DATE_NS
 from s_agent_ros.perception.detection.crops import crop
 from s_agent_ros.perception.detection.features import BoxFeatures
 from s_agent_ros.perception.observation import View
@@ -21,6 +23,7 @@ from s_agent_ros.sensors.codecs.images import decode_color_file, decode_depth_fi
 
 _DEPTH_GRIDS_CACHED = 200
 _PIECES_CACHED = 200
+_COLOR_GRIDS_CACHED = 64
 _MIN_DEPTH_SHARE = 0.05
 
 
@@ -58,10 +61,11 @@ class Keyframes:
 
     def __init__(self, views: dict[int, View], images: ImageSource) -> None:
         self.views = views
-        """By keyframe id, in the order in which they were taken."""
+        """By keyframe id, in the order in which they were mapped."""
         self._images = images
         self._depth_m = lru_cache(_DEPTH_GRIDS_CACHED)(self._decode_depth)
         self._pieces = lru_cache(_PIECES_CACHED)(self._decode_piece)
+        self._grid_colors = lru_cache(_COLOR_GRIDS_CACHED)(self._decode_grid_color)
         self._decoded_color_ids: set[int] = set()
 
     @property
@@ -75,6 +79,34 @@ class Keyframes:
 
     def view(self, keyframe_id: int) -> View:
         return self.views[keyframe_id]
+
+    def in_time_order(self, keyframe_ids: Iterable[int]) -> list[int]:
+        """Sort keyframes by their stamps, or as they were mapped if any stamp tells no date."""
+        stamps_ns = {each: self.views[each].stamp_ns for each in sorted(keyframe_ids)}
+        if min(stamps_ns.values(), default=0) < FIRST_DATE_NS:
+            return list(stamps_ns)
+        return sorted(stamps_ns, key=stamps_ns.__getitem__)
+
+    def is_earlier(self, keyframe_id: int, other_id: int) -> bool:
+        return self.newest((keyframe_id, other_id)) != keyframe_id
+
+    def oldest(self, keyframe_ids: Iterable[int]) -> int:
+        return self.in_time_order(keyframe_ids)[0]
+
+    def newest(self, keyframe_ids: Iterable[int]) -> int:
+        return self.in_time_order(keyframe_ids)[-1]
+
+    def distinct(self, keyframe_ids: Iterable[int]) -> list[int]:
+        """Leave out each keyframe that repeats the pose of one before it."""
+        kept: list[int] = []
+        for keyframe_id in keyframe_ids:
+            if not any(self.views[keyframe_id].repeats(self.views[other]) for other in kept):
+                kept.append(keyframe_id)
+        return kept
+
+    def grid_color(self, keyframe_id: int) -> Pixels:
+        """Return the colour image with one pixel for each cell of the depth grid."""
+        return self._grid_colors(keyframe_id)
 
     def color(self, keyframe_id: int) -> Pixels:
         color_jpeg = self._color_jpeg(keyframe_id)
@@ -136,6 +168,10 @@ class Keyframes:
             camera = self.views[keyframe_id].intrinsics
             no_depth_m = np.full((camera.height, camera.width), np.nan, np.float32)
             return downsampled(no_depth_m, GRID_LONG_SIDE_CELLS)
+
+    def _decode_grid_color(self, keyframe_id: int) -> Pixels:
+        size = self._depth_m(keyframe_id).shape[::-1]
+        return np.asarray(cv2.resize(self.color(keyframe_id), size), np.uint8)
 
     def _decode_piece(self, keyframe_id: int) -> SurfacePiece:
         encoded = self._encoded_piece(keyframe_id)

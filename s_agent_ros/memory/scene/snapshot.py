@@ -64,7 +64,9 @@ class Scene:
     correction_count: int = 0
     """How often a loop closure or a new scale has moved the keyframes."""
     latest_ns: int | None = None
-    """The stamp of the latest keyframe."""
+    """The present: the live camera's stamp, or else the newest keyframe's."""
+    newest_ns: int = 0
+    """The stamp of the newest keyframe, which need not be the one that was mapped last."""
     visit_start_ns: int = 0
     """The stamp of the first keyframe after the latest long pause."""
     depth_source: DepthSource = "sensor"

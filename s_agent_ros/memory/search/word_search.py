@@ -8,7 +8,7 @@ import numpy as np
 from s_agent_ros.errors import ModelError
 from s_agent_ros.geometry.arrays import vector3
 from s_agent_ros.geometry.bbox import Bbox, bbox_iou
-from s_agent_ros.memory.change.change_detector import is_place_empty, keyframes_since_last_sighting
+from s_agent_ros.memory.change.places import is_place_empty, keyframes_since_last_sighting
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.evidence import Evidence
 from s_agent_ros.memory.labelling.inspection import inspect

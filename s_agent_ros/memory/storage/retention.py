@@ -89,7 +89,7 @@ class Retention:
         later_id = next(islice(reversed(keyframes.views), _GRACE_KEYFRAMES, None))
         position = keyframes.view(later_id).pose.position
         nearby_ids = keyframes.near(position, _MAX_REDUNDANT_DISTANCE_M)
-        earlier_ids = [keyframe_id for keyframe_id in nearby_ids if keyframe_id < later_id]
+        earlier_ids = [each for each in nearby_ids if keyframes.is_earlier(each, later_id)]
         viewpoints = self._viewpoints([*earlier_ids, later_id])
         distances_m = np.linalg.norm(viewpoints[:-1] - viewpoints[-1], axis=1)
         repeated_ids = compress(earlier_ids, distances_m < _MAX_REDUNDANT_DISTANCE_M)
@@ -126,7 +126,8 @@ class Retention:
         """Return the track's first and last sightings, and those that its label depends on."""
         item = self._map.objects.get(track.object_id)
         label = item.class_name if item else ""
-        by_time = track.sightings_by_time()
+        ordered_ids = self._map.keyframes.in_time_order(track.keyframe_ids)
+        by_time = sorted(track.sightings, key=lambda each: ordered_ids.index(each.keyframe_id))
         strongest = sorted(
             track.best_sightings(), key=lambda sighting: -sighting.scores.get(label, 0)
         )

@@ -71,7 +71,7 @@ def depths_showing(bounds: Floats, scene_map: SceneMap) -> dict[int, DepthView]:
     keyframes = scene_map.keyframes
     return {
         keyframe_id: keyframes.depth(keyframe_id)
-        for keyframe_id in keyframes.near(bounds, MAX_RANGE_M)
+        for keyframe_id in keyframes.in_time_order(keyframes.near(bounds, MAX_RANGE_M))
     }
 
 

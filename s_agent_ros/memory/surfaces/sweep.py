@@ -21,6 +21,7 @@ from s_agent_ros.memory.surfaces.segment_views import (
 )
 from s_agent_ros.memory.surfaces.segments import find_segments
 from s_agent_ros.memory.surfaces.sweep_schedule import SweepSchedule, Tile
+from s_agent_ros.memory.surfaces.vacated import without_vacated
 from s_agent_ros.memory.surfaces.voxel_map import surface_voxels
 from s_agent_ros.memory.tracking.track import Track, TrackedSighting
 from s_agent_ros.support.stages import stage
@@ -102,6 +103,7 @@ def _find(
     if not scene_map.properties.provenance.has_scale:
         return []
     voxels = surface_voxels(scene_map.keyframes, tile.window)
+    voxels = without_vacated(voxels, tile.window, scene_map)
     if not tile.contains(voxels.points).any():
         return []
     if must_stop():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +44,10 @@ class SurfaceVoxels:
     empty_views: dict[int, DepthView]
     """For each keyframe that looks into the region, the depth up to which space was empty."""
 
+    def subset(self, is_kept: Mask) -> SurfaceVoxels:
+        rows = "points", "normals", "view_counts", "keyframe_counts", "last_keyframe_ids"
+        return replace(self, **{name: getattr(self, name)[is_kept] for name in rows})
+
     def is_seen_empty(self, points: Floats) -> Mask:
         """Return the points that some keyframe saw through, and at which no surface is now."""
         is_empty = _count_misses(points, np.zeros(len(points), int), self.empty_views) > 0
@@ -59,7 +63,8 @@ class _Sums(NamedTuple):
 
     totals: Floats
     """As 8 x N: the point and the normal times the views, the views, and the keyframes."""
-    last_keyframe_ids: Ints
+    last_ranks: Ints
+    """The rank in time of the newest keyframe that holds each voxel."""
 
 
 def surface_voxels(
@@ -69,11 +74,11 @@ def surface_voxels(
 
     The time grows with the number of keyframes near the region, and not with its size.
     """
-    near_ids = [
+    near_ids = keyframes.in_time_order(
         keyframe_id
         for keyframe_id in (keyframes.views if keyframe_ids is None else keyframe_ids)
         if _may_reach(keyframes.view(keyframe_id).pose.position, bounds)
-    ]
+    )
     cameras = [keyframes.view(keyframe_id).pose.position for keyframe_id in near_ids]
     # This is a voxel's centre even after the voxels have doubled in size several times.
     origin = np.rint(np.median(cameras or [np.zeros(3)], axis=0) / (256 * VOXEL_M)) * 256 * VOXEL_M
@@ -81,20 +86,24 @@ def surface_voxels(
     # Add up the pieces, merging them whenever enough have gathered.
     voxel_m, empty_views = VOXEL_M, {}
     parts, waiting_count = [_Sums(np.zeros((8, 0), np.float32), np.zeros(0, int))], 0
-    for keyframe_id in near_ids:
+    ranks = {keyframe_id: rank for rank, keyframe_id in enumerate(near_ids)}
+    for keyframe_id, rank in ranks.items():
         empty_view = keyframes.empty_space(keyframe_id)
-        if bounds is None or _overlap(empty_view.bounds, bounds):
+        if bounds is None or bounds_overlap(empty_view.bounds, bounds):
             empty_views[keyframe_id] = empty_view
-        parts.append(_placed_piece(keyframes, keyframe_id, origin, bounds))
-        waiting_count += len(parts[-1].last_keyframe_ids)
+        parts.append(_placed_piece(keyframes, keyframe_id, rank, origin, bounds))
+        waiting_count += len(parts[-1].last_ranks)
         if waiting_count > MAX_VOXELS // 2:
             merged, voxel_m = _merge(parts, voxel_m)
             parts, waiting_count = [merged], 0
-    (totals, last_ids), voxel_m = _merge(parts, voxel_m)
+    (totals, last_ranks), voxel_m = _merge(parts, voxel_m)
     points = (totals[:3] / totals[6]).T + origin
 
     # Remove what later keyframes have seen through.
-    stays = _count_misses(points, last_ids, empty_views) < np.minimum(totals[7], _MISSES_TO_REMOVE)
+    ranked_views = {ranks[keyframe_id]: view for keyframe_id, view in empty_views.items()}
+    miss_counts = _count_misses(points, last_ranks, ranked_views)
+    stays = miss_counts < np.minimum(totals[7], _MISSES_TO_REMOVE)
+    last_ids = np.array(near_ids, int)[last_ranks]
     view_counts, keyframe_counts = totals[6:, stays].astype(int)
     normals = unit_columns(totals[3:6, stays]).T
     return SurfaceVoxels(
@@ -103,15 +112,17 @@ def surface_voxels(
 
 
 def _may_reach(camera: Floats, bounds: Floats | None) -> bool:
-    return bounds is None or _overlap(camera + np.array([[-MAX_DEPTH_M], [MAX_DEPTH_M]]), bounds)
+    return bounds is None or bounds_overlap(
+        camera + np.array([[-MAX_DEPTH_M], [MAX_DEPTH_M]]), bounds
+    )
 
 
-def _overlap(bounds: Floats, other: Floats) -> bool:
+def bounds_overlap(bounds: Floats, other: Floats) -> bool:
     return bool(np.all(bounds[0] <= other[1]) and np.all(other[0] <= bounds[1]))
 
 
 def _placed_piece(
-    keyframes: Keyframes, keyframe_id: int, origin: Floats, bounds: Floats | None
+    keyframes: Keyframes, keyframe_id: int, rank: int, origin: Floats, bounds: Floats | None
 ) -> _Sums:
     """Return the voxels of a keyframe's piece within the bounds, measured from `origin`."""
     piece = keyframes.surface_piece(keyframe_id)
@@ -124,7 +135,7 @@ def _placed_piece(
         is_inside &= ((low <= points) & (points <= high)).all(axis=0)
     counts, normals = piece.view_counts[is_inside], pose.rotation @ piece.normals[:, is_inside]
     totals = [points[:, is_inside] * counts, normals * counts, counts, np.ones(len(counts))]
-    return _Sums(np.vstack(totals, dtype=np.float32), np.full(len(counts), keyframe_id))
+    return _Sums(np.vstack(totals, dtype=np.float32), np.full(len(counts), rank))
 
 
 def _merge(parts: list[_Sums], voxel_m: float) -> tuple[_Sums, float]:
@@ -133,18 +144,16 @@ def _merge(parts: list[_Sums], voxel_m: float) -> tuple[_Sums, float]:
     keys, groups = np.unique(voxel_keys(totals[:3] / totals[6], voxel_m), return_inverse=True)
     if len(keys) > MAX_VOXELS:
         return _merge(parts, 2 * voxel_m)
-    last_ids = np.zeros(len(keys), int)
-    np.maximum.at(last_ids, groups, np.concatenate([part.last_keyframe_ids for part in parts]))
-    return _Sums(sums_by_group(groups, totals).astype(np.float32), last_ids), voxel_m
+    last_ranks = np.zeros(len(keys), int)
+    np.maximum.at(last_ranks, groups, np.concatenate([part.last_ranks for part in parts]))
+    return _Sums(sums_by_group(groups, totals).astype(np.float32), last_ranks), voxel_m
 
 
-def _count_misses(points: Floats, after_ids: Ints, empty_views: dict[int, DepthView]) -> Ints:
+def _count_misses(points: Floats, after_ranks: Ints, views_by_rank: dict[int, DepthView]) -> Ints:
     """Count for each point the keyframes after its own that saw through it, up to a few."""
     blocks, counts = PointBlocks(points), np.zeros(len(points), int)
-    for keyframe_id, view in empty_views.items():
+    for rank, view in views_by_rank.items():
         indices = blocks.in_front_of(view)
-        indices = indices[
-            (after_ids[indices] < keyframe_id) & (counts[indices] < _MISSES_TO_REMOVE)
-        ]
+        indices = indices[(after_ranks[indices] < rank) & (counts[indices] < _MISSES_TO_REMOVE)]
         counts[indices] += view.visibility(points[indices]).seen_through
     return counts

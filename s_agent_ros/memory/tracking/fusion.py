@@ -50,7 +50,7 @@ def extend_tracks(
     for new_track, track in matches.items():
         for earlier in track.sightings:
             if view.repeats(keyframes.view(earlier.keyframe_id)):
-                track.replace_sighting(earlier, new_track.sightings[0])
+                _keep_newer(track, earlier, new_track.sightings[0], keyframes)
                 break
         else:
             if _only_confirms(new_track, track):
@@ -72,7 +72,7 @@ class Fusion:
         """Fuse one keyframe's sightings, and return the tracks that changed."""
         scene_map, depth = self._map, self._map.keyframes.depth(keyframe_id)
         tracks = scene_map.tracks.near(depth.bounds, association.MAX_REACH_M + _MAX_REPEAT_OFFSET_M)
-        tracks = [track for track in tracks if not track.history.is_superseded]
+        tracks = [track for track in tracks if not track.history.has_given_way]
 
         # A sighting that repeats an earlier one only replaces it, and so regroups nothing.
         from_same_pose = self._sightings_from_same_pose(keyframe_id, tracks)
@@ -81,7 +81,7 @@ class Fusion:
             repeated = [earlier for earlier in from_same_pose if _is_repeat(earlier, sighting)]
             if repeated:
                 track = from_same_pose.pop(repeated[0])
-                track.replace_sighting(repeated[0], sighting)
+                _keep_newer(track, repeated[0], sighting, scene_map.keyframes)
                 refreshed.append(track)
             else:
                 new_tracks.append(Track.start(scene_map.new_track_id(), sighting, depth))
@@ -102,6 +102,16 @@ class Fusion:
             if not is_edited and association.was_merged_into(part, whole):
                 self._split(whole, part)
         return self._still_in_map([*refreshed, *changed])
+
+    def add_all(self, sightings: Iterable[TrackedSighting]) -> list[Track]:
+        """Fuse sightings from any stored keyframes, and return the tracks that changed."""
+        sightings_by_keyframe = defaultdict(list)
+        for sighting in sightings:
+            sightings_by_keyframe[sighting.keyframe_id].append(sighting)
+        changed = []
+        for keyframe_id in filter(self._map.keyframes.is_intact, sorted(sightings_by_keyframe)):
+            changed += self.add(keyframe_id, sightings_by_keyframe[keyframe_id])
+        return self._still_in_map(changed)
 
     def merge_duplicates(self, changed: Iterable[Track]) -> list[Track]:
         """Merge the changed tracks with any that they now coincide with, and return the results."""
@@ -130,15 +140,9 @@ class Fusion:
 
     def fuse_again(self, old_tracks: Sequence[Track]) -> list[Track]:
         """Remove these tracks, fuse their sightings afresh, and return the tracks that changed."""
-        sightings_by_keyframe = defaultdict(list)
         for old_track in old_tracks:
             self._map.remove_track(old_track)
-            for sighting in old_track.sightings:
-                sightings_by_keyframe[sighting.keyframe_id].append(sighting)
-        changed = []
-        for keyframe_id in filter(self._map.keyframes.is_intact, sorted(sightings_by_keyframe)):
-            changed += self.add(keyframe_id, sightings_by_keyframe[keyframe_id])
-        changed = self._still_in_map(changed)
+        changed = self.add_all(sighting for track in old_tracks for sighting in track.sightings)
 
         # An old track's id and history pass to the track that now has most of its sightings.
         predecessors = defaultdict(list)
@@ -228,6 +232,13 @@ class Fusion:
             first.is_edited and identity.has_class_id(second)
             for first, second in permutations((track, other))
         )
+
+
+def _keep_newer(
+    track: Track, known: TrackedSighting, repeat: TrackedSighting, keyframes: Keyframes
+) -> None:
+    if not keyframes.is_earlier(repeat.keyframe_id, known.keyframe_id):
+        track.replace_sighting(known, repeat)
 
 
 def _only_confirms(new_track: Track, track: Track) -> bool:

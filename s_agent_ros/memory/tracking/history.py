@@ -12,6 +12,11 @@ from s_agent_ros.memory.scene.objects import Event
 PlaceState = Literal["seen", "empty", "hidden", "no_depth"]
 """What one keyframe's depth shows at an object's place."""
 
+TurnoverKind = Literal["slide", "swap"]
+"""How an object can change without leaving its place empty."""
+
+MIN_AGREEING_VIEWS = 2
+"""This many keyframes from different poses must agree on the state of a place."""
 MIN_MOVE_M = 0.25
 """A shorter move is within the error of poses and boxes."""
 
@@ -51,6 +56,8 @@ class TrackHistory(BaseModel, defer_build=True, populate_by_name=True):
     is_superseded: bool = False
     """The object has moved, and another track now has its id. This track is kept for a while, in
     case a loop closure shows that the move was only drift."""
+    turnovers: dict[int, TurnoverKind] = Field(default_factory=dict)
+    """The events that were slides or swaps, by their stamps."""
     is_segment: bool = False
     """The track is a piece of the surface map, whose sightings were projected and not detected."""
     inspection: Inspection | None = None
@@ -60,15 +67,30 @@ class TrackHistory(BaseModel, defer_build=True, populate_by_name=True):
     def is_missing(self) -> bool:
         return bool(self.events) and self.events[-1].kind == "went_missing"
 
-    def add_event(self, event: Event) -> None:
+    @property
+    def latest_turnover(self) -> TurnoverKind | None:
+        """Whether the latest event was a slide or a swap."""
+        return self.turnovers.get(self.events[-1].stamp_ns) if self.events else None
+
+    @property
+    def has_given_way(self) -> bool:
+        """What is seen at the track's place belongs to another track, so it takes no sightings."""
+        return self.is_superseded or (self.is_missing and self.latest_turnover is not None)
+
+    def add_event(self, event: Event, turnover: TurnoverKind | None = None) -> None:
         self.events = [*self.events, event][-_MAX_EVENTS:]
+        if turnover:
+            self.turnovers[event.stamp_ns] = turnover
 
     def refine_latest_place(self, place: Vector3) -> None:
         """Give the latest event a more exact place, and drop a move that proves too short."""
         if not self.events or self.is_missing:
             return
+        # Surfaces have proved a slide, whatever the centre of a partly seen box says.
+        is_proved = self.latest_turnover == "slide"
         event = replace(self.events.pop(), place=place)
-        if event.former_place is None or math.dist(event.former_place, place) >= MIN_MOVE_M:
+        former_place = event.former_place
+        if is_proved or former_place is None or math.dist(former_place, place) >= MIN_MOVE_M:
             self.events.append(event)
 
     def misses_with(self, state: PlaceState) -> list[PlaceCheck]:

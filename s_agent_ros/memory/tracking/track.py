@@ -207,8 +207,11 @@ class Track:
 
     @property
     def is_derived(self) -> bool:
-        """The track is a segment that no edit or question has named, so sweeps may replace it."""
-        return self.history.is_segment and not (self.is_edited or self.query_labels.label)
+        """The track is a segment with no given name and no events, so sweeps may replace it."""
+        history = self.history
+        return history.is_segment and not (
+            self.is_edited or self.query_labels.label or history.events
+        )
 
     @property
     def is_always_cut_off(self) -> bool:
@@ -276,6 +279,14 @@ class Track:
         if is_surface.sum() >= _MIN_SURFACE_POINTS:
             self.surface = Cloud(points[is_surface])
             self.undecided_points = points[is_kept & ~is_surface]
+
+    def keep_only(self, sightings: list[TrackedSighting], depth_of: DepthLookup) -> None:
+        """Drop all other sightings, and make the surface again from these."""
+        parts = [Track.start(self.id, each, depth_of(each.keyframe_id)) for each in sightings]
+        points = np.vstack([part.surface.points for part in parts])
+        self.sightings, self.undecided_points = [], np.empty((0, 3))
+        self.surface = parts[0].surface
+        self.absorb(Track(self.id, sightings, points, np.empty((0, 3))), depth_of)
 
     def merge_query_labels(self, other: Track) -> None:
         """Add the other track's query labels. Where they conflict, this track's own are kept."""

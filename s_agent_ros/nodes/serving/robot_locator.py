@@ -47,6 +47,7 @@ class _Location(NamedTuple):
     body_pose: Pose | None = None
     """None if only a camera tells where the robot is, or nothing does."""
     problem: str = ""
+    stamp_ns: int = 0
 
 
 class RobotLocator:
@@ -84,7 +85,7 @@ class RobotLocator:
     # Any thread may use these, which make up `MapAccess`.
 
     def scene(self) -> Scene:
-        scene, (body, problem) = self._map.scene(), self._location
+        scene, (body, problem, stamp_ns) = self._map.scene(), self._location
         if problem:
             return replace(scene, camera_pose=None, stale_pose=problem)
         if body is None:
@@ -93,7 +94,9 @@ class RobotLocator:
         height_m = scene.camera_pose.position[2] - body.position[2] if scene.camera_pose else 0
         eye = np.add(body.position, (0, 0, height_m if 0 < height_m < _MAX_CAMERA_HEIGHT_M else 0))
         camera_pose = Pose(eye, (body @ OPTICAL_IN_BODY).rotation)
-        return replace(scene, camera_pose=camera_pose, body_pose=body)
+        # The map's evidence ages by the robot's clock, even while no camera runs.
+        latest_ns = scene.latest_ns and max(scene.latest_ns, stamp_ns)
+        return replace(scene, camera_pose=camera_pose, body_pose=body, latest_ns=latest_ns)
 
     def private_copy(self) -> AbstractContextManager[SceneMap]:
         return self._map.private_copy()
@@ -113,7 +116,9 @@ class RobotLocator:
         fixed_frame = self._map.snapshot.frame
         has_live_camera = self._has_live_camera(fixed_frame)
         try:
-            self._location = _Location(self._body_pose(fixed_frame))
+            body_pose = self._body_pose(fixed_frame)
+            stamp_ns = min((link.stamp_ns for link in self._link_progress.values()), default=0)
+            self._location = _Location(body_pose, stamp_ns=stamp_ns)
         except InputError as error:
             self._location = _Location(problem="" if has_live_camera else str(error))
 

@@ -8,7 +8,6 @@ import numpy as np
 import shapely
 from pydantic import Field
 
-from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.memory.scene.objects import Event, SceneObject
 from s_agent_ros.sensors.frame import NS_PER_S
 from s_agent_ros.tools import confidence
@@ -35,9 +34,12 @@ _EVENT_KINDS: dict[Change, tuple[str, ...]] = {
     "displaced": ("moved", "went_missing"),
 }
 _NO_CHANGE_WORDS: dict[Change, str] = {"any": "No change", "moved": "No move", "new": "No arrival"}
-# An object longer than this may shift along its own length without the map noticing.
+# An object longer than this may be seen again without either of its ends.
 _LONG_OBJECT_M = 0.6
 _EVENTS_LISTED = 8
+_UNCHECKED_LISTED = 30
+# A robot that never pauses is always on one visit, so a sighting also has to be this recent.
+_MAX_CHECKED_AGE_NS = 3600 * NS_PER_S
 
 
 class History(Tool, use_attribute_docstrings=False):
@@ -113,6 +115,7 @@ class History(Tool, use_attribute_docstrings=False):
             ),
             objects=(item,),
             assumptions=(f"It is the latest seen of {len(objects)}.",) if has_others else (),
+            is_about_past=True,
         )
 
     def _changes(
@@ -130,6 +133,9 @@ class History(Tool, use_attribute_docstrings=False):
         period = f"from {time_text(start_ns)} to" if start_ns else "up to"
         notes = [f"The period runs {period} the latest view, at {time_text(now_ns)}."]
         is_one = len(objects) == 1
+        since_ns = max(start_ns, workspace.scene.visit_start_ns, now_ns - _MAX_CHECKED_AGE_NS)
+        unchanged = [item for item in objects if item.is_present and item not in changed]
+        unchecked = [item for item in unchanged if not _was_checked(item, since_ns)]
         if events:
             text = listed((event_text(*entry) for entry in events), _EVENTS_LISTED, "; ")
             level = confidence.of_sightings(changed)
@@ -144,24 +150,33 @@ class History(Tool, use_attribute_docstrings=False):
             )
         else:
             no_change = _NO_CHANGE_WORDS.get(change, "No departure")
-            text = f"{no_change} was seen of {listed(ids_of(objects), 3)}"
-            level = _confidence_in_no_change(objects, start_ns, workspace, notes)
+            checked = [item for item in objects if _was_checked(item, since_ns)]
+            text = f"{no_change} was seen of {listed(ids_of(checked or objects), 3)}"
+            if unchecked:
+                level = "medium" if checked else "low"
+            else:
+                level = _confidence_in_no_change(objects, workspace, notes)
         is_complete = is_one or (self.report == "whether" and bool(events))
         if not is_complete:
-            notes.append("What the camera did not see again, or never mapped, is left out.")
+            notes.append("What the camera never mapped is left out.")
         changes = [[item.object_id, event.kind] for item, event in events[:_EVENTS_LISTED]]
         conclusion = f"{text}."
         if self.report == "whether":
             conclusion = f"{'Yes' if events else 'No'}. {conclusion}"
+        details: dict[str, object] = {"changes": changes}
+        if unchecked:
+            conclusion += f" {_unchecked_text(unchecked, len(objects), now_ns)}"
+            details["not_checked"] = list(ids_of(unchecked))[:_UNCHECKED_LISTED]
         return Result(
             conclusion,
-            details={"changes": changes},
+            details=details,
             value=self._value(events, changed, text),
             unit="m" if self.report in ("where", "where_to", "how_far") else None,
             confidence=confidence.lowest(level, "high" if is_complete else "medium"),
             objects=tuple(objects) if is_one else changed,
             chosen=changed,
             assumptions=tuple(notes),
+            is_about_past=True,
         )
 
     def _value(
@@ -232,23 +247,30 @@ def _with_events_inside(item: SceneObject, polygon: shapely.Polygon) -> SceneObj
     return replace(item, history=tuple(history))
 
 
-def _confidence_in_no_change(
-    objects: list[SceneObject], start_ns: int, workspace: Workspace, notes: list[str]
-) -> Confidence:
-    """Return the confidence that the objects have not changed, and add the reason to `notes`.
+def _was_checked(item: SceneObject, since_ns: int) -> bool:
+    """Only an object that has been seen again can be said to have stayed."""
+    is_in_doubt = item.status in ("occluded", "inferred")
+    return item.last_seen_ns is not None and item.last_seen_ns >= since_ns and not is_in_doubt
 
-    Only an object that has been seen again can be said to have stayed.
-    """
-    since_ns = max(start_ns, workspace.scene.visit_start_ns)
-    stale = [item for item in objects if item.last_seen_ns is None or item.last_seen_ns < since_ns]
-    if stale:
-        places = (f"{item.object_id} at {point_text(item.box.center)}" for item in stale)
-        notes.append(f"Not seen since {time_text(since_ns)}: {listed(places, 3)}.")
-        return "low" if len(stale) == len(objects) else "medium"
+
+def _unchecked_text(unchecked: list[SceneObject], total_count: int, now_ns: int) -> str:
+    share = f", {len(unchecked)} of {total_count}" if total_count > 1 else ""
+    text = f"Not checked{share}: {listed(ids_of(unchecked), _UNCHECKED_LISTED)}"
+    stamps_ns = [item.last_seen_ns for item in unchecked if item.last_seen_ns is not None]
+    if not stamps_ns:
+        return f"{text}, which no camera has seen."
+    spans = dict.fromkeys(span_text(abs(now_ns - pick(stamps_ns))) for pick in (max, min))
+    return f"{text}, last seen {' to '.join(spans)} before the latest view."
+
+
+def _confidence_in_no_change(
+    objects: list[SceneObject], workspace: Workspace, notes: list[str]
+) -> Confidence:
+    """Return the confidence that objects seen again have stayed, and add the reason to `notes`."""
     if any((item.first_seen_ns or 0) >= workspace.scene.visit_start_ns for item in objects):
         notes.append("What was first seen on the latest visit may have been elsewhere before.")
         return confidence.lowest(confidence.of_objects(objects), "medium")
     if any(item.box.extent[:2].max() > _LONG_OBJECT_M or item.is_estimated for item in objects):
-        notes.append("A shift of less than its own length may go unnoticed.")
+        notes.append("A slide shows only in measured depth, and if one of its ends was seen again.")
         return confidence.lowest(confidence.of_objects(objects), "medium")
     return confidence.of_objects(objects)

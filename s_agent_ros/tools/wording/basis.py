@@ -1,6 +1,5 @@
 """Describing the sources of depth, poses and scale that a result is based on."""
 
-import math
 from collections.abc import Iterable
 
 from s_agent_ros.memory.scene.objects import SceneObject
@@ -18,16 +17,6 @@ POSE_ORIGINS: dict[PoseSource, str] = {
     "odometry": "poses from visual odometry",
     "images": "poses from structure from motion",
 }
-
-
-def unverified_since_last_visit(objects: Iterable[SceneObject], scene: Scene) -> list[SceneObject]:
-    """Return the objects last seen on an earlier visit whose removal the map could not detect."""
-    return [
-        item
-        for item in objects
-        if (item.last_seen_ns or math.inf) < scene.visit_start_ns
-        and not can_detect_change(item, scene)
-    ]
 
 
 def can_detect_change(item: SceneObject, scene: Scene) -> bool:

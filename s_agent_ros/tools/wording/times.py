@@ -5,11 +5,10 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from s_agent_ros.geometry.arrays import point_text
+from s_agent_ros.memory.scene.clock import FIRST_DATE_NS
 from s_agent_ros.memory.scene.objects import Event, SceneObject
 from s_agent_ros.sensors.frame import NS_PER_S
 
-FIRST_DATE_NS = 946_684_800 * NS_PER_S
-"""A stamp before the year 2000 is taken to be from a simulator's clock, which starts at zero."""
 _SPANS_S = {"days": 86_400, "hours": 3_600, "minutes": 60}
 
 

@@ -6,7 +6,9 @@ from support import placed
 
 from s_agent_ros.memory.scene.objects import Event
 from s_agent_ros.memory.scene.snapshot import Scene
+from s_agent_ros.tools.wording.times import span_text
 
+DAY_MINUTES = 1440
 MINUTE_NS = 60 * 10**9
 NOW_NS = 1_700_478_000 * 10**9
 
@@ -204,3 +206,55 @@ def test_a_size_from_a_partial_view_stays_a_lower_bound_while_it_is_occluded():
 def test_a_robot_that_does_not_fit_the_map_is_no_observer():
     answer = ask("Which way is the sofa?", replace(OFFICE, disagreement="Another origin."))
     assert answer.gap == "The robot's pose does not fit the map."
+
+
+@pytest.mark.parametrize(
+    ("name", "minutes", "level"),
+    [
+        ("backpack", 30, "high"),
+        ("backpack", 180, "medium"),
+        ("backpack", 180 * DAY_MINUTES, "low"),
+        ("sofa", 3 * DAY_MINUTES, "high"),
+        ("sofa", 180 * DAY_MINUTES, "medium"),
+        ("sink", 900 * DAY_MINUTES, "high"),
+    ],
+)
+def test_age_lowers_confidence_for_what_people_move(name, minutes, level):
+    scene = replace(OFFICE, objects=(tracked(f"{name}_1", (1, 1, 0.2), minutes),))
+    answer = ask(f"Where is the {name}?", scene)
+    assert answer.confidence == level
+    age = f"{span_text(minutes * MINUTE_NS)} before the latest view"
+    assert any(age in assumption for assumption in answer.assumptions)
+    assert (age in answer.text) == (level != "high")
+    assert ask(f"Where did you last see the {name}?", scene).confidence == "high"
+
+
+def test_a_measurement_is_as_old_as_its_oldest_object():
+    objects = tracked("sofa_1", (0, 0, 0.2)), tracked("cart_1", (3, 0, 0.2), 20 * DAY_MINUTES)
+    answer = ask("How far is the sofa from the cart?", replace(OFFICE, objects=objects))
+    assert answer.confidence == "low"
+    assert "cart_1 was last seen at 2023-1" in answer.text
+
+
+def test_a_clock_that_is_behind_the_map_is_named():
+    answer = ask("Where is the sofa?", replace(OFFICE, newest_ns=minutes_ago(-3 * DAY_MINUTES)))
+    assert answer.confidence == "low"
+    assert any("clock is 3 days behind" in assumption for assumption in answer.assumptions)
+
+
+@pytest.mark.parametrize("visit_minutes", [30, 9000])
+@pytest.mark.parametrize("question", ["Is anything missing?", "What is missing?", "What changed?"])
+def test_an_answer_about_change_says_what_was_not_checked(question, visit_minutes):
+    chairs = [tracked(f"chair_{n}", (n, 0, 0.2), 5 if n <= 20 else 3000) for n in range(1, 36)]
+    scene = replace(OFFICE, objects=tuple(chairs), visit_start_ns=minutes_ago(visit_minutes))
+    answer = ask(question, scene)
+    assert not answer.value
+    unchecked = ", ".join(chair.object_id for chair in chairs[20:])
+    assert f"Not checked, 15 of 35: {unchecked}, last seen 2 days before" in answer.text
+
+
+def test_a_hidden_object_was_not_checked_even_if_another_is_missing():
+    objects = (*OFFICE.objects[2:4], replace(OFFICE.objects[0], status="occluded"))
+    answer = ask("Is anything missing?", replace(OFFICE, objects=objects))
+    assert answer.value is True
+    assert "Not checked, 1 of 3: sofa_1," in answer.text

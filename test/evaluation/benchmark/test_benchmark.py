@@ -37,7 +37,17 @@ def test_a_seeded_room_has_its_mix_its_changes_and_a_free_path(catalogue, seed):
     chair_models = Counter(piece.model for piece in before.values() if piece.class_name == "chair")
     assert max(chair_models.values()) > 1
     moved = [name for name in before if name in after and before[name] != after[name]]
-    assert (len(moved), len(before.keys() - after), len(after.keys() - before)) == (2, 2, 3)
+    footprints = [
+        {
+            placed.piece.object_id: placed.box.footprint
+            for placed in furnish(visit, catalogue).furniture
+        }
+        for visit in (room.first, room.second)
+    ]
+    slid = [name for name in moved if footprints[0][name].intersects(footprints[1][name])]
+    assert (len(moved), len(slid)) == (3, 1)
+    assert (len(before.keys() - after), len(after.keys() - before)) in ((3, 3), (2, 4))
+    assert any(name.startswith("book_") for name in before.keys() ^ after.keys())
     assert room.hidden_ids
     assert all(before[name] == after[name] for name in room.hidden_ids)
     for layout in (room.first, room.second):
@@ -55,7 +65,7 @@ def test_a_seed_still_gives_the_same_room(catalogue):
         ("backpack_1",),
     )
     places_m = [piece.at_m for piece in room.first.furniture + room.second.furniture]
-    assert np.sum(places_m) == pytest.approx(352.63, abs=0.05)
+    assert np.sum(places_m) == pytest.approx(356.29, abs=0.05)
 
 
 def test_the_truth_itself_answers_every_question_right(catalogue, tmp_path):

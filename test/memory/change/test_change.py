@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 from block_world import UNNOTICED, Block
-from visits import AROUND, BACKPACK, CHAIR, HOUR_NS, MONDAY_NS, visit
+from visits import AROUND, BACKPACK, CHAIR, HOUR_NS, MONDAY_NS, event_kinds, visit
 
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.config import MemoryConfig
@@ -22,11 +22,6 @@ def first_visit(tmp_path_factory, vocabulary):
 @pytest.fixture
 def revisit(first_visit, tmp_path, vocabulary):
     return partial(visit, shutil.copy(first_visit, tmp_path / "map.db"), vocabulary)
-
-
-def event_kinds(scene):
-    objects = (item for item in scene.objects if item.confirmed)
-    return {item.object_id: [event.kind for event in item.history] for item in objects}
 
 
 def test_an_unchanged_room_has_no_history(revisit):
