@@ -1,26 +1,26 @@
 # The classes that the detector looks for in every keyframe. docs/configuration.md explains the keys.
 things:
   # Seats, tables and beds
-  sofa: {size_m: [1.2, 4], synonyms: [couch, settee, loveseat], parts: [chair, stool, bench], stands: true, front: seat, solid: true, moves: seldom}
+  sofa: {size_m: [1.2, 4], synonyms: [couch, settee, loveseat], parts: [chair, stool, bench], stands: true, front: seat, solid: true, moves: seldom, wide: true}
   chair: {size_m: [0.4, 1.5], kinds: [armchair, office chair, dining chair], parts: [stool], stands: true, front: seat, compact: true, solid: true}
   stool: {size_m: [0.3, 1], frequency: occasional, stands: true, compact: true, solid: true}
-  bench: {size_m: [0.8, 3], frequency: occasional, stands: true, solid: true, moves: seldom}
+  bench: {size_m: [0.8, 3], frequency: occasional, stands: true, solid: true, moves: seldom, wide: true}
   table: {size_m: [0.4, 5], max_height_m: 1.3, kinds: [dining table, round table, coffee table, side table, workbench], stands: true, flat_top: true, solid: true, moves: seldom}
-  desk: {size_m: [0.8, 3], stands: true, flat_top: true, parts: [cabinet, shelf], solid: true, moves: seldom}
-  bed: {size_m: [1.6, 2.6], stands: true, solid: true, moves: seldom}
-  crib: {size_m: [0.8, 1.6], frequency: rare, synonyms: [cot], stands: true, solid: true, moves: seldom}
+  desk: {size_m: [0.8, 3], stands: true, flat_top: true, parts: [cabinet, shelf], solid: true, moves: seldom, wide: true}
+  bed: {size_m: [1.6, 2.6], stands: true, solid: true, moves: seldom, open: true}
+  crib: {size_m: [0.8, 1.6], frequency: rare, synonyms: [cot], stands: true, solid: true, moves: seldom, open: true}
 
   # Storage
-  cabinet: {size_m: [0.4, 4], synonyms: [cupboard, cabinetry], kinds: [filing cabinet, kitchen cabinet, sideboard, chest of drawers, media console], parts: [shelf], moves: seldom}
+  cabinet: {size_m: [0.4, 4], synonyms: [cupboard, cabinetry], kinds: [filing cabinet, kitchen cabinet, sideboard, chest of drawers, media console], parts: [shelf], moves: seldom, wide: true}
   wardrobe: {size_m: [1.5, 3.5], frequency: occasional, synonyms: [closet], kinds: [armoire], stands: true, parts: [door, cabinet, shelf], moves: seldom}
   nightstand: {size_m: [0.3, 0.8], frequency: occasional, synonyms: [bedside table, night table, bedside cabinet], stands: true, solid: true, moves: seldom}
-  bookshelf: {size_m: [0.6, 4], synonyms: [bookcase, bookshelves], kinds: [shelving unit, empty bookcase], parts: [shelf, cabinet, bookshelf], moves: seldom}
-  shelf: {size_m: [0.3, 3], max_height_m: 0.8, moves: seldom}
+  bookshelf: {size_m: [0.6, 4], synonyms: [bookcase, bookshelves], kinds: [shelving unit, empty bookcase], parts: [shelf, cabinet, bookshelf], moves: seldom, open: true}
+  shelf: {size_m: [0.3, 3], max_height_m: 0.8, moves: seldom, wide: true, open: true}
   coat rack: {size_m: [0.4, 2.1], frequency: occasional, synonyms: [coat stand, coat hanger], solid: true, moves: seldom}
   shoe rack: {size_m: [0.4, 1.5], frequency: rare, solid: true, moves: seldom}
   cardboard box: {size_m: [0.1, 1.2], synonyms: [box, carton]}
-  basket: {size_m: [0.2, 0.9], frequency: occasional, kinds: [laundry basket], solid: true}
-  crate: {size_m: [0.3, 1.2], frequency: occasional, solid: true}
+  basket: {size_m: [0.2, 0.9], frequency: occasional, kinds: [laundry basket], solid: true, open: true}
+  crate: {size_m: [0.3, 1.2], frequency: occasional, solid: true, open: true}
   bucket: {size_m: [0.2, 0.6], frequency: occasional, solid: true}
   trash can: {size_m: [0.2, 1.2], synonyms: [bin, trash bin, rubbish bin, garbage can, garbage bin, waste bin, wastebasket, wastepaper basket, dustbin, waste container], compact: true, solid: true}
   locker: {size_m: [0.8, 3], frequency: rare, stands: true, parts: [door, cabinet], moves: seldom}
@@ -52,14 +52,14 @@ things:
   drinking fountain: {size_m: [0.3, 1.2], frequency: rare, synonyms: [water fountain], solid: true, moves: never}
 
   # Kitchen
-  counter: {size_m: [0.9, 6], synonyms: [countertop, worktop], kinds: [kitchen counter], solid: true, moves: never}
-  sink: {size_m: [0.3, 1.2], synonyms: [washbasin, basin], kinds: [kitchen sink, bathroom sink], solid: true, moves: never}
+  counter: {size_m: [0.9, 6], synonyms: [countertop, worktop], kinds: [kitchen counter], solid: true, moves: never, wide: true}
+  sink: {size_m: [0.3, 1.2], synonyms: [washbasin, basin], kinds: [kitchen sink, bathroom sink], solid: true, moves: never, open: true}
   faucet: {size_m: [0.1, 0.5], synonyms: [tap], solid: true, moves: never}
   refrigerator: {size_m: [0.5, 2.2], synonyms: [fridge], stands: true, parts: [door], built_in_near: [counter, sink], moves: seldom}
   oven: {size_m: [0.4, 1.1], frequency: occasional, moves: never}
   stove: {size_m: [0.4, 1.2], frequency: occasional, synonyms: [hob, cooktop, cooker, stovetop], kinds: [kitchen range], parts: [oven], solid: true, moves: never}
   range hood: {size_m: [0.5, 1.3], frequency: rare, solid: true, moves: never}
-  microwave: {size_m: [0.35, 0.8], synonyms: [microwave oven], compact: true, moves: seldom}
+  microwave: {size_m: [0.35, 0.8], synonyms: [microwave oven], compact: true, moves: seldom, wide: true}
   dishwasher: {size_m: [0.5, 1], frequency: occasional, built_in_near: [counter, sink], moves: never}
   coffee machine: {size_m: [0.2, 0.8], frequency: occasional, synonyms: [coffee maker, espresso machine], kinds: [espresso machine], compact: true, solid: true, moves: seldom}
   kettle: {size_m: [0.15, 0.35], frequency: occasional, solid: true}
@@ -76,7 +76,7 @@ things:
   bottle: {size_m: [0.1, 0.4], kinds: [wine bottle, beer bottle, water bottle], solid: true}
   jar: {size_m: [0.06, 0.3], frequency: occasional, solid: true}
   can: {size_m: [0.06, 0.2], frequency: occasional, synonyms: [tin can], solid: true}
-  tray: {size_m: [0.2, 0.7], frequency: occasional}
+  tray: {size_m: [0.2, 0.7], frequency: occasional, open: true}
   knife: {size_m: [0.12, 0.4], frequency: occasional}
   fork: {size_m: [0.12, 0.25], frequency: occasional}
   spoon: {size_m: [0.1, 0.35], frequency: occasional}
@@ -86,7 +86,7 @@ things:
   orange: {size_m: [0.05, 0.12], frequency: occasional, solid: true}
   bread: {size_m: [0.1, 0.6], frequency: occasional, solid: true}
   pear: {size_m: [0.06, 0.14], frequency: occasional, solid: true}
-  dish rack: {size_m: [0.3, 0.7], frequency: rare, solid: true}
+  dish rack: {size_m: [0.3, 0.7], frequency: rare, solid: true, open: true}
   rice cooker: {size_m: [0.2, 0.45], frequency: rare, solid: true}
   jug: {size_m: [0.15, 0.35], frequency: occasional, synonyms: [pitcher], solid: true}
   snack bag: {size_m: [0.1, 0.4], frequency: occasional, kinds: [bag of snacks], solid: true}
@@ -95,8 +95,8 @@ things:
 
   # Bathroom and laundry
   toilet: {size_m: [0.5, 1.1], synonyms: [loo, wc, lavatory], stands: true, front: seat, solid: true, moves: never}
-  bathtub: {size_m: [1.2, 2.2], frequency: occasional, synonyms: [bath, tub], stands: true, solid: true, moves: never}
-  shower: {size_m: [0.8, 2.5], frequency: occasional, moves: never}
+  bathtub: {size_m: [1.2, 2.2], frequency: occasional, synonyms: [bath, tub], stands: true, solid: true, moves: never, open: true}
+  shower: {size_m: [0.8, 2.5], frequency: occasional, moves: never, open: true}
   towel: {size_m: [0.25, 1.6]}
   bathroom scale: {size_m: [0.25, 0.45], frequency: rare, solid: true}
   soap dispenser: {size_m: [0.1, 0.3], frequency: occasional, solid: true, moves: seldom}
@@ -118,9 +118,9 @@ things:
   # Electronics
   television: {size_m: [0.7, 2.2], synonyms: [tv, telly, tv set, television set], kinds: [flat screen tv], front: panel, moves: seldom}
   monitor: {size_m: [0.35, 0.85], synonyms: [computer monitor], kinds: [computer monitor], front: panel, moves: seldom}
-  laptop: {size_m: [0.25, 0.45], synonyms: [laptop computer], front: lid, parts: [keyboard, monitor], compact: true, solid: true}
+  laptop: {size_m: [0.25, 0.45], synonyms: [laptop computer], front: lid, parts: [keyboard, monitor], compact: true, solid: true, wide: true}
   computer tower: {size_m: [0.25, 0.7], frequency: occasional, synonyms: [computer, desktop computer, pc], solid: true, moves: seldom}
-  keyboard: {size_m: [0.25, 0.55], synonyms: [computer keyboard], kinds: [computer keyboard], solid: true}
+  keyboard: {size_m: [0.25, 0.55], synonyms: [computer keyboard], kinds: [computer keyboard], solid: true, wide: true}
   mouse: {size_m: [0.06, 0.15], synonyms: [computer mouse], kinds: [computer mouse], solid: true}
   printer: {size_m: [0.3, 1.4], frequency: occasional, synonyms: [copier, photocopier], kinds: [photocopier], solid: true, moves: seldom}
   projector: {size_m: [0.15, 0.5], frequency: rare, solid: true}
@@ -191,7 +191,7 @@ things:
   walking stick: {size_m: [0.7, 1.3], frequency: rare, synonyms: [cane], solid: true}
 
   # Leisure and equipment
-  piano: {size_m: [1.2, 2.8], frequency: rare, stands: true, solid: true, moves: seldom}
+  piano: {size_m: [1.2, 2.8], frequency: rare, stands: true, solid: true, moves: seldom, wide: true}
   guitar: {size_m: [0.7, 1.3], frequency: rare, solid: true}
   teddy bear: {size_m: [0.15, 1], frequency: occasional, solid: true}
   ball: {size_m: [0.05, 0.8], frequency: occasional, solid: true}
@@ -204,7 +204,7 @@ things:
   power drill: {size_m: [0.15, 0.4], frequency: rare, synonyms: [drill], solid: true}
   hammer: {size_m: [0.2, 0.45], frequency: rare, solid: true}
   screwdriver: {size_m: [0.1, 0.35], frequency: occasional, solid: true}
-  cart: {size_m: [0.6, 1.6], frequency: occasional, synonyms: [trolley], stands: true, solid: true}
+  cart: {size_m: [0.6, 1.6], frequency: occasional, synonyms: [trolley], stands: true, solid: true, open: true}
   wheelchair: {size_m: [0.8, 1.4], frequency: rare, stands: true, front: seat, solid: true}
   tripod: {size_m: [0.3, 2], frequency: rare, solid: true}
   robot: {size_m: [0.25, 2], frequency: rare, solid: true}

@@ -14,3 +14,4 @@ string[] assumptions
 string gap               # What is missing, if the answer is a Gap.
 string mitigation        # What you can do about the Gap.
 Step[] steps
+string understood_as     # The question as the rules understood it, or empty.

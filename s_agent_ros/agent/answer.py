@@ -58,6 +58,8 @@ class Answer(_Record):
     assumptions: tuple[str, ...] = ()
     gap: str | None = None
     mitigation: str | None = None
+    understood_as: str | None = None
+    """The question in the rules planner's own words, if it understood it."""
     steps: tuple[Step, ...] = ()
     focus_ids: tuple[str, ...] = Field(default=(), exclude=True)
     """The objects that the word 'it' refers to in a follow-up question."""

@@ -79,7 +79,8 @@ def answer_question(
         gap_error = error
     finally:
         plan.close()
-    return Answer.of_gap(gap_error.gap, gap_error.mitigation, tuple(run.steps))
+    gap = Answer.of_gap(gap_error.gap, gap_error.mitigation, tuple(run.steps))
+    return gap.model_copy(update={"understood_as": workspace.understood_as})
 
 
 def _check_budget(step_count: int, workspace: Workspace, config: PlannerConfig) -> None:
@@ -190,6 +191,7 @@ class _Run:
             relation=_relation_text(deciding, self._calls[deciding]),
             observer=_first_observer([deciding, *reversed(results)]),
             assumptions=tuple(dict.fromkeys([*notes, *confidence.caveats(objects)])),
+            understood_as=self._workspace.understood_as,
             steps=tuple(self.steps),
             focus_ids=tuple(
                 item.object_id for item in proposal.focus if item.object_id != OBSERVER

@@ -15,8 +15,9 @@ def format_answer(answer: Answer) -> str:
 
 def format_outcome(answer: Answer) -> str:
     """Format the Final Answer or the Gap, without the steps."""
+    restated = [f"Understood as: {answer.understood_as}"] if answer.understood_as else []
     if answer.status == "gap":
-        return f"Gap: {answer.gap}\nMitigation: {answer.mitigation}"
+        return "\n".join([f"Gap: {answer.gap}", f"Mitigation: {answer.mitigation}", *restated])
     lines = [f"Final Answer: {answer.text}", "Evidence:"]
     lines += [
         f"- {item.class_name} (id: {item.object_id}) center_3d = {point_text(item.center_3d)}, "
@@ -34,6 +35,7 @@ def format_outcome(answer: Answer) -> str:
         f"- Relation: {answer.relation}",
         f"Confidence: {answer.confidence}",
         f"Assumptions: {' '.join(answer.assumptions) or 'none'}",
+        *restated,
     ]
     return "\n".join(lines)
 

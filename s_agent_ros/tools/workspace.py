@@ -81,6 +81,8 @@ class Workspace:
         """The object ids under each name that was detected."""
         self.placed_ids: set[str] = set()
         self.standpoint: Standpoint | None = None
+        self.understood_as: str | None = None
+        """The question as the planner has understood it, for the answer or the Gap to repeat."""
         self.consulted: set[str] = set()
         """The names, including OBSERVER and CLOCK, on which the answer may depend."""
         self._archive = archive

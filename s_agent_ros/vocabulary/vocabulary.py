@@ -65,6 +65,10 @@ class ObjectClass(StrictModel):
     no depth."""
     flat_top: bool = False
     """The object is a level top on legs, so its box ends there and excludes what lies on it."""
+    wide: bool = False
+    """The object is used from its longer level side, which is therefore its width."""
+    open: bool = False
+    """What lies in the object is in plain sight, so an object list would name it."""
     front: Literal["seat", "panel", "lid"] | None = None
     """How to find the object's front. A seat faces away from its backrest, a panel along its
     thinnest side toward its viewers, and a lid away from the direction in which it leans."""

@@ -19,17 +19,17 @@
 8: {value: false}
 9: {value: false,
   known_failure: "Small things that could not be named prevent a No."}
-10: {gap: [needs_rooms_or_walls]}
+10: {gap: [not_understood]}
 11: {gap: [needs_judgement]}
 12: {gap: [no_such_object], about: bag}
 13: {gap: [no_such_object, not_understood]}
-14: {gap: [no_such_object, ambiguous]}
-15: {gap: [needs_rooms_or_walls, not_understood]}
+14: {gap: [not_understood]}
+15: {gap: [needs_free_space]}
 16: {gap: [needs_rooms_or_walls]}
 17: {gap: [needs_judgement]}
 18: {gap: [needs_judgement, not_understood]}
 19: {value: false}
-20: {gap: [needs_judgement]}
+20: {gap: [needs_free_space]}
 21: {gap: [needs_rooms_or_walls, needs_judgement]}
 22: {gap: [needs_judgement, not_understood]}
 23: {gap: [needs_judgement, not_understood]}
@@ -42,7 +42,7 @@
 30: {gap: [needs_judgement]}
 31: {gap: [not_understood]}
 32: {gap: [needs_rooms_or_walls]}
-33: {gap: [not_understood]}
+33: {gap: [needs_free_space]}
 34: {gap: [needs_rooms_or_walls]}
 35: {gap: [no_such_object], about: painting}
 36: {gap: [no_such_object], about: piano}
@@ -89,8 +89,7 @@
 71: {gap: [no_such_object], about: flower}
 72: {gap: [no_such_object], about: pillow,
   known_failure: "The search takes the backpack's side for a pillow."}
-73: {gap: [needs_judgement, not_understood],
-  known_failure: "The verb is dropped as a filler, and an abstract noun is looked for as an object."}
+73: {gap: [needs_judgement, not_understood]}
 74: {gap: [no_such_object], about: painting}
 75: {place_of: lamp}
 76: {place_of: paper bag,
@@ -167,12 +166,12 @@
 137: {gap: [no_such_object], about: tape}
 138: {gap: [no_such_object], about: desk}
 139: {gap: [needs_rooms_or_walls, not_understood]}
-140: {gap: [needs_rooms_or_walls, not_understood]}
+140: {gap: [needs_free_space]}
 141: {gap: [needs_rooms_or_walls, needs_judgement]}
 142: {gap: [needs_rooms_or_walls, needs_judgement]}
 143: {gap: [ambiguous], about: pot}
-144: {gap: [no_such_object], about: picture}
-145: {gap: [no_named_region, ambiguous], about: plant}
+144: {gap: [not_understood]}
+145: {gap: [no_named_region]}
 146: {gap: [no_such_object], about: cleaner}
 147: {gap: [no_such_object], about: book}
 148: {gap: [ambiguous], about: artwork}

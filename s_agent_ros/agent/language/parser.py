@@ -1,5 +1,6 @@
 """Parsing a question: find every reading that the grammar allows, and keep the simplest."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,7 +12,9 @@ from s_agent_ros.agent.language.meaning.parts import InvalidReadingError, comple
 from s_agent_ros.agent.language.meaning.sentence import SentenceRules
 from s_agent_ros.agent.language.queries import IGNORED_NOTE_PREFIX, NotUnderstoodError, Reading
 from s_agent_ros.agent.language.remarks import split_remarks
-from s_agent_ros.agent.language.tokens import Token, Tokens, tokenize
+from s_agent_ros.agent.language.symbols import Token, Tokens
+from s_agent_ros.agent.language.tokens import tokenize
+from s_agent_ros.agent.language.verbs import find_verb
 from s_agent_ros.agent.language.words import Word, split_words
 from s_agent_ros.tools.wording.names import Names
 
@@ -19,6 +22,32 @@ _MAX_TOKENS = 32
 _MAX_WORDS = 120
 # This limit on the meanings of one phrase bounds the work on a very deeply nested question.
 _MAX_MEANINGS = 40
+_CORRECTION = re.compile(
+    r"[,.?] *(?:(?:sorry|no|oops),? +)*(?:i meant?|no,? wait)\b,?", re.IGNORECASE
+)
+# A correction after no more words than this, as in 'Oh no, I mean', is of the previous question.
+_MAX_OPENING_WORDS = 2
+# The rules cannot answer a question with one of these symbols. Each has its reason and advice.
+_REFUSALS = {
+    "PLACE": (
+        "the map holds no walls or people, and rooms only as named regions that things are in",
+        "Name an object there, as in 'near the sink', or a region with `s-agent edit`.",
+    ),
+    "REGION": (
+        "a region is understood only as the place that things are in",
+        "Ask what is in it, how many things are, or what has changed in it.",
+    ),
+    "ROUTE": ("routes are not planned", "Ask how far it is in a straight line."),
+    "CLEARANCE": (
+        "free space is not measured",
+        "Ask how far apart two objects are, and what is between them.",
+    ),
+    "FREE_SEAT": ("the map cannot tell which seats are free", "Ask where the chairs are."),
+    "JUDGEMENT": (
+        "it takes judgement",
+        "Ask for the sizes that would decide it, or configure the model planner.",
+    ),
+}
 _GENERAL_ADVICE = (
     "Ask one thing at a time about a count, a size, a distance, a direction, a place or a "
     "relation, as in 'How far is the sofa from the sink?', or configure the model planner."
@@ -27,6 +56,10 @@ _GENERAL_ADVICE = (
 
 def parse(question: str, names: Names, previous: Reading | None = None) -> list[Reading]:
     """Return the simplest readings, which tie. A follow-up is completed from `previous`."""
+    # 'How tall is the fridge, sorry, I mean the shelf?' is a question and its follow-up in one.
+    corrected, *correction = _CORRECTION.split(question, maxsplit=1)
+    if correction and len(corrected.split()) > _MAX_OPENING_WORDS:
+        return parse(f"what about {correction[0]}", names, parse(corrected, names, previous)[0])
     words, notes = split_words(question, names)
     if len(words) > _MAX_WORDS:
         raise NotUnderstoodError("The question has too many parts to understand.", _GENERAL_ADVICE)
@@ -58,50 +91,46 @@ def _readings(words: Sequence[Word], names: Names, previous: Reading | None) -> 
     is_terse = not any(word.text in ("the", "my", "a") for word in words)
     for join_names in (not is_terse, is_terse):
         tokens = tokenize(words, names, join_names=join_names)
-        _refuse_unsupported(tokens.symbols, names)
+        _refuse_unsupported(tokens)
         parsed = parse_kinds(tuple(token.kind for token in tokens.symbols))
         rules = SentenceRules(tokens, names, previous)
         if parsed.root is None:
             continue
         readings = _Interpreter(rules, tokens.symbols).meanings_of(parsed.root)
+        # A verb is never searched for as a thing.
+        verb = find_verb(tokens, names)
+        if verb:
+            raise NotUnderstoodError(f"The verb '{verb}' was not understood.", _GENERAL_ADVICE)
         if readings:
             least = min(map(complexity, readings))
             return [reading for reading in readings if complexity(reading) == least]
     raise _not_understood(tokens, parsed.first_unmatched, rules.rejection_reason)
 
 
-def _refuse_unsupported(symbols: Sequence[Token], names: Names) -> None:
+def _refuse_unsupported(tokens: Tokens) -> None:
     """Raise if the question is too long, or has a word that the grammar never accepts."""
-    if len(symbols) > _MAX_TOKENS:
+    if len(tokens.symbols) > _MAX_TOKENS:
         raise NotUnderstoodError("The question has too many parts to understand.", _GENERAL_ADVICE)
-    places = [token.text for token in symbols if token.kind == "PLACE"]
-    regions = [place for place in places if place in names.scene.regions]
-    judgements = [token.text for token in symbols if token.kind == "JUDGEMENT"]
-    if regions:
-        raise NotUnderstoodError(
-            f"The region '{regions[0]}' was not understood there.",
-            f"Ask what is in the {regions[0]}, how many things are, or what has changed in it.",
-        )
-    if places:
-        raise NotUnderstoodError(
-            f"'{places[0]}' was not understood: the map holds no walls or people, and rooms "
-            "only as named regions that things are in.",
-            "Name an object there, as in 'near the sink', or a region with `s-agent edit`.",
-        )
-    if judgements:
-        raise NotUnderstoodError(
-            f"'{judgements[0]}' was not understood: it takes judgement.",
-            "Ask for the sizes that would decide it, or configure the model planner.",
-        )
+    for token in tokens.symbols:
+        if token.kind in _REFUSALS:
+            reason, advice = _REFUSALS[token.kind]
+            raise NotUnderstoodError(f"'{token.text}' was not understood: {reason}.", advice)
 
 
 def _not_understood(tokens: Tokens, first_unmatched: int, reason: str) -> NotUnderstoodError:
     symbols = tokens.symbols
-    unknown = [f"'{token.text}'" for token in symbols if token.kind == "NAME" and not token.value]
+    unknown = [
+        f"'{token.text}'"
+        for token in symbols
+        if token.kind == "UNSUPPORTED" or (token.kind == "NAME" and not token.value)
+    ]
     if not reason and unknown:
         reason = f"It has no rule for {' or '.join(unknown)} there."
     elif not reason and 0 < first_unmatched < len(symbols):
         reason = f"The trouble starts at '{symbols[first_unmatched].text}'."
+    elif not reason and symbols:
+        words = ", ".join(dict.fromkeys(f"'{token.text}'" for token in symbols))
+        reason = f"It has no rule for these words together: {words}."
     return NotUnderstoodError(f"The question was not understood. {reason}".strip(), _GENERAL_ADVICE)
 
 

@@ -10,7 +10,7 @@ from s_agent_ros.tools.relations.sectors import Sector
 from s_agent_ros.tools.relations.sizes import Size
 from s_agent_ros.tools.result import GapError
 from s_agent_ros.tools.spatial.history import Change, Report, Since
-from s_agent_ros.tools.spatial.measure import Quantity, Unit
+from s_agent_ros.tools.spatial.measure import Quantity, Threshold, Unit
 from s_agent_ros.tools.spatial.vis_orient import Test
 
 IGNORED_NOTE_PREFIX = "Not taken into account:"
@@ -30,12 +30,21 @@ class NounPhrase:
     """The value 'focus' stands for the objects that the previous answer was about."""
     conditions: tuple[Condition | SizeComparison, ...] = ()
     superlative: Superlative | None = None
-    article: Literal["the", "a", "all", "other", "that"] = "the"
+    article: Literal["the", "a", "all", "most", "other", "that"] = "the"
     number: int | None = None
-    """The stated number of objects, as in 'the two chairs'."""
+    """The stated number of objects, as in 'the two chairs' or 'with three cups on it'."""
+    number_limit: str = "=="
+    """The operator that goes with an indefinite number: '>=' in 'at least two chairs'."""
     is_plural: bool = False
     excluding: tuple[NounPhrase, ...] = ()
+    earlier_focus_ids: tuple[str, ...] | None = None
+    """What a pronoun meant in its own question, if a follow-up has taken it over from there."""
     as_worded: str = field(default="", compare=False)
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether the number is in question, as in 'two chairs' and unlike in 'the two chairs'."""
+        return self.number is not None and self.article == "a"
 
 
 ASKER = NounPhrase("me", "asker", as_worded="me")
@@ -45,12 +54,15 @@ ASKER = NounPhrase("me", "asker", as_worded="me")
 class Condition:
     """A spatial relation to anchor objects or to a region, as in 'on the table'."""
 
-    relation: Relation
+    relation: Relation | Literal["same_region"]
     anchors: tuple[NounPhrase, ...] = ()
+    """The two ends for 'between'. For other relations, any one of them will do."""
     negate: bool = False
     reverse: bool = False
     sector: Sector | None = None
     within_m: float | None = None
+    is_strict: bool = False
+    """Whether a distance of exactly `within_m` is outside the limit."""
     region: tuple[float, ...] | None = None
     view: str | None = None
     region_name: str | None = None
@@ -62,10 +74,16 @@ class SizeComparison:
     """A comparison of size, as in 'taller than the sofa' or 'taller than 2 m'."""
 
     size: Size
-    compare: Literal["more", "less"]
+    compare: Threshold
     than: NounPhrase | float
     """Another object, or an amount in metres."""
-    negate: bool = False
+    than_size: Size | None = None
+    """The other object's size, if it is another one, as in 'wider than the sofa is long'."""
+    factor: float = 1
+    margin_m: float = 0
+    """The other object's size is multiplied by `factor`, and then has this added."""
+    is_place_idle: bool = field(default=False, compare=False)
+    """Whether a place follows the other object, though it is needed only for the subject."""
     as_worded: str = field(default="", compare=False)
 
 
@@ -73,12 +91,16 @@ class SizeComparison:
 class Superlative:
     """A selection by rank, as in 'the tallest' or 'the second closest to the door'."""
 
-    by: Size | Literal["distance", "short"]
+    by: Size | Literal["distance", "short", "count"]
     """'short' may be said of a height or of a length."""
     compare: Literal["most", "least"]
     anchor: NounPhrase | None = None
     """The object that distances are measured to. By default the context or the asker is used."""
     rank: int = 1
+    count: int = 1
+    """How many of the leaders are meant, as in 'the two tallest'."""
+    counted: Condition | None = None
+    """What is counted for each object, as in 'with the most cups on it'."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +111,8 @@ class Viewpoint:
     face: NounPhrase | None = None
     turned_away: bool = False
     is_seated: bool = False
+    turn_deg: float = 0
+    """How far they have then turned to the left."""
 
 
 @dataclass(frozen=True)
@@ -105,19 +129,28 @@ class CountQuery(Query):
 
     test: tuple[str, float] | None = None
     """An operator and a number to compare the count with, for a yes-or-no question."""
+    counts_classes: bool = False
 
 
 @dataclass(frozen=True)
 class CountComparisonQuery(Query):
     """A question such as 'Are there more chairs than tables?' or 'More cups or chairs?'."""
 
-    more: bool
-    asks_which: bool
+    operator: str
+    """How the first count is to compare with the second, such as '>'."""
+    asks: Literal["whether", "which", "by_how_many"]
 
 
 @dataclass(frozen=True)
 class ExistsQuery(Query):
     """A question such as 'Is there a cup on the table?'."""
+
+
+@dataclass(frozen=True)
+class JointQuery(Query):
+    """A question such as 'Are there two cups and a bowl?', which asks two things at once."""
+
+    parts: tuple[Query, ...]
 
 
 @dataclass(frozen=True)
@@ -132,14 +165,27 @@ class MeasureQuery(Query):
     quantity: Quantity | Literal["high", "short"]
     """'high' is the height of an object on the floor, and the elevation of any other object."""
     unit: Unit = "m"
-    is_difference: bool = False
+    combine: Literal["difference", "ratio", "total", "mean"] | None = None
+    """How the sizes of several objects make one amount."""
+    presumes: Literal["more", "less"] | None = None
+    """What 'how much taller' or 'how much shorter' takes for granted about the first object."""
 
 
 @dataclass(frozen=True)
 class CheckQuery(Query):
-    """A yes-or-no question such as 'Is the laptop on the table?'."""
+    """A yes-or-no question such as 'Is the laptop on the table?'.
+
+    A condition must hold for each of the things. A superlative ranks the first among the second.
+    """
 
     condition: Condition | SizeComparison | Superlative
+    further: tuple[Condition | SizeComparison, ...] = ()
+    """Other conditions that must hold too."""
+
+
+@dataclass(frozen=True)
+class OnlyQuery(Query):
+    """A question such as 'Is the cup the only thing on the desk?': is the first all the second?"""
 
 
 @dataclass(frozen=True)
@@ -191,7 +237,10 @@ class ViewQuery(Query):
 
 @dataclass(frozen=True)
 class RegionQuery(Query):
-    """A question such as 'Which room is the plant in?'."""
+    """A question such as 'Which room is the plant in?' or 'Is there a lamp in every room?'."""
+
+    asks: Literal["which", "all", "count", "most", "least"] = "which"
+    options: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -220,9 +269,16 @@ class Reading:
     query: Query
     viewpoint: Viewpoint = Viewpoint()
     directly: bool = False
+    """Whether a side means a narrow sector, as in 'straight ahead of the sofa'."""
+    close_by: bool = False
+    """Whether a side also means a short distance, as in 'just behind the sofa'."""
+    is_exact: bool = False
+    """Whether a stated number is stressed, as in 'exactly two', and so cannot mean 'at least'."""
     in_sight: bool = False
     """Whether the subject must be visible from where the asker is."""
     has_topic: bool = False
+    has_new_subject: bool = False
+    """Whether it is a follow-up that asks the same of something else, as 'And the cups?' does."""
     is_past: bool = False
     """Whether the question is in the past tense, as in 'did you see a backpack?'."""
     notes: tuple[str, ...] = ()

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from s_agent_ros.agent.language.meaning.parts import involves_asker
 from s_agent_ros.agent.language.queries import PositionQuery, Reading
-from s_agent_ros.agent.language.tokens import Tokens, tokenize
+from s_agent_ros.agent.language.symbols import Tokens
+from s_agent_ros.agent.language.tokens import tokenize
 from s_agent_ros.agent.language.words import Word
 from s_agent_ros.tools.wording.names import Names
 
@@ -19,7 +20,7 @@ _RESTRICTING_WORDS = {
 }  # fmt: skip
 _QUESTION_KINDS = {
     "DIM", "UNIT", "LIMIT", "_COUNT", "_DISTANCE", "_WAY", "_WHICH_SIDE", "_HOW", "_EXCEPT",
-    "RANK", "NEAREST", "AREA", "SPAN", "SINCE",
+    "RANK", "NEAREST", "AREA", "SPAN", "SINCE", "REGION", "ONLY", "_TURN", "TIMES",
 }  # fmt: skip
 _LOCATING_KINDS = {
     "_AT",
@@ -94,5 +95,9 @@ def _may_change_answer(texts: list[str], tokens: Tokens, nouns: list[str]) -> bo
         or ("unit" in tokens.flags and "_NOT" not in kinds)
         or len(nouns) > 1
         # 'The chair by something' cannot be reduced to the topic 'the chair'.
-        or (nouns and "REL" in kinds and not tokens.symbols[-1].text.endswith(nouns[0]))
+        or (
+            nouns
+            and kinds & {"REL", "SITTING", "WHICH"}
+            and not tokens.symbols[-1].text.endswith(nouns[0])
+        )
     )

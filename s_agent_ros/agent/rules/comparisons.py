@@ -1,18 +1,16 @@
-"""Answering questions that measure, check or compare objects."""
+"""Answering questions that measure or compare objects."""
 
-from dataclasses import replace
 from typing import Any, cast
 
 from s_agent_ros.agent.language import queries
-from s_agent_ros.agent.language.queries import ASKER, NotUnderstoodError, NounPhrase, Superlative
+from s_agent_ros.agent.language.queries import ASKER
 from s_agent_ros.agent.planning import Moves, Proposal
 from s_agent_ros.agent.rules.counts import yes_or_no
 from s_agent_ros.agent.rules.grounder import Grounder
 from s_agent_ros.agent.rules.noun_resolver import Referents
 from s_agent_ros.tools.relations.boxes import RESTING_M
-from s_agent_ros.tools.result import GapError, Result, ids_of, listed
+from s_agent_ros.tools.result import GapError, Result
 from s_agent_ros.tools.spatial.measure import METRES_PER_UNIT, Measure
-from s_agent_ros.tools.wording.names import ANY_CLASS
 
 
 def answer_measure(query: queries.MeasureQuery, grounder: Grounder) -> Moves[Proposal]:
@@ -23,7 +21,7 @@ def answer_measure(query: queries.MeasureQuery, grounder: Grounder) -> Moves[Pro
             quantity=quantity,
             things=object_ids,
             unit=query.unit,
-            compare="difference" if query.is_difference else None,
+            compare=query.combine,
         )
         thought = (
             f"Everything named has a box, so the {quantity.replace('_', ' ')} can be measured."
@@ -32,6 +30,8 @@ def answer_measure(query: queries.MeasureQuery, grounder: Grounder) -> Moves[Pro
 
     if query.quantity != "high":
         result = yield from measure(grounder.size_quantity(query.quantity, object_ids))
+        if query.presumes and result.value and result.details["first_is"] != query.presumes:
+            raise GapError(f"It is the other way round. {result.conclusion}", "Ask it that way.")
         return Proposal.of(result)
     elevation = yield from measure("height_above_floor")
     height = yield from measure("height")
@@ -43,9 +43,11 @@ def answer_measure(query: queries.MeasureQuery, grounder: Grounder) -> Moves[Pro
 
 
 def _objects_to_measure(query: queries.MeasureQuery, grounder: Grounder) -> Moves[Referents]:
-    is_distance = "distance" in query.quantity
-    if is_distance and len(query.things) == 1:
+    is_distance = "distance" in query.quantity and not query.combine
+    if (is_distance or query.combine == "difference") and len(query.things) == 1:
         return (yield from grounder.ground_pair(query.things[0]))
+    if query.combine in ("total", "mean"):
+        return (yield from grounder.ground_each(query.things))
     object_ids = []
     for index, phrase in enumerate(query.things):
         # 'The nearest plant' is nearest to the other end, unless that end is 'the nearest' too.
@@ -58,49 +60,6 @@ def _objects_to_measure(query: queries.MeasureQuery, grounder: Grounder) -> Move
             near = ASKER
         object_ids.append((yield from grounder.ground_one(phrase, near)))
     return tuple(object_ids)
-
-
-def answer_check(query: queries.CheckQuery, grounder: Grounder) -> Moves[Proposal]:
-    subject, condition = query.things[0], query.condition
-    if isinstance(condition, Superlative):
-        return (yield from _check_superlative(query, condition, grounder))
-    names: Referents
-    if subject == ASKER and getattr(condition, "relation", "").startswith("facing"):
-        names = ((yield from grounder.place_observer()),)
-    elif subject.is_plural or subject.article == "all":
-        names = yield from grounder.ground_some(subject)
-    else:
-        names = ((yield from grounder.ground_one(subject)),)
-    result = yield from grounder.test_condition(names, condition, is_exact=True)
-    objects = grounder.workspace.placed(names)
-    if 0 < len(result.chosen) < len(objects):
-        if subject.article != "all":
-            raise GapError(
-                f"That holds only for some: {listed(ids_of(result.chosen))}.",
-                "Ask which, or ask about all of them.",
-            )
-        return Proposal.of(
-            result, value=False, text=f"No, only{result.conclusion.removeprefix('Yes:')}"
-        )
-    return Proposal.of(result, focus=objects)
-
-
-def _check_superlative(
-    query: queries.CheckQuery, superlative: Superlative, grounder: Grounder
-) -> Moves[Proposal]:
-    """Answer a question such as 'Is chair_1 the tallest chair?'."""
-    object_id = yield from grounder.ground_one(query.things[0])
-    own_class = grounder.workspace.one(object_id).class_name
-    group = query.things[1] if len(query.things) > 1 else NounPhrase(ANY_CLASS, article="a")
-    if grounder.workspace.names.by_id(group.words):
-        group = NounPhrase(own_class)
-    members = yield from grounder.ground_some(replace(group, superlative=None))
-    if object_id not in ids_of(grounder.workspace.placed(members)):
-        raise NotUnderstoodError(
-            f"{object_id} is not a {group.words}.", "Compare the two with 'than'."
-        )
-    result = yield from grounder.rank(members, superlative)
-    return yes_or_no(object_id in ids_of(result.chosen), result)
 
 
 def answer_choice(query: queries.ChoiceQuery, grounder: Grounder) -> Moves[Proposal]:

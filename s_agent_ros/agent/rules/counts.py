@@ -2,22 +2,24 @@
 
 import operator
 from dataclasses import replace
+from typing import cast
 
 from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.queries import ASKER, Condition, NounPhrase, Superlative
 from s_agent_ros.agent.planning import Moves, Proposal
+from s_agent_ros.agent.rules.conditions import condition_arguments
 from s_agent_ros.agent.rules.grounder import Grounder
 from s_agent_ros.agent.rules.noun_resolver import Referents
 from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.tools.evidence import absence
-from s_agent_ros.tools.result import GapError, Result, ids_of
+from s_agent_ros.tools.result import GapError, Result, ids_of, listed
 from s_agent_ros.tools.spatial.count import Count
 from s_agent_ros.tools.spatial.history import History, known_objects
 from s_agent_ros.tools.spatial.relpos import RelPos
 from s_agent_ros.tools.wording.labels import guesses_text
 from s_agent_ros.tools.wording.names import ANY_CLASS
 
-_OPERATORS = {
+OPERATORS = {
     "<": operator.lt,
     "<=": operator.le,
     "==": operator.eq,
@@ -31,10 +33,15 @@ def answer_count(query: queries.CountQuery, grounder: Grounder) -> Moves[Proposa
         if grounder.workspace.names.by_id(phrase.words):
             raise GapError(f"'{phrase.words}' is one object, not a class.", "Count its class.")
     result = yield from count_objects(query.things, grounder)
+    if query.counts_classes and result.chosen:
+        call = Count(things=ids_of(result.chosen), by_class=True)
+        result = yield from grounder.call_tool("Count their classes.", call, "How many there are.")
     if query.test is None:
         return Proposal.of(result, focus=result.chosen)
     symbol, number = query.test
-    return yes_or_no(_OPERATORS[symbol](len(result.chosen), number), result)
+    if symbol == "==" and 0 < number < len(result.chosen) and not grounder.reading.is_exact:
+        grounder.assume("The number is taken as exact, and not as the least.", "low")
+    return yes_or_no(OPERATORS[symbol](len(result.chosen), number), result)
 
 
 def answer_count_comparison(
@@ -43,10 +50,17 @@ def answer_count_comparison(
     first = yield from count_objects(query.things[:1], grounder)
     second = yield from count_objects(query.things[1:], grounder)
     difference = len(first.chosen) - len(second.chosen)
-    first_wins = difference > 0 if query.more else difference < 0
+    first_wins = OPERATORS[query.operator](difference, 0)
     names = [phrase.as_worded for phrase in query.things]
     text = f"{names[0]}, {first.conclusion} {names[1]}, {second.conclusion}"
-    if not query.asks_which:
+    if query.asks == "by_how_many":
+        if difference and not first_wins:
+            raise GapError(f"It is the other way round: {text}", "Ask it that way.")
+        more, fewer = (first, second) if difference > 0 else (second, first)
+        call = Count(things=ids_of(more.chosen), minus=len(fewer.chosen))
+        result = yield from grounder.call_tool("Subtract the counts.", call, "Their difference.")
+        return Proposal((result, first, second), result.value, f"{result.conclusion} {text}")
+    if query.asks == "whether":
         return Proposal((first, second), first_wins, f"{'Yes' if first_wins else 'No'}: {text}")
     if difference == 0:
         return Proposal((first, second), names, text)
@@ -54,11 +68,11 @@ def answer_count_comparison(
 
 
 def answer_exists(query: queries.ExistsQuery, grounder: Grounder) -> Moves[Proposal]:
-    (phrase,) = query.things
+    phrase = query.things[0]
     if grounder.reading.in_sight and phrase.article != "a" and not phrase.is_plural:
         object_id = yield from grounder.ground_one(phrase)
         return Proposal.of((yield from grounder.test_visibility((object_id,))))
-    if grounder.reading.is_past and not phrase.conditions:
+    if grounder.reading.is_past and not phrase.conditions and len(query.things) == 1:
         present = grounder.workspace.placed((yield from grounder.ground_noun(phrase)))
         if not present and known_objects(phrase.words, grounder.workspace):
             call = History(things=(phrase.words,), report="where")
@@ -73,6 +87,24 @@ def answer_exists(query: queries.ExistsQuery, grounder: Grounder) -> Moves[Propo
         return yes_or_no(True, result)
     place = yield from locate(result.chosen[0].object_id, grounder)
     return Proposal((result, place), True, f"Yes: {place.conclusion}", result.chosen)
+
+
+def answer_joint(query: queries.JointQuery, grounder: Grounder) -> Moves[Proposal]:
+    """Answer each part, and say yes only if all do."""
+    answers = []
+    for part in query.parts:
+        if isinstance(part, queries.CountQuery):
+            answers.append((yield from answer_count(part, grounder)))
+        elif isinstance(part, queries.ExistsQuery):
+            answers.append((yield from answer_exists(part, grounder)))
+        else:
+            raise queries.NotUnderstoodError(
+                "The question was not understood.", "Ask for each in turn."
+            )
+        if not answers[-1].value:
+            return answers[-1]
+    basis = tuple(result for answer in answers for result in answer.basis)
+    return Proposal(basis, True, " ".join(answer.text for answer in answers))
 
 
 def answer_identify(query: queries.IdentifyQuery, grounder: Grounder) -> Moves[Proposal]:
@@ -98,7 +130,7 @@ def answer_identify(query: queries.IdentifyQuery, grounder: Grounder) -> Moves[P
             return Proposal.of(ahead, value=[], focus=())
         grounder.assume("Only the nearest thing in that line is named.", "medium")
         phrase = replace(phrase, superlative=Superlative("distance", "least", anchor))
-    if phrase.superlative:
+    if phrase.superlative and phrase.superlative.count == 1:
         names = yield from grounder.ground_some(replace(phrase, superlative=None))
         result = yield from grounder.rank(names, phrase.superlative)
     else:
@@ -147,7 +179,7 @@ def count_objects(
         visible = yield from grounder.test_visibility(names)
         names = ids_of(visible.chosen)
     arguments = (
-        (yield from grounder.condition_arguments(shared, names, is_exact=True)) if shared else {}
+        (yield from condition_arguments(grounder, shared, names, is_exact=True)) if shared else {}
     )
     call = Count(things=names, whether=whether, **arguments)
     thought = "Views of one place are one object, so count objects and not detections."
@@ -166,6 +198,8 @@ def _confirm_none_fits(phrase: NounPhrase, counted: Referents, grounder: Grounde
     class_name = (yield from grounder.detect(phrase.words)).details["class"]
     if class_name in counted:
         return
+    if class_name == ANY_CLASS:
+        yield from _confirm_nothing_else(phrase, grounder)
     doubtful = {
         item.object_id: item for item in absence.doubtful_objects(class_name, workspace.names)
     }
@@ -186,13 +220,27 @@ def _confirm_none_fits(phrase: NounPhrase, counted: Referents, grounder: Grounde
         grounder.assume(note, denial.confidence)
 
 
+def _confirm_nothing_else(phrase: NounPhrase, grounder: Grounder) -> Moves[None]:
+    """Raise GapError if an unknown object is in the place that has no other named one."""
+    places = [place for place in phrase.conditions if isinstance(place, Condition)]
+    if len(places) == 1 and (phrase.excluding or phrase.article == "other"):
+        everything = replace(phrase, article="a", excluding=(), conditions=tuple(places))
+        unknown_ids = (yield from count_objects((everything,), grounder)).details["unknown"]
+        if unknown_ids:
+            raise GapError(
+                f"Nothing else there has a name, but {listed(unknown_ids)} fits no label.",
+                "Look at it from nearer, or name it with `s-agent edit rename`.",
+            )
+
+
 def _shared_last_condition(phrases: tuple[NounPhrase, ...]) -> Condition | None:
     """Return the condition that ends every phrase, if the Count tool can apply it itself."""
     if any(phrase.superlative or not phrase.conditions for phrase in phrases):
         return None
     last = phrases[0].conditions[-1]
     is_shared = all(phrase.conditions[-1] == last for phrase in phrases)
-    return last if is_shared and isinstance(last, Condition) else None
+    is_plain = isinstance(last, Condition) and last.as_worded != "with"
+    return cast(Condition, last) if is_shared and is_plain else None
 
 
 def locate(object_id: str, grounder: Grounder) -> Moves[Result]:

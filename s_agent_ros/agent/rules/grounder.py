@@ -13,17 +13,16 @@ from s_agent_ros.agent.language.queries import (
     Superlative,
 )
 from s_agent_ros.agent.planning import Moves, Request
+from s_agent_ros.agent.rules import conditions
 from s_agent_ros.agent.rules.noun_resolver import NounResolver, Referents
 from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools.lifting.placement import CameraPose
 from s_agent_ros.tools.relations.orientation import facing_of
-from s_agent_ros.tools.relations.regions import CURRENT_REGION
 from s_agent_ros.tools.result import GapError, Result, ids_of, listed
 from s_agent_ros.tools.spatial.measure import Measure
 from s_agent_ros.tools.spatial.obj_view import ObjView
 from s_agent_ros.tools.spatial.relpos import RelPos
-from s_agent_ros.tools.wording.names import ANY_CLASS
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
 _MAX_OBJECTS_LISTED = 8
@@ -75,6 +74,16 @@ class Grounder(NounResolver):
             )
         return ids_of(objects)
 
+    def ground_each(self, phrases: tuple[NounPhrase, ...]) -> Moves[Referents]:
+        """Return all the objects of each plural phrase, and the one object of each other phrase."""
+        names: Referents = ()
+        for phrase in phrases:
+            if phrase.is_plural or phrase.article in ("all", "most"):
+                names += yield from self.ground_some(phrase)
+            else:
+                names += ((yield from self.ground_one(phrase)),)
+        return names
+
     def ground_some(self, phrase: NounPhrase, near: NounPhrase = ASKER) -> Moves[Referents]:
         """Return all the objects that fit the phrase, and raise a GapError if there are none."""
         names = yield from self.ground_all(phrase, near)
@@ -102,9 +111,28 @@ class Grounder(NounResolver):
             if self.workspace.placed(names):
                 result = yield from self.test_condition(names, condition, is_exact=is_exact)
                 names = ids_of(result.chosen)
-        superlative = phrase.superlative
-        if superlative is None:
-            return names
+        superlative, count = phrase.superlative, len(self.workspace.placed(names))
+        if (
+            phrase.number is not None
+            and not phrase.is_counted
+            and (superlative or count != phrase.number)
+        ):
+            raise GapError(
+                f"'{phrase.as_worded}' fits {count} objects, not {phrase.number}.",
+                "Leave out the number, or name them by their ids.",
+            )
+        return (yield from self._select(names, superlative, near)) if superlative else names
+
+    def _select(
+        self, names: Referents, superlative: Superlative, near: NounPhrase
+    ) -> Moves[Referents]:
+        """Return those of the objects that a superlative picks."""
+        if superlative.count > 1:
+            leaders: Referents = ()
+            for rank in range(1, superlative.count + 1):
+                result = yield from self.rank(names, replace(superlative, rank=rank), near)
+                leaders += ids_of(result.chosen)
+            return tuple(dict.fromkeys(leaders))
         if len(self.workspace.placed(names)) >= max(2, superlative.rank):
             result = yield from self.rank(names, superlative, near)
             return ids_of(result.chosen)
@@ -124,7 +152,8 @@ class Grounder(NounResolver):
         if phrase.excluding:
             left_out: set[str] = set()
             for other in phrase.excluding:
-                excluded = yield from self.ground_some(other)
+                is_named = other.article == "the" and not other.is_plural
+                excluded = yield from (self.ground_some if is_named else self.ground_all)(other)
                 left_out.update(ids_of(self.workspace.placed(excluded)))
             return tuple(object_id for object_id in object_ids if object_id not in left_out)
         if phrase.article == "other":
@@ -143,64 +172,40 @@ class Grounder(NounResolver):
     ) -> Moves[Result]:
         """Test the objects against a condition. The result's `chosen` are those that pass."""
         if isinstance(condition, SizeComparison):
-            if condition.negate:
-                raise NotUnderstoodError(
-                    "A negated comparison was not understood.", "Turn it around."
-                )
-            than = condition.than
-            call: Any = Measure(
-                quantity=self.size_quantity(condition.size, names),
-                things=names,
-                compare=condition.compare,
-                than=(yield from self.ground_one(than)) if isinstance(than, NounPhrase) else than,
+            comparison = yield from conditions.size_comparison_call(self, names, condition)
+            return (
+                yield from self.call_tool("Compare their sizes.", comparison, "Which of them pass.")
             )
-            return (yield from self.call_tool("Compare their sizes.", call, "Which of them pass."))
-        arguments = yield from self.condition_arguments(condition, names, is_exact=is_exact)
+        if condition.as_worded == "with" and condition.anchors[0].article == "a":
+            conditions.check_holds_on_top(self, names, condition)
+        arguments = yield from conditions.condition_arguments(
+            self, condition, names, is_exact=is_exact
+        )
         call = RelPos(targets=names, **arguments)
         thought = f"Everything is placed, so the relation '{condition.relation}' can be tested."
         return (yield from self.call_tool(thought, call, "For which of them it holds."))
 
-    def condition_arguments(
-        self, condition: Condition, names: Referents, *, is_exact: bool
-    ) -> Moves[dict[str, Any]]:
-        """Ground a condition's anchors, and return it as arguments for Count or RelPos."""
-        anchors: list[str] = []
-        for anchor in condition.anchors:
-            if anchor == ASKER and condition.relation in ("side", "faced_by"):
-                anchors.append((yield from self.place_observer()))
-            elif anchor.article == "a" and condition.relation != "between":
-                fitting = yield from self.ground_all(anchor)
-                if not fitting:
-                    fitting = ((yield from self.ground_one(anchor)),)
-                anchors += fitting
-            elif len(condition.anchors) == 1 and (anchor.is_plural or not is_exact):
-                anchors += yield from self.ground_some(anchor)
-            else:
-                anchors.append((yield from self.ground_one(anchor)))
-        if condition.relation == "between" and len(anchors) == 1:
-            anchors *= 2
-        if condition.relation == "side" and anchors != [OBSERVER]:
-            yield from self.place_observer_for_sides(tuple(anchors), {condition.sector})
-        if condition.region_name == CURRENT_REGION:
-            yield from self.asker_position()
-        return {
-            "relation": condition.relation,
-            "anchors": tuple(anchors),
-            "choices": (condition.sector,) if condition.sector else (),
-            "directly": condition.relation == "side"
-            and (self.reading.directly or names == (ANY_CLASS,)),
-            "negate": condition.negate,
-            "reverse": condition.reverse,
-            "within_m": condition.within_m,
-            "region": condition.region,
-            "region_name": condition.region_name,
-            "view": condition.view,
-        }
+    def locate_in_region(self, object_id: str) -> Moves[Result]:
+        """Request an object's place, whose details name the regions that it is in."""
+        call = RelPos(relation="location", targets=(object_id,))
+        place = yield from self.call_tool("Its place gives its region.", call, "Where it is.")
+        if not place.details.get("regions"):
+            raise GapError(
+                f"It is in no named region. {place.conclusion}",
+                "Name one with `s-agent edit region`.",
+            )
+        return place
 
     def rank(
         self, names: Referents, superlative: Superlative, near: NounPhrase = ASKER
     ) -> Moves[Result]:
         """Rank the objects. The result's `chosen` are those that the superlative selects."""
+        if superlative.counted:
+            return (
+                yield from conditions.rank_by_count(
+                    self, names, superlative.counted, superlative.compare
+                )
+            )
         call: Any
         if superlative.by == "distance":
             call = RelPos(
@@ -248,14 +253,19 @@ class Grounder(NounResolver):
         stand_at = None if viewpoint.stand_at == ASKER else (yield from self.asker_position())
         face = (yield from self.ground_one(viewpoint.face)) if viewpoint.face else None
         if stand_at and not face and not viewpoint.is_seated:
-            if not looking_at:
+            if not looking_at or viewpoint.turn_deg:
                 raise GapError(
                     f"The question does not say which way you face at {stand_at}.",
                     "Add what you face, as in 'standing at the sofa and facing the sink'.",
                 )
             face = looking_at
         yield from self._request_pose(
-            CameraPose(stand_at=stand_at, face=face, turned_away=viewpoint.turned_away)
+            CameraPose(
+                stand_at=stand_at,
+                face=face,
+                turned_away=viewpoint.turned_away,
+                turn_deg=viewpoint.turn_deg,
+            )
         )
         return OBSERVER
 

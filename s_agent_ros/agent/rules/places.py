@@ -1,16 +1,18 @@
 """Answering questions about where objects are, which way they face, and how they were seen."""
 
+from dataclasses import replace
 from typing import Any
 
 from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.queries import ASKER
 from s_agent_ros.agent.planning import Moves, Proposal, Request
-from s_agent_ros.agent.rules.counts import locate, yes_or_no
+from s_agent_ros.agent.rules.counts import OPERATORS, count_objects, locate, yes_or_no
 from s_agent_ros.agent.rules.grounder import Grounder
 from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.tools.evidence.frames import Depth
 from s_agent_ros.tools.lifting.placement import CameraPose
-from s_agent_ros.tools.result import GapError
+from s_agent_ros.tools.relations.regions import named_regions
+from s_agent_ros.tools.spatial.count import Count
 from s_agent_ros.tools.spatial.obj_view import ObjView
 from s_agent_ros.tools.spatial.relpos import RelPos
 from s_agent_ros.tools.spatial.vis_orient import VisOrient
@@ -56,14 +58,31 @@ def answer_position(query: queries.PositionQuery, grounder: Grounder) -> Moves[P
 
 
 def answer_region(query: queries.RegionQuery, grounder: Grounder) -> Moves[Proposal]:
-    object_id = yield from grounder.ground_one(query.things[0])
-    place = yield from locate(object_id, grounder)
-    names = place.details.get("regions")
-    if not names:
-        raise GapError(
-            f"It is in no named region. {place.conclusion}", "Name one with `s-agent edit region`."
-        )
-    return Proposal.of(place, value=names[0])
+    (phrase,) = query.things
+    if phrase.article != "a" and query.asks == "which" and not query.options:
+        place = yield from grounder.locate_in_region((yield from grounder.ground_one(phrase)))
+        return Proposal.of(place, value=place.details["regions"][0])
+    regions = query.options or named_regions(grounder.workspace)
+    least = (phrase.number_limit, phrase.number) if phrase.number is not None else (">", 0)
+    counts = {}
+    for name in regions:
+        conditions = (*phrase.conditions, queries.Condition("in_region", region_name=name))
+        counted = replace(phrase, number=None, conditions=conditions)
+        counts[name] = yield from count_objects((counted,), grounder)
+    sizes = {name: len(count.chosen) for name, count in counts.items()}
+    if query.asks in ("most", "least"):
+        least = "==", (max if query.asks == "most" else min)(sizes.values())
+    passed = [name for name in regions if OPERATORS[least[0]](sizes[name], least[1])]
+    results = tuple(counts.values())
+    text = " ".join(result.conclusion for result in results)
+    if query.asks == "all":
+        holds = len(passed) == len(regions)
+        return Proposal(results, holds, f"{'Yes' if holds else 'No'}. {text}")
+    if query.asks == "count":
+        call = Count(things=(), regions=tuple(passed))
+        total = yield from grounder.call_tool("Count those regions.", call, "How many there are.")
+        return Proposal((total, *results), total.value, f"{total.conclusion} {text}")
+    return Proposal(results, passed[0] if len(passed) == 1 else passed, text)
 
 
 def answer_facing(query: queries.FacingQuery, grounder: Grounder) -> Moves[Proposal]:

@@ -13,8 +13,9 @@ from s_agent_ros.agent.language.queries import (
     NotUnderstoodError,
     Reading,
 )
+from s_agent_ros.agent.language.restatement import restate
 from s_agent_ros.agent.planning import Moves, Proposal, Question
-from s_agent_ros.agent.rules import changes, comparisons, counts, places
+from s_agent_ros.agent.rules import changes, checks, comparisons, counts, places
 from s_agent_ros.agent.rules.grounder import AmbiguityError, Grounder
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.result import GapError, ids_of, listed
@@ -31,9 +32,11 @@ _ANSWER_FUNCTIONS: dict[type[queries.Query], Callable[[Any, Grounder], Moves[Pro
     queries.CountQuery: counts.answer_count,
     queries.CountComparisonQuery: counts.answer_count_comparison,
     queries.ExistsQuery: counts.answer_exists,
+    queries.JointQuery: counts.answer_joint,
     queries.IdentifyQuery: counts.answer_identify,
     queries.MeasureQuery: comparisons.answer_measure,
-    queries.CheckQuery: comparisons.answer_check,
+    queries.CheckQuery: checks.answer_check,
+    queries.OnlyQuery: checks.answer_only,
     queries.ChoiceQuery: comparisons.answer_choice,
     queries.WhichOptionQuery: comparisons.answer_which_option,
     queries.RankingQuery: comparisons.answer_ranking,
@@ -54,17 +57,21 @@ def plan_by_rules(question: Question, workspace: Workspace) -> Moves[None]:
     grounder = Grounder(workspace, focus_ids, _topic(previous, workspace.names))
 
     # A reading that fails, as by naming an absent object, is taken not to be the intended reading.
-    proposals, failures = [], []
+    proposals, answered, failures = [], [], []
     for reading in readings[:_MAX_READINGS]:
         try:
             proposals.append((yield from _answer_reading(reading, grounder)))
+            answered.append(reading)
         except GapError as failure:
             failures.append(failure)
+    workspace.understood_as = restate((answered or readings)[0], workspace.names)
     if not proposals:
         raise failures[0]
     if not all(_agree(proposals[0], other, readings[0]) for other in proposals[1:]):
+        workspace.understood_as = None
+        first, last = (restate(answered[at], workspace.names) for at in (0, -1))
         raise NotUnderstoodError(
-            f"The question can be read in two ways. {proposals[0].text} Or: {proposals[-1].text}",
+            f"The question can be read in two ways. {first} Or: {last}",
             "Name the objects by their ids, or ask in two steps.",
         )
     proposal, notes = proposals[0], readings[0].notes

@@ -86,8 +86,8 @@ def find_slide(track: Track, keyframe_id: int, scene_map: SceneMap) -> Turnover 
         or look_the_same(sighted[has_arrived], sighted[~has_arrived], keyframe_id, keyframes)
     ):
         return None
-    direction = (part.center - track.center) * (1, 1, 0) * (-1 if vacated else 1)
-    direction = _along_sides(direction, track)
+    offset_m = (part.center - track.center) * (1, 1, 0) * (-1 if vacated else 1)
+    direction = _along_sides(offset_m, track)
     later_views = [keyframes.depth(later_id) for later_id in part.turnover.after_ids]
     has_stayed = any(_shows_end_in_place(points, direction, later) for later in later_views)
     return None if has_stayed else part.turnover

@@ -52,6 +52,7 @@ def answer_to_message(answer: Answer, header: Message) -> Message:
         relation=answer.relation or "",
         observer=_observer_to_message(answer.observer) if answer.observer else ObserverMessage(),
         assumptions=list(answer.assumptions),
+        understood_as=answer.understood_as or "",
         gap=answer.gap or "",
         mitigation=answer.mitigation or "",
         steps=list(map(step_to_message, answer.steps)),

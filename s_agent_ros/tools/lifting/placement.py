@@ -1,10 +1,14 @@
 """Level 2: where objects and the observer are in the fixed frame."""
 
+from dataclasses import replace
+
 import numpy as np
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.geometry.observer import Observer
+from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.relations.orientation import facing_of
@@ -100,6 +104,9 @@ class CameraPose(Tool, use_attribute_docstrings=False):
         default=None, description="Where the camera was for this keyframe."
     )
 
+    # How far the observer then turns to the left.
+    turn_deg: SkipJsonSchema[float] = Field(default=0, allow_inf_nan=False)
+
     def run(self, workspace: Workspace) -> Result:
         assumptions: tuple[str, ...] = ()
         if self.stand_at in (None, OBSERVER):
@@ -126,6 +133,13 @@ class CameraPose(Tool, use_attribute_docstrings=False):
             assumptions = (
                 f"The observer faces the way that {here.object_id} does. {facing.basis}",
             )
+        if self.turn_deg:
+            stand_at, ahead = (
+                np.array(standpoint.observer.stand_at),
+                standpoint.observer.face_toward,
+            )
+            turned = Pose.from_yaw((0, 0, 0), np.radians(self.turn_deg)).apply(np.array(ahead))
+            standpoint = replace(standpoint, observer=Observer.heading(stand_at, turned))
         workspace.standpoint = standpoint
         observer = standpoint.observer
         return Result(

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import shapely
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.scene.objects import SceneObject
@@ -29,6 +30,7 @@ Relation = Literal[
 
 METRIC_RELATIONS = ("within", "near")
 
+_ANY_ANCHOR = (1, None)
 _UNANCHORED_RELATIONS = ("on_floor", "in_region", "in_view")
 _MAX_HEIGHT_ON_BACKREST_M = 0.4
 _MIN_BACKREST_M = 0.15
@@ -47,8 +49,9 @@ _REACH_AND_VAGUENESS_M = {
 # A margin has at least this uncertainty, even between exact boxes.
 _VAGUENESS_M = 0.02
 _SIDE_VAGUENESS_DEG = 8.0
-# An object is "directly" to one side of another only within this gap.
-_BESIDE_M = 1.5
+# Beyond this gap, an object is "directly" to one side of another only if it is nearly in line.
+BESIDE_M = 1.5
+_IN_LINE_DEG = 15
 
 _Verdict = tuple[float, float]
 """The margin by which a relation holds (negative if it fails), and the margin's uncertainty."""
@@ -78,9 +81,7 @@ class RelationTool(Tool, use_attribute_docstrings=False):
     choices: tuple[Sector, ...] = Field(
         default=(), description="The directions on offer, or the one that `side` asks for."
     )
-    directly: bool = Field(
-        default=False, description="A `side` is then a narrow sector, and close by."
-    )
+    directly: bool = Field(default=False, description="A `side` is then a narrow sector.")
     within_m: float | None = Field(default=None, ge=0)
     region: tuple[float, float, float, float] | None = Field(
         default=None, description="The x and y of two opposite corners."
@@ -92,6 +93,8 @@ class RelationTool(Tool, use_attribute_docstrings=False):
         default=False,
         description="The anchor is in that relation to the thing, as a lamp is on its table.",
     )
+    # The least and the most anchors that the relation must hold for, in place of any one.
+    anchor_count: SkipJsonSchema[tuple[int, int | None]] = _ANY_ANCHOR
 
     def select(
         self, relation: Relation, objects: tuple[SceneObject, ...], workspace: Workspace
@@ -121,12 +124,20 @@ class RelationTool(Tool, use_attribute_docstrings=False):
                 continue
             if not verdicts:
                 continue
-            margin, uncertainty = max(
-                verdicts, key=lambda verdict: verdict[0] / max(verdict[1], 1e-6)
-            )
+            margin, uncertainty = _verdict_on_count(verdicts, *self.anchor_count)
             selection.confidences[item.object_id] = confidence.of_margin(abs(margin), uncertainty)
             if (margin > 0) != self.negate:
                 selection.chosen.append(item)
+        if (relation, self.reverse, self.negate) == ("under", True, False) and len(objects) > 1:
+            # What the bin is under is the desk, and not the book that lies on the desk.
+            above = selection.chosen
+            selection.chosen = [
+                item
+                for item in above
+                if not any(
+                    item is not other and on_margin_m(item, other, workspace) > 0 for other in above
+                )
+            ]
         return selection
 
     def describe_relation(self, relation: Relation, workspace: Workspace) -> str:
@@ -134,6 +145,10 @@ class RelationTool(Tool, use_attribute_docstrings=False):
         groups = (ids_of(workspace.placed([name])) or [f"any {name}"] for name in self.anchors)
         separator = " and " if relation == "between" else " or "
         others = separator.join(listed(ids).replace(", ", " or ") for ids in groups)
+        if self.anchor_count != _ANY_ANCHOR:
+            least, most = self.anchor_count
+            number = f"{least} or more" if most is None else f"{least} to {most}"
+            others = f"{least if least == most else number} of {others.replace(' or ', ', ')}"
         place = self.region_name or f"region {self.region}"
         if self.region_name != CURRENT_REGION:
             place = f"the {place}"
@@ -161,6 +176,7 @@ class RelationTool(Tool, use_attribute_docstrings=False):
         if (
             relation not in _LOCAL_RELATIONS
             or self.negate
+            or not self.anchor_count[0]
             or len(objects) <= _PREFILTER_ABOVE_COUNT
         ):
             return objects
@@ -271,14 +287,16 @@ class RelationTool(Tool, use_attribute_docstrings=False):
         sector, margin_deg = sector_of(bearing.azimuth_deg, self.choices)
         if sector not in self.choices:
             margin_deg = -margin_deg
+        gap_m = item.box.gap_m(pivot.box)
         # A plain side, unlike a quadrant such as "front-left", may be asked in a narrower sense.
         if "-" not in self.choices[0]:
+            is_beside = self.within_m is not None or (is_object and gap_m <= BESIDE_M)
             if self.directly:
-                margin_deg -= 45
+                margin_deg -= 45 if is_beside else 90 - _IN_LINE_DEG
             elif is_object and self.choices[0] in ("front", "back"):
                 margin_deg -= 30
-        if self.directly and is_object and item.box.gap_m(pivot.box) > _BESIDE_M:
-            limit = f"Only objects within {_BESIDE_M} m of {pivot.object_id} count."
+        if is_object and self.within_m is not None and gap_m > self.within_m:
+            limit = f"Only objects within {self.within_m} m of {pivot.object_id} count."
             selection.assumptions[limit] = None
             return -1, 0
         frame_uncertainty_deg = {"high": 0, "medium": abs(margin_deg) / 2, "low": math.inf}[
@@ -287,6 +305,22 @@ class RelationTool(Tool, use_attribute_docstrings=False):
         return margin_deg, min(
             180, max(bearing.uncertainty_deg, _SIDE_VAGUENESS_DEG, frame_uncertainty_deg)
         )
+
+
+def _verdict_on_count(verdicts: list[_Verdict], least: int, most: int | None) -> _Verdict:
+    """Return the verdict on whether between `least` and `most` of the verdicts are positive."""
+
+    def strength(verdict: _Verdict) -> float:
+        return verdict[0] / max(verdict[1], 1e-6)
+
+    if least > len(verdicts):
+        return -1, 0
+    ranked = sorted(verdicts, key=strength, reverse=True)
+    bounds = [ranked[least - 1]] if least else []
+    if most is not None and most < len(ranked):
+        # The first one too many must fail.
+        bounds.append((-ranked[most][0], ranked[most][1]))
+    return min(bounds, key=strength, default=(1, 0))
 
 
 def level_margin_m(item: SceneObject, other: SceneObject) -> float:

@@ -54,6 +54,22 @@ def place_of(call: RelationTool, relation: Relation, workspace: Workspace) -> Pl
     return Place(f" {call.describe_relation(relation, workspace)}", select, coverage)
 
 
+def check_inside_is_known(call: RelationTool, relation: Relation, workspace: Workspace) -> None:
+    """Raise GapError before a "No" about the inside of a closed thing in an object list.
+
+    A list names what could be seen. On a camera's map, the coverage of the place decides.
+    """
+    if relation != "inside" or call.negate or call.reverse or workspace.has_images:
+        return
+    for anchor in workspace.placed(call.anchors):
+        object_class = workspace.object_class(anchor)
+        if not (object_class.open or object_class.flat_top or object_class.front == "seat"):
+            raise GapError(
+                f"The object list does not show what is inside {anchor.object_id}.",
+                "Open it and map it with a camera, or import what it holds.",
+            )
+
+
 def _region_coverage(call: RelationTool, workspace: Workspace) -> Coverage | None:
     """Measure the share of the region's floor that is not unseen in the floor map."""
     floor_z_m = workspace.scene.floor_z_m

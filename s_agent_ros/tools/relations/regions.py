@@ -45,3 +45,10 @@ def margin_inside_m(point: Floats, polygon: shapely.Polygon) -> float:
     place = shapely.Point(point[:2])
     distance_m = float(polygon.exterior.distance(place))
     return distance_m if polygon.contains(place) else -distance_m
+
+
+def named_regions(workspace: Workspace) -> tuple[str, ...]:
+    """Return the regions' names, or raise GapError if the map has none."""
+    if not workspace.scene.regions:
+        raise GapError("The map has no named region.", "Name one with `s-agent edit region`.")
+    return tuple(workspace.scene.regions)

@@ -116,8 +116,8 @@ def _level_side(
     extent, (vertical, shorter, longer) = item.box.extent, item.box.axes_by_role
     axis, meaning = shorter, "the shorter level side"
     # The shorter side of a table or bed is its width, but that of a cabinet is its depth.
-    is_table = workspace.object_class(item).flat_top
-    is_upright = extent[vertical] > extent[shorter] and not is_table
+    object_class = workspace.object_class(item)
+    is_upright = extent[vertical] > extent[shorter] and not object_class.flat_top
     if item.orientation:
         along = np.abs(np.array(item.orientation) @ item.box.pose.rotation)
         across, front_to_back = sorted((shorter, longer), key=lambda axis: along[axis])
@@ -125,7 +125,7 @@ def _level_side(
             axis, meaning = across, "the side across the front"
         else:
             axis, meaning = front_to_back, "the side from front to back"
-    elif side == "width" and is_upright:
+    elif side == "width" and (is_upright or object_class.wide):
         axis, meaning = longer, "the longer level side"
     return axis, meaning
 

@@ -11,7 +11,7 @@ from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.evidence import absence
 from s_agent_ros.tools.relations.filters import METRIC_RELATIONS, Relation, RelationTool, Selection
-from s_agent_ros.tools.relations.places import place_of
+from s_agent_ros.tools.relations.places import check_inside_is_known, place_of
 from s_agent_ros.tools.result import MAX_LISTED, Confidence, Result, ids_of, listed
 from s_agent_ros.tools.tool import PlacedIdOrName
 from s_agent_ros.tools.wording.names import ANY_CLASS
@@ -32,6 +32,10 @@ class Count(RelationTool, use_attribute_docstrings=False):
     relation: Relation | None = None
     # This asks only whether there is any. A model is not offered it, as it might count with it.
     whether: SkipJsonSchema[bool] = False
+    # The rules planner uses these to count the objects' classes, to subtract, and to count regions.
+    by_class: SkipJsonSchema[bool] = False
+    regions: SkipJsonSchema[tuple[str, ...] | None] = None
+    minus: SkipJsonSchema[int | None] = None
 
     @property
     def needs_metres(self) -> bool:
@@ -44,12 +48,22 @@ class Count(RelationTool, use_attribute_docstrings=False):
         if self.relation:
             selection = self.select(self.relation, objects, workspace)
             place = place_of(self, self.relation, workspace)
+            if classes and not selection.chosen:
+                check_inside_is_known(self, self.relation, workspace)
         counted = tuple(selection.chosen)
 
         result = None
         if self.whether and not counted:
             result = _probably_one(classes, place, workspace)
         result = result or self._tally(classes, selection, place, workspace)
+        if self.by_class or self.regions is not None:
+            groups = self.regions or sorted(set(map(workspace.names.vocabulary_label, counted)))
+            text = f"{len(groups)}: {listed(groups) or 'none'}."
+            result = replace(result, conclusion=text, value=len(groups))
+        if self.minus is not None:
+            difference = len(counted) - self.minus
+            text = f"{difference}, which is {len(counted)} less {self.minus}."
+            result = replace(result, conclusion=text, value=difference)
         return replace(
             result,
             confidence=confidence.lowest(

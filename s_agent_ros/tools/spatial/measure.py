@@ -1,10 +1,12 @@
 """Level 3: sizes, distances, areas and angles, and comparisons of them."""
 
+from dataclasses import replace
 from itertools import permutations
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from s_agent_ros.geometry.arrays import Segment, point_text, segment
 from s_agent_ros.geometry.observer import Observer
@@ -18,16 +20,27 @@ from s_agent_ros.tools.result import Confidence, GapError, Result, ids_of, liste
 from s_agent_ros.tools.tool import PlacedId, PlacedIdOrName, Tool
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
-Unit = Literal["m", "cm", "mm", "ft", "in", "yd"]
+Unit = Literal["m", "dm", "cm", "mm", "ft", "in", "yd"]
 Quantity = Literal[Size, "dimensions", "distance", "center_distance", "angle", "room_area"]
-Comparison = Literal["most", "least", "more", "less", "difference"]
+Threshold = Literal["more", "less", "no_more", "no_less", "same"]
+Comparison = Literal["most", "least", Threshold, "difference", "ratio", "total", "mean"]
 
 METRES_PER_UNIT: dict[Unit, float] = {
-    "m": 1, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254, "yd": 0.9144,
+    "m": 1, "dm": 0.1, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254, "yd": 0.9144,
 }  # fmt: skip
-_DECIMALS: dict[Unit, int] = {"m": 2, "cm": 0, "mm": 0, "ft": 1, "in": 1, "yd": 2}
+_DECIMALS: dict[Unit, int] = {"m": 2, "dm": 1, "cm": 0, "mm": 0, "ft": 1, "in": 1, "yd": 2}
 # Sizes that differ by less than this share count as equal.
 _TIE_SHARE = 1e-3
+# People call sizes the same if they differ by less than this share.
+_SAME_SHARE = 0.01
+# For each comparison with a threshold: the signs of the differences that pass, and its words.
+_THRESHOLDS: dict[str, tuple[set[int], str]] = {
+    "more": ({1}, "more than"),
+    "less": ({-1}, "less than"),
+    "no_more": ({-1, 0}, "at most"),
+    "no_less": ({0, 1}, "at least"),
+    "same": ({0}, "the same as"),
+}
 # If more than this share of a room's edge has no wall, its area is only a lower bound.
 _MAX_OPEN_SHARE = 0.2
 
@@ -37,7 +50,7 @@ class Measure(Tool, use_attribute_docstrings=False):
 
     length is the longest side, clear_top the largest free rectangle on top. room_area takes no
     things. `compare` picks the thing with the most or least of a size, gives the difference
-    between two, or says which have more or less than `than`.
+    or ratio of two or the total or mean of all, or says which have more or less than `than`.
     """
 
     name = "measure"
@@ -49,10 +62,18 @@ class Measure(Tool, use_attribute_docstrings=False):
     compare: Comparison | None = None
     than: float | PlacedId | None = None
     rank: int = Field(default=1, ge=1, le=99)
+    # The rules planner uses these for 'twice as wide as the sofa is long' and '20 cm taller than'.
+    than_quantity: SkipJsonSchema[Size | None] = None
+    than_factor: SkipJsonSchema[float] = 1
+    than_margin_m: SkipJsonSchema[float] = 0
 
     @property
     def needs_metres(self) -> bool:
-        return self.quantity == "dimensions" or isinstance(self.than, float | int)
+        return (
+            self.quantity == "dimensions"
+            or isinstance(self.than, float | int)
+            or bool(self.than_margin_m)
+        )
 
     def run(self, workspace: Workspace) -> Result:
         if self.unit != "m" and not workspace.scene.provenance.has_scale:
@@ -60,6 +81,8 @@ class Measure(Tool, use_attribute_docstrings=False):
         match self.quantity:
             case "room_area":
                 return self._room_area(workspace)
+            case "distance" | "center_distance" if self.compare == "difference":
+                return self._distance_difference(workspace)
             case "distance" | "center_distance":
                 return self._distance(
                     *map(workspace.for_distance, self._exact_objects(2, workspace))
@@ -74,7 +97,7 @@ class Measure(Tool, use_attribute_docstrings=False):
             case size:
                 objects = (
                     self._exact_objects(2, workspace)
-                    if self.compare == "difference"
+                    if self.compare in ("difference", "ratio")
                     else workspace.placed(self.things)
                 )
                 return self._comparison(
@@ -158,6 +181,49 @@ class Measure(Tool, use_attribute_docstrings=False):
             (segment(*points),),
         )
 
+    def _distance_difference(self, workspace: Workspace) -> Result:
+        """Compare the distances from the first two things to the third."""
+        objects = self._exact_objects(3, workspace)
+        item, other, anchor = map(workspace.for_distance, objects)
+        in_metres = self.model_copy(update={"unit": "m"})
+        first_m, second_m = (
+            cast(float, in_metres._distance(end, anchor).value) for end in (item, other)
+        )
+        more_or_less = "more" if first_m > second_m else "less"
+        difference = Measurement(
+            abs(first_m - second_m),
+            confidence.combined_uncertainty_m(objects),
+            "",
+            "Distances are between boxes.",
+        )
+        text = (
+            f"The distance from {anchor.object_id} to {item.object_id} is "
+            f"{self._amount_text(difference.value)} {more_or_less} than that to {other.object_id}."
+        )
+        return replace(self._result(text, difference, objects), details={"first_is": more_or_less})
+
+    def _ratio(self, sizes: dict[SceneObject, Measurement]) -> Result:
+        (item, size), (other, other_size) = sizes.items()
+        if (
+            size.is_lower_bound
+            or other_size.is_lower_bound
+            or not (size.value and other_size.value)
+        ):
+            raise GapError("One of the two was only partly measured.", "Look at all of both.")
+        ratio = size.value / other_size.value
+        error = ratio * np.linalg.norm([part.uncertainty / part.value for part in sizes.values()])
+        return Result(
+            f"The {self._quantity_text} of {item.object_id} is {ratio:.2f} times "
+            f"{other.object_id}'s.",
+            value=round(float(ratio), 3),
+            uncertainty=round(float(error), 3),
+            confidence=confidence.lowest(
+                confidence.of_shapes(sizes), confidence.of_amount(ratio, float(error))
+            ),
+            objects=(item, other),
+            assumptions=(size.assumption,),
+        )
+
     def _room_area(self, workspace: Workspace) -> Result:
         if not workspace.has_images:
             raise GapError("An object list holds no walls or floor.", "Map the room with a camera.")
@@ -189,11 +255,15 @@ class Measure(Tool, use_attribute_docstrings=False):
                 f"The {self._quantity_text} of {item.object_id} is {amount} "
                 f"than {other.object_id}'s."
             )
-            return self._result(text, difference, (item, other))
-        ranked = sorted(
-            sizes, key=lambda item: sizes[item].value, reverse=self.compare in ("most", "more")
-        )
-        if self.compare in ("more", "less"):
+            result = self._result(text, difference, (item, other))
+            return replace(result, details={"first_is": more_or_less})
+        if self.compare == "ratio":
+            return self._ratio(sizes)
+        if self.compare in ("total", "mean"):
+            return self._sum(sizes)
+        largest_first = self.compare in ("most", "more", "no_less")
+        ranked = sorted(sizes, key=lambda item: sizes[item].value, reverse=largest_first)
+        if self.compare in _THRESHOLDS:
             return self._against_threshold(size, {item: sizes[item] for item in ranked}, workspace)
         best = sizes[ranked[self.rank - 1]]
         by_margin = sorted(ranked, key=lambda item: abs(sizes[item].value - best.value))
@@ -227,6 +297,26 @@ class Measure(Tool, use_attribute_docstrings=False):
             assumptions=(best.assumption,),
         )
 
+    def _sum(self, sizes: dict[SceneObject, Measurement]) -> Result:
+        """Add the sizes up, and divide by their number if the mean is asked for."""
+        parts = list(sizes.values())
+        divisor = len(parts) if self.compare == "mean" else 1
+        # A camera may have missed an object that belongs in the sum.
+        may_lack_one = any(item.source == "camera" for item in sizes)
+        amount = parts[0]._replace(
+            value=sum(part.value for part in parts) / divisor,
+            uncertainty=float(np.linalg.norm([part.uncertainty for part in parts])) / divisor,
+            max_confidence=confidence.lowest(
+                "medium" if may_lack_one else "high", *(part.max_confidence for part in parts)
+            ),
+        )
+        at_least = "at least " if any(part.is_lower_bound for part in parts) else ""
+        text = (
+            f"The {self.compare} {self._quantity_text} of {listed(ids_of(sizes))} is "
+            f"{at_least}{self._amount_text(amount.value)}."
+        )
+        return self._result(text, amount, tuple(sizes))
+
     def _against_threshold(
         self, size: Size, sizes: dict[SceneObject, Measurement], workspace: Workspace
     ) -> Result:
@@ -235,21 +325,23 @@ class Measure(Tool, use_attribute_docstrings=False):
             raise GapError(f"'{self.compare}' needs `than`.", "Call again with that.")
         references = (workspace.one(self.than),) if isinstance(self.than, str) else ()
         threshold = (
-            size_of(references[0], size, workspace)
+            size_of(references[0], self.than_quantity or size, workspace)
             if references
             else Measurement(float(self.than) * self._unit_size, 0, "", "")
         )
-        sizes = {
-            item: own for item, own in sizes.items() if item.object_id not in ids_of(references)
-        }
+        whose = "".join(f"{reference.object_id}'s " for reference in references)
+        if self.than_factor != 1 or self.than_margin_m:
+            whose = f"what {whose}{self._amount_text(threshold.value)} makes: "
+            threshold = threshold._replace(
+                value=self.than_factor * threshold.value + self.than_margin_m,
+                uncertainty=self.than_factor * threshold.uncertainty,
+            )
+        if not self.than_quantity:
+            sizes = {item: own for item, own in sizes.items() if item not in references}
         if not sizes:
             raise GapError(f"Both sides are {self.than}.", "Name different things.")
-        sign = 1 if self.compare == "more" else -1
-        chosen = tuple(
-            item
-            for item, own in sizes.items()
-            if sign * (own.value - threshold.value) > _TIE_SHARE * threshold.value
-        )
+        signs, comparison = _THRESHOLDS[str(self.compare)]
+        chosen = tuple(item for item, own in sizes.items() if self._sign(own, threshold) in signs)
         # The unseen part of an object may reverse a comparison.
         undecided = [
             item
@@ -269,12 +361,11 @@ class Measure(Tool, use_attribute_docstrings=False):
         amounts = listed(
             f"{item.object_id} ({self._size_text(item, sizes[item])})" for item in shown
         )
-        whose = "".join(f"{reference.object_id}'s " for reference in references)
         first = sizes[shown[0]]
         verdict, verb = ("Yes", "is") if chosen else ("No", "is not")
         return Result(
             f"{verdict}: the {self._quantity_text} of {amounts} {verb} "
-            f"{self.compare} than {whose}{self._amount_text(threshold.value)}.",
+            f"{comparison} {whose}{self._amount_text(threshold.value)}.",
             value=bool(chosen),
             confidence=confidence.lowest(
                 "low" if undecided else first.max_confidence,
@@ -285,6 +376,16 @@ class Measure(Tool, use_attribute_docstrings=False):
             chosen=chosen,
             assumptions=(first.assumption,),
         )
+
+    def _sign(self, size: Measurement, threshold: Measurement) -> int:
+        """Return 1 if the size is above the threshold, -1 if it is below, and 0 for a tie."""
+        tolerance = _TIE_SHARE * threshold.value
+        if self.compare == "same":
+            # Two measurements of one size never agree exactly.
+            error = float(np.hypot(size.uncertainty, threshold.uncertainty))
+            tolerance = max(_SAME_SHARE * threshold.value, error)
+        difference = size.value - threshold.value
+        return int(np.sign(difference)) if abs(difference) > tolerance else 0
 
     def _option_of(self, item: SceneObject, workspace: Workspace) -> str:
         """Return the name under which the call offered the object, or else the object's class."""

@@ -16,7 +16,7 @@ from s_agent_ros.tools.relations.filters import (
     RelationTool,
     level_margin_m,
 )
-from s_agent_ros.tools.relations.places import place_of
+from s_agent_ros.tools.relations.places import check_inside_is_known, place_of
 from s_agent_ros.tools.relations.ranking import rank_by_distance
 from s_agent_ros.tools.relations.sectors import sector_of
 from s_agent_ros.tools.result import GapError, Result, Value, ids_of, listed
@@ -101,6 +101,8 @@ class RelPos(RelationTool, use_attribute_docstrings=False):
         if not chosen:
             # "No" about a class denies that any object of it is there, and not only the listed.
             classes = workspace.names.classes_among(set(self.targets) - {OBSERVER})
+            if classes:
+                check_inside_is_known(self, relation, workspace)
             denial = confirm_absence(
                 sorted(classes), workspace, place_of(self, relation, workspace)
             )

@@ -205,6 +205,10 @@ class Names:
         labels = sorted(self.labels(class_name) & things.keys())
         return list(dict.fromkeys(name for label in labels for name in things[label].built_in_near))
 
+    def stands_on_floor(self, words: str) -> bool:
+        """Return whether `words` names a class whose objects always stand on the floor."""
+        return self._vocabulary.object_class(self.class_of(words) or "").stands
+
     def kind_of(self, words: str) -> tuple[str, str] | None:
         """Return the narrower kind that `words` names, and its class: ('mug', 'cup') for 'mugs'."""
         for form in singular_forms(plain_name(words)):

@@ -15,17 +15,17 @@
 7: {gap: [needs_judgement]}
 8: {value: false, objects: []}
 9: {value: false, objects: []}
-10: {gap: [needs_rooms_or_walls]}
+10: {gap: [not_understood]}
 11: {gap: [needs_judgement]}
 12: {gap: [no_such_object, unverified_description], about: bag}
 13: {gap: [no_such_object, not_understood]}
-14: {gap: [no_such_object], about: window}
-15: {gap: [needs_rooms_or_walls, not_understood]}
+14: {gap: [not_understood]}
+15: {gap: [needs_free_space]}
 16: {gap: [needs_rooms_or_walls]}
 17: {gap: [needs_judgement]}
 18: {gap: [needs_judgement, not_understood]}
 19: {gap: [no_such_object, unverified_description], about: roll}
-20: {gap: [needs_judgement]}
+20: {gap: [needs_free_space]}
 21: {gap: [needs_rooms_or_walls, needs_judgement]}
 22: {gap: [needs_judgement, not_understood]}
 23: {gap: [needs_judgement, not_understood]}
@@ -38,7 +38,7 @@
 30: {gap: [needs_judgement]}
 31: {gap: [not_understood]}
 32: {gap: [needs_rooms_or_walls]}
-33: {gap: [not_understood]}
+33: {gap: [needs_free_space]}
 34: {gap: [needs_rooms_or_walls]}
 35: {gap: [unverified_description], about: painting,
   known_failure: "The flowers that the painting shows are read as an object that stands on it."}
@@ -82,8 +82,7 @@
 70: {gap: [unverified_description], about: picture}
 71: {gap: [no_such_object, unverified_description], about: flower}
 72: {gap: [no_such_object], about: pillow}
-73: {gap: [needs_judgement, not_understood],
-  known_failure: "The verb is dropped as a filler, and an abstract noun is looked for as an object."}
+73: {gap: [needs_judgement, not_understood]}
 74: {value: [4.5, 1, 1.7], objects: [picture_1]}
 75: {gap: [no_such_object], about: lamp}
 76: {gap: [no_such_object, unverified_description], about: bag}
@@ -150,12 +149,12 @@
 137: {gap: [no_such_object], about: tape}
 138: {gap: [no_such_object], about: desk}
 139: {gap: [needs_rooms_or_walls, not_understood]}
-140: {gap: [needs_rooms_or_walls, not_understood]}
+140: {gap: [needs_free_space]}
 141: {gap: [needs_rooms_or_walls, needs_judgement]}
 142: {gap: [needs_rooms_or_walls, needs_judgement]}
 143: {gap: [no_such_object], about: pot}
-144: {gap: [unverified_description], about: picture}
-145: {gap: [no_named_region], about: plant}
+144: {gap: [not_understood]}
+145: {gap: [no_named_region]}
 146: {gap: [no_such_object], about: cleaner}
 147: {gap: [no_such_object], about: book}
 148: {value: [4.5, 1, 1.7], objects: [picture_1]}
@@ -163,7 +162,7 @@
 150: {gap: [unverified_description], about: chair}
 151: {gap: [no_such_object], about: fan}
 152: {gap: [no_such_object], about: phone}
-153: {gap: [no_such_object], about: lamp}
+153: {gap: [unverified_description], about: lamp}
 154: {gap: [needs_judgement]}
 155: {gap: [needs_rooms_or_walls, not_understood]}
 156: {gap: [unverified_description], about: armchair}

@@ -4,10 +4,17 @@ from dataclasses import replace
 from typing import Any, cast
 
 from s_agent_ros.agent.language import queries
-from s_agent_ros.agent.language.meaning.parts import FOCUS, find_token, parts_of_type, require
+from s_agent_ros.agent.language.meaning.parts import (
+    FOCUS,
+    conditions_among,
+    find_token,
+    has_anchor_for_all,
+    parts_of_type,
+    require,
+)
 from s_agent_ros.agent.language.meaning.phrases import PhraseRules
 from s_agent_ros.agent.language.queries import ASKER, Condition, NounPhrase, Query
-from s_agent_ros.agent.language.tokens import Token
+from s_agent_ros.agent.language.symbols import Token
 
 
 class AmountRules(PhraseRules):
@@ -19,20 +26,26 @@ class AmountRules(PhraseRules):
         ]
         require(
             ASKER not in phrases
-            and not any(phrase.superlative or phrase.number for phrase in phrases)
+            and not any(phrase.superlative or phrase.is_counted for phrase in phrases)
         )
         *earlier, last = phrases
+        # 'Things other than cups and plates' leaves out both.
+        require(not any(phrase.excluding for phrase in earlier) or last.excluding)
         if any(phrase.conditions for phrase in earlier):
             # 'Cups on the desk and the shelf' does not count the shelf.
             require(last.conditions)
-            return queries.CountQuery(tuple(phrases))
-        # 'Cups and plates on the table' are all on the table.
-        return queries.CountQuery(
-            tuple(replace(phrase, conditions=last.conditions) for phrase in phrases)
-        )
+        else:
+            # 'Cups and plates on the table' are all on the table.
+            phrases = [replace(phrase, conditions=last.conditions) for phrase in phrases]
+        # 'How many are on each table?' asks for several numbers.
+        require(not has_anchor_for_all(tuple(phrases)))
+        return queries.CountQuery(tuple(phrases), counts_classes="kinds" in self.flags)
 
-    def narrowed_count(self, phrase: NounPhrase, restriction: object) -> Query:
-        return self.count(self.restricted(phrase, (restriction,)))
+    def narrowed_count(self, phrase: NounPhrase, *restrictions: object) -> Query:
+        return self.count(self.restricted(phrase, restrictions))
+
+    def count_in_areas(self, phrase: NounPhrase, *areas: Condition) -> Query:
+        return self.count(*(self.restricted(phrase, (area,)) for area in areas))
 
     def how_much(self, phrase: NounPhrase) -> Query:
         require(phrase.is_plural and "unit" not in self.flags)
@@ -42,23 +55,43 @@ class AmountRules(PhraseRules):
         require("supposing" not in self.flags)
         return self.count(self.restricted(phrase, (condition,)))
 
-    def count_limit(self, limit: Token, number: Token, phrase: NounPhrase) -> Query:
-        return queries.CountQuery(self.count(phrase).things, (limit.value, float(number.value)))
-
     def count_comparison(self, *parts: object) -> Query:
-        is_more = cast(Token, find_token("MORE", parts)).value == "+"
-        return queries.CountComparisonQuery(
-            self.count(*parts_of_type(NounPhrase, parts)).things, is_more, "or" in parts
+        """Read 'more cups than bowls', 'as many on the desk as on the shelf' and the like."""
+        more, limit = find_token("MORE", parts), find_token("LIMIT", parts)
+        phrases, places = parts_of_type(NounPhrase, parts), conditions_among(parts)
+        if places:
+            (first,) = phrases
+            require(len(first.conditions) + (self.tokens[0].kind == "AREA") == 1)
+            second = self.restricted(replace(first, conditions=()), tuple(places))
+            things = self.count(first).things + self.count(second).things
+        else:
+            things = self.count(*phrases).things
+        if more:
+            asks: Any = (
+                "by_how_many" if self.has("_COUNT") else "which" if "or" in parts else "whether"
+            )
+            return queries.CountComparisonQuery(things, ">" if more.value == "+" else "<", asks)
+        is_at_least = (
+            any(word.text == "as many" for word in self.tokens) and "exactly" not in self.flags
         )
-
-    def either(self) -> str:
-        return "or"
+        operator = limit.value if limit else ">=" if is_at_least else "=="
+        return queries.CountComparisonQuery(things, operator, "whether")
 
     def size(self, *parts: object) -> Query:
-        (phrase,) = parts_of_type(NounPhrase, parts)
+        phrase, *others = phrases = parts_of_type(NounPhrase, parts)
+        is_group = bool(others) or phrase.is_plural or phrase.article == "all"
+        combine: Any = None
+        if is_group and self.flags.keys() & {"total", "together", "mean"}:
+            combine = "mean" if "mean" in self.flags else "total"
+        require(combine or not others)
         dimension, adjective = find_token("DIM", parts), find_token("SIZED", parts)
         quantity: Any
         if dimension:
+            # 'How long was the laptop on the desk?' asks for a span of time.
+            is_time = dimension.text == "how long" and "past" in self.flags and phrase.conditions
+            self.require_with_reason(
+                not is_time, "The map cannot tell for 'how long' it was there."
+            )
             view = _keyframe_of(phrase)
             if view and dimension.value == "depth":
                 return queries.DepthQuery((phrase,), view)
@@ -70,9 +103,10 @@ class AmountRules(PhraseRules):
         elif adjective:
             quantity = adjective.value[:-1].replace("volume", "length")
         else:
-            require("unit" in self.flags and self.flags.keys() & {"area", "elevated"})
-            quantity = "footprint" if "area" in self.flags else "height"
-        return queries.MeasureQuery((phrase,), quantity)
+            require("unit" in self.flags and self.flags.keys() & {"area", "volume", "elevated"})
+            quantity = "height" if "elevated" in self.flags else "length"
+        require(not combine or quantity not in ("dimensions", "high"))
+        return queries.MeasureQuery(tuple(phrases), quantity, combine=combine)
 
     def length(self, word: Token) -> str:
         """Accept the redundant 'how big' in 'How big is the sofa's footprint?'."""
@@ -96,9 +130,40 @@ class AmountRules(PhraseRules):
         size: Any = self.size_and_direction(word)[0] if word.kind == "RANK" else word.value
         require(size not in ("dimensions", "high"))
         size = "length" if size == "volume" and word.kind == "RANK" else size
-        return queries.MeasureQuery(
-            tuple(parts_of_type(NounPhrase, parts)), size, is_difference=True
-        )
+        presumes: Any = {"+": "more", "-": "less"}.get(word.value[-1])
+        phrases = tuple(parts_of_type(NounPhrase, parts))
+        require(len(phrases) == 2 or phrases[0].is_plural)
+        return queries.MeasureQuery(phrases, size, combine="difference", presumes=presumes)
+
+    def ratio(self, *parts: object) -> Query:
+        """Read 'How many times as tall is the fridge as the sofa?'."""
+        (word,) = parts_of_type(Token, parts)
+        size, is_more = self.size_and_direction(word)
+        require(is_more and "unit" not in self.flags)
+        return queries.MeasureQuery(tuple(parts_of_type(NounPhrase, parts)), size, combine="ratio")
+
+    def inverse_ratio(self, *parts: object) -> Query:
+        return self.ratio(*parts[::-1])
+
+    def distance_difference(
+        self, word: Token, subject: NounPhrase, anchor: NounPhrase, *parts: Any
+    ) -> Query:
+        """Read 'How much closer is the sofa to the door than the bed is?'."""
+        # 'Than to the bed' compares the places, and not the subjects.
+        things = (anchor, parts[-1], subject) if "to" in parts else (subject, parts[-1], anchor)
+        presumes: Any = "less" if word.value == "closest" else "more"
+        return queries.MeasureQuery(things, "distance", combine="difference", presumes=presumes)
+
+    def anchor_first(
+        self, word: Token, anchor: NounPhrase, subject: NounPhrase, other: NounPhrase
+    ) -> Query:
+        return self.distance_difference(word, subject, anchor, other)
+
+    def vertical_gap(self, word: Token, anchor: NounPhrase, subject: NounPhrase) -> Query:
+        """Read 'How far above the desk is the picture?', which takes for granted that it is."""
+        require(word.value in ("above", "under"))
+        placed = self.restricted(subject, (self.related(word, anchor),))
+        return queries.MeasureQuery((placed, anchor), "distance")
 
     def distance(self, *parts: object) -> Query:
         ends = parts_of_type(NounPhrase, parts)
@@ -114,7 +179,7 @@ class AmountRules(PhraseRules):
             view = _keyframe_of(end)
             if view:
                 return queries.DepthQuery((end,), view)
-            is_pair = end.number == 2 or (
+            is_pair = (end.number == 2 and self.flags.keys().isdisjoint({"both", "away"})) or (
                 end.is_plural and ("apart" in self.flags or self.has("_BETWEEN"))
             )
             if not is_pair:

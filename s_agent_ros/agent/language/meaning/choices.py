@@ -1,16 +1,19 @@
-"""The meanings of questions that ask which, or whether."""
+"""The meanings of questions that ask which."""
 
 from dataclasses import replace
 from typing import Any, cast
 
 from s_agent_ros.agent.language import queries
+from s_agent_ros.agent.language.meaning import follow_ups
 from s_agent_ros.agent.language.meaning.parts import (
     ANYTHING,
     FOCUS,
     UNSTATED,
     Options,
+    conditions_among,
     find_token,
     first_of_type,
+    has_anchor_for_all,
     parts_of_type,
     require,
 )
@@ -18,23 +21,18 @@ from s_agent_ros.agent.language.meaning.phrases import PhraseRules
 from s_agent_ros.agent.language.queries import (
     ASKER,
     Condition,
-    FacingQuery,
     NounPhrase,
     Query,
-    Reading,
-    SizeComparison,
     Superlative,
 )
-from s_agent_ros.agent.language.tokens import Token
-from s_agent_ros.tools.spatial.vis_orient import Test
+from s_agent_ros.agent.language.symbols import Token
 from s_agent_ros.tools.wording.names import ANY_CLASS
 
 _VERTICAL_RELATIONS = {"above": "above", "under": "below", "level_with": "level-with"}
-_FACING_TESTS: dict[str, Test] = {"facing": "toward", "facing_away": "away"}
 
 
 class ChoiceRules(PhraseRules):
-    """The grammar rules that identify objects, check a condition, or choose between options."""
+    """The grammar rules that identify objects, or choose between options."""
 
     def identify(self, *parts: object) -> Query:
         (noun,) = parts_of_type(NounPhrase, parts) or [ANYTHING]
@@ -45,6 +43,19 @@ class ChoiceRules(PhraseRules):
         ):
             noun = replace(FOCUS, words="one")
         subject = self.restricted(noun, parts)
+        if (
+            subject.article == "other"
+            and self.previous
+            and not (subject.conditions or subject.superlative)
+        ):
+            # 'What else is there?' is about the place of the question before.
+            subject = replace(subject, conditions=follow_ups.places_of(self.previous.query))
+        # 'What is on both tables?' may ask for two lists.
+        is_held = any(
+            getattr(part, "relation", "") in ("on", "inside", "under")
+            for part in subject.conditions
+        )
+        require(not (is_held and has_anchor_for_all(subject)))
         is_listing = subject.is_plural or subject.words == ANY_CLASS
         is_narrowed = subject.conditions or subject.superlative or self.names.by_id(subject.words)
         require(subject != ASKER and (is_narrowed or is_listing))
@@ -69,37 +80,14 @@ class ChoiceRules(PhraseRules):
     def faced(self) -> Token:
         return Token("REL", "faced_by", "facing")
 
-    def check(self, *parts: Any) -> Query | Reading:
-        *subjects, predicate = parts
-        if not subjects and ("polar" not in self.flags or "asker" not in self.flags):
-            require("follow" in self.flags or self.flags.keys().isdisjoint({"polar", "exists"}))
-            return self.follow_up(predicate)
-        subject = subjects[0] if subjects else ASKER
-        if isinstance(predicate, NounPhrase):
-            # The predicate is a superlative, as in 'Is the fridge the tallest thing?'.
-            kind = predicate.words if predicate.refers_to == "name" else subject.words
-            return queries.CheckQuery(
-                (subject, replace(predicate, words=kind, refers_to="name")),
-                cast(Superlative, predicate.superlative),
-            )
-        if isinstance(predicate, Superlative):
-            require("polar" in self.flags and subject != ASKER)
-            return queries.CheckQuery((subject,), predicate)
-        # 'Is there a cup on the table?' and the like are left to the rule `bare_noun_phrase`.
-        require(subject.article != "a" and subject.number is None and "exists" not in self.flags)
-        predicate = self.anchored(predicate)
-        if isinstance(predicate, Condition) and predicate.relation in _FACING_TESTS:
-            is_single = not subject.is_plural and predicate.anchors[0].article != "a"
-            if is_single and not predicate.negate:
-                return FacingQuery((subject, *predicate.anchors), _FACING_TESTS[predicate.relation])
-        return queries.CheckQuery((subject,), predicate)
-
     def choice(self, subject: NounPhrase, *parts: Any) -> Query:
         """Read 'taller or shorter than the sofa', 'on or under the table' and the like."""
+        require(subject.article not in ("a", "all", "most") and "either" not in self.flags)
         if isinstance(parts[0], Token):
-            comparisons = tuple(self.size_comparison(word, parts[2]) for word in parts[:2])
+            comparisons = tuple(self.larger_than(word, parts[2]) for word in parts[:2])
             return queries.ChoiceQuery((subject,), comparisons)
-        require(not parts_of_type(SizeComparison, parts))
+        require(all(isinstance(part, Condition | NounPhrase) for part in parts))
+        require(all(len(part.anchors) < 2 for part in parts_of_type(Condition, parts)))
         require(all(condition.relation != "side" for condition in parts_of_type(Condition, parts)))
         options: tuple[Condition, ...] = parts
         if isinstance(parts[1], NounPhrase):
@@ -114,6 +102,7 @@ class ChoiceRules(PhraseRules):
                 for option in options
             )
             return queries.ChoiceQuery((subject,), named_by_anchor)
+        require(not any(option.negate and option.as_worded != "far" for option in options))
         anchor = anchors[0] if anchors else ASKER
         if all(option.relation in _VERTICAL_RELATIONS for option in options):
             choices = {_VERTICAL_RELATIONS[option.relation]: option.as_worded for option in options}
@@ -137,7 +126,8 @@ class ChoiceRules(PhraseRules):
 
     def which_option(self, *parts: Any) -> Query:
         (options,) = parts_of_type(Options, parts)
-        (condition,) = parts_of_type(Condition, parts) + parts_of_type(SizeComparison, parts)
+        condition, *others = conditions_among(parts)
+        require(not others and "either" not in self.flags)
         require(self.has("_OR") or find_token("WHICH", parts))
         # 'Is there a cup or a plate on the table?' wants a yes or a no.
         require("exists" not in self.flags)

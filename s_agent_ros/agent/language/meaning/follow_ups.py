@@ -1,14 +1,17 @@
 """Follow-up questions, which say only what differs from the last: 'And the table?', 'In feet?'."""
 
 from dataclasses import replace
+from typing import Any, cast
 
 from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.meaning.parts import (
     FOCUS,
+    SEARCH_QUERIES,
     UNSTATED,
     InvalidReadingError,
     Reference,
     require,
+    walk,
 )
 from s_agent_ros.agent.language.queries import (
     ASKER,
@@ -19,7 +22,22 @@ from s_agent_ros.agent.language.queries import (
     SizeComparison,
     Superlative,
 )
-from s_agent_ros.tools.wording.names import Names
+from s_agent_ros.tools.wording.names import ANY_CLASS, Names
+
+EVERYWHERE = "everywhere"
+"""The part of 'And in total?', which takes the place out of the previous question."""
+
+
+def places_of(query: Query) -> tuple[Condition, ...]:
+    """Return the places that a question was about, which 'there' then stands for."""
+    conditions = [*query.things[0].conditions] if query.things else []
+    if isinstance(query, queries.CheckQuery) and isinstance(query.condition, Condition):
+        conditions = [query.condition]
+    return tuple(
+        place
+        for place in conditions
+        if isinstance(place, Condition) and not (place.reverse or place.negate)
+    )
 
 
 def is_clarification(phrase: NounPhrase, previous: Reading, names: Names) -> bool:
@@ -36,12 +54,34 @@ def apply_follow_up(previous: Reading, part: object, names: Names) -> Reading:
             query = _with_subject(query, part, names)
         case Reference(phrase):
             query = _with_reference(query, phrase)
+        case Condition(anchors=(left_out,), negate=True, as_worded="with"):
+            # 'Without the bottle?' leaves it out.
+            require(isinstance(query, SEARCH_QUERIES) and left_out.article == "the")
+            require(left_out.words != query.things[0].words)
+            things = (replace(each, excluding=(*each.excluding, left_out)) for each in query.things)
+            query = replace(query, things=tuple(things))
         case Condition() | SizeComparison():
             query = _with_condition(query, part)
+        case int(rank):
+            query = _with_superlative(query, replace(_superlative_of(query), rank=rank))
+        case str():
+            # After 'And the tables?', a total may be that of the chairs and tables together.
+            places = places_of(query)
+            require(isinstance(query, SEARCH_QUERIES) and places and not previous.has_new_subject)
+            things = (
+                replace(
+                    each, conditions=tuple(kept for kept in each.conditions if kept not in places)
+                )
+                for each in query.things
+            )
+            query = replace(query, things=tuple(things))
         case Superlative():
             query = _with_superlative(query, part)
     return replace(
-        previous, query=query, notes=("It is read as a change to the previous question.",)
+        previous,
+        query=query,
+        has_new_subject=isinstance(part, NounPhrase),
+        notes=("It is read as a change to the previous question.",),
     )
 
 
@@ -70,16 +110,35 @@ def _with_subject(query: Query, phrase: NounPhrase, names: Names) -> Query:
             and (earlier.superlative or isinstance(query, queries.RankingQuery))
         ):
             return _with_superlative(query, phrase.superlative)
+        sizes = [part for part in earlier.conditions if isinstance(part, SizeComparison)]
+        if phrase.superlative and sizes:
+            # After 'How many are taller than 1 m?', 'and shorter?' keeps the metre.
+            require(len(sizes) == 1 and phrase.superlative.by in (sizes[0].size, "short"))
+            compare: Any = "more" if phrase.superlative.compare == "most" else "less"
+            return _with_condition(query, replace(sizes[0], compare=compare))
         phrase = replace(phrase, words=earlier.words, refers_to=earlier.refers_to)
     if isinstance(query, queries.CountQuery | queries.ExistsQuery):
+        require(not phrase.superlative)
         return replace(
             query, things=(replace(phrase, conditions=phrase.conditions or earlier.conditions),)
         )
     # After 'What is on the table?', 'and the desk?' replaces the table and not the subject.
     if isinstance(query, queries.IdentifyQuery):
+        # After 'Which chair is tallest?' or 'Which cup is on it?', 'and lamps?' is a new subject.
+        is_class = phrase.is_plural or phrase.article == "a" or not _has_anchor(earlier)
+        if is_class and earlier.words != ANY_CLASS and not phrase.conditions:
+            kept = {"conditions": earlier.conditions, "superlative": earlier.superlative}
+            return replace(query, things=(replace(phrase, **cast(Any, kept)),))
         return _with_reference(query, phrase)
+    if earlier.article in ("all", "most") and phrase.is_plural and phrase.article == "the":
+        phrase = replace(phrase, article=earlier.article)
+    require(len(query.things) == 1 or getattr(query, "combine", None) not in ("total", "mean"))
     require(not isinstance(query, queries.RankingQuery | queries.CountComparisonQuery))
     return replace(query, things=(*query.things[:index], phrase, *query.things[index + 1 :]))
+
+
+def _has_anchor(phrase: NounPhrase) -> bool:
+    return len([part for part in walk(phrase) if isinstance(part, NounPhrase)]) > 1
 
 
 def _with_reference(query: Query, phrase: NounPhrase) -> Query:
@@ -117,19 +176,30 @@ def _with_condition(query: Query, condition: Condition | SizeComparison) -> Quer
             condition, anchors=anchors or (FOCUS if FOCUS in condition.anchors else ASKER,)
         )
     if isinstance(query, queries.CheckQuery):
+        require(not query.further and not isinstance(query.condition, Superlative))
         return replace(query, condition=condition)
     require(isinstance(query, queries.CountQuery | queries.ExistsQuery | queries.IdentifyQuery))
-    return replace(query, things=(replace(subject, conditions=(condition,), superlative=None),))
+    # A size replaces a size and a place a place, and a region only a region if there are both.
+    alike = [part for part in subject.conditions if type(part) is type(condition)]
+    if len(alike) > 1:
+        is_region = bool(getattr(condition, "region_name", None))
+        alike = [part for part in alike if bool(getattr(part, "region_name", None)) == is_region]
+    conditions = (*(part for part in subject.conditions if part not in alike), condition)
+    return replace(
+        query, things=tuple(replace(each, conditions=conditions) for each in query.things)
+    )
+
+
+def _superlative_of(query: Query) -> Superlative:
+    if isinstance(query, queries.RankingQuery):
+        return query.superlative
+    if not (query.things and query.things[0].superlative):
+        raise InvalidReadingError
+    return query.things[0].superlative
 
 
 def _with_superlative(query: Query, superlative: Superlative) -> Query:
-    earlier = None
-    if isinstance(query, queries.RankingQuery):
-        earlier = query.superlative
-    elif query.things:
-        earlier = query.things[0].superlative
-    if earlier is None:
-        raise InvalidReadingError
+    earlier = _superlative_of(query)
     if superlative.by == "distance" and superlative.anchor is None:
         superlative = replace(superlative, anchor=earlier.anchor)
     if isinstance(query, queries.RankingQuery):

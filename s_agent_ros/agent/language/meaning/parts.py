@@ -1,19 +1,24 @@
 """The intermediate values that rules pass to each other, and helpers for inspecting them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
 from s_agent_ros.agent.language.queries import (
     ASKER,
     Condition,
+    CountQuery,
+    ExistsQuery,
     FacingQuery,
+    IdentifyQuery,
     NounPhrase,
     PositionQuery,
     Reading,
+    SizeComparison,
     Superlative,
     Viewpoint,
 )
-from s_agent_ros.agent.language.tokens import Token
+from s_agent_ros.agent.language.symbols import Token
 from s_agent_ros.tools.wording.names import ANY_CLASS
 
 Part = TypeVar("Part")
@@ -22,6 +27,8 @@ ANYTHING = NounPhrase(ANY_CLASS, article="a", as_worded=ANY_CLASS)
 FOCUS = NounPhrase("it", "focus", as_worded="it")
 UNSTATED = NounPhrase("", as_worded="")
 """A placeholder for a missing anchor, such as that of 'above' in 'above or below the table'."""
+SEARCH_QUERIES = (CountQuery, ExistsQuery, IdentifyQuery)
+"""The queries that look for whatever fits a description."""
 
 
 class InvalidReadingError(Exception):
@@ -61,6 +68,59 @@ class Exclusion:
     """The objects to leave out, as in 'apart from the laptop'."""
 
     things: tuple[NounPhrase, ...]
+    is_ranked: bool = False
+    """Whether all that rank before them go too, as in 'the longest after the sofa'."""
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """Conditions that must all hold, as in 'between 1 and 2 m tall'."""
+
+    parts: tuple[Condition | SizeComparison, ...]
+
+
+@dataclass(frozen=True)
+class ClosingPlace:
+    """A condition that follows another, and is said of the subject and not of the last noun."""
+
+    condition: Condition | SizeComparison | Conditions
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A region that leads the question, as in 'In the kitchen, is there a sink?'."""
+
+    condition: Condition
+
+
+def conditions_among(parts: tuple[object, ...]) -> list[Condition | SizeComparison]:
+    found: list[Condition | SizeComparison] = []
+    for part in parts:
+        match part:
+            case Condition() | SizeComparison():
+                found.append(part)
+            case Conditions():
+                found += part.parts
+            case ClosingPlace():
+                found += conditions_among((part.condition,))
+    # In 'next to the desk but not touching it', 'it' is the desk.
+    match found:
+        case [
+            Condition(anchors=(NounPhrase(article="the") as anchor,), reverse=False),
+            Condition(reverse=False) as last,
+        ] if last.anchors == (FOCUS,):
+            found[1] = replace(last, anchors=(anchor,))
+    return found
+
+
+def walk(part: Any) -> Iterator[object]:
+    """Yield a reading, or a part of one, and all that it holds at any depth."""
+    if isinstance(part, tuple):
+        for element in part:
+            yield from walk(element)
+    elif is_dataclass(part):
+        yield part
+        yield from walk(tuple(getattr(part, field.name) for field in fields(part)))
 
 
 def parts_of_type(kind: type[Part], parts: tuple[object, ...]) -> list[Part]:
@@ -104,7 +164,10 @@ def _own_complexity(part: object) -> int:
             score += 2 if " of " in part.words else 0
             return score
         case Condition():
-            return (1 if part.reverse else 0) + (2 if part.anchors == (UNSTATED,) else 0)
+            offers_anchors = len(part.anchors) > 1 and part.relation != "between"
+            return part.reverse + offers_anchors + (2 if part.anchors == (UNSTATED,) else 0)
+        case SizeComparison():
+            return int(part.is_place_idle)
         case Viewpoint() if part != Viewpoint():
             return 1
         case PositionQuery():
@@ -114,18 +177,24 @@ def _own_complexity(part: object) -> int:
     return 0
 
 
+def has_anchor_for_all(part: Any) -> bool:
+    """Return whether a condition is like 'on every table'."""
+    return any(
+        anchor.article == "all"
+        for inner in walk(part)
+        if isinstance(inner, Condition) and inner.relation != "between"
+        for anchor in inner.anchors
+    )
+
+
 def involves_asker(part: Any) -> bool:
     """Return whether a query, or a part of a query, depends on where the asker is."""
-    if isinstance(part, tuple):
-        return any(map(involves_asker, part))
-    if part == ASKER or getattr(part, "relation", None) == "side":
-        return True
-    if isinstance(part, Superlative) and part.by == "distance" and part.anchor is None:
-        return True
-    if isinstance(part, FacingQuery) and len(part.things) == 1:
-        return True
-    return is_dataclass(part) and any(
-        involves_asker(getattr(part, field.name)) for field in fields(part)
+    return any(
+        inner == ASKER
+        or getattr(inner, "relation", None) == "side"
+        or (isinstance(inner, Superlative) and inner.by == "distance" and inner.anchor is None)
+        or (isinstance(inner, FacingQuery) and len(inner.things) == 1)
+        for inner in walk(part)
     )
 
 

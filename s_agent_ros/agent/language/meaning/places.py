@@ -1,5 +1,8 @@
 """The meanings of questions about where objects are, which way they face and how they were seen."""
 
+from dataclasses import replace
+from typing import cast
+
 from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.meaning.parts import (
     FOCUS,
@@ -11,8 +14,7 @@ from s_agent_ros.agent.language.meaning.parts import (
     require,
 )
 from s_agent_ros.agent.language.meaning.phrases import PhraseRules
-from s_agent_ros.agent.language.queries import ASKER, NounPhrase, Query
-from s_agent_ros.agent.language.tokens import Token
+from s_agent_ros.agent.language.queries import ASKER, Condition, NounPhrase, Query
 
 
 class PlaceRules(PhraseRules):
@@ -25,9 +27,28 @@ class PlaceRules(PhraseRules):
             phrases = [ASKER if is_me else FOCUS]
         return queries.PositionQuery(tuple(phrases), "location")
 
-    def which_area(self, phrase: NounPhrase, word: Token | None = None) -> Query:
+    def which_area(self, *parts: object) -> Query:
+        (phrase,), word = parts_of_type(NounPhrase, parts), find_token("REL", parts)
+        phrase = (
+            replace(phrase, article="a")
+            if self.has("_WITH") and phrase.is_plural and phrase.number is None
+            else phrase
+        )
         require(phrase != ASKER and (word is None or word.value == "inside"))
-        return queries.RegionQuery((phrase,))
+        options = tuple(str(area.region_name) for area in parts_of_type(Condition, parts))
+        more = find_token("MORE", parts)
+        if more:
+            require(phrase.number is None and not phrase.superlative)
+            return queries.RegionQuery((phrase,), "most" if more.value == "+" else "least", options)
+        return queries.RegionQuery((phrase,), "which", options)
+
+    def count_areas(self, phrase: NounPhrase, *parts: object) -> Query:
+        require(phrase.article == "a" or phrase.is_plural)
+        return replace(cast(queries.RegionQuery, self.which_area(phrase, *parts)), asks="count")
+
+    def every_area(self, phrase: NounPhrase) -> Query:
+        require(phrase.article == "a" or phrase.is_plural)
+        return queries.RegionQuery((replace(phrase, article="a"),), "all")
 
     def direction(self, *parts: object) -> Query:
         (target,) = parts_of_type(NounPhrase, parts)
@@ -70,13 +91,21 @@ class PlaceRules(PhraseRules):
             {word.kind for word in self.tokens},
         )
         require(len(phrases) == 2 or phrases[0].is_plural or phrases[0].number == 2)
+        require(all(phrase.article != "a" for phrase in phrases))
         if "_SAME_WAY" in kinds:
             return queries.FacingQuery(phrases, "same_way")
         word = find_token("REL", parts)
+        if word and word.value == "same_region" and len(phrases) == 1:
+            # Whichever of them is meant, all must be in its region.
+            any_one = replace(phrases[0], article="the", number=None, is_plural=False)
+            return queries.CheckQuery(
+                (replace(phrases[0], article="all"),), self.related(word, any_one)
+            )
         if word:
             require(
                 len(phrases) == 2
-                and word.value in ("next_to", "near", "far", "touching", "level_with")
+                and word.value
+                in ("next_to", "near", "far", "touching", "level_with", "same_region")
             )
             return queries.CheckQuery(phrases[:1], self.related(word, phrases[1]))
         require("apart" in self.flags and "_FACING_AWAY" not in kinds)

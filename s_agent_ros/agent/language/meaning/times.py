@@ -11,7 +11,7 @@ from s_agent_ros.agent.language.meaning.parts import (
 )
 from s_agent_ros.agent.language.meaning.phrases import PhraseRules
 from s_agent_ros.agent.language.queries import ASKER, Condition, HistoryQuery, NounPhrase, Query
-from s_agent_ros.agent.language.tokens import Token
+from s_agent_ros.agent.language.symbols import Token
 from s_agent_ros.tools.spatial.history import Report
 
 _MAX_SPAN_S = 1e10
@@ -84,7 +84,9 @@ class TimeRules(PhraseRules):
         require(
             phrase != ASKER and phrase.number is None and (is_named or "asker" not in self.flags)
         )
-        require(self.flags.keys().isdisjoint({"modal", "route", "supposing", "future", "again"}))
+        require(
+            self.flags.keys().isdisjoint({"possible", "needed", "supposing", "future", "again"})
+        )
         require(
             not any(
                 word.article in ("all", "other") or word.text == "everything"

@@ -1,0 +1,142 @@
+"""Normalising a question's text, before it is split into words."""
+
+import re
+import unicodedata
+
+from s_agent_ros.agent.language.lexicon import function_words
+from s_agent_ros.agent.language.turns import with_turns_as_angles
+from s_agent_ros.tools.wording.names import Names
+
+_NUMBER = r"\d+(?:\.\d+)?|one|two|three|four|five|six|seven|eight|nine|ten"
+_HEARSAY = (
+    r"(?:i|we|s?he|they|someone|(?:my|the) \w+) "
+    r"(?:says|said|thinks?|thought|told me|claims|heard) (?:that )?"
+)
+# Each pattern is replaced in the lower-case question, in this order.
+_REWRITES = [
+    (r"[\u2018\u2019`]", "'"),
+    (r"\(e?s\)", ""),
+    (r"<?-+>|\u2192|\u2194", " to "),
+    (r">=|\u2265", " at least "),
+    (r"<=|\u2264", " at most "),
+    (r">", " more than "),
+    (r"<", " less than "),
+    (r"~|\u2248", " roughly "),
+    (r"\u00b0", " degrees "),
+    (r"\^(?=[23])|(?<=\w) ?= ?(?=\?|$)", ""),
+    (r"(?<![\w.])(\d+)\+", r"at least \1"),
+    (rf"\b((?:{_NUMBER})(?: ?[a-z]+)?) or more\b", r"at least \1"),
+    (rf"\b((?:{_NUMBER})(?: ?[a-z]+)?) or (?:less|fewer)\b", r"at most \1"),
+    (rf"\b((?:{_NUMBER}) [a-z]+ [a-z]+) or more\b", r"at least \1"),
+    (rf"\b((?:{_NUMBER}) ?[a-z]+ [a-z]+) or (?:less|fewer)\b", r"at most \1"),
+    (rf"\b((?:{_NUMBER}) ?[a-z]+ (tall|long|wid|high|deep|thick)e?) or \2er\b", r"at least \1"),
+    # A leading "isn't" expects a yes, and does not negate the question.
+    (r"^(you have|have|has|is|are|do|does|did)n'?t\b", r"\1"),
+    (r"\bcan'?t\b|\bcannot\b", "can not"),
+    (r"\b(is|are|do|does|did|was|were|have|has)n'?t\b", r"\1 not"),
+    (
+        r"\b(what|where|which|who|how|that|there|it|one|here|far|tall|long|big|wide|high)'s\b",
+        r"\1 is",
+    ),
+    (
+        r"'s(?= (?:on|under|in|next|near|\w+est|closer|nearer|taller|bigger|facing)\b"
+        r"(?! side| edge| dim))",
+        " is",
+    ),
+    (r"\b(did (?!(?:i|you|we) )(?:\w+ ){1,8}?(?:mov|chang|arriv|disappear|vanish))e?\b", r"\1ed"),
+    (r"\b(when did .+) appear\b(?! first| before| after)", r"\1 newly appeared"),
+    (r"\b(missing|gone|removed|disappeared) from (?=the )", r"\1 in "),
+    (r"(?<=\d) ?min\b", " minutes"),
+    (r"\blet's\b", "let us"),
+    (r"\bi'?m\b", "i am"),
+    (r"'re\b", " are"),
+    (r"\b(\w+er|more|less)((?: \w+){0,3}?) then\b(?! ?[,.?!]|$)", r"\1\2 than"),
+    # A question tag does not negate the question.
+    (r", (have|has|is|are|do|does|did) (not )?(you|it|there|they|we)( not)?\W*$", ""),
+    (r"(?<=\w) (is not it|are not they)\W*$", ""),
+    # What is named only to be set aside, as in 'in feet, not metres', asks for nothing.
+    (r", not (in )?(met(re|er)s|cm|centimet(re|er)s|feet|inches)\b", ""),
+    (r", not (how (wide|tall|long|deep|high|thick)|(its|the) (width|height|length|depth))\b,?", ""),
+    # These idioms get the wording that the grammar has.
+    (
+        r"\b(?:anywhere|somewhere)(?: else)? "
+        r"(?:other than|but|except|besides|apart from)(?: in)? (?=the )",
+        "outside ",
+    ),
+    (r"\b(in|on|under|near) neither (.+) nor (?=the |an? )", r"neither \1 \2 nor \1 "),
+    (
+        r"^(?:without (?=[^,]+,)|if (?=[^,]+ (?:were|was) not there,))([^,]+?)(?: \w+ not there)?,",
+        r"except \1,",
+    ),
+    (r"(?<=area of the )(table|desk|counter) ?top\b", r"\1"),
+    (r"(?<=in the room with )(.+) in it\b", r"\1"),
+    (
+        r"^(?:never mind|forget about) the \w+[,.;] "
+        r"(?=how (?:wide|tall|long|deep|high|far) |where )",
+        "",
+    ),
+    # A claim that is only there to be checked is the question itself.
+    (
+        rf"^{_HEARSAY}(.+)[.,] "
+        r"(?:is (?:that|s?he) (?:right|true|correct)|is it|(?:are|is) there)\W*$",
+        r"whether \1",
+    ),
+    (r"^there (?:should|ought to) be (.+)[.,] (are|is) there\W*$", r"\2 there \1"),
+    (
+        rf"^(?:{_HEARSAY}(?:there (?:are|were)|(?:i|we) ha(?:ve|d))"
+        rf"|there should be|(?:i|we) used to have) (?:{_NUMBER}) (.+)[.,] "
+        r"(?:but )?how many (?:(?:are|there|do|i|we|have|really|actually|now)\b ?)+\W*$",
+        r"how many \1",
+    ),
+    (r",? not (counting|including) itself\b", ""),
+    (r"\b((?:there|any|have|got|seen)\b.*)(?<!turn) around(?=\W*$| anywhere| somewhere)", r"\1"),
+    (r"^no\b(?=[,.!])", ""),
+    (r"\b(?:an?|one) (\w+) and a half\b", r"1.5 \1"),
+    (r"\b(\d+) and a half\b", r"\1.5"),
+    (r"\btheir (?=left|right)", "the "),
+    (r"&|\+", " and "),
+    (r"(?<=left)/(?=right)|(?<=front)/(?=back)|(?<=yes)/(?=no)|(?<=above)/(?=below)", " or "),
+    (r"(?<=\d),(?=\d{1,2} ?(m|cm|ft)\b|\d{1,2} ?met)", "."),
+    (r"\b(?:number|no\.) ?(?=\d)|#(?=\d)", ""),
+    (r"\bkey ?frame (?=\d)|\b(?:frame|view) (?=\d)", "kf_"),
+    # These sentences can be dropped, because they define directions just as the tools do.
+    (r"(the )?directions refer to the quadrants of a cartesian plane( \([^()]*\))?", ""),
+    (r"an object is to my back if i would have to turn at least 135 degrees[\w ]*", ""),
+    (r"(?<!or)(?<!left), (right|yeah|correct|is not it|is it)\W*$", ""),
+]
+_FEET_AND_INCHES = re.compile(
+    r"\b(\d{1,3}) ?(?:feet|foot|ft|') ?(\d\d?)\b(?: ?(?:inches|inch|\")| in(?=\W*$))?"
+)
+_DIGITS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
+_SPELT_OUT_ID = re.compile(
+    rf"\b((?:\w+ )?\w+) ({'|'.join(_DIGITS)})\b(?! (?:met|f[eo][eo]t|inch|cent|of))"
+)
+_PERSON_AT_PLACE = re.compile(
+    r"(^|\b(?:if|when|suppose|imagine) )(?:an? |the |my )?([a-z]+) (?:is |was |were )?"
+    r"(stands|standing|stood|sits|sitting|sat)\b(?= (?:at|by|on|in|beside|next to|near)\b.*[,.])"
+)
+
+
+def rewritten(question: str, names: Names) -> str:
+    """Return the question in lower case, with signs, contractions and idioms in plain words."""
+    text = " ".join(unicodedata.normalize("NFKC", question).lower().split())
+    for pattern, replacement in _REWRITES:
+        text = re.sub(pattern, replacement, text)
+    text = _FEET_AND_INCHES.sub(lambda both: f"{12 * int(both[1]) + int(both[2])} inches", text)
+    return _rewrite_ids_and_people(with_turns_as_angles(text), names)
+
+
+def _rewrite_ids_and_people(text: str, names: Names) -> str:
+    """Rewrite a dictated 'chair two' as 'chair 2', and 'a guest stands at' as 'i stand at'."""
+
+    def as_id(found: re.Match[str]) -> str:
+        spelt = f"{found[1]} {_DIGITS.index(found[2]) + 1}"
+        is_id = any(names.by_id(" ".join(spelt.split()[start:])) for start in (0, -2))
+        return spelt if is_id else found[0]
+
+    def as_asker(found: re.Match[str]) -> str:
+        verb = "sit" if found[3].startswith(("si", "sa")) else "stand"
+        is_person = not names.is_known(found[2]) and found[2] not in function_words()
+        return f"{found[1]}i {verb}" if is_person else found[0]
+
+    return _PERSON_AT_PLACE.sub(as_asker, _SPELT_OUT_ID.sub(as_id, text))

@@ -1,0 +1,221 @@
+"""Each word of a question reaches its query, or the answer is a Gap."""
+
+import json
+import random
+from dataclasses import replace
+
+import pytest
+from flat import FLAT, VOCABULARY, ask, converse
+from test_language import COUNTS, DIRECTIONS, DISTANCES, RELATIONS, SIZES
+
+from s_agent_ros.agent.language.lexicon import phrase_table
+from s_agent_ros.agent.language.meaning.accounting import ACCOUNTED_FLAGS
+from s_agent_ros.agent.language.parser import parse
+from s_agent_ros.agent.language.queries import IGNORED_NOTE_PREFIX, NotUnderstoodError
+from s_agent_ros.agent.language.restatement import restate
+from s_agent_ros.tools.wording.names import Names
+
+# The study holds table_1 with two chairs, cup_1 and the laptop. The lounge holds the sofa.
+HOME = replace(
+    FLAT,
+    regions={
+        "study": ((-2, 2.6), (2, 2.6), (2, 6), (-2, 6)),
+        "lounge": ((2.5, -4), (6, -4), (6, 4), (2.5, 4)),
+    },
+)
+
+# fmt: off
+ANSWERS = [
+    # Numbers, and the words that limit them
+    ("Does table_1 have two cups on it?", False),
+    ("How many tables have two things on them?", 1),
+    ("How many tables have no laptop on them?", 1),
+    ("Does the study have two chairs?", True),
+    ("Is only one of the chairs in the lounge?", True),
+    ("Are there two cups and a laptop on table_1?", False),
+    ("Is there a cup or a backpack on the sofa?", True),
+    ("Which table has the most things on it?", "table_1"),
+    ("Which room has more chairs?", "study"),
+    ("How many rooms have exactly one chair?", 1),
+    ("Is there a cup in every room?", True),
+    ("How many more chairs than tables are there?", 1),
+    ("How many kinds of object are on the tables?", 2),
+    ("Are there as many cups as tables?", True),
+    # Bounds, at the boundary too
+    ("Is the sofa at least 2 m long?", True),
+    ("Is the sofa more than 2 m long?", False),
+    ("Is the sofa 3 m long?", False),
+    ("Is the sofa at most 4 m from the sink?", True),
+    ("Is the sofa less than 4 m from the sink?", False),
+    ("How many things are between 0.95 and 2 m tall?", 2),
+    ("How many chairs are no taller than 90 cm?", 3),
+    ("Is the fridge at least 2 m taller than the plant?", False),
+    ("Is the fridge more than twice as tall as the sofa?", True),
+    ("Is the fridge taller than 5 feet 11 inches?", False),
+    ("Is the sofa longer than it is tall?", True),
+    ("Is the fridge taller than everything else?", True),
+    # Totals and units
+    ("What is the combined length of the tables?", 2.5),
+    ("What is the average height of the cups, in cm?", 11),
+    ("What is the fridge's volume in litres?", 756),
+    ("How many times as tall as the plant is the fridge?", 1.8),
+    ("How many cups are on table_1 and the sofa?", 1),
+    # Exceptions and "only"
+    ("Is there anything other than the backpack on the sofa?", False),
+    ("How many things other than cups are on table_1?", 1),
+    ("Are all the chairs but chair_3 in the study?", True),
+    ("After the fridge, what is the tallest thing?", "plant_1"),
+    ("Is the laptop the only thing on table_1?", False),
+    ("Is there just a cup on table_2?", True),
+    ("Are chairs found only in the study?", False),
+    # All, both and neither
+    ("Is there a cup on every table?", True),
+    ("Is there a laptop on both tables?", False),
+    ("Are most of the chairs in the study?", True),
+    ("Is neither cup on the sofa?", True),
+    ("Are the laptop and the backpack both on table_1?", False),
+    ("Are the chairs all the same height?", True),
+    ("Which chair is neither in the study nor near the sofa?", "chair_3"),
+    # What a closing place is said of
+    ("Is there anything taller than the plant in the lounge?", False),
+    ("How tall is the cup in the lounge?", 0.12),
+    ("How long is the study table?", 2),
+    ("Which chair in the study is nearest to the sink?", "chair_1"),
+    ("What is the bin under?", "table_1"),
+    # Turns
+    ("If I turn left, is the fridge behind me?", True),
+    ("I am at the sink facing the sofa. I do a 180. Is the tv on my left or right?", "left"),
+    ("I'm at the sink facing the sofa and turn 90 degrees right. Is the tv behind me?", False),
+    ("I'm at the sink facing the sofa. I spin a full 360. Is the tv left or right of me?", "right"),
+    # A claim that is to be checked
+    ("I thought there were five chairs. How many are there really?", 3),
+]
+FOLLOW_UPS = [
+    (["How tall is the fridge, sorry, I mean the plant?"], 1),
+    (["How many chairs are in the study?", "And in total?"], 3),
+    (["How many chairs are in the study?", "And how many are not?"], 1),
+    (["How many chairs are in the study?", "What about the lounge?"], 1),
+    (["What is on table_2?", "Are there any laptops there?"], False),
+    (["Is there a cup on table_2?", "Anything else?"], False),
+    (["How many things are on table_1?", "Without the laptop?"], 1),
+    (["How long is the sofa in feet?", "And how tall?"], 2.62),
+    (["How long is the sofa?", "Is that more than 3 m?"], False),
+    (["Is the fridge taller than the plant?", "By how much?"], 0.8),
+    (["What is the tallest thing?", "And the second?"], "plant_1"),
+    (["At the sink facing the sofa, is the tv left or right?", "I turn around. And now?"], "left"),
+]
+GAPS = [
+    ("Where can I sit?", "sit"),
+    ("Where should I stand?", "should"),
+    ("Where can I throw this away?", "throw"),
+    ("How far do I have to drive to reach the sink?", "drive"),
+    ("How much clearance is there between the two tables?", "clearance"),
+    ("How far should the tv be from the sofa?", "should"),
+    ("How long was the laptop on table_1?", "how long"),
+    ("Is there a cup in the fridge?", "inside refrigerator_1"),
+    ("Does the fridge have any cups?", "where refrigerator_1"),
+    ("How tall are the four chairs together?", "not 4"),
+    ("How much taller is the plant than the fridge?", "other way round"),
+    ("How many chairs are stacked?", "stacked"),
+]
+# fmt: on
+WORDS_THAT_MATTER = [
+    "two",
+    "3",
+    "not",
+    "no",
+    "in feet",
+    "in the lounge",
+    "on the floor",
+    "other",
+    "only",
+    "at least",
+    "second",
+    "except the sofa",
+    "yesterday",
+    "should",
+]  # fmt: skip
+
+
+def assert_gives(answer, value):
+    given = answer.focus_ids[0] if isinstance(value, str) and "_" in value else answer.value
+    assert given == (value if isinstance(value, str) else pytest.approx(value, abs=0.006)), answer
+    assert isinstance(given, bool) == isinstance(value, bool)
+
+
+@pytest.mark.parametrize(("question", "value"), ANSWERS)
+def test_a_question_that_looks_like_a_simpler_one_gets_its_own_answer(question, value):
+    assert_gives(ask(question, HOME), value)
+
+
+@pytest.mark.parametrize(("questions", "value"), FOLLOW_UPS)
+def test_a_follow_up_keeps_all_that_it_does_not_change(questions, value):
+    assert_gives(converse(*questions, scene=HOME), value)
+
+
+@pytest.mark.parametrize(("question", "word"), GAPS)
+def test_a_gap_names_the_word_that_it_cannot_use(question, word):
+    answer = ask(question, HOME)
+    assert answer.status == "gap", answer.text
+    assert word in answer.gap
+    assert not any(word in str(step.tool_call.arguments.get("query")) for step in answer.steps)
+
+
+@pytest.mark.parametrize(
+    ("question", "restated"),
+    [
+        ("sofa length in cm pls", "What is the length of the sofa, in cm?"),
+        (
+            "Is there anything but the cup on table_2?",
+            "Is there any object (other than the cup) on table_2?",
+        ),
+        (
+            "How far is the piano?",
+            "What is the straight distance between the piano and the observer, in m?",
+        ),
+    ],
+)
+def test_answers_and_gaps_restate_the_question(question, restated):
+    assert ask(question).understood_as == restated
+
+
+def test_every_flag_of_the_lexicon_is_accounted_for():
+    kinds = {kind for symbols in phrase_table().values() for kind, _ in symbols}
+    assert {kind for kind in kinds if kind.islower()} <= ACCOUNTED_FLAGS
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_inserted_word_changes_the_query_or_gives_a_gap(seed):
+    names, chance = Names(HOME, VOCABULARY), random.Random(seed)
+    questions = [text for text, _ in COUNTS + SIZES + DISTANCES + RELATIONS + DIRECTIONS + ANSWERS]
+    lost, understood_count = [], 0
+    for _ in range(600):
+        question, word = chance.choice(questions), chance.choice(WORDS_THAT_MATTER)
+        # A word cannot add what the question says already.
+        if word.split()[-1] in question or word in restate(parse(question, names)[0], names):
+            continue
+        words = question.rstrip("?").split()
+        words.insert(chance.randrange(1, len(words) + 1), word)
+        changed = " ".join(words) + "?"
+        try:
+            after = parse(changed, names)
+        except NotUnderstoodError:
+            continue
+        understood_count += 1
+        # A word that lands in a remark is reported with that remark.
+        is_reported = any(note.startswith(IGNORED_NOTE_PREFIX) for note in after[0].notes)
+        before = [replace(reading, notes=()) for reading in parse(question, names)]
+        if not is_reported and any(replace(reading, notes=()) in before for reading in after):
+            lost.append(changed)
+    assert understood_count > 30
+    assert lost == []
+
+
+def test_the_misread_questions_all_get_their_values(data, s_agent, tmp_path):
+    path = tmp_path / "flat.db"
+    s_agent("import", data / "misread/flat.json", "--map", path)
+    s_agent("edit", "--map", path, "region", "kitchen", 5, 0, 9, 6)
+    report = json.loads(
+        s_agent("eval", data / "misread/questions.jsonl", "--map", path, "--json").out
+    )
+    assert report["total"]["right_rate"] == 1
