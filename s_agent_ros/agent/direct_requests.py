@@ -13,6 +13,7 @@ from s_agent_ros.agent.language.queries import (
     Reading,
 )
 from s_agent_ros.agent.planning import Moves, Proposal, Question, Request
+from s_agent_ros.agent.rules.conversation import Conversation
 from s_agent_ros.agent.rules.grounder import Grounder
 from s_agent_ros.agent.rules.noun_resolver import NounResolver
 from s_agent_ros.errors import InputError
@@ -30,7 +31,7 @@ _KINDS_TO_GROUND = ("found", "placed", "things")
 
 def plan_find(description: Question, workspace: Workspace) -> Moves[None]:
     """Find every object that fits the description, and make those objects the answer's focus."""
-    grounder = Grounder(workspace, (), None)
+    grounder = Grounder(workspace, Conversation())
     grounder.reading = _parse_description(description.text, workspace)
     objects = workspace.placed((yield from grounder.ground_some(grounder.reading.query.things[0])))
     call = Metric3d(object_ids=ids_of(objects))
@@ -48,7 +49,7 @@ def plan_find(description: Question, workspace: Workspace) -> Moves[None]:
 def plan_call(name: str, arguments: Question, workspace: Workspace) -> Moves[None]:
     """Call one tool, after detecting and placing the objects that its arguments name."""
     call = _parse_call(name, arguments.text)
-    resolver = NounResolver(workspace, (), None)
+    resolver = NounResolver(workspace, Conversation())
     for words in _names_to_ground(call):
         yield from resolver.resolve(NounPhrase(words), for_counting=name == "count")
     request = Request("The caller asked for it.", call, "Its result.")

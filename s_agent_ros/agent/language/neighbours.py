@@ -5,6 +5,7 @@ from itertools import dropwhile, pairwise
 
 from s_agent_ros.agent.language.symbols import (
     EDGE,
+    HAVING_WORDS,
     MODIFIER_KINDS,
     NOUN_KINDS,
     QUESTION_KINDS,
@@ -22,7 +23,6 @@ _KINDS_BEFORE_AN_OBJECT = {
     "_TO", "_FROM", "_OF", "_AND", "_OR", "_BETWEEN", "_THAN", "_RELATIVE", "_FACING",
     "_FACING_AWAY", "_EITHER_WAY", "_NEAR_OR_FAR", "REL", "SIDE", "NEAREST",
 }  # fmt: skip
-_HAVING_WORDS = {"has", "have", "having", "got"}
 _MEASURING_KINDS = {"DIM", "RANK", "SIZED", "UNIT", "HOW_MANY", "_HOW", "_DISTANCE", "NEAREST"}
 
 
@@ -39,7 +39,7 @@ def resolve_in_context(result: Tokens) -> None:
         if token.kind == "HOW_MANY":
             result.add_flag(Flag("unit", token.text), token.value)
             resolved.append(replace(token, kind="_HOW"))
-        elif token.kind == "OFF_FLOOR" and any(other.kind in _MEASURING_KINDS for other in tokens):
+        elif token.kind == "OFF_FLOOR" and _measures_height(tokens):
             # 'Off the floor' is a height after an amount or a size, and else a place of its own.
             for kind in ("elevated", "from_floor"):
                 result.add_flag(Flag(kind, token.text, previous.kind, following.kind), "")
@@ -51,6 +51,11 @@ def resolve_in_context(result: Tokens) -> None:
         else:
             _append_symbol(resolved, _disambiguate(token, previous, following, tokens), following)
     result.symbols = resolved[2:]
+
+
+def _measures_height(tokens: list[Token]) -> bool:
+    # 'The lowest thing off the floor' is one of those that are not on it.
+    return any(token.kind in _MEASURING_KINDS and token.text != "lowest" for token in tokens)
 
 
 def _append_symbol(resolved: list[Token], token: Token, following: Token) -> None:
@@ -77,7 +82,7 @@ def _append_symbol(resolved: list[Token], token: Token, following: Token) -> Non
 def _starts_a_possession(token: Token, previous: Token) -> bool:
     """Decide whether 'has' before the token is a verb of its own, as in 'the desk has a lamp'."""
     return (
-        not _HAVING_WORDS.isdisjoint(token.lead_in)
+        not HAVING_WORDS.isdisjoint(token.lead_in)
         and (previous.kind in (*NOUN_KINDS, "OWN_AREA", "IT", "_NOT") or token.kind == "MORE")
         and previous.kind != "AREA"
         and token.kind in ("NAME", "ANYTHING", "NUMBER", "LIMIT", "ONLY", "MORE", "NEITHER")

@@ -37,7 +37,7 @@ class NounPhrase:
     """The operator that goes with an indefinite number: '>=' in 'at least two chairs'."""
     is_plural: bool = False
     excluding: tuple[NounPhrase, ...] = ()
-    earlier_focus_ids: tuple[str, ...] | None = None
+    earlier_referents: tuple[str, ...] | None = None
     """What a pronoun meant in its own question, if a follow-up has taken it over from there."""
     as_worded: str = field(default="", compare=False)
 
@@ -101,6 +101,8 @@ class Superlative:
     """How many of the leaders are meant, as in 'the two tallest'."""
     counted: Condition | None = None
     """What is counted for each object, as in 'with the most cups on it'."""
+    lacks_than: bool = field(default=False, compare=False)
+    """Whether it is worded as 'taller', and neither as 'tallest' nor as 'the taller'."""
 
 
 @dataclass(frozen=True)
@@ -169,6 +171,8 @@ class MeasureQuery(Query):
     """How the sizes of several objects make one amount."""
     presumes: Literal["more", "less"] | None = None
     """What 'how much taller' or 'how much shorter' takes for granted about the first object."""
+    may_mean_face: bool = field(default=False, compare=False)
+    """Whether a footprint was worded only as 'area', which of a door means its face."""
 
 
 @dataclass(frozen=True)

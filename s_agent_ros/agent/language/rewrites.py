@@ -52,7 +52,7 @@ _REWRITES = [
     (r"'re\b", " are"),
     (r"\b(\w+er|more|less)((?: \w+){0,3}?) then\b(?! ?[,.?!]|$)", r"\1\2 than"),
     # A question tag does not negate the question.
-    (r", (have|has|is|are|do|does|did) (not )?(you|it|there|they|we)( not)?\W*$", ""),
+    (r", (have|has|is|are|do|does|did) (not )?(you|it|there|they|we)\W*$", ""),
     (r"(?<=\w) (is not it|are not they)\W*$", ""),
     # What is named only to be set aside, as in 'in feet, not metres', asks for nothing.
     (r", not (in )?(met(re|er)s|cm|centimet(re|er)s|feet|inches)\b", ""),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 NOUN_KINDS = {"NAME", "ANYTHING", "ONE"}
+HAVING_WORDS = {"has", "have", "having", "got"}
 MODIFIER_KINDS = {"RANK", "SIZED", "NEAREST", "NUMBER", "ORDINAL"}
 QUESTION_KINDS = {
     "DIM", "_DISTANCE", "_WHERE", "_COUNT", "_ANGLE", "BEARING", "_WAY", "_DIFFERENCE",

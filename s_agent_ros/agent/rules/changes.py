@@ -11,8 +11,8 @@ from s_agent_ros.agent.language.queries import (
     Reading,
 )
 from s_agent_ros.agent.planning import Moves, Proposal
+from s_agent_ros.agent.rules.conversation import Referents
 from s_agent_ros.agent.rules.grounder import Grounder
-from s_agent_ros.agent.rules.noun_resolver import Referents
 from s_agent_ros.tools.relations.regions import CURRENT_REGION
 from s_agent_ros.tools.result import ids_of, listed
 from s_agent_ros.tools.spatial.history import History, known_objects
@@ -83,10 +83,11 @@ def _subjects(phrase: NounPhrase, grounder: Grounder) -> Moves[Referents]:
     is_plain = not (
         phrase.conditions or phrase.superlative or phrase.excluding or phrase.article == "other"
     )
-    if is_plain and phrase.refers_to == "focus" and grounder.focus_ids:
-        return grounder.focus_ids
-    if is_plain and phrase.refers_to == "focus" and grounder.topic:
-        phrase = replace(phrase, words=grounder.topic, refers_to="name")
+    if is_plain and phrase.refers_to == "focus":
+        # Even a singular pronoun may take in several objects here: each has its own history.
+        referents = grounder.conversation.referents(phrase) or grounder.conversation.focus_ids
+        if referents and all(known_objects(name, grounder.workspace) for name in referents):
+            return referents
     if is_plain and known_objects(phrase.words, grounder.workspace):
         return (phrase.words,)
     if not is_plain and (phrase.is_plural or phrase.words == ANY_CLASS or phrase.article == "a"):

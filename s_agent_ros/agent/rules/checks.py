@@ -5,9 +5,9 @@ from dataclasses import replace
 from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.queries import ASKER, NotUnderstoodError, NounPhrase, Superlative
 from s_agent_ros.agent.planning import Moves, Proposal
+from s_agent_ros.agent.rules.conversation import Referents
 from s_agent_ros.agent.rules.counts import count_objects, yes_or_no
 from s_agent_ros.agent.rules.grounder import Grounder
-from s_agent_ros.agent.rules.noun_resolver import Referents
 from s_agent_ros.tools.result import GapError, ids_of, listed
 from s_agent_ros.tools.wording.names import ANY_CLASS
 

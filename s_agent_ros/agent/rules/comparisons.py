@@ -5,16 +5,24 @@ from typing import Any, cast
 from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.queries import ASKER
 from s_agent_ros.agent.planning import Moves, Proposal
+from s_agent_ros.agent.rules.conversation import Referents
 from s_agent_ros.agent.rules.counts import yes_or_no
 from s_agent_ros.agent.rules.grounder import Grounder
-from s_agent_ros.agent.rules.noun_resolver import Referents
-from s_agent_ros.tools.relations.boxes import RESTING_M
+from s_agent_ros.tools.relations.boxes import RESTING_M, is_upright_sheet
 from s_agent_ros.tools.result import GapError, Result
 from s_agent_ros.tools.spatial.measure import METRES_PER_UNIT, Measure
 
 
 def answer_measure(query: queries.MeasureQuery, grounder: Grounder) -> Moves[Proposal]:
     object_ids = yield from _objects_to_measure(query, grounder)
+
+    if query.may_mean_face and query.quantity == "footprint":
+        for item in grounder.workspace.placed(object_ids):
+            if is_upright_sheet(item.box):
+                raise GapError(
+                    f"The 'area' of {item.object_id} may be that of its face or of its footprint.",
+                    "Ask for its dimensions, or for its footprint.",
+                )
 
     def measure(quantity: Any) -> Moves[Result]:
         call = Measure(

@@ -14,7 +14,7 @@ from s_agent_ros.agent.language.queries import (
     Superlative,
 )
 from s_agent_ros.agent.planning import Moves
-from s_agent_ros.agent.rules.noun_resolver import Referents
+from s_agent_ros.agent.rules.conversation import Referents
 from s_agent_ros.tools.relations.filters import BESIDE_M
 from s_agent_ros.tools.relations.regions import CURRENT_REGION
 from s_agent_ros.tools.result import Result

@@ -8,10 +8,11 @@ from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.queries import ASKER, Condition, NounPhrase, Superlative
 from s_agent_ros.agent.planning import Moves, Proposal
 from s_agent_ros.agent.rules.conditions import condition_arguments
+from s_agent_ros.agent.rules.conversation import Referents
 from s_agent_ros.agent.rules.grounder import Grounder
-from s_agent_ros.agent.rules.noun_resolver import Referents
 from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.tools.evidence import absence
+from s_agent_ros.tools.relations.boxes import is_upright_sheet
 from s_agent_ros.tools.result import GapError, Result, ids_of, listed
 from s_agent_ros.tools.spatial.count import Count
 from s_agent_ros.tools.spatial.history import History, known_objects
@@ -132,11 +133,17 @@ def answer_identify(query: queries.IdentifyQuery, grounder: Grounder) -> Moves[P
         phrase = replace(phrase, superlative=Superlative("distance", "least", anchor))
     if phrase.superlative and phrase.superlative.count == 1:
         names = yield from grounder.ground_some(replace(phrase, superlative=None))
+        if phrase.refers_to == "focus" and len(grounder.workspace.placed(names)) < 2:
+            raise queries.NotUnderstoodError(
+                "It is not clear which things are to be compared.", "Name them, or their class."
+            )
         result = yield from grounder.rank(names, phrase.superlative)
     else:
         # If the map has no object of the class at all, the outcome is a Gap and not 'nothing'.
         yield from grounder.ground_some(replace(phrase, conditions=()))
         result = yield from count_objects((phrase,), grounder)
+        if not result.chosen:
+            yield from _check_asks_what_rests_there(phrase, grounder)
     class_name = grounder.workspace.names.class_of(phrase.words)
     is_general = class_name == ANY_CLASS or class_name in grounder.workspace.vocabulary.groups
     expects_one = phrase.refers_to == "name" and not is_general and not phrase.is_plural
@@ -146,6 +153,19 @@ def answer_identify(query: queries.IdentifyQuery, grounder: Grounder) -> Moves[P
     return Proposal.of(
         result, value=classes[0] if len(classes) == 1 else classes, focus=result.chosen
     )
+
+
+def _check_asks_what_rests_there(phrase: NounPhrase, grounder: Grounder) -> Moves[None]:
+    """'What is on the tv?' asks what it shows, so 'nothing' would be no answer."""
+    match phrase.conditions:
+        case (Condition("on", (anchor,), negate=False, reverse=False),):
+            for item in grounder.workspace.placed((yield from grounder.ground_all(anchor))):
+                if is_upright_sheet(item.box):
+                    raise GapError(
+                        f"Nothing rests on {item.object_id}, and the map cannot read what is "
+                        "shown or hung 'on' it.",
+                        "Ask for its best view, and look.",
+                    )
 
 
 def _name_object(phrase: NounPhrase, grounder: Grounder) -> Moves[Proposal]:

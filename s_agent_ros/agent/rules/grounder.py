@@ -14,7 +14,8 @@ from s_agent_ros.agent.language.queries import (
 )
 from s_agent_ros.agent.planning import Moves, Request
 from s_agent_ros.agent.rules import conditions
-from s_agent_ros.agent.rules.noun_resolver import NounResolver, Referents
+from s_agent_ros.agent.rules.conversation import Conversation, Referents
+from s_agent_ros.agent.rules.noun_resolver import NounResolver
 from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools.lifting.placement import CameraPose
@@ -45,8 +46,8 @@ class AmbiguityError(GapError):
 class Grounder(NounResolver):
     """Applies a noun phrase's conditions and superlative to the objects that its noun may mean."""
 
-    def __init__(self, workspace: Workspace, focus_ids: Referents, topic: str | None) -> None:
-        super().__init__(workspace, focus_ids, topic)
+    def __init__(self, workspace: Workspace, conversation: Conversation) -> None:
+        super().__init__(workspace, conversation)
         self.reading: Reading
         self.bindings: dict[NounPhrase, str] = {}
         """The object that each ambiguous phrase is assumed to mean in the current attempt."""
@@ -156,15 +157,16 @@ class Grounder(NounResolver):
                 excluded = yield from (self.ground_some if is_named else self.ground_all)(other)
                 left_out.update(ids_of(self.workspace.placed(excluded)))
             return tuple(object_id for object_id in object_ids if object_id not in left_out)
+        focus_ids = self.conversation.focus_ids
         if phrase.article == "other":
-            known = {*self._grounded_ids, *self.bindings.values()} or set(self.focus_ids)
+            known = {*self._grounded_ids, *self.bindings.values()} or set(focus_ids)
             if known.isdisjoint(object_ids):
                 raise NotUnderstoodError(
                     f"It is not clear other than which {phrase.words}.", "Name that one too."
                 )
             return tuple(object_id for object_id in object_ids if object_id not in known)
         # 'That chair' is a chair of the previous answer, if that answer had any.
-        in_focus = tuple(object_id for object_id in object_ids if object_id in self.focus_ids)
+        in_focus = tuple(object_id for object_id in object_ids if object_id in focus_ids)
         return in_focus or names
 
     def test_condition(

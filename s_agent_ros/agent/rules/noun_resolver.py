@@ -8,6 +8,7 @@ from s_agent_ros.agent.language.queries import (
     NounPhrase,
 )
 from s_agent_ros.agent.planning import Moves, Request
+from s_agent_ros.agent.rules.conversation import Conversation, Referents
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.evidence.detect import Detect, UnknownWordError
 from s_agent_ros.tools.evidence.grounding import VlmGround
@@ -19,20 +20,15 @@ from s_agent_ros.tools.workspace import Workspace
 
 _MAX_DETECTED_SINGLY = 8
 
-Referents = tuple[str, ...]
-"""Object ids, or a detected class name that stands for all the objects of that class."""
-
 
 class NounResolver:
     """Resolves nouns to objects, and records its assumptions and how they limit confidence."""
 
-    def __init__(self, workspace: Workspace, focus_ids: Referents, topic: str | None) -> None:
-        """`topic` is the class that 'one' stands for in a follow-up."""
+    def __init__(self, workspace: Workspace, conversation: Conversation) -> None:
         self.workspace = workspace
-        self.focus_ids = focus_ids
+        self.conversation = conversation
         self.assumptions: list[str] = []
         self.ceiling: Confidence = "high"
-        self.topic = topic
         self._results: dict[tuple[object, ...], Result] = {}
 
     def resolve(self, phrase: NounPhrase, *, for_counting: bool) -> Moves[Referents]:
@@ -67,11 +63,8 @@ class NounResolver:
 
     def _resolve_pronoun(self, phrase: NounPhrase) -> Moves[Referents]:
         """Resolve 'it', 'them' or 'one' from the previous answer."""
-        names = self.focus_ids
-        if self.topic and (not names or (len(names) == 1 and phrase.words == "one")):
-            names = (self.topic,)
-        is_one_of_many = phrase.words == "it" and not phrase.is_plural and len(names) > 1
-        if not names or is_one_of_many:
+        names = self.conversation.referents(phrase)
+        if not names:
             raise NotUnderstoodError(
                 f"It is not clear what '{phrase.as_worded}' refers to.",
                 "Name the thing, or ask within one conversation (--conversation).",

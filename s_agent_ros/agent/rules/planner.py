@@ -16,10 +16,10 @@ from s_agent_ros.agent.language.queries import (
 from s_agent_ros.agent.language.restatement import restate
 from s_agent_ros.agent.planning import Moves, Proposal, Question
 from s_agent_ros.agent.rules import changes, checks, comparisons, counts, places
+from s_agent_ros.agent.rules.conversation import Conversation
 from s_agent_ros.agent.rules.grounder import AmbiguityError, Grounder
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.result import GapError, ids_of, listed
-from s_agent_ros.tools.wording.names import ANY_CLASS, Names
 from s_agent_ros.tools.workspace import Workspace
 
 # At most this many combinations of objects are tried for a question's ambiguous phrases.
@@ -51,10 +51,9 @@ _ANSWER_FUNCTIONS: dict[type[queries.Query], Callable[[Any, Grounder], Moves[Pro
 
 def plan_by_rules(question: Question, workspace: Workspace) -> Moves[None]:
     """Parse the question, yield the tool calls that answer it, and then yield the proposal."""
-    previous = _previous_reading(question, workspace.names)
-    readings = parse(question.text, workspace.names, previous)
-    focus_ids = question.earlier[-1].focus_ids if question.earlier else ()
-    grounder = Grounder(workspace, focus_ids, _topic(previous, workspace.names))
+    conversation = Conversation.of(question.earlier, workspace.names)
+    readings = parse(question.text, workspace.names, conversation.previous)
+    grounder = Grounder(workspace, conversation)
 
     # A reading that fails, as by naming an absent object, is taken not to be the intended reading.
     proposals, answered, failures = [], [], []
@@ -84,25 +83,6 @@ def plan_by_rules(question: Question, workspace: Workspace) -> Moves[None]:
         ),
         assumptions=(*notes, *grounder.assumptions, *proposal.assumptions),
     )
-
-
-def _previous_reading(question: Question, names: Names) -> Reading | None:
-    reading = None
-    for turn in question.earlier:
-        try:
-            reading = parse(turn.question, names, reading)[0]
-        except NotUnderstoodError:
-            reading = None
-    return reading
-
-
-def _topic(previous: Reading | None, names: Names) -> str | None:
-    """Return the class that the previous question was about."""
-    for phrase in previous.query.things if previous else ():
-        if phrase.refers_to == "name" and phrase.words != ANY_CLASS:
-            item = names.by_id(phrase.words)
-            return item.class_name if item else phrase.words
-    return None
 
 
 def _answer_reading(

@@ -129,11 +129,16 @@ def _least_inset_m(box: Box, overhang_m: float) -> float:
 
     An upright sheet at the very edge could not stand there: it hangs on the wall behind.
     """
-    vertical, shorter, _ = box.axes_by_role
-    height_m, thickness_m = box.extent[[vertical, shorter]]
-    if thickness_m < _SHEET_THICKNESS_SHARE * height_m:
-        return float(_SHEET_ROOM_SHARE * height_m - thickness_m / 2)
-    return -overhang_m
+    if not is_upright_sheet(box):
+        return -overhang_m
+    height_m, thickness_m = box.extent[list(box.axes_by_role[:2])]
+    return float(_SHEET_ROOM_SHARE * height_m - thickness_m / 2)
+
+
+def is_upright_sheet(box: Box) -> bool:
+    """Return whether the box is shaped like a door or a picture."""
+    height_m, thickness_m = box.extent[list(box.axes_by_role[:2])]
+    return bool(thickness_m < _SHEET_THICKNESS_SHARE * height_m)
 
 
 def _inset_m(point: Floats, box: Box) -> float:

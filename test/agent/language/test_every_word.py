@@ -87,6 +87,16 @@ ANSWERS = [
     ("I am at the sink facing the sofa. I do a 180. Is the tv on my left or right?", "left"),
     ("I'm at the sink facing the sofa and turn 90 degrees right. Is the tv behind me?", False),
     ("I'm at the sink facing the sofa. I spin a full 360. Is the tv left or right of me?", "right"),
+    # Who holds what, and which size is meant
+    ("What does the sofa have on it?", "backpack_1"),
+    ("What has table_1 got under it?", "trash_can_1"),
+    ("How many cups does the big table have on it?", 1),
+    ("Is the laptop back on table_1?", True),
+    ("How tall is the plant from the floor?", 1),
+    ("How low is the picture?", 1.4),
+    ("How much floor space do the chairs take up?", 0.48),
+    ("What is the lowest thing off the floor?", "cup_2"),
+    ("Have you seen two chairs?", True),
     # A claim that is to be checked
     ("I thought there were five chairs. How many are there really?", 3),
 ]
@@ -103,6 +113,33 @@ FOLLOW_UPS = [
     (["Is the fridge taller than the plant?", "By how much?"], 0.8),
     (["What is the tallest thing?", "And the second?"], "plant_1"),
     (["At the sink facing the sofa, is the tv left or right?", "I turn around. And now?"], "left"),
+    # A comparative compares with what came before.
+    (["How tall is the fridge?", "Is the plant taller?"], False),
+    (["How tall is the fridge?", "Is the plant shorter?"], True),
+    (["How long is table_1?", "Is there a longer table?"], False),
+    (["How tall is the plant?", "Which things are taller?"], "refrigerator_1"),
+    (["Is the fridge taller than the sofa?", "And wider?"], False),
+    # A missing noun stands for the things under discussion.
+    (["How tall is the fridge?", "And the plant?", "Which is shorter?"], "plant_1"),
+    (["How tall is the fridge?", "And the plant?", "Which one is taller?"], "refrigerator_1"),
+    (["How tall is the fridge?", "And the plant?", "How tall are they together?"], 2.8),
+    (["Which is taller, the plant or the sofa?", "Which is longer?"], "sofa_1"),
+    (["Where is the plant?", "And the sofa?", "Are they both in the lounge?"], False),
+    (["How many cups are there?", "Which is the tallest?"], "cup_2"),
+    (["How many cups are there?", "Which are in the study?"], "cup_1"),
+    (["What is the tallest thing in the lounge?", "What is the second tallest?"], "sofa_1"),
+    (["What is on table_1?", "How many are cups?"], 1),
+    (["What is on table_2?", "Any laptops?"], False),
+    (["How many chairs are in the study?", "How many are in the lounge?"], 1),
+    (["How many chairs are in the study?", "Is there one in the lounge?"], True),
+    (["How many chairs are in the study?", "How many are there in total?"], 3),
+    (["How many cups are on table_1?", "What about the small table?"], 1),
+    (["How tall is the cup?", "the one in the lounge", "And the fridge?"], 1.8),
+    # A pronoun keeps its meaning.
+    (["Is there a cup on table_1?", "Is there a laptop on it?"], True),
+    (["Which cup is on table_1?", "What else is on it?"], "laptop_1"),
+    (["Where is table_1?", "Is there a cup on it?", "And a laptop?"], True),
+    (["How many chairs?", "How many of them are in the study?", "And in the lounge?"], 1),
 ]
 GAPS = [
     ("Where can I sit?", "sit"),
@@ -117,6 +154,29 @@ GAPS = [
     ("How tall are the four chairs together?", "not 4"),
     ("How much taller is the plant than the fridge?", "other way round"),
     ("How many chairs are stacked?", "stacked"),
+    ("Is the plant taller?", "compare with"),
+    ("Is there a bigger sofa?", "compare with"),
+    ("What is the area of the picture?", "area"),
+    ("What is on the tv?", "shown"),
+    ("Was the backpack ever on table_1?", "ever"),
+    ("How many kinds of cup are there?", "kinds"),
+    ("I'm at the sofa but I was at the fridge. How far is the tv?", "two places"),
+    ("I'm at the sofa and you're at the fridge. How far am I from the tv?", "two places"),
+]
+UNCLEAR_FOLLOW_UPS = [
+    ["How many chairs are there?", "Plus tables?"],
+    ["How many chairs are there?", "And tables?", "How many in total?"],
+    ["How many chairs are in the study?", "And the rest?"],
+    ["How many chairs are there?", "And the price?"],
+    ["How many cups are on table_1?", "And the others?"],
+    ["Is there a chair in the study?", "All of them?"],
+    ["Is there a chair in the study?", "Only one?"],
+    ["Is the laptop on table_1?", "How many cups are on it?"],
+    ["How far is the sofa from the tv?", "How long is that in feet?"],
+    ["How far is the sofa from the tv?", "Is it longer than 3 m?"],
+    ["How tall is the sofa?", "What else?"],
+    ["How tall is the sofa?", "What is taller?"],
+    ["How tall is the sofa?", "Which is taller?"],
 ]
 # fmt: on
 WORDS_THAT_MATTER = [
@@ -151,6 +211,12 @@ def test_a_question_that_looks_like_a_simpler_one_gets_its_own_answer(question, 
 @pytest.mark.parametrize(("questions", "value"), FOLLOW_UPS)
 def test_a_follow_up_keeps_all_that_it_does_not_change(questions, value):
     assert_gives(converse(*questions, scene=HOME), value)
+
+
+@pytest.mark.parametrize("questions", UNCLEAR_FOLLOW_UPS)
+def test_a_follow_up_that_could_mean_two_things_is_a_gap(questions):
+    answer = converse(*questions, scene=HOME)
+    assert answer.status == "gap", answer.understood_as
 
 
 @pytest.mark.parametrize(("question", "word"), GAPS)

@@ -216,14 +216,21 @@ def _sight(flag: Flag, use: _Use) -> bool:
     return "now" not in use.tokens.flags["sight"] and not use.has_viewpoint
 
 
+def _ever(flag: Flag, use: _Use) -> bool:
+    """The map knows whether a cup was ever seen, but not whether it was ever on the desk."""
+    is_plain = use.asks(queries.ExistsQuery) and not use.things[0].conditions
+    return use.asks(queries.HistoryQuery) or (flag.text == "ever" and is_plain)
+
+
+def _is_general(use: _Use) -> bool:
+    words = use.things[0].words if use.things else ""
+    return words == ANY_CLASS or bool(use.names.group_classes(use.names.class_of(words) or ""))
+
+
 def _kind(flag: Flag, use: _Use) -> bool:
     """'What kind of thing?' asks for a class. 'What kind of chair?' asks for more than that."""
-    words = use.things[0].words if use.things else ""
-    is_general = words == ANY_CLASS or bool(
-        use.names.group_classes(use.names.class_of(words) or "")
-    )
     return flag.previous_kind not in ("WHICH", "_COUNT") or (
-        is_general and flag.previous_kind == "WHICH"
+        _is_general(use) and flag.previous_kind == "WHICH"
     )
 
 
@@ -244,7 +251,9 @@ _ACCOUNTS: dict[str, Callable[[Flag, _Use], bool]] = {
     ),
     # These are idle only in some places of a clause.
     "exclamation": lambda flag, use: not flag.previous_kind and flag.next_kind != "NAME",
-    "follow": lambda flag, use: not flag.previous_kind or flag.text == "and",
+    "follow": lambda flag, use: (
+        flag.text == "and" or not (flag.previous_kind or flag.text in ("plus", "as well as"))
+    ),
     "opener": lambda flag, use: not flag.previous_kind,
     "link": lambda flag, use: (
         bool(flag.next_kind or not flag.previous_kind)
@@ -266,7 +275,7 @@ _ACCOUNTS: dict[str, Callable[[Flag, _Use], bool]] = {
     "placed": _placed,
     "kind": _kind,
     "kinds": lambda flag, use: (
-        getattr(use.reading.query, "counts_classes", False)
+        (getattr(use.reading.query, "counts_classes", False) and _is_general(use))
         or (flag.previous_kind == "WHICH" and _kind(flag, use))
     ),
     "by_size": lambda flag, use: use.is_about(*use.tokens.flags["by_size"]),
@@ -282,7 +291,7 @@ _ACCOUNTS: dict[str, Callable[[Flag, _Use], bool]] = {
     "future": _future,
     "supposing": lambda flag, use: use.has_viewpoint or use.reading.viewpoint != Viewpoint(),
     "perfect": lambda flag, use: use.has_flag("placed", "exists") or use.asks(queries.HistoryQuery),
-    "ever": lambda flag, use: flag.text == "ever" or use.asks(queries.HistoryQuery),
+    "ever": _ever,
     "recently": lambda flag, use: use.asks(queries.HistoryQuery),
     "hereabouts": _hereabouts,
     "everywhere": _always,

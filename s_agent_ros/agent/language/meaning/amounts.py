@@ -83,8 +83,15 @@ class AmountRules(PhraseRules):
         combine: Any = None
         if is_group and self.flags.keys() & {"total", "together", "mean"}:
             combine = "mean" if "mean" in self.flags else "total"
-        require(combine or not others)
         dimension, adjective = find_token("DIM", parts), find_token("SIZED", parts)
+        # Space adds up, so that of 'the chairs' is that of them all, unlike their height.
+        is_space = dimension is not None and dimension.value in ("footprint", "volume")
+        is_each = any(
+            flag.text.startswith(("each", "every")) for flag in self.all_tokens.flag_phrases
+        )
+        if is_space and is_group and not (combine or others or is_each):
+            combine = "total"
+        require(combine or not others)
         quantity: Any
         if dimension:
             # 'How long was the laptop on the desk?' asks for a span of time.
@@ -98,7 +105,7 @@ class AmountRules(PhraseRules):
             quantity = dimension.value
             if quantity == "length" and "axis" in self.flags:
                 quantity = self.flags["axis"][0]
-        elif adjective and adjective.text == "high":
+        elif adjective and adjective.text in ("high", "low"):
             quantity = "high"
         elif adjective:
             quantity = adjective.value[:-1].replace("volume", "length")
@@ -106,7 +113,11 @@ class AmountRules(PhraseRules):
             require("unit" in self.flags and self.flags.keys() & {"area", "volume", "elevated"})
             quantity = "height" if "elevated" in self.flags else "length"
         require(not combine or quantity not in ("dimensions", "high"))
-        return queries.MeasureQuery(tuple(phrases), quantity, combine=combine)
+        is_area = dimension is not None and dimension.text in ("area", "areas", "how much area")
+        may_mean_face = (is_area or "area" in self.flags) and "top" not in self.flags
+        return queries.MeasureQuery(
+            tuple(phrases), quantity, combine=combine, may_mean_face=may_mean_face
+        )
 
     def length(self, word: Token) -> str:
         """Accept the redundant 'how big' in 'How big is the sofa's footprint?'."""

@@ -45,6 +45,7 @@ class CheckRules(PhraseRules):
         subject = subjects[0] if subjects else ASKER
         # 'And the cup on the desk?' is a follow-up, and 'the desk with the lamp' is no question.
         require(self.flags.keys() & {"polar", "having"} or "follow" not in self.flags)
+        require("polar" in self.flags or subject.words != "one")
         has_with = any(word.text == "with" for word in self.tokens)
         require("having" in self.flags or not (has_with and getattr(predicate, "reverse", False)))
         if isinstance(predicate, Superlative):

@@ -36,12 +36,6 @@ class ChoiceRules(PhraseRules):
 
     def identify(self, *parts: object) -> Query:
         (noun,) = parts_of_type(NounPhrase, parts) or [ANYTHING]
-        if (
-            not parts_of_type(NounPhrase, parts)
-            and "follow" in self.flags
-            and parts_of_type(Token, parts)[0].text == "which"
-        ):
-            noun = replace(FOCUS, words="one")
         subject = self.restricted(noun, parts)
         if (
             subject.article == "other"
@@ -50,6 +44,7 @@ class ChoiceRules(PhraseRules):
         ):
             # 'What else is there?' is about the place of the question before.
             subject = replace(subject, conditions=follow_ups.places_of(self.previous.query))
+            require(subject.conditions or isinstance(self.previous.query, queries.IdentifyQuery))
         # 'What is on both tables?' may ask for two lists.
         is_held = any(
             getattr(part, "relation", "") in ("on", "inside", "under")
@@ -76,6 +71,15 @@ class ChoiceRules(PhraseRules):
             restriction = self.reversed_relation(anchor, word)
         noun = nouns[0] if nouns else ANYTHING
         return queries.IdentifyQuery((self.restricted(noun, (restriction,)),))
+
+    def had(self, *parts: Any) -> Query:
+        """Read 'What does the desk have on it?' and 'How many cups has it got on top?'."""
+        require("having" in self.flags)
+        *nouns, holder = parts_of_type(NounPhrase, parts)
+        word = cast(Token, find_token("REL", parts))
+        require(holder.article != "a" and self.is_said_before_having(word))
+        subject = self.restricted(nouns[0] if nouns else ANYTHING, (self.related(word, holder),))
+        return (queries.CountQuery if self.has("_COUNT") else queries.IdentifyQuery)((subject,))
 
     def faced(self) -> Token:
         return Token("REL", "faced_by", "facing")

@@ -18,7 +18,7 @@ from s_agent_ros.agent.language.queries import (
     NounPhrase,
     SizeComparison,
 )
-from s_agent_ros.agent.language.symbols import Token
+from s_agent_ros.agent.language.symbols import HAVING_WORDS, Token
 from s_agent_ros.tools.relations.filters import Relation
 from s_agent_ros.tools.relations.sectors import Sector
 from s_agent_ros.tools.spatial.measure import Threshold
@@ -102,13 +102,19 @@ class ConditionRules(SizeRules):
         return "or"
 
     def reversed_relation(
-        self, phrase: NounPhrase, word: Token | None = None, _: object = None
+        self, phrase: NounPhrase, word: Token | None = None, pronoun: object = None
     ) -> Condition:
         """Read a reversed relation, as in 'with a lamp on it' or 'that the lamp is on'."""
         require(word is None or word.value != "same_region")
+        require(pronoun is None or self.has("_WITH") or "having" in self.flags)
+        require(word is None or not self.is_said_before_having(word))
         # 'The table with chairs' does not have them on it.
         require(word or not self.names.stands_on_floor(phrase.words))
         return replace(self.related(word or Token("REL", "on", "with"), phrase), reverse=True)
+
+    def is_said_before_having(self, relation: Token) -> bool:
+        """Return whether the noun before the relation is the holder, as in 'the desk has on it'."""
+        return not HAVING_WORDS.isdisjoint(relation.lead_in)
 
     def between(self, *ends: NounPhrase) -> Condition:
         require(all(end.number is None for end in ends) or (len(ends) == 1 and ends[0].number == 2))

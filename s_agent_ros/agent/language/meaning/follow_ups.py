@@ -103,6 +103,9 @@ def _with_subject(query: Query, phrase: NounPhrase, names: Names) -> Query:
     require(query.things)
     index = _index_of_same_class(phrase, query, names) or 0
     earlier = query.things[index]
+    # 'And the others?' and 'All of them?' do not ask the same of something else.
+    is_search = isinstance(query, SEARCH_QUERIES)
+    require(not (is_search and phrase.refers_to == "focus" and phrase.article in ("other", "all")))
     if phrase.refers_to == "focus" and phrase.words == "one":
         if (
             phrase.superlative
@@ -110,15 +113,28 @@ def _with_subject(query: Query, phrase: NounPhrase, names: Names) -> Query:
             and (earlier.superlative or isinstance(query, queries.RankingQuery))
         ):
             return _with_superlative(query, phrase.superlative)
+        compared = getattr(query, "condition", None)
+        if phrase.superlative and phrase.superlative.lacks_than and compared:
+            return _with_other_size(query, compared, phrase.superlative)
         sizes = [part for part in earlier.conditions if isinstance(part, SizeComparison)]
         if phrase.superlative and sizes:
             # After 'How many are taller than 1 m?', 'and shorter?' keeps the metre.
             require(len(sizes) == 1 and phrase.superlative.by in (sizes[0].size, "short"))
             compare: Any = "more" if phrase.superlative.compare == "most" else "less"
             return _with_condition(query, replace(sizes[0], compare=compare))
-        phrase = replace(phrase, words=earlier.words, refers_to=earlier.refers_to)
+        require(not (phrase.superlative and phrase.superlative.lacks_than))
+        require(phrase.conditions or phrase.superlative or phrase.article != "the")
+        kind = {
+            name: getattr(earlier, name) for name in ("words", "refers_to", "earlier_referents")
+        }
+        phrase = replace(phrase, **kind)
     if isinstance(query, queries.CountQuery | queries.ExistsQuery):
+        is_one_object = phrase.article == "the" and not phrase.is_plural
+        if is_one_object and names.stands_on_floor(phrase.words) and _has_anchor(earlier):
+            # After 'How many cups are on the table?', 'and the desk?' replaces the table.
+            return _with_reference(query, phrase)
         require(not phrase.superlative)
+        require(not (is_one_object and isinstance(query, queries.CountQuery)))
         return replace(
             query, things=(replace(phrase, conditions=phrase.conditions or earlier.conditions),)
         )
@@ -137,6 +153,16 @@ def _with_subject(query: Query, phrase: NounPhrase, names: Names) -> Query:
     return replace(query, things=(*query.things[:index], phrase, *query.things[index + 1 :]))
 
 
+def _with_other_size(query: Query, compared: object, comparative: Superlative) -> Query:
+    """After 'Is it taller than the sofa?', 'and wider?' keeps the sofa."""
+    size: Any = comparative.by
+    compare: Any = "more" if comparative.compare == "most" else "less"
+    match compared:
+        case SizeComparison(than=NounPhrase() as than, than_size=None) if size != "distance":
+            return _with_condition(query, SizeComparison(size, compare, than))
+    raise InvalidReadingError
+
+
 def _has_anchor(phrase: NounPhrase) -> bool:
     return len([part for part in walk(phrase) if isinstance(part, NounPhrase)]) > 1
 
@@ -153,8 +179,8 @@ def _with_reference(query: Query, phrase: NounPhrase) -> Query:
             return replace(
                 query, things=(replace(subject, superlative=replace(superlative, anchor=phrase)),)
             )
-        case queries.IdentifyQuery(
-            things=(NounPhrase(conditions=(Condition(anchors=(_,)) as last,)),)
+        case Query(things=(NounPhrase(conditions=(Condition(anchors=(_,)) as last,)),)) if (
+            isinstance(query, SEARCH_QUERIES)
         ):
             return _with_condition(query, replace(last, anchors=(phrase,)))
     raise InvalidReadingError

@@ -260,9 +260,8 @@ class NounRules(RuleContext):
     def nearest(self, *parts: object) -> Superlative:
         word = parts_of_type(Token, parts)[-1]
         anchor = first_of_type(NounPhrase, parts)
-        return Superlative(
-            "distance", "least" if word.value == "closest" else "most", anchor, _rank(parts)
-        )
+        compare: Any = "least" if word.value == "closest" else "most"
+        return Superlative("distance", compare, anchor, _rank(parts), lacks_than=_lacks_than(word))
 
     def trailing_nearest(self, *parts: object) -> Superlative:
         # 'The sofa, the nearest table' names two objects.
@@ -281,8 +280,15 @@ class NounRules(RuleContext):
         return next(index for index, other in enumerate(self.tokens) if other is word)
 
     def ranked(self, *parts: object) -> Superlative:
-        size, is_more = self.size_and_direction(parts_of_type(Token, parts)[-1])
-        return Superlative(size, "most" if is_more else "least", rank=_rank(parts))
+        word = parts_of_type(Token, parts)[-1]
+        size, is_more = self.size_and_direction(word)
+        compare: Any = "most" if is_more else "least"
+        return Superlative(size, compare, rank=_rank(parts), lacks_than=_lacks_than(word))
+
+
+def _lacks_than(word: Token) -> bool:
+    first = word.text.split()[0]
+    return not word.has_determiner and (first.endswith("er") or first in ("more", "less"))
 
 
 def _rank(parts: tuple[object, ...]) -> int:

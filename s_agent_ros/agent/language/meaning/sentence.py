@@ -9,6 +9,7 @@ from s_agent_ros.agent.language.meaning.accounting import unaccounted_word
 from s_agent_ros.agent.language.meaning.amounts import AmountRules
 from s_agent_ros.agent.language.meaning.checks import CheckRules
 from s_agent_ros.agent.language.meaning.choices import ChoiceRules
+from s_agent_ros.agent.language.meaning.omissions import OmissionRules
 from s_agent_ros.agent.language.meaning.parts import (
     ANYTHING,
     FOCUS,
@@ -43,7 +44,7 @@ from s_agent_ros.agent.language.symbols import Token
 from s_agent_ros.tools.wording.names import ANY_CLASS
 
 
-class SentenceRules(AmountRules, PlaceRules, ChoiceRules, CheckRules, TimeRules):
+class SentenceRules(AmountRules, PlaceRules, ChoiceRules, CheckRules, TimeRules, OmissionRules):
     """All the grammar's rules. This class adds the top rule and questions with no question word."""
 
     def start(self, *parts: object) -> Reading:
@@ -60,6 +61,8 @@ class SentenceRules(AmountRules, PlaceRules, ChoiceRules, CheckRules, TimeRules)
             require(named != query and not isinstance(asked, Reading))
             query = named
         query = self._narrowed(query, parts, parts.index(asked))
+        if not isinstance(asked, Reading):
+            query = self.completed(query)
         self._check_numbers(query)
 
         viewpoint = self._viewpoint_for(query, viewpoints, reading.viewpoint)
@@ -196,7 +199,8 @@ class SentenceRules(AmountRules, PlaceRules, ChoiceRules, CheckRules, TimeRules)
             quantity == "distance" and "elevated" in flags and query.things[1:] == (ASKER,)
         )
         if is_vertical and ("top" in flags or "elevated" in flags):
-            quantity = "top_above_floor" if "top" in flags else "height_above_floor"
+            is_tallness = any(word.text == "how tall" for word in self.tokens)
+            quantity = "top_above_floor" if "top" in flags or is_tallness else "height_above_floor"
             query = replace(query, things=query.things if query.combine else query.things[:1])
         require(is_vertical or "top" not in flags or quantity == "footprint")
         require("axis" not in flags or quantity in ("length", "width", "depth", "height", "high"))
@@ -287,9 +291,11 @@ class SentenceRules(AmountRules, PlaceRules, ChoiceRules, CheckRules, TimeRules)
             return queries.CheckQuery(last.anchors, replace(last, anchors=(each,), reverse=True))
         if phrase.is_counted:
             counted = self.count(replace(phrase, number=None, number_limit="=="))
-            return queries.CountQuery(
-                counted.things, (phrase.number_limit, cast(int, phrase.number))
-            )
+            # Whoever has seen three cups has seen two.
+            is_seen = "sight" in self.flags or self.flags.keys() >= {"exists", "past"}
+            is_least = is_seen and phrase.number and not self.flags.keys() & {"exactly", "total"}
+            limit = ">=" if is_least and phrase.number_limit == "==" else phrase.number_limit
+            return queries.CountQuery(counted.things, (limit, cast(int, phrase.number)))
         return queries.ExistsQuery((phrase,))
 
     def next_in_rank(self, word: Token, _: object = None) -> Reading:

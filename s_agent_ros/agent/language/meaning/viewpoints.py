@@ -28,6 +28,7 @@ class ViewpointRules(RuleContext):
                 # Only a question that tells of its steps can take one back.
                 require(len(self.flags.get("supposing", ())) > 1)
             if has_moved_on:
+                self._check_stances_follow_each_other()
                 viewpoint = step
                 continue
             if step.stand_at != ASKER:
@@ -37,6 +38,13 @@ class ViewpointRules(RuleContext):
                 viewpoint = replace(viewpoint, **cast(Any, heading))
             viewpoint = replace(viewpoint, turn_deg=viewpoint.turn_deg + step.turn_deg)
         return viewpoint
+
+    def _check_stances_follow_each_other(self) -> None:
+        """The last place named is not where the asker is if it is past, or someone else's."""
+        stances = [word.text.split() for word in self.tokens if word.kind in ("_AT", "_SEATED")]
+        persons = {words[0] for words in stances} & {"i", "you"}
+        is_past = bool(stances) and not {"was", "were", "stood", "sat"}.isdisjoint(stances[-1])
+        self.require_with_reason(len(persons) < 2 and not is_past, "It names two places to stand.")
 
     def stand(self, phrase: NounPhrase) -> Viewpoint:
         return Viewpoint(phrase)
