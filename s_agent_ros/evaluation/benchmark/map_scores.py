@@ -101,10 +101,13 @@ def score_changes(
     truths: tuple[Truth, Truth],
     hidden_ids: Sequence[str],
     vocabulary: Vocabulary,
+    *,
+    needs_class: bool = True,
 ) -> Tally:
     """Score the events in the map after the second visit.
 
     A move counts as a departure and an arrival. Any event from the first visit is a false positive.
+    Without `needs_class`, an event needs only the right place, and unknown objects take part.
     """
     before, after = ({item.object_id: item for item in truth.objects} for truth in truths)
     moved_ids = [
@@ -115,13 +118,23 @@ def score_changes(
     unmoved_ids = (before.keys() & after.keys()) - set(moved_ids)
     departed = [item for item in before.values() if item.object_id not in unmoved_ids]
     arrived = [item for item in after.values() if item.object_id not in unmoved_ids]
-    true_departures = _points(departed, vocabulary)
-    # The screen is not in the vocabulary, so the map need not report its arrival.
-    true_arrivals = [
-        point for point in _points(arrived, vocabulary) if point.label in vocabulary.things
+    true_departures, true_arrivals = _points(departed, vocabulary), _points(arrived, vocabulary)
+    # What is built into furniture comes and goes with it, and the truth does not list it.
+    reporting = [
+        item
+        for item in scenes[1].objects
+        if (item.is_named if needs_class else item.confirmed)
+        and not any(_is_unlisted_part(item, truth) for truth in truths)
     ]
-
-    departures, arrivals = _reported_changes(scenes[1], vocabulary)
+    departures, arrivals = _reported_changes(reporting, vocabulary)
+    if needs_class:
+        # The screen is not in the vocabulary, so no name for it could be right.
+        true_arrivals = [point for point in true_arrivals if point.label in vocabulary.things]
+    else:
+        true_departures, true_arrivals, departures, arrivals = (
+            [point._replace(label="") for point in points]
+            for points in (true_departures, true_arrivals, departures, arrivals)
+        )
     tally = _tally_matches(true_departures, departures) + _tally_matches(true_arrivals, arrivals)
     for object_id in hidden_ids:
         center = before[object_id].box.center
@@ -139,13 +152,11 @@ def score_changes(
 
 
 def _reported_changes(
-    scene: Scene, vocabulary: Vocabulary
+    objects: Sequence[SceneObject], vocabulary: Vocabulary
 ) -> tuple[list[LabelledPoint], list[LabelledPoint]]:
-    """Return the departures and the arrivals in the histories of confirmed objects."""
+    """Return the departures and the arrivals in the histories of these objects."""
     departures, arrivals = [], []
-    for item in scene.objects:
-        if not item.confirmed:
-            continue
+    for item in objects:
         label = vocabulary.canonical(item.class_name)
         for event in item.history:
             if event.kind == "went_missing":

@@ -42,6 +42,7 @@ class RoomScores:
 
     objects: Tally = field(default_factory=Tally)
     changes: Tally = field(default_factory=Tally)
+    changed_places: Tally = field(default_factory=Tally)
     after_drift: Tally = field(default_factory=Tally)
     answers: list[ScoredAnswer] = field(default_factory=list)
 
@@ -49,6 +50,7 @@ class RoomScores:
         return RoomScores(
             self.objects + other.objects,
             self.changes + other.changes,
+            self.changed_places + other.changed_places,
             self.after_drift + other.after_drift,
             self.answers + other.answers,
         )
@@ -57,6 +59,7 @@ class RoomScores:
         tallies = {
             "objects": self.objects,
             "changes": self.changes,
+            "changed_places": self.changed_places,
             "after_drift": self.after_drift,
         }
         figures = {name: tally.figures() for name, tally in tallies.items() if tally.truths_found}
@@ -95,9 +98,9 @@ class Benchmark:
             if "change" in variants:
                 second = self._render(room.second, folder / "second")
                 scenes = scene, self._map(folder / "second/bag", map_path)
-                scores.changes = score_changes(
-                    scenes, (first, second), room.hidden_ids, self._vocabulary
-                )
+                compared = scenes, (first, second), room.hidden_ids, self._vocabulary
+                scores.changes = score_changes(*compared)
+                scores.changed_places = score_changes(*compared, needs_class=False)
                 cases = change_questions(first.objects, second.objects)
                 scores.answers += evaluate(cases, map_path, self._settings, self._models)
             if "drift" in variants:

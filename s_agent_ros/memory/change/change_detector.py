@@ -99,7 +99,7 @@ class ChangeDetector:
         arrived = []
         for track in saved:
             item = self._map.objects.get(track.object_id)
-            is_new = item and item.is_named and (item.first_seen_ns or 0) >= visit_start_ns
+            is_new = item and item.confirmed and (item.first_seen_ns or 0) >= visit_start_ns
             if is_new and track.id in self._map.tracks and not track.history.events:
                 self._check_if_appeared(track)
                 arrived += [track] if track.history.events else []
@@ -152,16 +152,15 @@ class ChangeDetector:
         """Return the tracks that a keyframe may show to have changed."""
         tracks, view = self._map.tracks, self._map.keyframes.view(keyframe_id)
         camera, reach_m = view.pose.position, 2 * MAX_RANGE_M
-        # A named segment is an object to users. Within a visit, sweeps are still reshaping it.
-        named_segments = [
+        # A segment can go too, but within one visit the sweeps are still reshaping it.
+        segments = [
             track
             for track in tracks.derived_near(camera, reach_m)
-            if (item := self._map.objects[track.object_id]).is_named
-            and (item.first_seen_ns or 0) < self._map.properties.visit_start_ns
+            if (track.history.first_seen_ns or 0) < self._map.properties.visit_start_ns
         ]
         return [
             track
-            for track in (*tracks.near(camera, reach_m), *named_segments)
+            for track in (*tracks.near(camera, reach_m), *segments)
             if _may_be_in_view(track, view.pose, reach_m) and _can_go_missing(track)
         ]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from s_agent_ros.geometry.depth_view import DepthView
-from s_agent_ros.memory.change.appearance import flat_place_state, is_flat
+from s_agent_ros.memory.change.flat_things import flat_place_state, is_flat
 from s_agent_ros.memory.change.place_check import (
     MAX_RANGE_M,
     is_in_view,

@@ -142,7 +142,9 @@ class ObjectUpdater:
         judgement, other_tiers = verdict.judgement, self._verdicts.other_tiers(track)
         history, keyframes = track.history, self._map.keyframes
         # No verdict accepts what has gone, and yet a named segment keeps its name.
-        is_unknown = history.is_segment and not (verdict.is_accepted or history.is_missing)
+        earlier = self._map.objects.get(track.object_id)
+        keeps_name = history.is_missing and not (earlier and earlier.is_unknown)
+        is_unknown = history.is_segment and not (verdict.is_accepted or keeps_name)
         if history.first_seen_ns is None:
             history.first_seen_ns = keyframes.view(keyframes.oldest(track.keyframe_ids)).stamp_ns
         item = SceneObject(

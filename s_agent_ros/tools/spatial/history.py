@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from pydantic import Field
 
-from s_agent_ros.memory.scene.objects import Event, SceneObject
+from s_agent_ros.memory.scene.objects import UNKNOWN, Event, SceneObject
 from s_agent_ros.sensors.frame import NS_PER_S
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.relations.regions import margin_inside_m, region_named
@@ -68,6 +68,9 @@ class History(Tool, use_attribute_docstrings=False):
             raise GapError("No camera has watched this map's objects.", "Map them with a camera.")
         workspace.consulted |= {CLOCK, *self.things}
         objects = [item for name in self.things for item in known_objects(name, workspace)]
+        if self.change and ANY_CLASS in self.things:
+            # A thing that has come or gone is a change, whether or not a label fits it.
+            objects += [item for item in known_objects(UNKNOWN, workspace) if item.history]
         if self.region_name:
             polygon = region_named(self.region_name, workspace)
             objects = [_with_events_inside(item, polygon) for item in objects]

@@ -120,14 +120,13 @@ def test_a_thing_on_the_border_of_two_tiles_is_one_object(tmp_path, vocabulary):
     assert_fits(found, crate)
 
 
-def test_a_segment_keeps_its_id_and_goes_without_an_event(crate_map, vocabulary):
+def test_a_segment_keeps_its_id_when_it_is_moved(crate_map, vocabulary):
     scene = visit(crate_map, vocabulary, 1, CHAIR, CRATE, poses=OTHER_LAP)
     assert ids(scene) == ["chair_1", "unknown_1"]
     scene = visit(crate_map, vocabulary, 2, CHAIR, CRATE.moved(0, 1.3), poses=AROUND)
-    assert [(item.object_id, item.history) for item in scene.objects] == [
-        ("chair_1", ()),
-        ("unknown_2", ()),
-    ]
+    events = {item.object_id: [event.kind for event in item.history] for item in scene.objects}
+    assert events == {"chair_1": [], "unknown_1": ["moved"]}
+    assert_fits(scene.objects[1], CRATE.moved(0, 1.3))
 
 
 def test_a_segment_gives_way_to_the_object_that_is_detected_there(crate_map, vocabulary):
@@ -203,7 +202,7 @@ def test_the_final_map_does_not_depend_on_earlier_sweeps(tmp_path, vocabulary):
 def test_a_place_is_swept_once_the_camera_has_left_it(tmp_path, vocabulary, monkeypatch):
     monkeypatch.setattr("s_agent_ros.memory.surfaces.sweep_schedule._DUE_AFTER_UNSEEN_KEYFRAMES", 2)
     world = BlockWorld(CRATE)
-    away = [Pose.looking_at((x, 0, 1.2), (x + 1, 0, 0)) for x in range(20, 30)]
+    away = [Pose.looking_at((x, 0, 1.2), (x + 1, 0, 0)) for x in range(2, 16)]
     with open_map(tmp_path / "map.db", create=True) as scene_map:
         backend = Backend(scene_map, world.classify, vocabulary, MemoryConfig())
         feed(backend, world, LAP[:3], vocabulary)

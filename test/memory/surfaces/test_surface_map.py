@@ -48,11 +48,12 @@ def last_piece(tmp_path, vocabulary):
         frontend = Frontend(world.models, vocabulary, settings)
         with open_map(tmp_path / "map.db", create=True) as scene_map:
             backend = Backend(scene_map, world.classify, vocabulary, settings.memory)
-            for work in filter(None, map(frontend.add, captures)):
-                backend.add(work())
+            # The first keyframe stays out, so that the pose check has nothing to move this one to.
+            _, second = (work() for work in filter(None, map(frontend.add, captures)))
+            backend.add(second)
         with read_scene_and_keyframes(tmp_path / "map.db") as (_, keyframes):
-            assert keyframes.view(2).pose.distance_m(captures[-1].pose) < 1e-6
-            return surface_voxels(keyframes, keyframe_ids=[2])
+            assert keyframes.view(1).pose.distance_m(captures[-1].pose) < 1e-6
+            return surface_voxels(keyframes)
 
     return run
 
