@@ -31,7 +31,12 @@ def resolve_in_context(result: Tokens) -> None:
     tokens, resolved = result.symbols, [EDGE, EDGE]
     for token, following in zip(tokens, [*tokens[1:], EDGE], strict=False):
         previous = resolved[-1]
-        if _starts_the_predicate(token, resolved):
+        # In 'the desk that the bin is under', the last words are still part of the subject.
+        if _starts_the_predicate(token, resolved) and not (
+            token.kind == "REL"
+            and following is EDGE
+            and any(other.kind == "_THAT" for other in resolved)
+        ):
             resolved.append(Token("_IS", "", "is"))
         if _starts_a_possession(token, previous):
             resolved.append(Token("_WITH", "", "has"))
@@ -72,6 +77,9 @@ def _append_symbol(resolved: list[Token], token: Token, following: Token) -> Non
         # 'The kitchen chairs' are the chairs in the kitchen.
         noun = replace(token, article=previous.article, lead_in=previous.lead_in)
         resolved[-1:] = noun, replace(previous, kind="OWN_AREA")
+    elif (previous.kind, token.kind) == ("_EXCEPT", "REGION"):
+        # 'Except the kitchen' means outside it.
+        resolved[-1:] = replace(previous, kind="_NOT"), replace(token, kind="AREA")
     elif token.kind == "AREA" and not token.text.startswith("in") and kinds[:2] == ["_NOT", "AREA"]:
         # 'Outside the hall and the kitchen' is outside each.
         resolved[-1:] = (replace(token, kind=kind) for kind in ("_AND", "_NOT", "AREA"))

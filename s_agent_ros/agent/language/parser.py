@@ -8,7 +8,7 @@ from itertools import islice, product
 from typing import Any
 
 from s_agent_ros.agent.language.grammar import ParseNode, parse_kinds
-from s_agent_ros.agent.language.meaning.parts import InvalidReadingError, complexity
+from s_agent_ros.agent.language.meaning.parts import InvalidReadingError, complexity, has_pronoun
 from s_agent_ros.agent.language.meaning.sentence import SentenceRules
 from s_agent_ros.agent.language.queries import IGNORED_NOTE_PREFIX, NotUnderstoodError, Reading
 from s_agent_ros.agent.language.remarks import split_remarks
@@ -101,6 +101,9 @@ def _readings(words: Sequence[Word], names: Names, previous: Reading | None) -> 
         verb = find_verb(tokens, names)
         if verb:
             raise NotUnderstoodError(f"The verb '{verb}' was not understood.", _GENERAL_ADVICE)
+        if previous is None:
+            # With no question before it, 'it' has a meaning only where a rule has given it one.
+            readings = [reading for reading in readings if not has_pronoun(reading)] or readings
         if readings:
             least = min(map(complexity, readings))
             return [reading for reading in readings if complexity(reading) == least]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from s_agent_ros.agent.language.meaning.parts import involves_asker
+from s_agent_ros.agent.language.meaning.parts import involves_asker, walk
 from s_agent_ros.agent.language.queries import PositionQuery, Reading
 from s_agent_ros.agent.language.symbols import Tokens
 from s_agent_ros.agent.language.tokens import tokenize
@@ -33,6 +33,7 @@ _LOCATING_KINDS = {
     "PLACE",
     "AREA",
 }
+_WHOLE_MAP_WORDS = {"whole", "entire"}
 _MAX_SPLITS_PER_END = 3
 
 
@@ -44,6 +45,7 @@ class Remark(NamedTuple):
     """The remaining words. If the remark names an object, that name comes first, as a topic."""
     names_an_object: bool
     may_locate_asker: bool
+    names_a_region: bool
 
     def can_be_ignored_for(self, reading: Reading) -> bool:
         """Return whether the remark has no bearing on this reading of the remaining words."""
@@ -52,6 +54,12 @@ class Remark(NamedTuple):
             isinstance(query, PositionQuery) and query.relation != "location"
         )
         if self.may_locate_asker and needs_asker:
+            return False
+        # After 'I am in the kitchen', a question may be about the kitchen unless it says otherwise.
+        has_own_scope = any(getattr(part, "region_name", "") for part in walk(query)) or any(
+            word.text in _WHOLE_MAP_WORDS for word in self.question
+        )
+        if self.names_a_region and not has_own_scope:
             return False
         return reading.has_topic == self.names_an_object
 
@@ -68,11 +76,12 @@ def split_remarks(words: Sequence[Word], names: Names) -> Iterator[Remark]:
         tokens = tokenize(remark, names, join_names=False)
         texts = [word.text for word in remark]
         nouns = _known_nouns(tokens, names)
-        if _may_change_answer(texts, tokens, nouns):
+        names_region = [token.kind for token in tokens.symbols] == ["_AT", "REGION"]
+        if not names_region and _may_change_answer(texts, tokens, nouns):
             continue
         topic = [Word(text, " ") for noun in nouns for text in ("the", *re.split("[ _]", noun))]
         may_locate = bool(nouns) or any(token.kind in _LOCATING_KINDS for token in tokens.symbols)
-        yield Remark(" ".join(texts), [*topic, *question], bool(nouns), may_locate)
+        yield Remark(" ".join(texts), [*topic, *question], bool(nouns), may_locate, names_region)
 
 
 def _known_nouns(tokens: Tokens, names: Names) -> list[str]:

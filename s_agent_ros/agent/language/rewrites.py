@@ -63,16 +63,28 @@ _REWRITES = [
         r"(?:other than|but|except|besides|apart from)(?: in)? (?=the )",
         "outside ",
     ),
-    (r"\b(in|on|under|near) neither (.+) nor (?=the |an? )", r"neither \1 \2 nor \1 "),
+    (r"\b(in|on|under|near) neither (.+) nor (?=the |an? |\w+_\d)", r"neither \1 \2 nor \1 "),
     (
         r"^(?:without (?=[^,]+,)|if (?=[^,]+ (?:were|was) not there,))([^,]+?)(?: \w+ not there)?,",
         r"except \1,",
     ),
+    (r", ([^,]+) aside\b", r", except \1"),
+    (r"\bexcept (?=(?:on|in|under) )", "but not "),
+    (r"^is it (?:false|not true) that (.+?) (is|are) (?!not )", r"\2 \1 not "),
+    (r"^does (?:each|every) room (?:have|contain) ([^,.?]+)", r"is there \1 in every room"),
+    (r"^is (the \w+(?: room)?) free of (?=\w+s\W*$)", r"does \1 have no "),
+    (r"(?<=of )the two(?= (?:is|has) )", "them"),
+    (r"^(how far above )(?:the top of )?(.+ is )the (?:bottom|underside) of ", r"\1\2"),
+    (
+        r"^how long would (.+) be,? (?:if (?:i|you|we) \w+ them|placed|laid|put) end to end",
+        r"what is the total length of \1",
+    ),
     (r"(?<=area of the )(table|desk|counter) ?top\b", r"\1"),
     (r"(?<=in the room with )(.+) in it\b", r"\1"),
     (
-        r"^(?:never mind|forget about) the \w+[,.;] "
-        r"(?=how (?:wide|tall|long|deep|high|far) |where )",
+        r"^(?:never mind|forget|i do not care)(?: about)? "
+        r"(?:the \w+|the distance to the \w+|how \w+ it is)[,.;] "
+        r"(?=(?:how (?:wide|tall|long|deep|high|far)|where) (?!.*est\b))",
         "",
     ),
     # A claim that is only there to be checked is the question itself.
@@ -105,7 +117,7 @@ _REWRITES = [
     (r"(?<!or)(?<!left), (right|yeah|correct|is not it|is it)\W*$", ""),
 ]
 _FEET_AND_INCHES = re.compile(
-    r"\b(\d{1,3}) ?(?:feet|foot|ft|') ?(\d\d?)\b(?: ?(?:inches|inch|\")| in(?=\W*$))?"
+    r"\b(\d{1,3}) ?(?:feet|foot|ft|') ?(\d\d?)\b(?: ?(?:inches|inch|\")| in(?=\W*$| and | or ))?"
 )
 _DIGITS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 _SPELT_OUT_ID = re.compile(

@@ -65,9 +65,9 @@ class Conversation:
         if isinstance(query, SEARCH_QUERIES):
             return ()
         things = [phrase for phrase in query.things if phrase != ASKER]
-        if len(things) > 1 and not any(each.conditions or each.superlative for each in things):
-            named = (each.earlier_referents or (each.words,) for each in things)
-            return tuple(name for names in named for name in names)
+        named = tuple(name for each in things for name in each.earlier_referents or (each.words,))
+        if len(named) > 1 and not any(each.conditions or each.superlative for each in things):
+            return named
         if len(things) > 1 or len(focus_ids) > 1:
             return ()
         is_same_kind = self.previous is not None and type(self.previous.query) is type(query)

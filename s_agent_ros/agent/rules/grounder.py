@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from s_agent_ros.agent.language.meaning.follow_ups import places_of
 from s_agent_ros.agent.language.queries import (
     ASKER,
     Condition,
@@ -161,6 +162,8 @@ class Grounder(NounResolver):
         if phrase.article == "other":
             known = {*self._grounded_ids, *self.bindings.values()} or set(focus_ids)
             if known.isdisjoint(object_ids):
+                known = yield from self._earlier_anchor_ids()
+            if known.isdisjoint(object_ids):
                 raise NotUnderstoodError(
                     f"It is not clear other than which {phrase.words}.", "Name that one too."
                 )
@@ -168,6 +171,15 @@ class Grounder(NounResolver):
         # 'That chair' is a chair of the previous answer, if that answer had any.
         in_focus = tuple(object_id for object_id in object_ids if object_id in focus_ids)
         return in_focus or names
+
+    def _earlier_anchor_ids(self) -> Moves[set[str]]:
+        """After 'What is on the big desk?', 'the other desk' is other than that one."""
+        previous, names = self.conversation.previous, Referents()
+        for place in places_of(previous.query) if previous else ():
+            for anchor in place.anchors:
+                if anchor.article == "the":
+                    names += yield from self.ground_all(anchor)
+        return set(ids_of(self.workspace.placed(names)))
 
     def test_condition(
         self, names: Referents, condition: Condition | SizeComparison, *, is_exact: bool

@@ -125,7 +125,8 @@ def _future(flag: Flag, use: _Use) -> bool:
 
 def _asker(flag: Flag, use: _Use) -> bool:
     if flag.text == "here":
-        return _hereabouts(flag, use) or involves_asker(use.reading.query)
+        is_all = use.has_flag("total", "everywhere")
+        return is_all or _hereabouts(flag, use) or involves_asker(use.reading.query)
     return (
         flag.text in ("me", "us")
         or use.has_viewpoint

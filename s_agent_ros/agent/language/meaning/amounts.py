@@ -11,6 +11,7 @@ from s_agent_ros.agent.language.meaning.parts import (
     has_anchor_for_all,
     parts_of_type,
     require,
+    substituted,
 )
 from s_agent_ros.agent.language.meaning.phrases import PhraseRules
 from s_agent_ros.agent.language.queries import ASKER, Condition, NounPhrase, Query
@@ -92,6 +93,11 @@ class AmountRules(PhraseRules):
         if is_space and is_group and not (combine or others or is_each):
             combine = "total"
         require(combine or not others)
+        # In 'the tv and the cabinet under it', 'it' is the tv.
+        phrases[1:] = (
+            replace(other, conditions=substituted(other.conditions, FOCUS, phrase))
+            for other in others
+        )
         quantity: Any
         if dimension:
             # 'How long was the laptop on the desk?' asks for a span of time.

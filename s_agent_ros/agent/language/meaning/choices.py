@@ -156,6 +156,7 @@ class ChoiceRules(PhraseRules):
 
     def closer_than(self, *parts: object) -> Query:
         word, phrases = cast(Token, find_token("NEAREST", parts)), parts_of_type(NounPhrase, parts)
+        require(not word.text.split()[0].endswith("est"))
         subject, *rest = phrases if parts[0] is not word else [ASKER, *phrases]
         # 'Closer to the sink than to the door' compares the places, not the subjects.
         if "to" in parts or subject == ASKER:

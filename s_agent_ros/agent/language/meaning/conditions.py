@@ -6,6 +6,7 @@ from typing import Any, cast
 from s_agent_ros.agent.language.meaning.parts import (
     UNSTATED,
     Conditions,
+    Exclusion,
     InvalidReadingError,
     conditions_among,
     find_token,
@@ -97,6 +98,12 @@ class ConditionRules(SizeRules):
             return Conditions((first, second))
         require(all(phrase.number is None and phrase.article == "a" for phrase in phrases))
         return replace(first, anchors=tuple(phrases))
+
+    def with_except(
+        self, phrase: NounPhrase, word: Token, _: Token, left_out: Exclusion
+    ) -> Condition:
+        """Read 'with anything on it besides the lamp'."""
+        return self.reversed_relation(self.excluding(phrase, left_out), word)
 
     def either(self) -> str:
         return "or"

@@ -110,7 +110,7 @@ class NounRules(RuleContext):
         self, phrase: NounPhrase, exclusion: Exclusion, *, is_fronted: bool = False
     ) -> NounPhrase:
         """Leave the exclusion's objects out of the phrase, if they could be among its own."""
-        require(not self.names.by_id(phrase.words))
+        require(not self.names.by_id(phrase.words) and phrase != FOCUS)
         if exclusion.is_ranked:
             return self._ranked_after(phrase, exclusion.things[0])
         left_out = []
@@ -184,6 +184,9 @@ class NounRules(RuleContext):
             article = article if article in ("all", "both", "most") else "the"
         if head.text == "everything" and article != "other":
             article = "all"
+        if article == "both" and head.kind == "NAME" and not base.is_plural:
+            # In 'both the sink and the door', 'both' is not said of the sink.
+            article = "the"
         phrase = replace(base, article=cast(Any, "all" if article == "both" else article))
         phrase = replace(phrase, number=2) if article == "both" else phrase
         return phrase if parts[0] is head else self._numbered(phrase, parts[: parts.index(head)])
@@ -236,6 +239,7 @@ class NounRules(RuleContext):
         if noun is None:
             # 'The tallest' can stand without a noun, but 'the tall' cannot.
             require(word.kind != "SIZED" and not self._precedes_a_name(word))
+            require(not self.precedes_than(word))
             noun = self.last_named(word)
             require(not self.names.by_id(noun.words))
         else:
@@ -269,8 +273,11 @@ class NounRules(RuleContext):
         return self.nearest(*parts)
 
     def trailing_superlative(self, *parts: Token) -> Superlative:
-        require(not self._precedes_a_name(parts[-1]))
+        require(not self._precedes_a_name(parts[-1]) and not self.precedes_than(parts[-1]))
         return self.ranked(*parts)
+
+    def precedes_than(self, word: Token) -> bool:
+        return any(other.kind == "_THAN" for other in self.tokens[self._index_of(word) + 1 :][:1])
 
     def _precedes_a_name(self, word: Token) -> bool:
         following = self.tokens[self._index_of(word) + 1 :]

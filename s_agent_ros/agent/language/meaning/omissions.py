@@ -111,7 +111,8 @@ class OmissionRules(RuleContext):
         rank = getattr(query, "condition", None) if is_check else subject.superlative
         if not (isinstance(rank, queries.Superlative) and rank.lacks_than):
             return query
-        is_choice = not (subject.is_plural or subject.words == ANY_CLASS)
+        # 'Which of the cups is taller?' chooses among them.
+        is_choice = self.has("_OF", "IT") or not (subject.is_plural or subject.words == ANY_CLASS)
         if not (is_check or isinstance(query, queries.ExistsQuery)) and (
             is_choice or not isinstance(query, queries.IdentifyQuery)
         ):

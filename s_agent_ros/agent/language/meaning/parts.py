@@ -187,6 +187,11 @@ def has_anchor_for_all(part: Any) -> bool:
     )
 
 
+def has_pronoun(part: Any) -> bool:
+    """Return whether a reading, or a part of one, refers to an earlier answer."""
+    return any(getattr(inner, "refers_to", "") == "focus" for inner in walk(part))
+
+
 def involves_asker(part: Any) -> bool:
     """Return whether a query, or a part of a query, depends on where the asker is."""
     return any(

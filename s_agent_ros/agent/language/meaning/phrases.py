@@ -1,6 +1,7 @@
 """The meanings of the lists, sides and topics of a question."""
 
 import re
+from dataclasses import replace
 
 from s_agent_ros.agent.language.meaning.conditions import ConditionRules
 from s_agent_ros.agent.language.meaning.parts import (
@@ -14,6 +15,7 @@ from s_agent_ros.agent.language.meaning.parts import (
 )
 from s_agent_ros.agent.language.meaning.viewpoints import ViewpointRules
 from s_agent_ros.agent.language.queries import (
+    Condition,
     NounPhrase,
 )
 from s_agent_ros.agent.language.symbols import Token
@@ -50,8 +52,11 @@ class PhraseRules(ConditionRules, ViewpointRules):
         )
         return Topic(phrase)
 
-    def setting(self, area: Token) -> Setting:
-        return Setting(self.in_area(area))
+    def setting(self, area: Condition) -> Setting:
+        return Setting(area)
+
+    def setting_outside(self, area: Condition) -> Setting:
+        return Setting(replace(area, negate=True))
 
     def category(self, word: Token) -> Token:
         """Accept a category, such as 'appliance' in 'Which appliance is taller, X or Y?'."""

@@ -134,7 +134,10 @@ class SentenceRules(AmountRules, PlaceRules, ChoiceRules, CheckRules, TimeRules,
             or query.things[-1].superlative
         )
         is_for_group = is_for_all or isinstance(query, queries.OnlyQuery)
-        require(is_for_group or isinstance(query, (*SEARCH_QUERIES, queries.CountComparisonQuery)))
+        # 'Leaving out the bed, how long is the longest thing?' narrows the search for that thing.
+        is_ranked = len(query.things) == 1 and query.things[0].superlative
+        is_search = isinstance(query, (*SEARCH_QUERIES, queries.CountComparisonQuery))
+        require(is_for_group or is_ranked or is_search)
         things = list(query.things)
         for index in [-1] if is_for_group else range(len(things)):
             # 'Does the hall have more chairs than the kitchen?' gives each its own region.
