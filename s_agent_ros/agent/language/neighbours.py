@@ -157,6 +157,7 @@ def _disambiguate(token: Token, previous: Token, following: Token, tokens: list[
         is_listed = is_listed or (
             following.kind == "REGION" and tokens[0].kind in ("WHICH", "_WHICH_AREA")
         )
+        is_listed = is_listed or following.kind == "_ONLY_AREA"
         is_alone = all(other is token or other.kind == "_AND" for other in tokens)
         return replace(token, kind="AREA") if is_listed or is_alone else token
     follows_noun = token.is_attached and previous.kind in (

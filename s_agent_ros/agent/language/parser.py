@@ -78,11 +78,13 @@ def _readings_without_remark(
     for remark in split_remarks(words, names):
         with suppress(NotUnderstoodError):
             note = f"{IGNORED_NOTE_PREFIX} '{remark.text}'."
-            return [
+            readings = [
                 replace(reading, notes=(note, *reading.notes))
                 for reading in _readings(remark.question, names, previous)
-                if remark.can_be_ignored_for(reading)
+                if remark.can_be_ignored_for(reading, names)
             ]
+            if readings:
+                return readings
     return []
 
 

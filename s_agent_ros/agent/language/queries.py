@@ -243,7 +243,7 @@ class ViewQuery(Query):
 class RegionQuery(Query):
     """A question such as 'Which room is the plant in?' or 'Is there a lamp in every room?'."""
 
-    asks: Literal["which", "all", "count", "most", "least"] = "which"
+    asks: Literal["which", "all", "some", "only", "count", "most", "least"] = "which"
     options: tuple[str, ...] = ()
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from s_agent_ros.agent.language.meaning.parts import involves_asker, walk
-from s_agent_ros.agent.language.queries import PositionQuery, Reading
+from s_agent_ros.agent.language.meaning.parts import involves_asker, parts_of_type, walk
+from s_agent_ros.agent.language.queries import NounPhrase, PositionQuery, Reading
 from s_agent_ros.agent.language.symbols import Tokens
 from s_agent_ros.agent.language.tokens import tokenize
 from s_agent_ros.agent.language.words import Word
@@ -44,10 +44,14 @@ class Remark(NamedTuple):
     question: Sequence[Word]
     """The remaining words. If the remark names an object, that name comes first, as a topic."""
     names_an_object: bool
+    """Whether the question's 'it' must stand for an object of the remark."""
     may_locate_asker: bool
-    names_a_region: bool
+    names_a_place: bool = False
+    """Whether the remark names a region or an object, which the question might be limited to."""
+    classes: tuple[str, ...] = ()
+    """The classes that the remark tells of, and that the question therefore must not be about."""
 
-    def can_be_ignored_for(self, reading: Reading) -> bool:
+    def can_be_ignored_for(self, reading: Reading, names: Names) -> bool:
         """Return whether the remark has no bearing on this reading of the remaining words."""
         query = reading.query
         needs_asker = involves_asker(query) or (
@@ -55,13 +59,24 @@ class Remark(NamedTuple):
         )
         if self.may_locate_asker and needs_asker:
             return False
-        # After 'I am in the kitchen', a question may be about the kitchen unless it says otherwise.
-        has_own_scope = any(getattr(part, "region_name", "") for part in walk(query)) or any(
-            word.text in _WHOLE_MAP_WORDS for word in self.question
-        )
-        if self.names_a_region and not has_own_scope:
+        if self.names_a_place and not self._stands_alone(reading, names):
             return False
         return reading.has_topic == self.names_an_object
+
+    def _stands_alone(self, reading: Reading, names: Names) -> bool:
+        """After 'The desk is a mess', 'How many cups are there?' may be about the desk."""
+        told_of = {item.object_id for name in self.classes for item in names.members(name)}
+        for phrase in parts_of_type(NounPhrase, tuple(walk(reading.query))):
+            item = names.by_id(phrase.words)
+            meant = [item] if item else names.members(names.class_of(phrase.words) or "")
+            if phrase.refers_to != "name" or any(each.object_id in told_of for each in meant):
+                return False
+        is_everywhere = any(word.text in _WHOLE_MAP_WORDS for word in self.question)
+        return is_everywhere or all(
+            phrase.conditions
+            or not (phrase.is_plural or phrase.superlative or phrase.article != "the")
+            for phrase in reading.query.things
+        )
 
 
 def split_remarks(words: Sequence[Word], names: Names) -> Iterator[Remark]:
@@ -76,18 +91,39 @@ def split_remarks(words: Sequence[Word], names: Names) -> Iterator[Remark]:
         tokens = tokenize(remark, names, join_names=False)
         texts = [word.text for word in remark]
         nouns = _known_nouns(tokens, names)
-        names_region = [token.kind for token in tokens.symbols] == ["_AT", "REGION"]
-        if not names_region and _may_change_answer(texts, tokens, nouns):
+        classes = tuple(filter(None, map(names.class_of, _words_for_things(texts, nouns, names))))
+        is_whole_sentence = any(
+            re.search(r"[.!?;(]", part[0].separator) for part in (remark, question)
+        )
+        if is_whole_sentence and not _restricts(texts, tokens):
+            yield Remark(" ".join(texts), question, False, True, True, classes)
+        if _may_change_answer(texts, tokens, nouns) or (classes and not nouns):
             continue
         topic = [Word(text, " ") for noun in nouns for text in ("the", *re.split("[ _]", noun))]
         may_locate = bool(nouns) or any(token.kind in _LOCATING_KINDS for token in tokens.symbols)
-        yield Remark(" ".join(texts), [*topic, *question], bool(nouns), may_locate, names_region)
+        yield Remark(" ".join(texts), [*topic, *question], bool(nouns), may_locate)
 
 
 def _known_nouns(tokens: Tokens, names: Names) -> list[str]:
     nouns = (token.text for token in tokens.symbols if token.kind == "NAME" and token.value)
     # In 'we keep losing mugs', the first word of the name 'losing mugs' is a verb.
     return [noun if names.is_known(noun) else re.sub(r"^\w+ing ", "", noun) for noun in nouns]
+
+
+def _words_for_things(texts: list[str], nouns: list[str], names: Names) -> list[str]:
+    return [*nouns, *(text for text in texts if names.members(names.class_of(text) or ""))]
+
+
+def _restricts(texts: list[str], tokens: Tokens) -> bool:
+    """Return whether a sentence asks something, or says how the question is to be taken."""
+    kinds = {token.kind for token in tokens.symbols}
+    opens_as_statement = texts[0] in (*_REMARK_OPENERS, "the")
+    return bool(
+        not opens_as_statement
+        or _RESTRICTING_WORDS.intersection(texts)
+        or kinds & (_QUESTION_KINDS - {"AREA", "REGION"} | {"WHICH"})
+        or tokens.flags.keys() & {"centers", "unit", "top", "elevated"}
+    )
 
 
 def _may_change_answer(texts: list[str], tokens: Tokens, nouns: list[str]) -> bool:

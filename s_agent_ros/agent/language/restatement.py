@@ -62,6 +62,8 @@ _VIEW_ASPECTS = {
 _REGION_QUESTIONS = {
     "which": "Which named region holds {}",
     "all": "Does every named region hold {}",
+    "some": "Does any named region hold {}",
+    "only": "Is this the only named region that holds {}",
     "count": "How many named regions hold {}",
     "most": "Which named region holds the most {}",
     "least": "Which named region holds the fewest {}",

@@ -65,13 +65,19 @@ _REWRITES = [
     ),
     (r"\b(in|on|under|near) neither (.+) nor (?=the |an? |\w+_\d)", r"neither \1 \2 nor \1 "),
     (
-        r"^(?:without (?=[^,]+,)|if (?=[^,]+ (?:were|was) not there,))([^,]+?)(?: \w+ not there)?,",
+        r"^(?:without (?=[^,]+,)|if (?=[^,]+ (?:were|was) (?:not there|gone),))([^,]+?)"
+        r"(?: \w+ (?:not there|gone))?,",
         r"except \1,",
     ),
-    (r", ([^,]+) aside\b", r", except \1"),
+    (r"(^|, )([^,]+) aside\b", r"\1except \2"),
+    (r"^counting (?:only|just) (?:the ones |those |(?=the \w+,))", "in "),
+    (r"^in (?=on |in |under )|(?<=\bin )either (?=the )", ""),
     (r"\bexcept (?=(?:on|in|under) )", "but not "),
     (r"^is it (?:false|not true) that (.+?) (is|are) (?!not )", r"\2 \1 not "),
-    (r"^does (?:each|every) room (?:have|contain) ([^,.?]+)", r"is there \1 in every room"),
+    (
+        r"^does (?:each|every) room (?:have|contain) (.+?)(?: in it)?\W*$",
+        r"is there \1 in every room",
+    ),
     (r"^is (the \w+(?: room)?) free of (?=\w+s\W*$)", r"does \1 have no "),
     (r"(?<=of )the two(?= (?:is|has) )", "them"),
     (r"^(how far above )(?:the top of )?(.+ is )the (?:bottom|underside) of ", r"\1\2"),

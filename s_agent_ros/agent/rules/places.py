@@ -62,7 +62,7 @@ def answer_region(query: queries.RegionQuery, grounder: Grounder) -> Moves[Propo
     if phrase.article != "a" and query.asks == "which" and not query.options:
         place = yield from grounder.locate_in_region((yield from grounder.ground_one(phrase)))
         return Proposal.of(place, value=place.details["regions"][0])
-    regions = query.options or named_regions(grounder.workspace)
+    regions = (query.asks != "only" and query.options) or named_regions(grounder.workspace)
     least = (phrase.number_limit, phrase.number) if phrase.number is not None else (">", 0)
     counts = {}
     for name in regions:
@@ -75,8 +75,9 @@ def answer_region(query: queries.RegionQuery, grounder: Grounder) -> Moves[Propo
     passed = [name for name in regions if OPERATORS[least[0]](sizes[name], least[1])]
     results = tuple(counts.values())
     text = " ".join(result.conclusion for result in results)
-    if query.asks == "all":
-        holds = len(passed) == len(regions)
+    if query.asks in ("all", "some", "only"):
+        expected = query.options if query.asks == "only" else regions
+        holds = bool(passed) if query.asks == "some" else passed == list(expected)
         return Proposal(results, holds, f"{'Yes' if holds else 'No'}. {text}")
     if query.asks == "count":
         call = Count(things=(), regions=tuple(passed))

@@ -14,7 +14,7 @@ from s_agent_ros.tools.workspace import Workspace
 
 Size = Literal[
     "length", "width", "depth", "height", "height_above_floor", "top_above_floor", "footprint",
-    "volume", "thickness", "clear_top",
+    "perimeter", "volume", "thickness", "clear_top",
 ]  # fmt: skip
 
 POWERS: dict[str, int] = {"footprint": 2, "clear_top": 2, "room_area": 2, "volume": 3}
@@ -60,7 +60,7 @@ def _axes_of(item: SceneObject, size: Size, workspace: Workspace) -> tuple[int, 
             return (int(item.box.extent.argmin()),)
         case "width" | "depth":
             return (_level_side(item, size, workspace)[0],)
-        case "footprint" | "clear_top":
+        case "footprint" | "perimeter" | "clear_top":
             return shorter, longer
         case "volume":
             return 0, 1, 2
@@ -100,6 +100,10 @@ def _measure(
             error_m2 = error_m * np.hypot(*extent[[shorter, longer]])
             note = "The footprint is that of its box, which overstates a round thing's."
             return Measurement(area_m2, error_m2, "has a footprint of {}", note)
+        case "perimeter":
+            note = "The perimeter is that of its box's footprint."
+            around_m = 2 * (extent[shorter] + extent[longer])
+            return Measurement(around_m, 2 * error_m * float(np.sqrt(2)), "is {} around", note)
         case "volume":
             error_m3 = error_m * float(np.linalg.norm(extent * np.roll(extent, 1)))
             return Measurement(

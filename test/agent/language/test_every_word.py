@@ -112,6 +112,19 @@ ANSWERS = [
     ("How far above the top of the sofa is the bottom of the picture?", 0.6),
     ("Does each room have a laptop?", False),
     ("I'm in the lounge. How many chairs are in the study?", 2),
+    ("Cups aside, what is on table_1?", "laptop_1"),
+    ("How many of the things on table_1 are not cups?", 1),
+    ("Counting only the ones on the floor, how many chairs are there?", 3),
+    ("Counting just the study, how many chairs are there?", 2),
+    ("If the fridge were gone, what would be the tallest thing?", "plant_1"),
+    ("Is the study the only room with a laptop?", True),
+    ("Is the study the only room with a cup?", False),
+    ("Is there a room without a laptop?", True),
+    ("Is there a room without a cup?", False),
+    ("What is the perimeter of the top of table_1?", 6),
+    # A remark about other things
+    ("The fridge is making that noise again. How tall is the plant?", 1),
+    ("I already checked under the sofa. Is there a bin under table_1?", True),
     # A claim that is to be checked
     ("I thought there were five chairs. How many are there really?", 3),
 ]
@@ -175,6 +188,8 @@ GAPS = [
     ("How much taller is the plant than the fridge?", "other way round"),
     ("How many chairs are stacked?", "stacked"),
     ("Is the plant taller?", "compare with"),
+    ("The sofa is a mess. How many cups are there?", "mess"),
+    ("I took a cup away. How many things are on table_1?", "took"),
     ("I'm in the lounge. How many chairs are there?", "lounge"),
     ("Forget the fridge, how tall is the tallest thing?", "forget"),
     ("Is there a bigger sofa?", "compare with"),

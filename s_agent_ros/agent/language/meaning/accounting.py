@@ -322,7 +322,7 @@ _ACCOUNTS: dict[str, Callable[[Flag, _Use], bool]] = {
         use.is_about("center_distance")
         or (use.asks(queries.PositionQuery) and not use.is_about("proximity"))
     ),
-    "top": lambda flag, use: use.is_about("top_above_floor", "footprint"),
+    "top": lambda flag, use: use.is_about("top_above_floor", "footprint", "perimeter"),
     "from_floor": lambda flag, use: use.is_about(*_ABOVE_FLOOR),
     "elevated": lambda flag, use: (
         use.is_about(*_ABOVE_FLOOR) or (" of" not in flag.text and _placed(flag, use))

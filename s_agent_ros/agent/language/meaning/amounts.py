@@ -6,6 +6,7 @@ from typing import Any, cast
 from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.meaning.parts import (
     FOCUS,
+    Exclusion,
     conditions_among,
     find_token,
     has_anchor_for_all,
@@ -44,6 +45,9 @@ class AmountRules(PhraseRules):
 
     def narrowed_count(self, phrase: NounPhrase, *restrictions: object) -> Query:
         return self.count(self.restricted(phrase, restrictions))
+
+    def count_except(self, phrase: NounPhrase, exclusion: Exclusion) -> Query:
+        return self.count(self.excluding(phrase, exclusion))
 
     def count_in_areas(self, phrase: NounPhrase, *areas: Condition) -> Query:
         return self.count(*(self.restricted(phrase, (area,)) for area in areas))

@@ -50,6 +50,17 @@ class PlaceRules(PhraseRules):
         require(phrase.article == "a" or phrase.is_plural)
         return queries.RegionQuery((replace(phrase, article="a"),), "all")
 
+    def only_area(self, area: Condition, phrase: NounPhrase) -> Query:
+        query = cast(queries.RegionQuery, self.every_area(phrase))
+        return replace(query, asks="only", options=(str(area.region_name),))
+
+    def some_area(self, phrase: NounPhrase) -> Query:
+        """Read 'Is there a room with a lamp?' or 'Is there a room without one?'."""
+        if self.has("_NOT"):
+            require(phrase.number is None and not phrase.conditions)
+            phrase = replace(phrase, number=0)
+        return replace(cast(queries.RegionQuery, self.every_area(phrase)), asks="some")
+
     def direction(self, *parts: object) -> Query:
         (target,) = parts_of_type(NounPhrase, parts)
         offered = parts_of_type(Sides, parts)

@@ -205,7 +205,7 @@ class SentenceRules(AmountRules, PlaceRules, ChoiceRules, CheckRules, TimeRules,
             is_tallness = any(word.text == "how tall" for word in self.tokens)
             quantity = "top_above_floor" if "top" in flags or is_tallness else "height_above_floor"
             query = replace(query, things=query.things if query.combine else query.things[:1])
-        require(is_vertical or "top" not in flags or quantity == "footprint")
+        require(is_vertical or "top" not in flags or quantity in ("footprint", "perimeter"))
         require("axis" not in flags or quantity in ("length", "width", "depth", "height", "high"))
         if "area" in flags:
             require(quantity in ("length", "footprint", "room_area"))
@@ -254,7 +254,10 @@ class SentenceRules(AmountRules, PlaceRules, ChoiceRules, CheckRules, TimeRules,
             return self.follow_up(phrase)
         require(
             phrase.superlative
-            or (phrase.conditions and (phrase.is_plural or phrase.words == ANY_CLASS))
+            or (
+                (phrase.conditions or phrase.excluding)
+                and (phrase.is_plural or phrase.words == ANY_CLASS)
+            )
         )
         return queries.IdentifyQuery((phrase,))
 
