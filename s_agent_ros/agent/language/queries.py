@@ -39,6 +39,8 @@ class NounPhrase:
     excluding: tuple[NounPhrase, ...] = ()
     earlier_referents: tuple[str, ...] | None = None
     """What a pronoun meant in its own question, if a follow-up has taken it over from there."""
+    earlier_focus_ids: tuple[str, ...] | None = None
+    """What 'other' or 'that' referred to in its own question, in the same case."""
     as_worded: str = field(default="", compare=False)
 
     @property

@@ -51,11 +51,17 @@ class Conversation:
             return Conversation(focus_ids=turn.focus_ids)
         # A follow-up takes over this question's pronouns, which must keep what they mean here.
         for part in walk(reading):
-            if isinstance(part, NounPhrase) and part.refers_to == "focus":
-                pinned = replace(part, earlier_referents=self.referents(part))
-                reading = substituted(reading, part, pinned)
+            if isinstance(part, NounPhrase):
+                reading = substituted(reading, part, self._pinned(part))
         group = self._group_after(reading.query, turn.focus_ids)
         return Conversation(reading, turn.focus_ids, group, _topic(reading.query, names))
+
+    def _pinned(self, phrase: NounPhrase) -> NounPhrase:
+        if phrase.refers_to == "focus":
+            phrase = replace(phrase, earlier_referents=self.referents(phrase))
+        if phrase.article in ("other", "that") and phrase.earlier_focus_ids is None:
+            phrase = replace(phrase, earlier_focus_ids=self.focus_ids)
+        return phrase
 
     def _group_after(self, query: queries.Query, focus_ids: Referents) -> Referents:
         if isinstance(query, queries.IdentifyQuery):

@@ -158,7 +158,7 @@ class Grounder(NounResolver):
                 excluded = yield from (self.ground_some if is_named else self.ground_all)(other)
                 left_out.update(ids_of(self.workspace.placed(excluded)))
             return tuple(object_id for object_id in object_ids if object_id not in left_out)
-        focus_ids = self.conversation.focus_ids
+        focus_ids = phrase.earlier_focus_ids or self.conversation.focus_ids
         if phrase.article == "other":
             known = {*self._grounded_ids, *self.bindings.values()} or set(focus_ids)
             if known.isdisjoint(object_ids):

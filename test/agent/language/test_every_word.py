@@ -168,6 +168,7 @@ FOLLOW_UPS = [
     (["How many cups are on table_1?", "What about the small table?"], 1),
     (["How tall is the cup?", "the one in the lounge", "And the fridge?"], 1.8),
     (["What is on table_1?", "What is on the other table?"], "cup_2"),
+    (["How tall is the cup in the lounge?", "And the other one?", "What is that in cm?"], 10),
     # A pronoun keeps its meaning.
     (["Is there a cup on table_1?", "Is there a laptop on it?"], True),
     (["Which cup is on table_1?", "What else is on it?"], "laptop_1"),
@@ -188,6 +189,7 @@ GAPS = [
     ("How much taller is the plant than the fridge?", "other way round"),
     ("How many chairs are stacked?", "stacked"),
     ("Is the plant taller?", "compare with"),
+    ("My sister has six cups at her place, how many have we got?", "sister"),
     ("The sofa is a mess. How many cups are there?", "mess"),
     ("I took a cup away. How many things are on table_1?", "took"),
     ("I'm in the lounge. How many chairs are there?", "lounge"),

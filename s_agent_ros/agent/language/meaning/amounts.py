@@ -30,6 +30,8 @@ class AmountRules(PhraseRules):
             ASKER not in phrases
             and not any(phrase.superlative or phrase.is_counted for phrase in phrases)
         )
+        # In 'My sister has six lamps, how many have we?', the first clause is no noun phrase.
+        require(self.tokens[-1].kind != "_COUNT" or all(word.text != "has" for word in self.tokens))
         *earlier, last = phrases
         # 'Things other than cups and plates' leaves out both.
         require(not any(phrase.excluding for phrase in earlier) or last.excluding)
