@@ -107,5 +107,15 @@ def sample_gains(before: Residuals, after: Residuals) -> Floats:
     return np.where(np.isnan(gains), _OUT_OF_SIGHT_WEIGHT * contradictions, gains)
 
 
+def contradiction_gains(before: Residuals, after: Residuals) -> Floats:
+    """Return the same from contradictions alone, for a shift that brings other surfaces in view.
+
+    After such a shift, furniture hides other parts of a wall, which says nothing about the fit.
+    """
+    resolved = before.is_seen_through.astype(float) - after.is_seen_through
+    is_out_of_sight = np.isnan(before.distances_m + after.distances_m)
+    return np.where(is_out_of_sight, _OUT_OF_SIGHT_WEIGHT * resolved, resolved)
+
+
 def _closeness(residuals: Residuals) -> Floats:
     return np.exp(-((residuals.distances_m / _RESIDUAL_SCALE_M) ** 2))

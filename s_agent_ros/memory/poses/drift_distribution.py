@@ -9,7 +9,7 @@ import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.poses.agreement import Improvement, sample_gains
+from s_agent_ros.memory.poses.agreement import Improvement, contradiction_gains, sample_gains
 from s_agent_ros.memory.poses.scans import (
     PendingKeyframe,
     PosedScan,
@@ -27,6 +27,8 @@ _MAX_SPREAD_SOURCES = 40
 _LATEST_SOURCES = 12
 # Odometry drifts by less than this share of the way. A steeper error is a tear in the path.
 _MAX_DRIFT_SHARE = 0.15
+# A keyframe that is shifted this far overlaps other keyframes than before.
+_LONG_SHIFT_M = 1.5
 
 
 class Distribution(NamedTuple):
@@ -67,6 +69,8 @@ class DriftSearch:
         stamps_ns = [view.stamp_ns for view in (*views, *(keyframe.view for keyframe in pending))]
         steps_m = [first.distance_m(second) for first, second in pairwise(self._poses)]
         self._progress = {False: _cumulative(steps_m), True: _cumulative(np.diff(stamps_ns) / 1e9)}
+        is_long = self._poses[-1].distance_m(shift @ self._poses[-1]) > _LONG_SHIFT_M
+        self._gains = contradiction_gains if is_long else sample_gains
         self._poses += [scans.views[keyframe_id].pose for keyframe_id in anchor_ids]
         self._even = _Ramp(False, 0 if self._count > 1 else -1, self._count - 1)
 
@@ -115,7 +119,7 @@ class DriftSearch:
             for index in pair
         }
         gains = [
-            sample_gains(self._unmoved(source, target), posed[source].residuals(posed[target]))
+            self._gains(self._unmoved(source, target), posed[source].residuals(posed[target]))
             for source, target in self._pairs
         ]
         return Distribution(moved, Improvement.of(np.concatenate([[], *gains])))
@@ -123,7 +127,7 @@ class DriftSearch:
     def _coarse_ramps(self) -> Iterator[_Ramp]:
         """Yield first the ramps that move the fewest keyframes, so that they win a tie."""
         last = self._count - 1
-        for moved_count in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32):
+        for moved_count in (*range(1, _LATEST_SOURCES + 1), 16, 24, 32):
             if moved_count <= last:
                 yield _Ramp(True, last - moved_count, last - moved_count + 1)
         for by_time, progress in self._progress.items():
@@ -183,7 +187,7 @@ class DriftSearch:
         self, source: int, target: int, source_share: float, target_share: float
     ) -> Improvement:
         moved = self._posed(source, source_share).residuals(self._posed(target, target_share))
-        return Improvement.of(sample_gains(self._unmoved(source, target), moved))
+        return Improvement.of(self._gains(self._unmoved(source, target), moved))
 
     def _unmoved_residuals(self, source: int, target: int) -> Residuals:
         return self._posed(source, 0.0).residuals(self._posed(target, 0.0))

@@ -10,7 +10,7 @@ from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.poses.agreement import CLEAR_FIT_SHARE, MISFIT_SHARE, Agreement
 from s_agent_ros.memory.poses.loop_closure import LoopClosure, MoveKeyframes, run_of
 from s_agent_ros.memory.poses.references import References
-from s_agent_ros.memory.poses.registration import localisation_correction
+from s_agent_ros.memory.poses.registration import is_same_error, localisation_correction
 from s_agent_ros.memory.poses.scans import PendingKeyframe, StoredScans
 from s_agent_ros.memory.poses.setup_faults import examine_setup
 from s_agent_ros.memory.scene_map import SceneMap
@@ -55,6 +55,7 @@ class PoseCheck:
         self._references = References(scans)
         self._loop_closure = LoopClosure(scans, move_keyframes)
         self._held: dict[PendingKeyframe, Agreement] = {}
+        self._last_shift: Pose | None = None
         self._is_setup_sound = False
         # An empty map has no origin to disagree with.
         self._is_origin_proven = not scene_map.keyframes.views
@@ -183,9 +184,15 @@ class PoseCheck:
         pairs = [pair for keyframe in latest for pair in self._references.settled_pairs(keyframe)]
         earlier_pairs = self._references.preceding_pairs(latest[0])
         shift = localisation_correction(pairs, earlier_pairs, self.offset)
+        earlier_shift, self._last_shift = self._last_shift, shift
         if shift is None:
             return
-        self._loop_closure.absorb(latest[-1].view, shift)
+        # One frame may be off by its timing alone, so only an error that lasts is carried forward.
+        if len(latest) > 1 or (
+            earlier_shift and is_same_error(shift, earlier_shift, latest[0].pose)
+        ):
+            self._loop_closure.absorb(latest[-1].view, shift)
+            self._last_shift = None
         for keyframe in latest if self._is_origin_proven else pending:
             keyframe.pose = shift @ keyframe.pose
             self._held[keyframe] = self._references.agreement(keyframe)

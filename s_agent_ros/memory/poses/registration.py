@@ -6,8 +6,8 @@ import numpy as np
 
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.pose import Pose
-from s_agent_ros.memory.poses.agreement import Improvement, sample_gains
-from s_agent_ros.memory.poses.scans import PosedScan
+from s_agent_ros.memory.poses.agreement import Agreement, Improvement, sample_gains
+from s_agent_ros.memory.poses.scans import PosedScan, displacement_m
 
 ScanPair = tuple[PosedScan, PosedScan]
 """A new scan, and a keyframe that overlaps it."""
@@ -24,6 +24,8 @@ _MIN_ERROR_M = 0.05
 _MAX_ERROR_M = 0.4
 _MIN_GAINED_SHARE = 0.04
 _MIN_GAIN_RATIO = 4.0
+# A correction may leave this share of the samples that contradicted the map.
+_MAX_LEFT_SHARE = 0.6
 # What fits better within this width may be one piece of furniture that was pushed a little.
 _FURNITURE_WIDTH_M = 2.5
 _MAX_FURNITURE_ERROR_M = 0.22
@@ -47,6 +49,9 @@ def localisation_correction(
         _MIN_GAIN_RATIO * improvement.lost, _MIN_GAINED_SHARE * len(points)
     ):
         return None
+    # A blurred or badly timed frame can be brought a little nearer to the map without fitting it.
+    if _contradicted_count(pairs, shift) > _MAX_LEFT_SHARE * _contradicted_count(pairs, Pose()):
+        return None
 
     improved = points[gains > gains.max() / 2]
     error_m = float(np.median(np.linalg.norm(shift.apply(improved) - improved, axis=1)))
@@ -61,12 +66,24 @@ def localisation_correction(
     return shift if _MIN_ERROR_M < error_m < _MAX_ERROR_M else None
 
 
+def is_same_error(shift: Pose, other: Pose, camera: Pose) -> bool:
+    """Return whether two corrections move a camera and its view nearly alike."""
+    return (
+        displacement_m(shift @ camera, other @ camera) < displacement_m(shift @ camera, camera) / 2
+    )
+
+
 def _gains(pairs: Iterable[ScanPair], shift: Pose) -> Floats:
     gains = [
         sample_gains(source.residuals(target), source.moved(shift).residuals(target))
         for source, target in pairs
     ]
     return np.concatenate([[], *gains])
+
+
+def _contradicted_count(pairs: Iterable[ScanPair], shift: Pose) -> int:
+    agreements = (Agreement.of(source.moved(shift), [target]) for source, target in pairs)
+    return sum(agreement.appeared + agreement.vanished for agreement in agreements)
 
 
 def _align(pairs: Sequence[ScanPair]) -> Pose | None:
