@@ -105,3 +105,12 @@ def test_a_desk_is_not_taken_for_the_floor(data, models, vocabulary, tmp_path):
     assert score(scene, data / "cubicle/inventory.json", vocabulary).recall.count >= 7
     with open_agent(tmp_path / "map.db", Settings(), models) as agent:
         assert agent.ask("Is the monitor on the floor?").value is False
+
+
+def test_a_real_revisit_of_a_desk_reports_no_change_on_it(data, models, tmp_path):
+    """The desk is untouched in between, but the second camera turns fast and blurs."""
+    path, settings = tmp_path / "map.db", Settings()
+    first = replay_tum(data / "office/tum", path, models)
+    assert len(first.confirmed_objects) > 20
+    scene = replay(open_recording(data / "desk/bag", settings.input), path, settings, models).scene
+    assert [item.object_id for item in scene.objects if item.confirmed and item.history] == []

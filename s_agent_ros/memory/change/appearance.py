@@ -23,6 +23,8 @@ _MIN_SAME_SIDE_COSINE = 0.6
 # A surface is another thing's if this share of its colours is this far from all the earlier ones.
 _MIN_OTHER_COLOR_SHARE = 0.8
 _MIN_OTHER_COLOR_DIFFERENCE = 0.35
+# A colour that covered less of the surface than this may have been the background's.
+_MIN_OWN_COLOR_SHARE = 0.03
 _MIN_COMPARED_POINTS = 15
 _SURROUNDINGS_STRIDE_CELLS = 8
 
@@ -49,14 +51,17 @@ def has_other_colors(
     if np.linalg.norm(light_change) > MAX_LIGHT_CHANGE:
         return None
     # The light may have changed on the surface as it has around it, or not at all.
-    differences = np.minimum(
-        np.linalg.norm(now - earlier, axis=1), np.linalg.norm(now - light_change - earlier, axis=1)
-    )
-    shift = np.median(now, axis=0) - np.median(earlier, axis=0)
-    # A pattern that is out of register differs at each point, but keeps its overall colour.
-    overall = min(np.linalg.norm(shift), np.linalg.norm(shift - light_change))
-    other_share = np.mean(differences > _MIN_OTHER_COLOR_DIFFERENCE)
-    return bool(other_share >= _MIN_OTHER_COLOR_SHARE and overall > _MIN_OTHER_COLOR_DIFFERENCE)
+    differences = np.minimum(_differences(now, earlier), _differences(now - light_change, earlier))
+    return bool(np.mean(differences > _MIN_OTHER_COLOR_DIFFERENCE) >= _MIN_OTHER_COLOR_SHARE)
+
+
+def _differences(colors: Floats, earlier: Floats) -> Floats:
+    """Return how far each colour is from the nearest that the earlier surface had, anywhere on it.
+
+    Two views of a small thing are seldom in register, so its colours are not compared in place.
+    """
+    distances = np.linalg.norm(colors[:, None] - earlier, axis=2)
+    return np.quantile(distances, _MIN_OWN_COLOR_SHARE, axis=1)
 
 
 def look_the_same(points: Floats, others: Floats, keyframe_id: int, keyframes: Keyframes) -> bool:

@@ -37,7 +37,11 @@ def state_at_place(
     if not track.is_placed:
         state = place_state(points, keyframes.depth(keyframe_id))
     if state == "empty":
-        return place_state(points, measured_depth(keyframe_id, scene_map, sighted))
+        depth = measured_depth(keyframe_id, scene_map, sighted)
+        # A small error in height lets depth pass over a low thing, which its colours still show.
+        if is_flat(track) and flat_place_state(track, keyframe_id, depth, keyframes) == "seen":
+            return "seen"
+        return place_state(points, depth)
     if state in ("seen", None) and _needs_colors(track, keyframe_id, keyframes):
         depth = measured_depth(keyframe_id, scene_map, sighted)
         # Depth would take a bare wall for the object, so it cannot undo what colours have shown.
