@@ -97,8 +97,9 @@ def _span_ns(text: str) -> tuple[int, int]:
     text = text.strip()
     seconds, date = _SECONDS.fullmatch(text), _DATE.fullmatch(text)
     if seconds:
-        stamp_ns = int(Decimal(seconds[1] or seconds[2]) * NS_PER_S)
-        return stamp_ns, stamp_ns
+        number = seconds[1] or seconds[2]
+        stamp_ns = int(Decimal(number) * NS_PER_S)
+        return stamp_ns, stamp_ns + (0 if "." in number else NS_PER_S - 1)
     try:
         if date:
             start = datetime.fromisoformat(

@@ -114,6 +114,14 @@ def test_questions_go_by_when_they_were_asked(s_agent, path):
     assert questions(s_agent, path) == []
 
 
+@pytest.mark.parametrize(("until", "count"), [("1 s", 2), ("1.0 s", 1), ("0 s", 1)])
+def test_a_span_includes_the_whole_of_its_last_second(s_agent, tmp_path, vocabulary, until, count):
+    path = tmp_path / "simulated.db"
+    build(path, BEDROOM, IN_BEDROOM, vocabulary, 500_000_000)
+    out = s_agent("forget", "--map", path, "--until", until, "--dry-run").out
+    assert f"erase {count} of" in out
+
+
 def test_mapping_goes_on_with_new_ids(s_agent, path, vocabulary):
     s_agent("forget", "--map", path, "--region", "bedroom")
     build(path, BEDROOM, IN_BEDROOM, vocabulary, MONDAY_NS + 5 * HOUR_NS)

@@ -57,6 +57,17 @@ def test_a_revised_list_moves_renames_and_drops(take, path):
     assert read_scene(path).find("chair_1").class_name == "stool"
 
 
+def test_a_file_that_may_be_a_revision_or_another_list_is_refused(take, path):
+    take(SOFA, CHAIR, moved(CHAIR, 1), moved(CHAIR, 2))
+    before = places(path)
+    chairs = [moved(CHAIR, x) for x in (5, 6, 7)]
+    status, _, err = take(SOFA, POSTER, *chairs)
+    assert (status, places(path)) == (2, before)
+    assert "object_id" in err
+    take(SOFA, POSTER, chairs[0] | {"object_id": "chair_1"}, *chairs[1:])
+    assert [places(path).get(f"chair_{number}") for number in (1, 2, 3, 4)] == [5, 7, 6, None]
+
+
 def test_other_lists_add_their_objects(take, path):
     take(SOFA, CHAIR)
     take(POSTER)

@@ -224,6 +224,8 @@ def _erase_from_map(erasure: Erasure, scene_map: SceneMap) -> list[Track]:
     if newest_ns < properties.newest_ns:
         visit_start_ns = min(properties.visit_start_ns, newest_ns)
         scene_map.set_properties(newest_ns=newest_ns, visit_start_ns=visit_start_ns)
+    if not scene_map.keyframes.views:
+        scene_map.set_properties(glimpse_counts={})
     # An erased keyframe is no longer evidence that a thing is absent.
     erased_count = len(erasure.keyframe_ids)
     most_passes = max(properties.detector_pass_counts.values(), default=0)

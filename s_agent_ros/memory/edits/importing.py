@@ -112,7 +112,20 @@ class _Matcher:
         """Tell a revised list from another list that was saved under the same name."""
         listed = Counter(self._classes[self._earlier[key].class_name] for key in listed_ids)
         classes = Counter(self._classes[item.class_name] for item in self.entries)
-        return listed == classes or 2 * len(self._unclaimed(listed_ids)) <= len(listed_ids)
+        unclaimed = self._unclaimed(listed_ids)
+        if listed == classes or 2 * len(unclaimed) <= len(listed_ids):
+            return True
+        new_classes = {
+            self._classes[item.class_name] for item in self.entries if not item.object_id
+        }
+        for object_id in unclaimed:
+            if self._classes[self._earlier[object_id].class_name] in new_classes:
+                raise InputError(
+                    f"This file brought {object_id} before, and has changed too much to tell "
+                    "whether that has moved. If it has, give its entry that object_id. If these "
+                    "are other objects, import them under another file name."
+                )
+        return False
 
     def _pair(
         self, earlier_ids: Sequence[str], *tests: Callable[[SceneObject, SceneObject], bool]
