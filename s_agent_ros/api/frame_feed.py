@@ -57,8 +57,9 @@ class FrameFeed:
     def _flush(self) -> None:
         self._has_new_captures = False
         self._feed(self._neighbours.flush())
-        self._backend.flush(self._frontend.camera_pose)
+        # The cause comes first, since the back end may refuse these poses.
         for finding in self._frontend.view_check.findings():
             if finding.level == "error" and finding.check not in self._logged_checks:
                 self._logged_checks.add(finding.check)
                 _log.warning("%s", finding)
+        self._backend.flush(self._frontend.camera_pose)

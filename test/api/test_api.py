@@ -65,8 +65,9 @@ def test_min_score_is_on_the_detector_s_own_scale(tmp_path, min_score):
     assert classes == ({"sofa"} if min_score else {"sofa", "jack stand"})
 
 
-def test_inverted_poses_are_warned_of(tmp_path, caplog):
-    with open_memory(tmp_path / "map.db") as memory:
+def test_inverted_poses_are_named_and_refused(tmp_path, caplog):
+    refusal = pytest.raises(InputError, match="Nothing is mapped")
+    with refusal, open_memory(tmp_path / "map.db") as memory:
         for color, depth_m, pose in VIEWS:
             memory.add_frame(color, depth_m, pose.inverse(), PINHOLE)
     assert "the poses were inverted" in caplog.text

@@ -46,6 +46,7 @@ def test_the_text_answer_has_the_method_s_format(s_agent, room):
         "- Relation: measure distance = 2.5 m\n"
         "Confidence: high\n"
         "Assumptions: Measured between the closest points of their boxes.\n"
+        "Understood as: What is the straight distance between the sofa and the sink, in m?\n"
     )
 
 
@@ -53,7 +54,7 @@ def test_the_json_answer_has_the_documented_fields(s_agent, room):
     answer = json.loads(s_agent("ask", "--map", room, QUESTION, "--json", "--planner", "rules").out)
     assert " ".join(answer) == (
         "status text value unit uncertainty confidence evidence relation observer assumptions "
-        "gap mitigation steps"
+        "gap mitigation understood_as steps"
     )
     assert " ".join(answer["evidence"][0]) == "object_id class center_3d source"
     assert " ".join(answer["steps"][0]) == (

@@ -51,7 +51,8 @@ def test_colour_cannot_deny_a_change(ask, tmp_path):
         replay_into(recording, tmp_path / "map.db", Settings(), WORLD.models)
     assert "cannot show" in ask("Is the chair still there?")["gap"]
     answer = ask("Where is the chair?")
-    assert (answer["confidence"], "perhaps gone" in answer["assumptions"][-1]) == ("low", True)
+    assert answer["confidence"] == "low"
+    assert "perhaps gone" in " ".join(answer["assumptions"])
     assert ask("How long is the sofa?")["confidence"] == "medium"
 
 

@@ -128,7 +128,8 @@ def test_two_cameras_in_a_namespace_feed_one_map_and_the_robot_faces_one_way(
     start, listener, share_a_process
 ):
     namespace, heard, halves, shared = "__ns:=/robot", listener(), [], []
-    start("agent", remappings=[namespace])
+    # The cameras stop before the questions come, and their last pose must not go stale.
+    start("agent", parameters=["input.max_tf_gap_s:=30.0"], remappings=[namespace])
     for name, poses in (("front", WALK[:6]), ("rear", WALK[6:])):
         records = Rig(prefix=f"/{name}", poses=poses).messages()
         halves.append([(f"/{name}{it[0]}" if "/tf" in it[0] else it[0], *it[1:]) for it in records])

@@ -38,9 +38,9 @@ def assembler():
 def test_a_frame_waits_for_late_tf_and_is_interpolated(assembler):
     move(assembler, 0, x=0)
     assert add_images_and_take(assembler, 25) == []
-    move(assembler, 100, x=4)
+    move(assembler, 100, x=0.2)
     (capture,) = assembler.take()
-    assert capture.pose.position[0] == pytest.approx(1)
+    assert capture.pose.position[0] == pytest.approx(0.05)
 
 
 def test_a_frame_whose_pose_never_comes_is_dropped_and_counted(assembler):

@@ -181,6 +181,9 @@ class PoseCheck:
     def _absorb_error(self, pending: Sequence[PendingKeyframe]) -> None:
         """Align the latest keyframes with the settled part of the map."""
         latest = pending[-_MIN_COMPARED_KEYFRAMES:]
+        # A first keyframe waits for others anyway, and must stay in line with them.
+        if len(latest) == 1 and not self._is_origin_proven:
+            return
         pairs = [pair for keyframe in latest for pair in self._references.settled_pairs(keyframe)]
         earlier_pairs = self._references.preceding_pairs(latest[0])
         shift = localisation_correction(pairs, earlier_pairs, self.offset)

@@ -72,7 +72,7 @@ def test_mapping_goes_on(part, keyframe_id, original, tmp_path, vocabulary):
             keyframe_id: Pose.from_yaw((0.1, 0, 0), 0) @ view.pose
             for keyframe_id, view in list(scene_map.keyframes.views.items())[:3]
         }
-        assert apply_pose_corrections(bent, scene_map, ChangeDetector(scene_map))
+        assert apply_pose_corrections(bent, scene_map, ChangeDetector(scene_map, vocabulary))
     path, _ = damaged(original, tmp_path, part, keyframe_id)
     scene = visit(path, vocabulary, 1, *BLOCKS, poses=AROUND[1::3])
     assert [(item.object_id, item.history) for item in scene.index.named] == [

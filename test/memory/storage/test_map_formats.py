@@ -111,6 +111,7 @@ def test_conversion_adds_the_surfaces_and_changes_nothing_else(name, tmp_path):
     convert(path)
     version, columns, after = contents(path)
     assert [row[0] for row in after.pop("surface_pieces")] == [row[0] for row in after["keyframes"]]
+    assert len(after.pop("log_seal")) == 1
     assert (version, after) == (5, before)
     map_file.create_if_absent(tmp_path / "new.db")
     assert columns == contents(tmp_path / "new.db")[1]
