@@ -124,6 +124,9 @@ class RobotLocator:
 
     def _has_live_camera(self, fixed_frame: str) -> bool:
         viewpoint = self._cameras.viewpoint(fixed_frame)
+        if not fixed_frame:
+            # An empty map gets its frame from a running camera, whose first stamp is thus new.
+            self._camera_progress = _Progress(0)
         if viewpoint is None:
             return False
         earlier = self._camera_progress or _Progress(viewpoint.stamp_ns)
