@@ -13,7 +13,6 @@ from s_agent_ros.errors import InputError, ModelError
 from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.mapping.backend import Backend
 from s_agent_ros.mapping.frontend import Frontend
-from s_agent_ros.memory.poses.pose_check import PoseCheck
 from s_agent_ros.memory.scene.clock import predates
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.snapshot import Scene
@@ -104,7 +103,7 @@ def replay(
             (
                 *recording.warnings,
                 *_input_warnings(frontend, scene_map.keyframes),
-                *_pose_warnings(backend.poses),
+                *backend.poses.warnings(),
             ),
         )
 
@@ -183,13 +182,6 @@ def _checked_captures(recording: Recording, map_path: Path) -> Iterator[Capture]
             time_text(latest_ns),
         )
     return chain([first], captures)
-
-
-def _pose_warnings(poses: PoseCheck) -> Iterator[str]:
-    for reason, count in poses.drops.items():
-        yield f"{count} of the keyframes were not mapped: {reason}."
-    if poses.disagreement:
-        yield poses.disagreement
 
 
 def _input_warnings(frontend: Frontend, keyframes: Keyframes) -> Iterator[str]:

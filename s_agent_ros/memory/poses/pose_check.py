@@ -1,6 +1,6 @@
 """Checking each observation's pose against the map's surfaces, before anything is fused."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -76,6 +76,13 @@ class PoseCheck:
             f"TF puts the robot {offset_m:.1f} m from where its odometry and the map's surfaces "
             "do, so the map does not follow TF. Check the robot's localisation."
         )
+
+    def warnings(self) -> Iterator[str]:
+        """Yield what a finished run has left out, and why."""
+        for reason, count in self.drops.items():
+            yield f"{count} of the keyframes were not mapped: {reason}."
+        if self.disagreement:
+            yield self.disagreement
 
     def follow_into_map_frame(
         self, observation: Observation, change_frame: Callable[[str, Pose], None]
