@@ -106,6 +106,11 @@ class Superlative:
     lacks_than: bool = field(default=False, compare=False)
     """Whether it is worded as 'taller', and neither as 'tallest' nor as 'the taller'."""
 
+    @property
+    def as_threshold(self) -> Threshold:
+        """The comparison that the same word makes when 'than' follows it."""
+        return "more" if self.compare == "most" else "less"
+
 
 @dataclass(frozen=True)
 class Viewpoint:

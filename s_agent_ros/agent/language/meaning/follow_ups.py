@@ -120,7 +120,7 @@ def _with_subject(query: Query, phrase: NounPhrase, names: Names) -> Query:
         if phrase.superlative and sizes:
             # After 'How many are taller than 1 m?', 'and shorter?' keeps the metre.
             require(len(sizes) == 1 and phrase.superlative.by in (sizes[0].size, "short"))
-            compare: Any = "more" if phrase.superlative.compare == "most" else "less"
+            compare = phrase.superlative.as_threshold
             return _with_condition(query, replace(sizes[0], compare=compare))
         require(not (phrase.superlative and phrase.superlative.lacks_than))
         require(phrase.conditions or phrase.superlative or phrase.article != "the")
@@ -156,10 +156,9 @@ def _with_subject(query: Query, phrase: NounPhrase, names: Names) -> Query:
 def _with_other_size(query: Query, compared: object, comparative: Superlative) -> Query:
     """After 'Is it taller than the sofa?', 'and wider?' keeps the sofa."""
     size: Any = comparative.by
-    compare: Any = "more" if comparative.compare == "most" else "less"
     match compared:
         case SizeComparison(than=NounPhrase() as than, than_size=None) if size != "distance":
-            return _with_condition(query, SizeComparison(size, compare, than))
+            return _with_condition(query, SizeComparison(size, comparative.as_threshold, than))
     raise InvalidReadingError
 
 

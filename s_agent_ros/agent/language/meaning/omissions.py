@@ -121,8 +121,7 @@ class OmissionRules(RuleContext):
             self.previous is not None and rank.by != "distance" and FOCUS not in query.things,
             "It does not say what to compare with.",
         )
-        compare: Any = "more" if rank.compare == "most" else "less"
-        comparison = SizeComparison(cast(Any, rank.by), compare, FOCUS)
+        comparison = SizeComparison(cast(Any, rank.by), rank.as_threshold, FOCUS)
         if isinstance(query, queries.CheckQuery):
             require(len(query.things) == 1 or not query.things[1].conditions)
             require(subject.article != "a")
