@@ -7,13 +7,14 @@ find_package(rosidl_default_generators REQUIRED)
 find_package(action_msgs REQUIRED)
 find_package(builtin_interfaces REQUIRED)
 find_package(geometry_msgs REQUIRED)
+find_package(nav_msgs REQUIRED)
 find_package(sensor_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 
 file(GLOB interfaces RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
   action/*.action msg/*.msg srv/*.srv)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces}
-  DEPENDENCIES action_msgs builtin_interfaces geometry_msgs sensor_msgs std_msgs)
+  DEPENDENCIES action_msgs builtin_interfaces geometry_msgs nav_msgs sensor_msgs std_msgs)
 include(cmake/fix_wheel_includes.cmake)
 include(cmake/allow_venv_in_source.cmake)
 

@@ -61,3 +61,6 @@
       reply_timeout_s: 60.0
       max_steps: 30
       deadline_s: 300.0
+    robot:
+      width_m: 0.6
+      height_m: 1.2

@@ -29,6 +29,8 @@ RVIZ_TOPICS = (
     "camera_path",
     "object_clouds",
     "floor_map",
+    "structure",
+    "route",
     "keyframe_image",
 )
 

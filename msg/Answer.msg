@@ -15,3 +15,5 @@ string gap               # What is missing, if the answer is a Gap.
 string mitigation        # What you can do about the Gap.
 Step[] steps
 string understood_as     # The question as the rules understood it, or empty.
+geometry_msgs/PoseStamped goal   # Where to drive, for a question about a way. Otherwise its frame_id is empty.
+nav_msgs/Path route              # The way to the goal, or no poses.

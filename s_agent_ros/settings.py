@@ -13,6 +13,7 @@ from s_agent_ros.memory.labelling.weights import JudgeWeights
 from s_agent_ros.perception.config import DetectionConfig, KeyframeConfig, ModelsConfig
 from s_agent_ros.sensors.config import InputConfig
 from s_agent_ros.support.user_files import StrictModel, read_yaml
+from s_agent_ros.tools.robot import Robot
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 
@@ -25,6 +26,7 @@ class Settings(StrictModel):
     models: ModelsConfig = ModelsConfig()
     memory: MemoryConfig = MemoryConfig()
     planner: PlannerConfig = PlannerConfig()
+    robot: Robot = Robot()
 
     @model_validator(mode="before")
     @classmethod
@@ -36,7 +38,7 @@ class Settings(StrictModel):
         return content
 
     @field_validator(
-        "input", "keyframes", "detection", "models", "memory", "planner", mode="before"
+        "input", "keyframes", "detection", "models", "memory", "planner", "robot", mode="before"
     )
     @classmethod
     def _null_is_empty(cls, section: object) -> object:

@@ -22,6 +22,7 @@ from s_agent_ros.memory.storage.agent_memory import AgentMemory, Episode
 from s_agent_ros.memory.storage.stored_map import MapAccess
 from s_agent_ros.perception.observation import SearchModels
 from s_agent_ros.tools.result import GapError
+from s_agent_ros.tools.robot import Robot
 from s_agent_ros.tools.spatial.approach import Approach, approach
 from s_agent_ros.tools.wording.names import Names
 from s_agent_ros.tools.workspace import Workspace
@@ -42,7 +43,9 @@ class Agent:
         vocabulary: Vocabulary,
         memory_config: MemoryConfig,
         config: PlannerConfig,
+        robot: Robot,
     ) -> None:
+        self._robot = robot
         self._map = access
         self._planner = planner
         self._config = config
@@ -76,7 +79,7 @@ class Agent:
         # Tools may change their own workspace, so the digests are taken from this untouched one.
         before = Workspace(scene, self._vocabulary, observer, earlier_names=self._names)
         self._names = before.names
-        setup = repr((self._setup_digest, question.earlier))
+        setup = repr((self._setup_digest, self._robot, question.earlier))
 
         stored = None
         if reuse:
@@ -149,7 +152,9 @@ class Agent:
         return tuple(map(_turn, episodes))
 
     def _new_workspace(self, scene: Scene, observer: Observer | None) -> Workspace:
-        workspace = Workspace(scene, self._vocabulary, observer, self.archive, self._names)
+        workspace = Workspace(
+            scene, self._vocabulary, observer, self.archive, self._names, self._robot
+        )
         self._active_workspaces.add(workspace)
         return workspace
 

@@ -5,8 +5,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from s_agent_ros.errors import InputError
-from s_agent_ros.geometry.arrays import Segment, Vector3
+from s_agent_ros.geometry.arrays import Quaternion, Segment, Vector3, vector3
 from s_agent_ros.geometry.observer import Observer
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.tools.lifting.structure import DOORWAY, WALL
 from s_agent_ros.tools.result import Confidence, Picture, Value
 
 
@@ -43,6 +45,21 @@ class Step(_Record):
     failure_note: str | None = None
 
 
+class Goal(_Record):
+    """A pose on the floor that the robot can drive to, with x the way that it is to face."""
+
+    position: Vector3
+    quaternion_xyzw: Quaternion
+
+    @classmethod
+    def of(cls, pose: Pose) -> "Goal":
+        return cls(position=vector3(pose.position.round(3)), quaternion_xyzw=pose.quaternion_xyzw)
+
+    @property
+    def pose(self) -> Pose:
+        return Pose.from_quaternion(self.position, self.quaternion_xyzw)
+
+
 class Answer(_Record):
     """The reply to a question: a value with its evidence, or a gap with its mitigation."""
 
@@ -60,6 +77,9 @@ class Answer(_Record):
     mitigation: str | None = None
     understood_as: str | None = None
     """The question in the rules planner's own words, if it understood it."""
+    goal: Goal | None = None
+    route: tuple[Vector3, ...] = ()
+    """The corners of the way to `goal`."""
     steps: tuple[Step, ...] = ()
     focus_ids: tuple[str, ...] = Field(default=(), exclude=True)
     """The objects that the word 'it' refers to in a follow-up question."""
@@ -75,6 +95,15 @@ class Answer(_Record):
     def of_refusal(cls, error: InputError) -> "Answer":
         """Turn an input error into a gap, for a batch or a service that must always reply."""
         return cls.of_gap(str(error), "Correct the question and ask again.")
+
+    @property
+    def evidence_of_objects(self) -> list[Evidence]:
+        """The evidence without walls and doorways, which the map does not list as objects."""
+        return [
+            cited
+            for cited in self.evidence
+            if cited.source == "import" or cited.class_name not in (WALL, DOORWAY)
+        ]
 
     def to_json(self) -> str:
         return self.model_dump_json(by_alias=True)

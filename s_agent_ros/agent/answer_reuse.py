@@ -78,6 +78,10 @@ def _state_digest(consulted: Iterable[str], workspace: Workspace, setup: str) ->
     """
     scene, names = workspace.scene, workspace.names
     state: list[object] = [setup, scene.keyframes_taken, scene.floor_z_m, scene.regions]
+    state += [
+        scene.region_floors_m,
+        {key: name for key, (_, name) in scene.anchors.items() if name},
+    ]
     state += [scene.correction_count, scene.disagreement, scene.provenance]
     # Evidence also ages while a live camera takes no keyframes.
     state.append(int(((scene.latest_ns or 0) - scene.newest_ns) / VISIT_GAP_NS))

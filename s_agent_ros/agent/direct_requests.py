@@ -23,7 +23,7 @@ from s_agent_ros.tools.lifting.placement import CameraPose, Metric3d
 from s_agent_ros.tools.registry import TOOLS
 from s_agent_ros.tools.result import GapError, ids_of, listed
 from s_agent_ros.tools.tool import REFERS_TO, Tool
-from s_agent_ros.tools.workspace import OBSERVER, NoObserverError, Workspace
+from s_agent_ros.tools.workspace import NoObserverError, Workspace, is_point_name
 
 # A tool's argument with one of these `REFERS_TO` kinds names objects that must be grounded first.
 _KINDS_TO_GROUND = ("found", "placed", "things")
@@ -91,4 +91,6 @@ def _names_to_ground(call: Tool) -> Iterator[str]:
         if any(f'"{REFERS_TO}": "{kind}"' in json.dumps(schema) for kind in _KINDS_TO_GROUND):
             given = getattr(call, name)
             values = given if isinstance(given, tuple) else (given,)
-            yield from (value for value in values if isinstance(value, str) and value != OBSERVER)
+            yield from (
+                value for value in values if isinstance(value, str) and not is_point_name(value)
+            )

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from s_agent_ros.agent import guards
-from s_agent_ros.agent.answer import Answer, Evidence, Step, ToolCall
+from s_agent_ros.agent.answer import Answer, Evidence, Goal, Step, ToolCall
 from s_agent_ros.agent.config import PlannerConfig
 from s_agent_ros.agent.planning import InvalidMove, Planner, Proposal, Question, Request
 from s_agent_ros.errors import InputError
@@ -20,7 +20,7 @@ from s_agent_ros.tools.tool import Tool
 from s_agent_ros.tools.wording.age import evidence_age
 from s_agent_ros.tools.wording.basis import describe_sources
 from s_agent_ros.tools.wording.scale import apply_map_scale
-from s_agent_ros.tools.workspace import OBSERVER, Workspace
+from s_agent_ros.tools.workspace import Workspace, is_point
 
 MAX_QUESTION_CHARACTERS = 2000
 
@@ -167,7 +167,7 @@ class _Run:
         """Build the answer, with the assumptions and the lowest confidence of all its steps."""
         results, deciding = list(self._calls), proposal.basis[0]
         cited = [*proposal.focus, *(item for result in proposal.basis for item in result.objects)]
-        objects = {item.object_id: item for item in cited if item.object_id != OBSERVER}.values()
+        objects = {item.object_id: item for item in cited if not is_point(item)}.values()
         notes = [
             *proposal.assumptions,
             *(note for result in results for note in result.assumptions),
@@ -193,9 +193,9 @@ class _Run:
             assumptions=tuple(dict.fromkeys([*notes, *confidence.caveats(objects)])),
             understood_as=self._workspace.understood_as,
             steps=tuple(self.steps),
-            focus_ids=tuple(
-                item.object_id for item in proposal.focus if item.object_id != OBSERVER
-            ),
+            goal=Goal.of(deciding.goal) if deciding.goal else None,
+            route=deciding.route,
+            focus_ids=tuple(item.object_id for item in proposal.focus if not is_point(item)),
             pictures=tuple(picture for result in results for picture in result.pictures),
             lines=tuple(line for result in proposal.basis for line in result.lines),
         )

@@ -40,4 +40,6 @@ def agent_on(
     vocabulary = vocabulary or settings.vocabulary()
     models = models or LazyModels(settings.models, vocabulary)
     planner = planner or planner_for(settings.planner, settings.models.device)
-    return Agent(access, models, planner, vocabulary, settings.memory, settings.planner)
+    return Agent(
+        access, models, planner, vocabulary, settings.memory, settings.planner, settings.robot
+    )

@@ -31,6 +31,10 @@ def format_outcome(answer: Answer) -> str:
             f"face_toward = {point_text(observer.face_toward)}, "
             f"up_vector = {point_text(observer.up_vector)}"
         )
+    if answer.goal:
+        quaternion = ", ".join(f"{part:.3f}" for part in answer.goal.quaternion_xyzw)
+        lines.append(f"- Goal: {point_text(answer.goal.position)}, quaternion = ({quaternion})")
+        lines.append(f"- Route: {' > '.join(map(point_text, answer.route))}")
     lines += [
         f"- Relation: {answer.relation}",
         f"Confidence: {answer.confidence}",

@@ -7,6 +7,7 @@ from dataclasses import replace
 from s_agent_ros.mapping.backend import Backend
 from s_agent_ros.mapping.frontend import Frontend
 from s_agent_ros.memory.scene_map import SceneMap
+from s_agent_ros.memory.structure.numbering import number_structure
 from s_agent_ros.perception.models.loading import Models
 from s_agent_ros.sensors.capture import Capture
 from s_agent_ros.sensors.neighbours import NeighbourBuffer
@@ -23,6 +24,7 @@ class FrameFeed:
         self, scene_map: SceneMap, models: Models, vocabulary: Vocabulary, settings: Settings
     ) -> None:
         self._map = scene_map
+        self._vocabulary = vocabulary
         self._depth_is_range = settings.input.depth_kind == "range"
         self._neighbours = NeighbourBuffer()
         self._frontend = Frontend(models, vocabulary, settings)
@@ -47,6 +49,7 @@ class FrameFeed:
         if self._has_new_captures:
             self._flush()
         self._backend.finish()
+        number_structure(self._map, self._vocabulary)
 
     def _feed(self, captures: Iterable[Capture]) -> None:
         for capture in captures:

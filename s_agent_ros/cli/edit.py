@@ -6,7 +6,9 @@ from typing import Annotated
 import typer
 
 from s_agent_ros.cli.options import ConfigPath, MapPath
-from s_agent_ros.memory.edits.editor import Edit, Editor
+from s_agent_ros.errors import InputError
+from s_agent_ros.memory.edits.edit import Edit
+from s_agent_ros.memory.edits.editor import Editor
 from s_agent_ros.memory.storage.writer import open_map
 from s_agent_ros.settings import load_settings
 from s_agent_ros.support.terminal import echo
@@ -17,12 +19,16 @@ def edit_command(
     action: Annotated[str, typer.Argument(metavar="ACTION")],
     words: Annotated[list[str], typer.Argument(metavar="ARGUMENTS...")],
     map_path: MapPath,
+    storey: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="Of a region. Default: the lowest in use there."),
+    ] = None,
     config: ConfigPath = None,
 ) -> None:
     """Correct a map. Later mapping does not undo it.
 
     \b
-    rename ID CLASS            give an object another class
+    rename ID CLASS            give an object another class, or a room a name
     merge ID ID...             make them one object, with the first one's id and class
     delete ID..., restore ID...
     pin ID..., unpin ID...     a pinned object keeps its class and box, and never goes missing
@@ -30,8 +36,13 @@ def edit_command(
     delete-region NAME
     """
     settings = load_settings(config)
+    fields = _edit_fields(action, words)
+    if storey:
+        if action != "region":
+            raise InputError("--storey goes only with `region`.")
+        fields["object_ids"] = [storey]
     with validation_errors("The edit"):
-        edit = Edit.model_validate({"action": action, **_edit_fields(action, words)})
+        edit = Edit.model_validate({"action": action, **fields})
     with open_map(map_path) as scene_map:
         echo(Editor(scene_map, settings.vocabulary(), settings.memory).apply(edit))
 

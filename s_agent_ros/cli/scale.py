@@ -12,7 +12,7 @@ from s_agent_ros.memory.edits.scaling import set_scale
 from s_agent_ros.memory.storage.reader import read_scene
 from s_agent_ros.settings import load_settings
 from s_agent_ros.support.terminal import echo
-from s_agent_ros.tools.spatial.measure import METRES_PER_UNIT
+from s_agent_ros.tools.wording.units import METRES_PER_UNIT
 
 
 class SideName(str, Enum):

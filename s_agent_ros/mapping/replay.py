@@ -19,6 +19,7 @@ from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.memory.storage.map_file import has_content
 from s_agent_ros.memory.storage.reader import read_scene
 from s_agent_ros.memory.storage.writer import check_extendable, open_map
+from s_agent_ros.memory.structure.numbering import number_structure
 from s_agent_ros.perception.models.loading import Models, load_models
 from s_agent_ros.perception.observation import Classifier, LabelScores, Observation
 from s_agent_ros.sensors.capture import Capture
@@ -93,6 +94,7 @@ def replay(
         backend.flush(None)
         backend.poses.finish()
         backend.finish(progress)
+        number_structure(scene_map, vocabulary)
 
         return ReplaySummary(
             frontend.frame_count,

@@ -7,6 +7,7 @@ from pathlib import Path
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.scene.snapshot import Outline, SearchRecord
+from s_agent_ros.memory.scene.structure import Anchor
 from s_agent_ros.provenance import Provenance
 
 CORRECTION_COUNTER = "correction"
@@ -28,6 +29,8 @@ class MapProperties:
     glimpse_counts: Mapping[str, int] = field(default_factory=dict)
     word_searches: Mapping[str, SearchRecord] = field(default_factory=dict)
     regions: Mapping[str, Outline] = field(default_factory=dict)
+    region_floors_m: Mapping[str, float] = field(default_factory=dict)
+    anchors: Mapping[str, Anchor] = field(default_factory=dict)
     imported_lists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The ids that each object list brought when it was last imported, by a digest of its path."""
     disagreement: str = ""

@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
+
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.grid_index import GridIndex
 from s_agent_ros.geometry.pose import Pose
@@ -18,10 +20,15 @@ from s_agent_ros.memory.scene.object_list import ObjectRecord
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene.snapshot import Scene, SearchRecord
 from s_agent_ros.memory.snapshots import Snapshots
+from s_agent_ros.memory.structure.identity import moved_anchors
 from s_agent_ros.memory.tracking.track import Track
 from s_agent_ros.memory.tracking.track_index import TrackIndex
+from s_agent_ros.perception.observation import View
 from s_agent_ros.support.user_files import validation_errors
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
+
+# A difference in height counts this many times, so that another storey's keyframes are far away.
+_ANCHOR_HEIGHT_WEIGHT = 10
 
 
 class MapSource(ImageSource, Protocol):
@@ -30,6 +37,10 @@ class MapSource(ImageSource, Protocol):
     path: Path
 
     def load(self) -> MapChanges: ...
+
+
+def _floor_or_camera_z_m(view: View) -> float:
+    return view.pose.position[2] if view.floor_z_m is None else view.floor_z_m
 
 
 def id_stem(class_name: str) -> str:
@@ -105,9 +116,27 @@ class SceneMap:
         if camera_pose and latest_id in poses:
             shift = poses[latest_id] @ self.keyframes.view(latest_id).pose.inverse()
             self.set_properties(camera_pose=shift @ camera_pose)
+        self._move_anchors(poses)
         for keyframe_id, pose in poses.items():
             self.keyframes.move(keyframe_id, pose)
         self.next_number(CORRECTION_COUNTER)
+
+    def _move_anchors(self, poses: Mapping[int, Pose]) -> None:
+        """Move each anchor as the nearest keyframe of its storey is about to move."""
+        views = self.keyframes.views
+        keyframe_ids = list(views)
+        feet = np.array(
+            [(*view.pose.position[:2], _floor_or_camera_z_m(view)) for view in views.values()]
+        )
+
+        def move(point: Floats) -> Floats:
+            offsets = (feet - point) * (1, 1, _ANCHOR_HEIGHT_WEIGHT)
+            nearest_id = keyframe_ids[np.linalg.norm(offsets, axis=1).argmin()]
+            old = views[nearest_id].pose
+            return poses.get(nearest_id, old).apply(old.apply_inverse(point))
+
+        if views and self.properties.anchors:
+            self.set_properties(anchors=moved_anchors(self.properties.anchors, move))
 
     # Ids
 

@@ -7,6 +7,7 @@ from s_agent_ros.memory.map_changes import MapChanges
 from s_agent_ros.memory.properties import MapProperties
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene.snapshot import Scene
+from s_agent_ros.memory.scene.storeys import storey_floors_m
 from s_agent_ros.perception.observation import View
 
 
@@ -31,6 +32,8 @@ class Snapshots:
         if self._views:
             latest_id = next(reversed(self._views))
             scene = with_keyframes(scene, len(self._views), latest_id, self._views[latest_id])
+        if changes.keyframes:
+            scene = with_floors(scene, (view.floor_z_m for view in self._views.values()))
 
         for object_id, entry in changes.objects.items():
             if entry and entry.is_listed:
@@ -59,6 +62,10 @@ def with_keyframes(scene: Scene, count: int, latest_id: int, latest: View) -> Sc
         newest_ns=newest_ns,
         depth_source=latest.depth_source,
     )
+
+
+def with_floors(scene: Scene, floors_m: Iterable[float | None]) -> Scene:
+    return replace(scene, keyframe_floors_m=storey_floors_m(floors_m))
 
 
 def with_objects(scene: Scene, objects: Iterable[SceneObject]) -> Scene:

@@ -46,10 +46,16 @@ class AgentNode(ConfiguredNode):
         self._map = LiveMap(self, path, models, self._cameras, vocabulary, settings.memory)
         self._locator = RobotLocator(self, self._map, self._cameras, settings.input)
         self._agent = Agent(
-            self._locator, models, planner, vocabulary, settings.memory, settings.planner
+            self._locator,
+            models,
+            planner,
+            vocabulary,
+            settings.memory,
+            settings.planner,
+            settings.robot,
         )
         self._drop_reporter = DropReporter(Inbox(self, self._map).drops, "observations")
-        self._rviz = RvizPublisher(self, self._map, self._agent.archive)
+        self._rviz = RvizPublisher(self, self._map, self._agent.archive, settings.robot)
         self._requests = RequestServer(self, self._agent, self._map, self._rviz.draw)
 
         latched = interfaces.LATCHED

@@ -22,6 +22,8 @@ ANSWER_MARKERS_TOPIC = "s_agent/answer_markers"
 CAMERA_PATH_TOPIC = "s_agent/camera_path"
 CLOUDS_TOPIC = "s_agent/object_clouds"
 FLOOR_MAP_TOPIC = "s_agent/floor_map"
+STRUCTURE_TOPIC = "s_agent/structure"
+ROUTE_TOPIC = "s_agent/route"
 IMAGE_TOPIC = "s_agent/keyframe_image"
 
 # The link between the perception nodes and the agent node.

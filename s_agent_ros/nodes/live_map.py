@@ -15,7 +15,8 @@ from s_agent_ros.errors import InputError, ModelError
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.mapping.backend import Backend
 from s_agent_ros.memory.config import MemoryConfig
-from s_agent_ros.memory.edits.editor import Edit, Editor
+from s_agent_ros.memory.edits.edit import Edit
+from s_agent_ros.memory.edits.editor import Editor
 from s_agent_ros.memory.map_changes import MapListener
 from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.memory.scene_map import SceneMap

@@ -17,10 +17,10 @@ _MAX_TITLE_LINES = 3
 
 
 def draw_answer(question: str, answer: Answer, scene: Scene, keyframes: Keyframes) -> Figure:
-    """Draw the map from above, with the answer's objects, measured lines and observer marked."""
+    """Draw the map from above, with the answer's objects, lines, route and observer marked."""
     figure = draw_birds_eye(scene, keyframes)
     marks = marks_of(answer, scene)
-    axes = figure.axes[0]
+    axes = figure.axes[min(marks.storey, len(figure.axes) - 1)]
     outcome = (
         f"Gap: {answer.gap}" if answer.gap else f"{answer.text} ({answer.confidence} confidence)"
     )
@@ -33,6 +33,10 @@ def draw_answer(question: str, answer: Answer, scene: Scene, keyframes: Keyframe
         axes.plot(*shapely.get_coordinates(item.box.footprint).T, color=_HIGHLIGHT, linewidth=2.5)
     for line in marks.lines:
         axes.plot(*line.T, "o-", color=_HIGHLIGHT, linewidth=2.5, markersize=5)
+    axes.plot(*marks.route.T, color=_HIGHLIGHT, linewidth=2.5, zorder=4)
+    if len(marks.goal):
+        start, tip = marks.goal
+        axes.arrow(*start, *(tip - start), color=_HIGHLIGHT, width=0.04, zorder=4)
     tag = {"facecolor": "white", "edgecolor": _HIGHLIGHT, "boxstyle": "round"}
     if len(marks.lines):
         x, y = marks.lines[0].mean(axis=0)

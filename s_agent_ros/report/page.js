@@ -6,6 +6,7 @@ const MAX_NAMES = 300;
 
 const all = (selector) => [...document.querySelectorAll(selector)];
 const map = document.getElementById("map");
+const storeys = document.getElementById("storey");
 const view = map.viewBox.baseVal;
 const unitsPerPx = () => 1 / map.getScreenCTM().a;
 
@@ -24,6 +25,15 @@ function markSelection() {
   }
   for (const marks of all("#map [data-question]")) {
     marks.classList.toggle("selected", marks.dataset.question === question);
+  }
+  const selected = document.querySelector("#map .evidence.selected") ?? document.querySelector("#map .selected");
+  if (storeys && selected) storeys.value = selected.dataset.storey;
+  showStorey();
+}
+
+function showStorey() {
+  for (const part of storeys ? all("#map [data-storey]") : []) {
+    part.toggleAttribute("hidden", part.dataset.storey !== storeys.value);
   }
   placeNames();
 }
@@ -101,4 +111,6 @@ document.getElementById("filter").addEventListener("input", (event) => {
 });
 for (const button of all("nav button")) button.addEventListener("click", () => showTab(button.dataset.tab));
 document.addEventListener("toggle", markSelection, true);
+storeys?.addEventListener("change", showStorey);
+showStorey();
 new ResizeObserver(rescale).observe(map);

@@ -7,6 +7,7 @@ import json
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,17 +19,18 @@ from PIL import Image
 from s_agent_ros.agent.answer import Answer
 from s_agent_ros.agent.answer_reuse import AnswerContext
 from s_agent_ros.geometry.arrays import Floats, point_text
-from s_agent_ros.memory.scene.floor_map import FREE, OCCUPIED
+from s_agent_ros.memory.scene.floor_map import FREE, OCCUPIED, FloorMap
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene.snapshot import Scene, keyframe_id_of
+from s_agent_ros.memory.scene.storeys import storey_index
 from s_agent_ros.memory.storage.agent_memory import AgentMemory
-from s_agent_ros.memory.structure.floor_mapping import build_floor_map
 from s_agent_ros.report.answer_marks import AnswerMarks, marks_of
 from s_agent_ros.tools.wording.basis import DEPTH_ORIGINS, can_detect_change, describe_sources
 from s_agent_ros.tools.wording.labels import guesses_text
 from s_agent_ros.tools.wording.times import event_text, time_text
 from s_agent_ros.views.colors import color_of
+from s_agent_ros.views.plans import plans_of
 
 _FOLDER = Path(__file__).parent
 _MAX_CROPS_PER_OBJECT = 3
@@ -59,15 +61,17 @@ def render_report(map_path: Path, scene: Scene, keyframes: Keyframes) -> str:
     # The largest objects are drawn first, so that the objects on top of them can be clicked.
     drawn = sorted(objects, key=lambda item: -item.box.footprint.area)
     asked = list(_questions(map_path, scene))[::-1]
-    floor = _floor_image(scene, keyframes)
-    path = np.reshape([view.pose.position[:2] for view in keyframes.views.values()], (-1, 2))
+    plans = plans_of(scene, keyframes)
+    floors = [_floor_image(plan.floor) for plan in plans]
+    path = np.reshape([view.pose.position for view in keyframes.views.values()], (-1, 3))
+    storey_of = partial(storey_index, scene.floors_m)
+    path_storeys = np.array([storey_of(z_m) for z_m in path[:, 2]])
     points_to_show = [
-        path,
+        path[:, :2],
         *(item.box.corners[:, :2] for item in objects),
         *map(np.array, scene.regions.values()),
+        *(np.array([floor.origin, floor.origin + floor.size]) for floor in floors),
     ]
-    if floor:
-        points_to_show.append(np.array([floor.origin, floor.origin + floor.size]))
     script = (_FOLDER / "page.js").read_text("utf-8")
     style = (_FOLDER / "page.css").read_text("utf-8")
     crop_count = min(_MAX_CROPS_PER_OBJECT, max(1, _TOTAL_CROP_BUDGET // max(1, len(objects))))
@@ -85,8 +89,10 @@ def render_report(map_path: Path, scene: Scene, keyframes: Keyframes) -> str:
             damage=keyframes.damage.values(),
             asked=asked,
             max_questions=_MAX_QUESTIONS,
-            floor=floor,
-            path=path,
+            floors=floors,
+            storeys=[plan.storey for plan in plans if plan.storey],
+            storey_of=storey_of,
+            paths=[path[path_storeys == index, :2] for index in range(max(1, len(plans)))],
             view_box=_view_box(np.vstack(points_to_show)),
             script=script,
             script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -141,15 +147,13 @@ def _crops(item: SceneObject, keyframes: Keyframes, count: int) -> dict[str, str
     return crops
 
 
-def _floor_image(scene: Scene, keyframes: Keyframes) -> _FloorImage | None:
-    if scene.floor_z_m is None or not keyframes.views:
-        return None
-    floor = build_floor_map(keyframes, scene.floor_z_m)
-    pixels = np.zeros((*floor.cells.shape, 4), np.uint8)
+def _floor_image(floor: FloorMap) -> _FloorImage:
+    cells = floor.cells()
+    pixels = np.zeros((*cells.shape, 4), np.uint8)
     for state, rgba in _FLOOR_RGBA.items():
-        pixels[floor.cells == state] = rgba
-    size = np.multiply(floor.cells.shape[::-1], floor.cell_m)
-    return _FloorImage(_data_url(Image.fromarray(pixels[::-1]), "png"), floor.origin, size)
+        pixels[cells == state] = rgba
+    picture = _data_url(Image.fromarray(pixels[::-1]), "png")
+    return _FloorImage(picture, floor.grid.origin, floor.grid.size_m)
 
 
 def _data_url(image: Image.Image, kind: str) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from s_agent_ros.geometry.arrays import Pixels, Segment
+from s_agent_ros.geometry.arrays import Pixels, Segment, Vector3
 from s_agent_ros.geometry.observer import Observer
+from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.scene.objects import SceneObject
 
 Confidence = Literal["low", "medium", "high"]
@@ -56,6 +57,10 @@ class Result:
     pictures: tuple[Picture, ...] = ()
     lines: tuple[Segment, ...] = ()
     """The line segments that were measured, for drawing."""
+    goal: Pose | None = None
+    """A pose on the floor that the robot can drive to."""
+    route: tuple[Vector3, ...] = ()
+    """The corners of the way there."""
     only_view: str | None = None
     """The keyframe's name, if the result is based on a single keyframe."""
     is_about_past: bool = False

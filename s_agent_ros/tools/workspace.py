@@ -1,13 +1,16 @@
 """The state that the tool calls for one question share."""
 
 import math
+import re
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from s_agent_ros.geometry.arrays import vector3
 from s_agent_ros.geometry.box import Box
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.geometry.pose import Pose
@@ -16,6 +19,7 @@ from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene.snapshot import Scene, keyframe_id_of
 from s_agent_ros.tools.result import GapError, listed
+from s_agent_ros.tools.robot import Robot
 from s_agent_ros.tools.wording.names import ANY_CLASS, Names
 from s_agent_ros.vocabulary.vocabulary import ObjectClass, Vocabulary
 
@@ -24,10 +28,26 @@ OBSERVER = "observer"
 CLOCK = "the clock"
 """The entry in `Workspace.consulted` for an answer that depends on the latest view's time."""
 
+POINT = "point"
+"""The class of coordinates, which tools take as an id such as '(1.5, -2)' or '(1.5, -2, 0.8)'."""
+
+Derived = TypeVar("Derived")
+
+_NUMBER = r"\s*(-?[0-9]{1,7}(?:\.[0-9]{0,9})?|-?\.[0-9]{1,9})\s*"
+_POINT = re.compile(rf"\({_NUMBER},{_NUMBER}(?:,{_NUMBER})?\)")
 # Whatever is up to this high above the observer's floor is in the same room as they are.
 _ROOM_HEIGHT_M = 2.7
 # If the floor is not known, the observer's position may be a camera that is this high above it.
 _MAX_EYE_HEIGHT_M = 1.8
+
+
+def is_point_name(name: str) -> bool:
+    return name == OBSERVER or bool(_POINT.fullmatch(name))
+
+
+def is_point(item: SceneObject) -> bool:
+    """Return whether this stands for the observer or for coordinates, and not for a thing."""
+    return is_point_name(item.object_id)
 
 
 class NoObserverError(GapError):
@@ -65,7 +85,9 @@ class Workspace:
         given_observer: Observer | None = None,
         archive: Archive | None = None,
         earlier_names: Names | None = None,
+        robot: Robot | None = None,
     ) -> None:
+        self.robot = robot or Robot()
         self.vocabulary = vocabulary
         self.given_observer = given_observer
         if earlier_names:
@@ -87,6 +109,7 @@ class Workspace:
         """The names, including OBSERVER and CLOCK, on which the answer may depend."""
         self._archive = archive
         self._has_refitted = False
+        self._derived: dict[object, Any] = {}
         self._placed_groups: dict[str, tuple[tuple[str, ...], tuple[SceneObject, ...]]] = {}
 
     @property
@@ -110,6 +133,25 @@ class Workspace:
     def use_scene(self, scene: Scene) -> None:
         """Continue with a newer scene, after a search has added to the map."""
         self.names = Names(scene, self.vocabulary)
+        self._derived.clear()
+
+    def cached(self, key: object, derive: Callable[[], Derived]) -> Derived:
+        """Derive something from the scene only once for this question."""
+        if key not in self._derived:
+            self._derived[key] = derive()
+        return cast(Derived, self._derived[key])
+
+    def point(self, name: str) -> SceneObject | None:
+        """Return the point that a name such as '(1.5, -2)' gives, on the robot's floor."""
+        coordinates = _POINT.fullmatch(name)
+        if not coordinates:
+            return None
+        x, y, z = coordinates.groups()
+        if z is None:
+            observer = self.given_observer
+            z = self.scene.floor_under(observer.stand_at[2]) if observer else self.scene.floor_z_m
+        box = Box(Pose(np.array([x, y, z or 0], float)), np.zeros(3))
+        return SceneObject(name, POINT, box)
 
     def archive(self) -> Archive:
         """Return the access to the stored images. Raise GapError if the map has none."""
@@ -199,14 +241,16 @@ class Workspace:
         unplaced = [
             object_id
             for object_id in object_ids
-            if object_id not in self.placed_ids and object_id != OBSERVER
+            if object_id not in self.placed_ids and not is_point_name(object_id)
         ]
         if unplaced:
             raise GapError(
                 f"Not yet grounded in 3D: {listed(unplaced)}.", "Call detect, then metric_3d."
             )
         return tuple(
-            self.observer().as_object if object_id == OBSERVER else self.found[object_id]
+            self.observer().as_object
+            if object_id == OBSERVER
+            else self.found.get(object_id) or cast(SceneObject, self.point(object_id))
             for object_id in object_ids
         )
 
@@ -220,11 +264,13 @@ class Workspace:
     def for_distance(self, item: SceneObject) -> SceneObject:
         """Return the object as distances take it, which for the observer is an upright line.
 
-        Distances from the observer are then along the floor, however high the camera is.
+        Distances from the observer are then along the floor, however high the camera is. The same
+        goes for a point that has no z.
         """
-        if item.object_id != OBSERVER:
+        if not is_point(item) or item.object_id.count(",") == 2:
             return item
-        observer, floor_z_m = self.observer().observer, self.scene.floor_z_m
+        observer = Observer(vector3(item.box.center), (1, 0, 0))
+        floor_z_m = self.scene.floor_under(item.box.center[2])
         x, y, z_m = observer.on_floor(floor_z_m).stand_at
         bottom_m = z_m if observer.is_over(floor_z_m) else z_m - _MAX_EYE_HEIGHT_M
         top_m = z_m + _ROOM_HEIGHT_M

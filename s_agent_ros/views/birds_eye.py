@@ -6,8 +6,9 @@ from matplotlib.figure import Figure
 
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.snapshot import Scene
-from s_agent_ros.memory.structure.floor_mapping import build_floor_map
-from s_agent_ros.views.floor_plan import draw_floor
+from s_agent_ros.memory.scene.storeys import storey_index
+from s_agent_ros.views.floor_plan import draw_floors
+from s_agent_ros.views.plans import plans_of
 
 _MAX_KEYFRAMES_DRAWN = 200
 _CELL_STRIDE = 4
@@ -15,15 +16,15 @@ _CELL_STRIDE = 4
 
 def draw_birds_eye(scene: Scene, keyframes: Keyframes) -> Figure:
     """Draw the objects and the camera's path. If no floor was seen, depth points replace it."""
-    if scene.floor_z_m is not None and keyframes.views:
-        figure = draw_floor(scene, build_floor_map(keyframes, scene.floor_z_m))
-    else:
-        figure = draw_floor(scene, None)
+    plans = plans_of(scene, keyframes)
+    figure = draw_floors(scene, plans)
+    if not plans:
         _draw_depth_points(figure.axes[0], keyframes)
-    if keyframes.views:
-        axes = figure.axes[0]
-        path = np.array([view.pose.position[:2] for view in keyframes.views.values()])
-        axes.plot(*path.T, ".:", color="0.3", linewidth=0.8, markersize=3, label="keyframes")
+    path = np.reshape([view.pose.position for view in keyframes.views.values()], (-1, 3))
+    storeys = np.array([storey_index(scene.floors_m, z_m) for z_m in path[:, 2]])
+    for index, axes in enumerate(figure.axes if keyframes.views else ()):
+        x, y, _ = path[storeys == index].T
+        axes.plot(x, y, ".:", color="0.3", linewidth=0.8, markersize=3, label="keyframes")
         axes.legend(loc="lower right")
     return figure
 

@@ -7,6 +7,7 @@ from s_agent_ros.memory.scene.objects import UNKNOWN
 
 UNKNOWN_COLOR = (0.6, 0.56, 0.5)
 """The neutral colour of unknown objects, as red, green and blue from 0 to 1."""
+DOORWAY_COLOR = (0.0, 0.65, 0.35)
 
 
 def color_of(name: str) -> tuple[int, int, int]:

@@ -1,6 +1,8 @@
-"""The floor map with the regions and objects on it, as a picture."""
+"""The storeys with their rooms, regions and objects, as a picture."""
 
 import io
+import math
+from collections.abc import Sequence
 
 import numpy as np
 import shapely
@@ -13,11 +15,14 @@ from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.memory.scene.floor_map import FREE, OCCUPIED, UNSEEN, FloorMap
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene.snapshot import Scene
+from s_agent_ros.memory.scene.storeys import storey_ids, storey_index
+from s_agent_ros.memory.scene.structure import Storey, StoreyPlan
 from s_agent_ros.sensors.codecs.images import decode_color_file
-from s_agent_ros.views.colors import UNKNOWN_COLOR
+from s_agent_ros.views.colors import DOORWAY_COLOR, UNKNOWN_COLOR, color_of
 
 # The palette's grey is left out, so that no named object looks unknown.
 _CLASS_COLORS = [colormaps["tab10"](number) for number in range(10) if number != 7]
+_MAX_COLUMNS = 3
 _ARROW_LENGTH_M = 0.4
 _LABEL_STRIP_HALF_WIDTH_M = 0.1
 _LABEL_SHIFTS_LINES = (0, 1, -1, 2, -2)
@@ -26,20 +31,44 @@ _MAX_LABELS_SEPARATED = 200
 _SHADES = {"free": (FREE, 1.0), "occupied": (OCCUPIED, 0.45), "unseen": (UNSEEN, 0.85)}
 
 
-def draw_floor(scene: Scene, floor: FloorMap | None) -> Figure:
-    """Draw the regions and the confirmed objects, over the floor's cells if they are given."""
-    figure = Figure(figsize=(10, 10), dpi=110, layout="constrained")
+def draw_floors(scene: Scene, plans: Sequence[StoreyPlan]) -> Figure:
+    """Draw each storey's regions and confirmed objects, over its plan if there is one."""
+    count = max(1, len(plans))
+    columns = min(count, _MAX_COLUMNS)
+    rows = math.ceil(count / columns)
+    figure = Figure(figsize=(10 * columns, 10 * rows), dpi=110, layout="constrained")
     unit = scene.provenance.unit
-    axes = figure.add_subplot(aspect="equal", xlabel=f"x ({unit})", ylabel=f"y ({unit})")
-    objects = scene.confirmed_objects
-    unknown = f" and {len(scene.index.unknown)} unknown" if scene.index.unknown else ""
-    title = f"{len(scene.index.named)} objects{unknown} in the frame '{scene.frame}'"
+    for number, plan in enumerate(plans or [None], start=1):
+        axes = figure.add_subplot(
+            rows, columns, number, aspect="equal", xlabel=f"x ({unit})", ylabel=f"y ({unit})"
+        )
+        _draw_storey(axes, scene, plan)
+    for axes in figure.axes:
+        _separate_labels(figure, axes)
+    return figure
+
+
+def _draw_storey(axes: Axes, scene: Scene, plan: StoreyPlan | None) -> None:
+    index = storey_index(scene.floors_m, plan.floor.floor_z_m) if plan else 0
+    objects = [
+        item
+        for item in scene.confirmed_objects
+        if storey_index(scene.floors_m, item.box.center[2]) == index
+    ]
+    unknown_count = sum(item.is_unknown for item in objects)
+    unknown = f" and {unknown_count} unknown" if unknown_count else ""
+    title = f"{len(objects) - unknown_count} objects{unknown} in the frame '{scene.frame}'"
+    if len(scene.floors_m) > 1:
+        title = f"{storey_ids(scene.floors_m, scene.anchors)[index]}: {title}"
     axes.set_title(title, parse_math=False)
-    if floor:
-        _draw_cells(axes, floor)
+    if plan:
+        _draw_cells(axes, plan.floor)
+    if plan and plan.storey:
+        _draw_structure(axes, plan.storey)
     for name, outline in scene.regions.items():
-        axes.fill(*np.transpose(outline), facecolor="none", edgecolor="tab:blue", linestyle=":")
-        axes.text(*outline[0], name, color="tab:blue", parse_math=False)
+        if scene.storey_of_region(name) == index:
+            axes.fill(*np.transpose(outline), facecolor="none", edgecolor="tab:blue", linestyle=":")
+            axes.text(*outline[0], name, color="tab:blue", parse_math=False)
     classes = sorted({item.class_name for item in scene.index.named})
     for item in sorted(objects, key=lambda item: -np.prod(item.box.extent[:2])):
         if item.is_unknown:
@@ -48,8 +77,19 @@ def draw_floor(scene: Scene, floor: FloorMap | None) -> Figure:
             _draw_object(
                 axes, item, _CLASS_COLORS[classes.index(item.class_name) % len(_CLASS_COLORS)]
             )
-    _separate_labels(figure, axes)
-    return figure
+
+
+def _draw_structure(axes: Axes, storey: Storey) -> None:
+    for room in storey.rooms:
+        color = np.divide(color_of(room.room_id), 255)
+        corners = shapely.get_coordinates(room.outline.exterior)
+        line_style = "-" if room.is_complete else "--"
+        axes.fill(*corners.T, facecolor=(*color, 0.1), edgecolor=color, linestyle=line_style)
+        x, y = room.middle
+        axes.text(x, y, room.label, ha="center", weight="bold", parse_math=False)
+    for parts, color in ((storey.walls, "black"), (storey.doorways, DOORWAY_COLOR)):
+        for part in parts:
+            axes.plot(*np.transpose([part.start, part.end]), color=color, linewidth=2)
 
 
 def pixels_of(figure: Figure) -> Pixels:
@@ -77,12 +117,13 @@ def _separate_labels(figure: Figure, axes: Axes) -> None:
 
 
 def _draw_cells(axes: Axes, floor: FloorMap) -> None:
-    shades = np.zeros(floor.cells.shape)
+    cells = floor.cells()
+    shades = np.zeros(cells.shape)
     for name, (state, shade) in _SHADES.items():
-        shades[floor.cells == state] = shade
+        shades[cells == state] = shade
         axes.fill([], [], facecolor=str(shade), edgecolor="0.3", label=name)
-    left, bottom = floor.origin
-    right, top = floor.origin + np.multiply(floor.cells.shape[::-1], floor.cell_m)
+    left, bottom = floor.grid.origin
+    right, top = floor.grid.origin + floor.grid.size_m
     axes.imshow(shades, "gray", vmin=0, vmax=1, origin="lower", extent=(left, right, bottom, top))
     axes.legend(loc="lower right")
 

@@ -167,6 +167,13 @@ class Vocabulary:
                 return label
         return name
 
+    def class_typed_as(self, name: str) -> str:
+        """Return the class for a synonym or a plural, or else the name itself."""
+        for form in (name, name.removesuffix("s")):
+            if self.canonical(form) in self.things:
+                return self.canonical(form)
+        return name
+
     def class_of(self, name: str) -> str:
         """Like `canonical`, but also turn a narrower kind into its class: 'mug' gives 'cup'."""
         name = self.canonical(name)

@@ -11,7 +11,8 @@ from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.mapping.backend import Backend
 from s_agent_ros.memory.config import MemoryConfig
-from s_agent_ros.memory.edits.editor import Edit, Editor
+from s_agent_ros.memory.edits.edit import Edit
+from s_agent_ros.memory.edits.editor import Editor
 from s_agent_ros.memory.scene.object_list import ObjectList
 from s_agent_ros.memory.snapshots import Snapshots
 from s_agent_ros.memory.storage import rows

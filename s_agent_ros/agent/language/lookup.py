@@ -9,13 +9,19 @@ from s_agent_ros.agent.language.symbols import (
     Token,
 )
 from s_agent_ros.agent.language.words import Word
-from s_agent_ros.tools.relations.regions import CURRENT_REGION
+from s_agent_ros.tools.relations.regions import CURRENT_REGION, CURRENT_STOREY
 from s_agent_ros.tools.wording.names import Names
+from s_agent_ros.tools.workspace import OBSERVER, is_point_name
 
 _MAX_PHRASE_WORDS = 10
 _MAX_NAME_WORDS = 5
 _DETERMINERS = {"the", "a", "an", "any", "my", "your", "many"}
 _REGION_DETERMINERS = {"the", "this", "my", "our", "your"}
+_HERE = dict.fromkeys(("this room", "here"), CURRENT_REGION)
+_STOREY = re.compile(
+    r"(?:(?P<side>upstairs|downstairs)|(?:on|in) (?:this (?:floor|level|storey|story)"
+    r"|storey (?P<number>\d{1,9})))\b"
+)
 _VERBS_AND_NOUNS = {"stand", "rest", "cover", "drive", "head", "set"}
 _AUXILIARY_VERBS = {"do", "does", "did", "would", "will"}
 # After a determiner, a word of one of these kinds is part of a name: 'the pet', 'a standing lamp'.
@@ -55,6 +61,10 @@ def _longest_match(words: Sequence[Word], start: int, names: Names) -> tuple[int
     bare_region = _match_bare_region(clause, names)
     if bare_region and bare_region[0] >= max(name_length, phrase_length):
         return bare_region
+    is_part = re.fullmatch(r"(wall|doorway)s?", clause[0]) and phrase_length == 1
+    if is_part and names.scene.has_structure and name_length < 2:
+        has_number = len(clause) > 1 and clause[1].isdigit() and not _is_unit(clause[2:3])
+        return 1 + has_number, (("NAME", "known"),)
     # An id that the map lacks, such as chair_9, is still one name.
     stem_length = max(name_length, 1)
     if len(clause) > stem_length and words[start + stem_length].separator == "_":
@@ -73,6 +83,8 @@ def _longest_match(words: Sequence[Word], start: int, names: Names) -> tuple[int
 
 
 def _symbol_of_unlisted_word(word: str) -> tuple[str, str]:
+    if is_point_name(word) and word != OBSERVER:
+        return "POINT", word
     keyframe = re.fullmatch(r"kf[_ ]?0*([0-9]{1,9})", word)
     if keyframe:
         return "VIEW", f"kf_{keyframe[1]}"
@@ -94,14 +106,23 @@ def _words_until_pause(words: Sequence[Word], start: int) -> list[str]:
 
 
 def _match_region(clause: list[str], names: Names) -> tuple[int, Symbols] | None:
-    """Match words such as 'in the kitchen', if the map has a region of that name."""
-    if not names.scene.regions or clause[0] not in ("in", "inside", "within", "outside"):
+    """Match words such as 'in the kitchen' or 'upstairs', if the map may have such a place."""
+    storey = _STOREY.match(" ".join(clause))
+    if storey:
+        name = (
+            f"storey_{storey['number']}" if storey["number"] else storey["side"] or CURRENT_STOREY
+        )
+        return len(storey[0].split()), (("AREA", name),)
+    if not names.places or clause[0] not in ("in", "inside", "within", "outside"):
         return None
-    regions = {"thisroom": CURRENT_REGION, "here": CURRENT_REGION}
-    regions |= {_alphanumeric(name): name for name in names.scene.regions}
     starts = (1, 2) if len(clause) > 1 and clause[1] in _REGION_DETERMINERS else (1,)
     for length, start in product(range(len(clause), 1, -1), starts):
-        name = regions.get(_alphanumeric("".join(clause[start:length])))
+        words = clause[start:length]
+        name = _HERE.get(" ".join(words)) or _place_named(words, names)
+        if names.scene.has_structure and clause[1:length] == ["the", "room"]:
+            name = CURRENT_REGION if clause[length : length + 1] != ["with"] else None
+        if name and clause[1] == "this" and name not in names.scene.regions:
+            name = CURRENT_REGION
         # In 'in the kitchen cabinet', the kitchen is part of a name.
         if name and not (length < len(clause) and names.is_known(clause[length])):
             if clause[0] == "outside":
@@ -112,12 +133,17 @@ def _match_region(clause: list[str], names: Names) -> tuple[int, Symbols] | None
 
 def _match_bare_region(clause: list[str], names: Names) -> tuple[int, Symbols] | None:
     """Match a region's name without 'in'. Its neighbours decide whether it is a place to look."""
-    regions = {_alphanumeric(name): name for name in names.scene.regions}
     for length in range(min(len(clause), _MAX_NAME_WORDS), 0, -1):
-        name = regions.get(_alphanumeric("".join(clause[:length])))
+        name = _place_named(clause[:length], names)
         if name:
             return length, (("REGION", name),)
     return None
+
+
+def _place_named(words: list[str], names: Names) -> str | None:
+    if names.scene.has_structure and len(words) == 2 and words[0] == "room" and words[1].isdigit():
+        return names.places.get(_alphanumeric("".join(words)), f"room_{words[1]}")
+    return names.places.get(_alphanumeric("".join(words)))
 
 
 def _alphanumeric(name: str) -> str:

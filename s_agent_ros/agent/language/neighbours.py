@@ -17,7 +17,7 @@ from s_agent_ros.agent.language.symbols import (
 _KINDS_AFTER_ADVERB_RIGHT = {"REL", "_BETWEEN", "SIDE", "_AT", "SITTING"}
 _RESTRICTING_KINDS = {
     "REL", "SITTING", "LIMIT", "SIDE", "NEAREST", "RANK", "_NOT", "_BETWEEN", "_FACING",
-    "_FACING_AWAY", "_ON_FLOOR", "_AT", "AREA", "_SAME", "_AS", "ORDINAL", "OFF_FLOOR",
+    "_FACING_AWAY", "_ON_FLOOR", "_AT", "AREA", "_SAME", "_AS", "ORDINAL", "OFF_FLOOR", "STATE",
 }  # fmt: skip
 _KINDS_BEFORE_AN_OBJECT = {
     "_TO", "_FROM", "_OF", "_AND", "_OR", "_BETWEEN", "_THAN", "_RELATIVE", "_FACING",
@@ -48,7 +48,7 @@ def resolve_in_context(result: Tokens) -> None:
             # 'Off the floor' is a height after an amount or a size, and else a place of its own.
             for kind in ("elevated", "from_floor"):
                 result.add_flag(Flag(kind, token.text, previous.kind, following.kind), "")
-        elif token.kind == "UNIT" and token.article == "a":
+        elif token.kind == "UNIT" and token.article == "a" and previous.kind != "NUMBER":
             resolved += [Token("NUMBER", "1", "a"), token]
         elif flag:
             value = "close" if flag == "directly" else token.value
@@ -158,6 +158,7 @@ def _disambiguate(token: Token, previous: Token, following: Token, tokens: list[
             following.kind == "REGION" and tokens[0].kind in ("WHICH", "_WHICH_AREA")
         )
         is_listed = is_listed or following.kind == "_ONLY_AREA"
+        is_listed = is_listed and not any(other.kind == "_BETWEEN" for other in tokens)
         is_alone = all(other is token or other.kind == "_AND" for other in tokens)
         return replace(token, kind="AREA") if is_listed or is_alone else token
     follows_noun = token.is_attached and previous.kind in (

@@ -30,27 +30,17 @@ _MAX_OPENING_WORDS = 2
 # The rules cannot answer a question with one of these symbols. Each has its reason and advice.
 _REFUSALS = {
     "PLACE": (
-        "the map holds no walls or people, and rooms only as named regions that things are in",
+        "the map holds no people, and no such place",
         "Name an object there, as in 'near the sink', or a region with `s-agent edit`.",
     ),
-    "REGION": (
-        "a region is understood only as the place that things are in",
-        "Ask what is in it, how many things are, or what has changed in it.",
-    ),
-    "ROUTE": ("routes are not planned", "Ask how far it is in a straight line."),
-    "CLEARANCE": (
-        "free space is not measured",
-        "Ask how far apart two objects are, and what is between them.",
-    ),
-    "FREE_SEAT": ("the map cannot tell which seats are free", "Ask where the chairs are."),
     "JUDGEMENT": (
         "it takes judgement",
         "Ask for the sizes that would decide it, or configure the model planner.",
     ),
 }
 _GENERAL_ADVICE = (
-    "Ask one thing at a time about a count, a size, a distance, a direction, a place or a "
-    "relation, as in 'How far is the sofa from the sink?', or configure the model planner."
+    "Ask one thing at a time about a count, a size, a distance, a direction, a place, a room, a "
+    "route or a relation, as in 'How far is the sofa from the sink?', or configure the model planner."
 )
 
 

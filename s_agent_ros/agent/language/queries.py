@@ -10,8 +10,9 @@ from s_agent_ros.tools.relations.sectors import Sector
 from s_agent_ros.tools.relations.sizes import Size
 from s_agent_ros.tools.result import GapError
 from s_agent_ros.tools.spatial.history import Change, Report, Since
-from s_agent_ros.tools.spatial.measure import Quantity, Threshold, Unit
+from s_agent_ros.tools.spatial.measure import Quantity, Threshold
 from s_agent_ros.tools.spatial.vis_orient import Test
+from s_agent_ros.tools.wording.units import Unit
 
 IGNORED_NOTE_PREFIX = "Not taken into account:"
 """The start of a note about a part of the question that was ignored."""
@@ -19,6 +20,10 @@ IGNORED_NOTE_PREFIX = "Not taken into account:"
 
 class NotUnderstoodError(GapError):
     """The rules cannot parse the question, though a model planner may still answer it."""
+
+
+State = Literal["free", "open", "closed"]
+"""What may be said of a seat, a top or a point, and of a door."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,8 @@ class NounPhrase:
     """The operator that goes with an indefinite number: '>=' in 'at least two chairs'."""
     is_plural: bool = False
     excluding: tuple[NounPhrase, ...] = ()
+    is_portable: bool = False
+    """Whether only what people carry about is meant, as in 'anything left on the floor'."""
     earlier_referents: tuple[str, ...] | None = None
     """What a pronoun meant in its own question, if a follow-up has taken it over from there."""
     earlier_focus_ids: tuple[str, ...] | None = None
@@ -56,7 +63,7 @@ ASKER = NounPhrase("me", "asker", as_worded="me")
 class Condition:
     """A spatial relation to anchor objects or to a region, as in 'on the table'."""
 
-    relation: Relation | Literal["same_region"]
+    relation: Relation | Literal["same_region"] | State
     anchors: tuple[NounPhrase, ...] = ()
     """The two ends for 'between'. For other relations, any one of them will do."""
     negate: bool = False

@@ -15,10 +15,13 @@ from s_agent_ros.agent.language.queries import (
     Superlative,
     Viewpoint,
 )
+from s_agent_ros.agent.language.space_queries import SpaceQuery
+from s_agent_ros.agent.language.space_restatement import restate_space
 from s_agent_ros.tools.relations.ranking import ordinal
-from s_agent_ros.tools.relations.regions import CURRENT_REGION
+from s_agent_ros.tools.relations.regions import CURRENT_REGION, is_storey_name
 from s_agent_ros.tools.relations.sizes import POWERS
 from s_agent_ros.tools.wording.names import ANY_CLASS, Names
+from s_agent_ros.tools.workspace import is_point_name
 
 _LIMITS = {"==": "exactly", "<": "fewer than", "<=": "at most", ">": "more than", ">=": "at least"}
 _COMPARISONS = {
@@ -100,6 +103,8 @@ class _Restater:
         return f"{question}?"
 
     def _question(self, query: queries.Query) -> str:
+        if isinstance(query, SpaceQuery):
+            return restate_space(query, self._nested)
         things = [self._noun(phrase) for phrase in query.things]
         return (
             self._search(query, things) or self._test(query, things) or self._other(query, things)
@@ -181,8 +186,6 @@ class _Restater:
     def _measurement(self, query: queries.MeasureQuery, things: list[str]) -> str:
         unit = query.unit + ["", "²", "³"][POWERS.get(query.quantity, 1) - 1]
         size = _size(query.quantity)
-        if query.quantity == "room_area":
-            return f"What is the area of the room's floor, in {unit}"
         if query.quantity == "angle":
             return f"What is the angle at {things[1]} between {things[0]} and {things[2]}"
         if "distance" in query.quantity and query.combine:
@@ -241,7 +244,9 @@ class _Restater:
         """Describe a noun phrase. `article` replaces 'the' or 'a', and is empty in a count."""
         if phrase == ASKER:
             return "the observer"
-        parts = [self._head(phrase, article)]
+        if is_point_name(phrase.words):
+            return f"the point {phrase.words}"
+        parts = [self._head(phrase, article), "(of those that people carry)" * phrase.is_portable]
         if phrase.excluding:
             parts.append(f"(other than {_joined(map(self._nested, phrase.excluding))})")
         parts.append(_joined(map(self._condition, phrase.conditions)))
@@ -328,6 +333,10 @@ class _Restater:
                 return f"{adverb}to the {condition.sector} of"
             case "in_region" if condition.region_name == CURRENT_REGION:
                 return "in the observer's region"
+            case "in_region" if is_storey_name(condition.region_name or ""):
+                return f"on {condition.region_name}".replace("on up", "up").replace(
+                    "on down", "down"
+                )
             case "in_region":
                 return f"in the region {condition.region_name or condition.region}"
             case "in_view":

@@ -8,6 +8,16 @@ from s_agent_ros.agent.language.turns import with_turns_as_angles
 from s_agent_ros.tools.wording.names import Names
 
 _NUMBER = r"\d+(?:\.\d+)?|one|two|three|four|five|six|seven|eight|nine|ten"
+_UNIT = r"m|cm|mm|met(?:re|er)s?|centimet(?:re|er)s?|ft|feet|foot|inch(?:es)?"
+_PARTS = r"(?:areas?|parts?|places?|rooms?|corners?|spaces?)"
+_SEEN = r"(?:seen|see|explored?|mapped|map|scanned|scan|covered|visited|looked at)"
+_COORDINATE = r"([-\u2212]?\d*\.?\d+)"
+# Each way to write a point gives its x, its y and perhaps its z.
+_POINTS = [
+    rf"[(\[] ?{_COORDINATE} ?[,;] ?{_COORDINATE}(?: ?[,;] ?{_COORDINATE})? ?[)\]]",
+    rf"\(?\bx ?[=:]? ?{_COORDINATE},? (?:and )?y ?[=:]? ?{_COORDINATE}(?:,? z ?[=:]? ?{_COORDINATE})?\)?",
+]
+_BEFORE_POINT = r"(?:(?:the )?(?:point|position|location|spot|coordinates?) )?"
 _HEARSAY = (
     r"(?:i|we|s?he|they|someone|(?:my|the) \w+) "
     r"(?:says|said|thinks?|thought|told me|claims|heard) (?:that )?"
@@ -112,6 +122,23 @@ _REWRITES = [
     (r"\b(?:an?|one) (\w+) and a half\b", r"1.5 \1"),
     (r"\b(\d+) and a half\b", r"\1.5"),
     (r"\btheir (?=left|right)", "the "),
+    (rf"\b({_NUMBER}) ?(?:x|by|\u00d7) ?({_NUMBER}) ?({_UNIT})\b", r"\1 \3 timesby \2 \3"),
+    (rf"\b({_NUMBER}) ?({_UNIT}) ?(?:x|by|\u00d7) ?(?=\d)", r"\1 \2 timesby "),
+    (rf"\b({_NUMBER}) ?({_UNIT}) square\b(?! met| f)", r"\1 \2 timesby \1 \2"),
+    (r"\b((?:take|lead|bring) (?:me|us)|go|drive|get) there\b", r"\1 to it"),
+    (r"(?<=how much )of (the [\w ]+?) is (?:free|clear|empty)\b", r"free space is on \1"),
+    (
+        rf"^(?:(?:what|which)(?: {_PARTS})?|where) (?:of (?P<room>the \w+) )?(?:have|has|did) "
+        rf"(?:not (?:you|we|the robot)|(?:you|we|the robot) not|not been) (?:yet )?(?:{_SEEN}|been)(?: yet)?\b",
+        r"unseenareas \g<room>",
+    ),
+    (
+        rf"^(?:(?:what|which)(?: {_PARTS})?|(?:is|are) there any(?:where| {_PARTS})) "
+        rf"(?:of (?P<room>the \w+) )?(?:(?:is|are|remains?) )?(?:still |left )?"
+        rf"(?:un{_SEEN}|to (?:explore|map|scan|see))\b|^(?:where|what) are (?:the|your) "
+        rf"(?:blind spots|un{_SEEN} {_PARTS})",
+        r"unseenareas \g<room>",
+    ),
     (r"&|\+", " and "),
     (r"(?<=left)/(?=right)|(?<=front)/(?=back)|(?<=yes)/(?=no)|(?<=above)/(?=below)", " or "),
     (r"(?<=\d),(?=\d{1,2} ?(m|cm|ft)\b|\d{1,2} ?met)", "."),
@@ -138,10 +165,17 @@ _PERSON_AT_PLACE = re.compile(
 def rewritten(question: str, names: Names) -> str:
     """Return the question in lower case, with signs, contractions and idioms in plain words."""
     text = " ".join(unicodedata.normalize("NFKC", question).lower().split())
+    for pattern in _POINTS:
+        text = re.sub(_BEFORE_POINT + pattern, _plain_point, text)
     for pattern, replacement in _REWRITES:
         text = re.sub(pattern, replacement, text)
     text = _FEET_AND_INCHES.sub(lambda both: f"{12 * int(both[1]) + int(both[2])} inches", text)
     return _rewrite_ids_and_people(with_turns_as_angles(text), names)
+
+
+def _plain_point(found: re.Match[str]) -> str:
+    numbers = (number.replace("\u2212", "-") for number in found.groups() if number)
+    return f"({', '.join(numbers)})"
 
 
 def _rewrite_ids_and_people(text: str, names: Names) -> str:

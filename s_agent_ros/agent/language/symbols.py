@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 NOUN_KINDS = {"NAME", "ANYTHING", "ONE"}
 HAVING_WORDS = {"has", "have", "having", "got"}
-MODIFIER_KINDS = {"RANK", "SIZED", "NEAREST", "NUMBER", "ORDINAL"}
+MODIFIER_KINDS = {"RANK", "SIZED", "NEAREST", "NUMBER", "ORDINAL", "STATE"}
 QUESTION_KINDS = {
     "DIM", "_DISTANCE", "_WHERE", "_COUNT", "_ANGLE", "BEARING", "_WAY", "_DIFFERENCE",
     "_ORIENTATION", "_HOW", "WHICH", "_WHICH_SIDE",

@@ -17,7 +17,7 @@ _ARTICLES = {
     "other": "other",
     "majority": "most",
 }
-_REPEATABLE_KINDS = {"_TO", "_FROM", "_WHERE", "_DISTANCE", "_COUNT", "_FACING"}
+_REPEATABLE_KINDS = {"_TO", "_FROM", "_WHERE", "_DISTANCE", "_COUNT", "_FACING", "_GO"}
 _PRONOUNS = {"it", "they", "them"}
 
 

@@ -3,12 +3,13 @@
 import re
 from typing import NamedTuple
 
+from s_agent_ros.agent.language.purposes import with_purpose_as_thing
 from s_agent_ros.agent.language.rewrites import rewritten
 from s_agent_ros.agent.language.spelling import correct_spelling
 from s_agent_ros.tools.wording.names import Names
 
 _WORD = re.compile(
-    r"kf[_ ]?\d+|(?<![\w.])-?\d*\.\d+|(?<![\w)])-\d+|\d+(?:\.\d+)?|'s\b|[^\W\d_]+"
+    r"\(-?[\d.]+(?:, -?[\d.]+){1,2}\)|kf[_ ]?\d+|(?<![\w.])-?\d*\.\d+|(?<![\w)])-\d+|\d+(?:\.\d+)?|'s\b|[^\W\d_]+"
     # A sign such as '%' is a word too, unless it only decorates the end of the question.
     r"|#|(?<=\d)['\"]|[^\w\s.,;:!?()\[\]'\"/*\u2010-\u201f-](?=.*[\w?])"
 )
@@ -28,8 +29,7 @@ class Word(NamedTuple):
 
 def split_words(question: str, names: Names) -> tuple[list[Word], list[str]]:
     """Return the question's words, and notes on what was corrected."""
-    text = rewritten(question, names)
-    notes = []
+    text, notes = with_purpose_as_thing(rewritten(question, names), names)
     words = []
     previous_end = 0
     matches = list(_WORD.finditer(text))

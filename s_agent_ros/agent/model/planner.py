@@ -23,9 +23,9 @@ from s_agent_ros.tools import confidence
 from s_agent_ros.tools.evidence.detect import Detect
 from s_agent_ros.tools.lifting.placement import Metric3d
 from s_agent_ros.tools.result import GapError, Result, ids_of, listed
-from s_agent_ros.tools.spatial.measure import METRES_PER_UNIT
 from s_agent_ros.tools.tool import MAX_PHRASE_CHARACTERS, Tool
 from s_agent_ros.tools.wording.names import ANY_CLASS
+from s_agent_ros.tools.wording.units import METRES_PER_UNIT
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
 _MAX_FAILURES_IN_A_ROW = 3

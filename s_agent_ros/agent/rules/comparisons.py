@@ -10,7 +10,8 @@ from s_agent_ros.agent.rules.counts import yes_or_no
 from s_agent_ros.agent.rules.grounder import Grounder
 from s_agent_ros.tools.relations.boxes import RESTING_M, is_upright_sheet
 from s_agent_ros.tools.result import GapError, Result
-from s_agent_ros.tools.spatial.measure import METRES_PER_UNIT, Measure
+from s_agent_ros.tools.spatial.measure import Measure
+from s_agent_ros.tools.wording.units import METRES_PER_UNIT
 
 
 def answer_measure(query: queries.MeasureQuery, grounder: Grounder) -> Moves[Proposal]:

@@ -15,8 +15,9 @@ from s_agent_ros.agent.language.queries import (
 )
 from s_agent_ros.agent.planning import Moves
 from s_agent_ros.agent.rules.conversation import Referents
+from s_agent_ros.tools.lifting.structure import WALL
 from s_agent_ros.tools.relations.filters import BESIDE_M
-from s_agent_ros.tools.relations.regions import CURRENT_REGION
+from s_agent_ros.tools.relations.regions import CURRENT_REGION, needs_observer
 from s_agent_ros.tools.result import Result
 from s_agent_ros.tools.spatial.count import Count
 from s_agent_ros.tools.spatial.measure import Measure
@@ -47,7 +48,7 @@ def condition_arguments(
         anchors *= 2
     if condition.relation == "side" and anchors != [OBSERVER]:
         yield from grounder.place_observer_for_sides(tuple(anchors), {condition.sector})
-    if condition.region_name == CURRENT_REGION:
+    if condition.region_name == CURRENT_REGION and needs_observer(grounder.workspace):
         yield from grounder.asker_position()
     return {
         "relation": condition.relation,
@@ -72,7 +73,7 @@ def _ground_anchors(
     for anchor in condition.anchors:
         if anchor == ASKER and condition.relation in ("side", "faced_by"):
             anchors.append((yield from grounder.place_observer()))
-        elif anchor.article == "a" and condition.relation != "between":
+        elif (anchor.article == "a" or anchor.words == WALL) and condition.relation != "between":
             fitting = yield from grounder.ground_all(anchor)
             if not fitting:
                 fitting = ((yield from grounder.ground_one(anchor)),)

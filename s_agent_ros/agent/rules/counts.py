@@ -2,16 +2,17 @@
 
 import operator
 from dataclasses import replace
-from typing import cast
+from typing import cast, get_args
 
 from s_agent_ros.agent.language import queries
-from s_agent_ros.agent.language.queries import ASKER, Condition, NounPhrase, Superlative
+from s_agent_ros.agent.language.queries import ASKER, Condition, NounPhrase, State, Superlative
 from s_agent_ros.agent.planning import Moves, Proposal
 from s_agent_ros.agent.rules.conditions import condition_arguments
 from s_agent_ros.agent.rules.conversation import Referents
 from s_agent_ros.agent.rules.grounder import Grounder
 from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.tools.evidence import absence
+from s_agent_ros.tools.lifting.structure import WALL, part_named
 from s_agent_ros.tools.relations.boxes import is_upright_sheet
 from s_agent_ros.tools.result import GapError, Result, ids_of, listed
 from s_agent_ros.tools.spatial.count import Count
@@ -33,6 +34,10 @@ def answer_count(query: queries.CountQuery, grounder: Grounder) -> Moves[Proposa
     for phrase in query.things:
         if grounder.workspace.names.by_id(phrase.words):
             raise GapError(f"'{phrase.words}' is one object, not a class.", "Count its class.")
+        if part_named(phrase.words, grounder.workspace) == WALL:
+            raise GapError(
+                "Walls are found in pieces, so they have no count.", "Ask for the nearest."
+            )
     result = yield from count_objects(query.things, grounder)
     if query.counts_classes and result.chosen:
         call = Count(things=ids_of(result.chosen), by_class=True)
@@ -243,8 +248,10 @@ def _confirm_none_fits(phrase: NounPhrase, counted: Referents, grounder: Grounde
 def _confirm_nothing_else(phrase: NounPhrase, grounder: Grounder) -> Moves[None]:
     """Raise GapError if an unknown object is in the place that has no other named one."""
     places = [place for place in phrase.conditions if isinstance(place, Condition)]
-    if len(places) == 1 and (phrase.excluding or phrase.article == "other"):
-        everything = replace(phrase, article="a", excluding=(), conditions=tuple(places))
+    if len(places) == 1 and (phrase.excluding or phrase.is_portable or phrase.article == "other"):
+        everything = replace(
+            phrase, article="a", excluding=(), is_portable=False, conditions=tuple(places)
+        )
         unknown_ids = (yield from count_objects((everything,), grounder)).details["unknown"]
         if unknown_ids:
             raise GapError(
@@ -259,7 +266,11 @@ def _shared_last_condition(phrases: tuple[NounPhrase, ...]) -> Condition | None:
         return None
     last = phrases[0].conditions[-1]
     is_shared = all(phrase.conditions[-1] == last for phrase in phrases)
-    is_plain = isinstance(last, Condition) and last.as_worded != "with"
+    is_plain = (
+        isinstance(last, Condition)
+        and last.as_worded != "with"
+        and last.relation not in get_args(State)
+    )
     return cast(Condition, last) if is_shared and is_plain else None
 
 

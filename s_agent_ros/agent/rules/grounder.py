@@ -1,7 +1,7 @@
 """Grounding a question's noun phrases in objects of the map, one tool call at a time."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 from s_agent_ros.agent.language.meaning.follow_ups import places_of
 from s_agent_ros.agent.language.queries import (
@@ -11,20 +11,23 @@ from s_agent_ros.agent.language.queries import (
     NounPhrase,
     Reading,
     SizeComparison,
+    State,
     Superlative,
 )
 from s_agent_ros.agent.planning import Moves, Request
-from s_agent_ros.agent.rules import conditions
+from s_agent_ros.agent.rules import conditions, states
 from s_agent_ros.agent.rules.conversation import Conversation, Referents
 from s_agent_ros.agent.rules.noun_resolver import NounResolver
 from s_agent_ros.geometry.arrays import point_text
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools.lifting.placement import CameraPose
+from s_agent_ros.tools.lifting.structure import WALL
 from s_agent_ros.tools.relations.orientation import facing_of
 from s_agent_ros.tools.result import GapError, Result, ids_of, listed
 from s_agent_ros.tools.spatial.measure import Measure
 from s_agent_ros.tools.spatial.obj_view import ObjView
 from s_agent_ros.tools.spatial.relpos import RelPos
+from s_agent_ros.tools.spatial.rooms import Rooms
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
 _MAX_OBJECTS_LISTED = 8
@@ -62,6 +65,11 @@ class Grounder(NounResolver):
         if phrase in self.bindings:
             return self.bindings[phrase]
         objects = self.workspace.placed((yield from self.ground_some(phrase, near)))
+        # 'How far is it from the wall?' means the nearest one.
+        is_between = len(self.reading.query.things) == 2
+        if len(objects) > 1 and phrase.words == WALL and is_between:
+            nearest = yield from self.rank(ids_of(objects), Superlative("distance", "least"), near)
+            objects = nearest.chosen[:1]
         if len(objects) > 1:
             raise AmbiguityError(phrase, objects)
         self._grounded_ids.append(objects[0].object_id)
@@ -113,6 +121,8 @@ class Grounder(NounResolver):
             if self.workspace.placed(names):
                 result = yield from self.test_condition(names, condition, is_exact=is_exact)
                 names = ids_of(result.chosen)
+        if phrase.number and not (phrase.is_counted or phrase.superlative):
+            names = self._likeliest(names, phrase)
         superlative, count = phrase.superlative, len(self.workspace.placed(names))
         if (
             phrase.number is not None
@@ -124,6 +134,19 @@ class Grounder(NounResolver):
                 "Leave out the number, or name them by their ids.",
             )
         return (yield from self._select(names, superlative, near)) if superlative else names
+
+    def _likeliest(self, names: Referents, phrase: NounPhrase) -> Referents:
+        """Whoever says 'the two tables' knows of two, so a far less likely third is left out."""
+        objects = sorted(self.workspace.placed(names), key=lambda item: -item.label_agreement)
+        kept, rest = objects[: phrase.number], objects[phrase.number :]
+        if not rest or 1 - rest[0].label_agreement <= 2 * (1 - kept[-1].label_agreement):
+            return names
+        self.assume(
+            f"'{phrase.as_worded}' is taken to mean {listed(ids_of(kept))}, and not the less "
+            f"likely {listed(ids_of(rest))}.",
+            "low",
+        )
+        return ids_of(kept)
 
     def _select(
         self, names: Referents, superlative: Superlative, near: NounPhrase
@@ -148,6 +171,8 @@ class Grounder(NounResolver):
     def ground_noun(self, phrase: NounPhrase, *, for_counting: bool = False) -> Moves[Referents]:
         """Return the objects that the noun may mean, narrowed by 'other', 'that' or 'except'."""
         names = yield from self.resolve(phrase, for_counting=for_counting)
+        if phrase.is_portable:
+            names = ids_of(item for item in self.workspace.placed(names) if self._is_portable(item))
         if not (phrase.excluding or phrase.article in ("other", "that")):
             return names
         object_ids = ids_of(self.workspace.placed(names))
@@ -172,6 +197,10 @@ class Grounder(NounResolver):
         in_focus = tuple(object_id for object_id in object_ids if object_id in focus_ids)
         return in_focus or names
 
+    def _is_portable(self, item: SceneObject) -> bool:
+        object_class = self.workspace.object_class(item)
+        return object_class.moves == "often" and not object_class.stands
+
     def _earlier_anchor_ids(self) -> Moves[set[str]]:
         """After 'What is on the big desk?', 'the other desk' is other than that one."""
         previous, names = self.conversation.previous, Referents()
@@ -190,6 +219,11 @@ class Grounder(NounResolver):
             return (
                 yield from self.call_tool("Compare their sizes.", comparison, "Which of them pass.")
             )
+        if condition.relation in get_args(State):
+            call_for_state = states.state_call(names, condition, self.workspace)
+            return (
+                yield from self.call_tool("Look at each of them.", call_for_state, "Which are so.")
+            )
         if condition.as_worded == "with" and condition.anchors[0].article == "a":
             conditions.check_holds_on_top(self, names, condition)
         arguments = yield from conditions.condition_arguments(
@@ -200,15 +234,9 @@ class Grounder(NounResolver):
         return (yield from self.call_tool(thought, call, "For which of them it holds."))
 
     def locate_in_region(self, object_id: str) -> Moves[Result]:
-        """Request an object's place, whose details name the regions that it is in."""
-        call = RelPos(relation="location", targets=(object_id,))
-        place = yield from self.call_tool("Its place gives its region.", call, "Where it is.")
-        if not place.details.get("regions"):
-            raise GapError(
-                f"It is in no named region. {place.conclusion}",
-                "Name one with `s-agent edit region`.",
-            )
-        return place
+        """Request the region or room that an object is in, whose name is in the details."""
+        call = Rooms(aspect="which", thing=object_id)
+        return (yield from self.call_tool("Its place gives its room.", call, "Which it is in."))
 
     def rank(
         self, names: Referents, superlative: Superlative, near: NounPhrase = ASKER

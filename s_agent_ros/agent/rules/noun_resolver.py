@@ -13,10 +13,11 @@ from s_agent_ros.tools import confidence
 from s_agent_ros.tools.evidence.detect import Detect, UnknownWordError
 from s_agent_ros.tools.evidence.grounding import VlmGround
 from s_agent_ros.tools.lifting.placement import Metric3d
+from s_agent_ros.tools.lifting.structure import DOORWAY, Structure, doorways, part_named
 from s_agent_ros.tools.result import MAX_LISTED, Confidence, GapError, Result, listed
 from s_agent_ros.tools.tool import Tool
 from s_agent_ros.tools.wording.names import ANY_CLASS
-from s_agent_ros.tools.workspace import Workspace
+from s_agent_ros.tools.workspace import Workspace, is_point_name
 
 _MAX_DETECTED_SINGLY = 8
 
@@ -35,6 +36,8 @@ class NounResolver:
         """Detect and lift every object that the phrase's noun may mean, ignoring its conditions."""
         if phrase.refers_to == "focus":
             names = yield from self._resolve_pronoun(phrase)
+        elif is_point_name(phrase.words):
+            return (phrase.words,)
         else:
             found = yield from self.detect(phrase.words, for_counting=for_counting)
             names = (found.details["class"],)
@@ -50,7 +53,7 @@ class NounResolver:
     def call_tool(self, thought: str, call: Tool, expected: str) -> Moves[Result]:
         """Request a tool call, or reuse the result of the same call from the same observer."""
         key = call, self.workspace.standpoint and self.workspace.standpoint.observer
-        if isinstance(call, Detect | VlmGround):
+        if isinstance(call, Detect | VlmGround | Structure):
             key = call, None
         if key not in self._results:
             self._results[key] = yield Request(thought, call, expected)
@@ -83,6 +86,10 @@ class NounResolver:
 
     def detect(self, words: str, *, for_counting: bool = False) -> Moves[Result]:
         """Look the words up in the map, and search the stored keyframes if that may find more."""
+        part = part_named(words, self.workspace) or self._doorways_for_doors(words)
+        if part:
+            thought = "Walls and doorways are found in the depth, and not by a detector."
+            return (yield from self.call_tool(thought, Structure(part=part), "Where they are."))
         search = VlmGround(phrase=words)
         searched = self._results.get((search, None))
         if searched:
@@ -112,6 +119,16 @@ class NounResolver:
             self.assume(failure.gap, "medium")
             self._results[search, None] = found
             return found
+
+    def _doorways_for_doors(self, words: str) -> str | None:
+        """In a map that has doorways and no door, 'the door' means a doorway."""
+        names = self.workspace.names
+        if names.class_of(words) != "door" or not self.workspace.scene.has_structure:
+            return None
+        if any(item.is_present for item in names.members("door")) or not doorways(self.workspace):
+            return None
+        self.assume("No door is mapped, so the open doorways are meant.", "medium")
+        return DOORWAY
 
     def _search(self, call: VlmGround, reason: str) -> Moves[Result]:
         expected = "Objects that several views show to be that, lifted and kept in the map."

@@ -32,6 +32,11 @@ def answer_position(query: queries.PositionQuery, grounder: Grounder) -> Moves[P
             for item in others[:3]
         ]
         return Proposal.of((yield from locate(first.object_id, grounder)), assumptions=tuple(notes))
+    if query.relation == "location" and (subject.is_plural or subject.article == "all"):
+        call = RelPos(relation="location", targets=(yield from grounder.ground_some(subject)))
+        return Proposal.of(
+            (yield from grounder.call_tool("Each has a box.", call, "Their places."))
+        )
     target = yield from grounder.ground_one(subject)
     if query.relation == "location":
         return Proposal.of((yield from locate(target, grounder)))
@@ -61,7 +66,7 @@ def answer_region(query: queries.RegionQuery, grounder: Grounder) -> Moves[Propo
     (phrase,) = query.things
     if phrase.article != "a" and query.asks == "which" and not query.options:
         place = yield from grounder.locate_in_region((yield from grounder.ground_one(phrase)))
-        return Proposal.of(place, value=place.details["regions"][0])
+        return Proposal.of(place, value=place.value)
     regions = (query.asks != "only" and query.options) or named_regions(grounder.workspace)
     least = (phrase.number_limit, phrase.number) if phrase.number is not None else (">", 0)
     counts = {}

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from s_agent_ros.agent.language import queries
+from s_agent_ros.agent.language import queries, space_queries
 from s_agent_ros.agent.language.parser import parse
+from s_agent_ros.agent.language.purposes import PURPOSE_NOTE_PREFIX
 from s_agent_ros.agent.language.queries import (
     IGNORED_NOTE_PREFIX,
     IdentifyQuery,
@@ -15,7 +16,7 @@ from s_agent_ros.agent.language.queries import (
 )
 from s_agent_ros.agent.language.restatement import restate
 from s_agent_ros.agent.planning import Moves, Proposal, Question
-from s_agent_ros.agent.rules import changes, checks, comparisons, counts, places
+from s_agent_ros.agent.rules import changes, checks, comparisons, counts, places, space
 from s_agent_ros.agent.rules.conversation import Conversation
 from s_agent_ros.agent.rules.grounder import AmbiguityError, Grounder
 from s_agent_ros.tools import confidence
@@ -46,6 +47,14 @@ _ANSWER_FUNCTIONS: dict[type[queries.Query], Callable[[Any, Grounder], Moves[Pro
     queries.HistoryQuery: changes.answer_history,
     queries.RegionQuery: places.answer_region,
     queries.DepthQuery: places.answer_depth,
+    space_queries.RoomQuery: space.answer_room,
+    space_queries.RouteQuery: space.answer_route,
+    space_queries.ClearanceQuery: space.answer_clearance,
+    space_queries.PlacementQuery: space.answer_placement,
+    space_queries.SeatQuery: space.answer_seats,
+    space_queries.NextViewQuery: space.answer_next_view,
+    space_queries.ColorQuery: space.answer_color,
+    space_queries.TrailQuery: space.answer_trail,
 }
 
 
@@ -75,11 +84,13 @@ def plan_by_rules(question: Question, workspace: Workspace) -> Moves[None]:
         )
     proposal, notes = proposals[0], readings[0].notes
     changes.lower_confidence_for_past_tense(readings[0], grounder)
-    has_ignored_words = any(note.startswith(IGNORED_NOTE_PREFIX) for note in notes)
+    is_interpreted = any(
+        note.startswith((IGNORED_NOTE_PREFIX, PURPOSE_NOTE_PREFIX)) for note in notes
+    )
     yield replace(
         proposal,
         ceiling=confidence.lowest(
-            proposal.ceiling, grounder.ceiling, "medium" if has_ignored_words else "high"
+            proposal.ceiling, grounder.ceiling, "medium" if is_interpreted else "high"
         ),
         assumptions=(*notes, *grounder.assumptions, *proposal.assumptions),
     )

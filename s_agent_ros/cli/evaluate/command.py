@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from s_agent_ros.cli.evaluate.flats import eval_flats
 from s_agent_ros.cli.evaluate.inventories import eval_inventories
 from s_agent_ros.cli.evaluate.photos import eval_photos
 from s_agent_ros.cli.evaluate.questions import eval_questions
@@ -66,18 +67,21 @@ def eval_command(
     rooms: Annotated[
         str | None, typer.Option(metavar="SEEDS", help="Run the benchmark, as with 101-105.")
     ] = None,
+    flats: Annotated[
+        str | None, typer.Option(metavar="SEEDS", help="Score rooms and routes in seeded flats.")
+    ] = None,
     variants: Annotated[
         str,
         typer.Option(metavar="NAMES", help="Of the rooms: change,drift or one of them, or none."),
     ] = "change,drift",
     recordings: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Keep the rendered rooms, and reuse them.")
+        Path | None, typer.Option(metavar="FOLDER", help="Keep the rooms or flats, and reuse them.")
     ] = None,
 ) -> None:
-    """Score answers, maps against inventories, the models on photos, or seeded rooms."""
+    """Score answers, maps against inventories, the models on photos, or seeded rooms and flats."""
     settings = settings_with(config, planner)
     files, maps = files or [], maps or []
-    if sum(map(bool, (files, inventories, photos, rooms))) != 1:
+    if sum(map(bool, (files, inventories, photos, rooms, flats))) != 1:
         raise InputError(f"{_CHOICES}.")
     options: dict[str, object] = {
         "--map": maps,
@@ -91,6 +95,9 @@ def eval_command(
     if rooms:
         _refuse_others(options, "--details", "--recordings")
         eval_rooms(rooms, variants, recordings, details, settings, as_json=as_json)
+    elif flats:
+        _refuse_others(options, "--recordings")
+        eval_flats(flats, recordings, settings, as_json=as_json)
     elif photos:
         _refuse_others(options, "--sample", "--names")
         eval_photos(photos, names, sample, settings, as_json=as_json)

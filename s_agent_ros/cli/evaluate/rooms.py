@@ -76,16 +76,16 @@ def _cell(figures: dict[str, Any], section: str, name: str) -> str:
     return f"{figures[section][name]:g}" if name in figures[section] else ""
 
 
-def read_seeds(text: str) -> list[int]:
+def read_seeds(text: str, option: str = "--rooms") -> list[int]:
     """Parse a list of seeds and ranges, such as '1,4,101-105'."""
     seeds: list[int] = []
     for part in text.split(","):
         ends = re.fullmatch(r"\s*([0-9]{1,9})\s*(?:-\s*([0-9]{1,9})\s*)?", part)
         span = range(int(ends[1]), int(ends[2] or ends[1]) + 1) if ends else range(0)
         if not span:
-            raise InputError(f"--rooms takes seeds, such as 101-105 or 1,4,7, and not '{part}'.")
+            raise InputError(f"{option} takes seeds, such as 101-105 or 1,4,7, and not '{part}'.")
         if len(seeds) + len(span) > _MAX_ROOMS:
-            raise InputError(f"--rooms takes up to {_MAX_ROOMS} seeds.")
+            raise InputError(f"{option} takes up to {_MAX_ROOMS} seeds.")
         seeds += span
     return list(dict.fromkeys(seeds))
 

@@ -1,68 +1,20 @@
 """Users' corrections to a map. Later mapping does not undo them."""
 
 from dataclasses import replace
-from typing import Annotated, Literal
 
 import numpy as np
-import shapely
-from pydantic import AfterValidator, Field, model_validator
 
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.cloud import Cloud
 from s_agent_ros.memory.config import MemoryConfig
+from s_agent_ros.memory.edits.edit import Edit
+from s_agent_ros.memory.edits.places import PlaceEditor
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
-from s_agent_ros.memory.scene.object_list import Coordinate, Text
-from s_agent_ros.memory.scene.objects import UNKNOWN, SceneObject
-from s_agent_ros.memory.scene.snapshot import Outline
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.tracking.fusion import Fusion
 from s_agent_ros.memory.tracking.track import Track
-from s_agent_ros.support.user_files import StrictModel
-from s_agent_ros.vocabulary.vocabulary import Vocabulary, plain_name
-
-Action = Literal["rename", "merge", "delete", "restore", "pin", "unpin", "region", "delete-region"]
-
-_ACTIONS_WITH_A_NAME = ("rename", "region", "delete-region")
-_RESERVED_NAMES = ("candidate", "object", "observer", UNKNOWN)
-_MAX_IDS = 1000
-_MAX_CORNERS = 1000
-_MAX_NAME_WORDS = 5
-
-
-class Edit(StrictModel):
-    """One correction that a user asks for."""
-
-    action: Action
-    object_ids: Annotated[tuple[Text, ...], Field(max_length=_MAX_IDS)] = ()
-    name: Annotated[str, Field(max_length=60), AfterValidator(plain_name)] = ""
-    """The object's new class, or the region's name."""
-    corners: Annotated[tuple[Coordinate, ...], Field(max_length=2 * _MAX_CORNERS)] = ()
-    """The x and y of a rectangle's two opposite corners, or of a polygon's corners in order."""
-
-    @model_validator(mode="after")
-    def _check_arguments(self) -> "Edit":
-        id_count, number_count = len(self.object_ids), len(self.corners)
-        is_about_region = self.action.endswith("region")
-        takes_name = self.action in _ACTIONS_WITH_A_NAME
-        is_word = any(map(str.isalpha, self.name)) and self.name.isprintable()
-        has_enough_corners = number_count >= 4 and number_count % 2 == 0
-        is_violated_by_rule = {
-            "no object id": is_about_region and id_count > 0,
-            "an object id": not is_about_region and id_count == 0,
-            "one object id": self.action == "rename" and id_count > 1,
-            "two object ids or more": self.action == "merge" and id_count < 2,
-            "a name with a letter in it": takes_name and not is_word,
-            f"a name of up to {_MAX_NAME_WORDS} words": len(self.name.split()) > _MAX_NAME_WORDS,
-            f"another name than '{self.name}'": self.name.partition(" ")[0] in _RESERVED_NAMES,
-            "no name": not takes_name and self.name != "",
-            "no corners": self.action != "region" and number_count > 0,
-            "the x and y of two corners or more": self.action == "region"
-            and not has_enough_corners,
-        }
-        for rule, is_violated in is_violated_by_rule.items():
-            if is_violated:
-                raise ValueError(f"{self.action} takes {rule}")
-        return self
+from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 
 class Editor:
@@ -72,18 +24,22 @@ class Editor:
         self._map = scene_map
         self._vocabulary = vocabulary
         self._objects = ObjectUpdater(scene_map, vocabulary, config)
+        self._places = PlaceEditor(scene_map, vocabulary)
 
     def apply(self, edit: Edit) -> str:
         """Apply the edit in one transaction, and return a sentence that says what was done."""
+        self._places.number_rooms_for(edit)
         with self._map.transaction():
             if edit.action.endswith("region"):
-                return self._edit_region(edit)
+                return self._places.edit_region(edit)
+            if edit.action == "rename" and self._places.is_room_id(edit.object_ids[0]):
+                return self._places.name_room(edit.object_ids[0], edit.name)
             find = self._find_deleted if edit.action == "restore" else self._find_listed
             current_ids = [find(given_id).object_id for given_id in edit.object_ids]
             object_ids = list(dict.fromkeys(current_ids))
             match edit.action:
                 case "rename":
-                    return self._rename(object_ids[0], self._canonical_class(edit.name))
+                    return self._rename(object_ids[0], self._vocabulary.class_typed_as(edit.name))
                 case "merge":
                     # The first object gives its class to the whole, unless it has none.
                     object_ids.sort(key=lambda object_id: self._map.objects[object_id].is_unknown)
@@ -164,29 +120,6 @@ class Editor:
             track.edits.pinned_as = None
         return self._save(replace(item, is_pinned=False))
 
-    def _edit_region(self, edit: Edit) -> str:
-        regions, name = dict(self._map.properties.regions), edit.name.removeprefix("the ")
-        if edit.action == "delete-region":
-            if regions.pop(name, None) is None:
-                known = ", ".join(regions) or "none"
-                raise InputError(f"The map has no region '{name}'. Its regions: {known}.")
-            self._map.set_properties(regions=regions)
-            return f"Deleted the region '{name}'."
-        if self._canonical_class(name) in self._vocabulary.things:
-            raise InputError(f"'{name}' names a class of objects. Try '{name} area'.")
-        regions[name] = _outline(edit.corners)
-        self._map.set_properties(regions=regions)
-        area = shapely.Polygon(regions[name]).area
-        return f"The region '{name}' covers {area:.1f} {self._map.properties.provenance.unit}²."
-
-    def _canonical_class(self, name: str) -> str:
-        """Return the vocabulary's class for a synonym or a plural, or else the name itself."""
-        for form in (name, name.removesuffix("s")):
-            class_name = self._vocabulary.canonical(form)
-            if class_name in self._vocabulary.things:
-                return class_name
-        return name
-
     def _save(self, item: SceneObject) -> str:
         """Save an imported object as given, or rebuild one from its track. Return its id."""
         track = self._track_of(item)
@@ -229,13 +162,3 @@ def _merge_tracks(kept: Track, part: Track, class_name: str, scene_map: SceneMap
     kept.object_id, kept.edits, kept.history, kept.surface = object_id, edits, history, surface
     edits.label = class_name
     edits.is_merged = True
-
-
-def _outline(numbers: tuple[float, ...]) -> Outline:
-    corners = np.reshape(numbers, (-1, 2))
-    polygon = (
-        shapely.MultiPoint(corners).envelope if len(corners) == 2 else shapely.Polygon(corners)
-    )
-    if not (polygon.is_valid and polygon.area):
-        raise InputError("Those corners enclose no area, or their outline crosses itself.")
-    return tuple(polygon.exterior.coords[:-1])

@@ -17,6 +17,7 @@ from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.storage.writer import open_map
+from s_agent_ros.memory.structure.identity import moved_anchors
 from s_agent_ros.memory.surfaces.sweep import sweep_map
 from s_agent_ros.provenance import Provenance
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
@@ -101,6 +102,8 @@ def _rescale(scene_map: SceneMap, factor: float) -> None:
             name: tuple((x * factor, y * factor) for x, y in outline)
             for name, outline in before.regions.items()
         },
+        region_floors_m={name: z_m * factor for name, z_m in before.region_floors_m.items()},
+        anchors=moved_anchors(before.anchors, lambda point: point * factor),
         # Earlier searches hold positions in the old unit, and took no account of sizes.
         word_searches={},
     )

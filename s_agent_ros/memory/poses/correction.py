@@ -82,9 +82,14 @@ def move_whole_map(shift: Pose, scene_map: SceneMap) -> list[Track]:
         name: tuple((x, y) for x, y, _ in shift.apply(np.pad(outline, ((0, 0), (0, 1)))).tolist())
         for name, outline in properties.regions.items()
     }
-    floor_z_m = current_floor_z_m(scene_map.keyframes)
-    # Earlier searches hold positions in the old frame.
-    scene_map.set_properties(regions=regions, floor_z_m=floor_z_m, word_searches={})
+    rise_m = float(shift.position[2])
+    scene_map.set_properties(
+        floor_z_m=current_floor_z_m(scene_map.keyframes),
+        regions=regions,
+        region_floors_m={name: z + rise_m for name, z in properties.region_floors_m.items()},
+        # Earlier searches hold positions in the old frame.
+        word_searches={},
+    )
     for track in scene_map.tracks.values():
         track.move(shift)
     return list(scene_map.tracks.values())

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Protocol
 
+from s_agent_ros.geometry.arrays import Floats, Pixels
 from s_agent_ros.memory.scene.floor_map import FloorMap
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene.snapshot import Scene
+from s_agent_ros.memory.scene.structure import Storey
 from s_agent_ros.memory.scene.word_hits import WordHits
 
 
@@ -15,7 +17,17 @@ class Archive(Protocol):
 
     def keyframes(self) -> Keyframes: ...
 
-    def floor_map(self, floor_z_m: float) -> FloorMap: ...
+    def floor_map(self, scene: Scene, index: int) -> FloorMap:
+        """Return the floor map of the storey that has this index in `scene.floors_m`."""
+
+    def storeys(self, scene: Scene) -> tuple[Storey, ...]:
+        """Return the storeys with their rooms, walls and doorways, the lowest first."""
+
+    def surface_points(self, bounds: Floats) -> Floats:
+        """Return the points of the surface map between a low and a high corner."""
+
+    def pixels(self, item: SceneObject) -> dict[str, Pixels]:
+        """Return the colours inside an object's masks in its best views, as N x 3 by view."""
 
     def hits(self, word: str) -> WordHits:
         """Score a word against the detector's stored boxes, with no label check."""

@@ -1,109 +1,147 @@
-"""The floor as a grid of free, occupied and unseen cells, from the surface map."""
+"""One storey's floor as a grid of free, occupied and unseen cells."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
-import scipy
 
-from s_agent_ros.geometry.arrays import Floats, Ints, Mask
+from s_agent_ros.geometry.arrays import Floats, Ints, Mask, point_text
 from s_agent_ros.geometry.box import Box
+from s_agent_ros.geometry.plane_grid import PlaneGrid
+from s_agent_ros.geometry.roadmap import Roadmap
 
 # These are the cell values of nav_msgs/OccupancyGrid.
 UNSEEN = -1
 FREE = 0
 OCCUPIED = 100
 
-# The lowest layer is the floor itself. A surface in a higher layer is an obstacle.
+CELL_M = 0.05
 LAYER_M = 0.1
-LAYERS = 20
+LAYERS = 32
+PERSON_HEIGHT_M = 1.9
+"""What is lower than this counts as an obstacle where no robot's height is given."""
 
-_MIN_CELL_M = 0.05
 _MAX_CELLS_PER_SIDE = 1500
-# An unseen gap up to this wide counts as part of the room around it.
-_MAX_CLOSED_GAP_M = 0.6
+# This many grids and graphs are kept, which is what robots of two heights need.
+_MAX_DERIVED = 10
+
+Derived = TypeVar("Derived")
+
+
+def layer_bits(bottom_m: float, top_m: float) -> np.uint32:
+    """Return the bits of the layers that reach in between two heights above the floor."""
+    first, end = max(0, int(bottom_m / LAYER_M)), min(LAYERS, math.ceil(top_m / LAYER_M - 1e-6))
+    return np.uint32(max(0, (1 << max(0, end)) - (1 << min(first, LAYERS))))
 
 
 @dataclass(frozen=True, eq=False)
 class FloorMap:
-    """An occupancy grid of the floor, with the heights at which surfaces stand on each cell."""
+    """What is known of each cell of the floor, and of the space over it."""
 
-    origin: Floats
-    """The x and y of the grid's corner. Rows run along y and columns along x."""
-    cell_m: float
+    grid: PlaneGrid
     floor_z_m: float
-    cells: Ints
-    surfaces: Mask
-    """Where depth measured a surface, by row, column and layer of height."""
+    surfaces: Ints
+    """A bit for each layer of height in which depth measured something other than the floor."""
+    boxes: Ints
+    """The same for the objects' boxes, since depth misses dark objects and insides."""
     is_ground: Mask
     """Where the floor itself was seen. A ray overhead cannot rule out a low object or a drop."""
+    is_trail: Mask
+    """Where the camera has been, so that whatever carried it had floor to stand on."""
+    is_open: Mask
+    """Where a ray of depth passed over the floor, at any height."""
+    _derived: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def unseen(cls, points: Floats, floor_z_m: float, min_cell_m: float = 0) -> FloorMap:
+    def unseen(cls, points: Floats, floor_z_m: float) -> FloorMap:
         """Return a grid of unseen cells that is large enough for these points."""
         low, high = points[:, :2].min(axis=0), points[:, :2].max(axis=0)
-        cell_m = max(_MIN_CELL_M, min_cell_m, float(np.max(high - low)) / _MAX_CELLS_PER_SIDE)
+        cell_m = max(CELL_M, float(np.max(high - low)) / _MAX_CELLS_PER_SIDE)
         columns, rows = ((high - low) / cell_m).astype(int) + 3
-        cells = np.full((rows, columns), UNSEEN, np.int8)
-        surfaces = np.zeros((rows, columns, LAYERS), bool)
-        return cls(low - cell_m, cell_m, floor_z_m, cells, surfaces, np.zeros_like(cells, bool))
+        bits, nowhere = np.zeros((rows, columns), np.uint32), np.zeros((rows, columns), bool)
+        grid = PlaneGrid(low - cell_m, cell_m, (rows, columns))
+        return cls(grid, floor_z_m, bits, bits, nowhere, nowhere, nowhere)
 
-    def with_boxes(self, boxes: Iterable[Box]) -> FloorMap:
-        """Mark the boxes' footprints as occupied, since depth misses dark objects and insides."""
-        covered = np.zeros(self.cells.shape, np.uint8)
-        for box in boxes:
-            if box.bottom_m < self.floor_z_m + LAYERS * LAYER_M:
-                corners = (box.corners[:, :2] - self.origin) / self.cell_m
-                cv2.fillConvexPoly(covered, cv2.convexHull(corners.astype(np.int32)), (1,))
-        return replace(self, cells=np.where(covered, OCCUPIED, self.cells).astype(np.int8))
+    def with_boxes(self, solid: Iterable[Box], loose: Iterable[Box] = ()) -> FloorMap:
+        """Add boxes as obstacles. A `loose` one fills only the cells whose floor was not seen."""
+        bits = self.boxes.copy()
+        for boxes, is_solid in ((solid, True), (loose, False)):
+            for box in boxes:
+                cells = self.grid.cells_in(box.footprint)
+                layers = layer_bits(box.bottom_m - self.floor_z_m, box.top_m - self.floor_z_m)
+                is_filled = is_solid | ~(self.is_ground[cells] | self.is_trail[cells])
+                bits[cells] |= layers * is_filled
+        return replace(self, boxes=bits)
 
-    def for_driving(self) -> Ints:
-        """Return the cells, with a cell free only where the floor itself was seen."""
-        return np.where(
-            self.is_ground | (self.cells == OCCUPIED), self.cells.clip(FREE), UNSEEN
-        ).astype(np.int8)
+    def has_surface(self, height_m: float) -> Mask:
+        return (self.surfaces & layer_bits(0, height_m)) != 0
 
-    def area_m2(self, state: int) -> float:
-        return float(np.sum(self.cells == state)) * self.cell_m**2
+    def is_occupied(self, height_m: float = PERSON_HEIGHT_M) -> Mask:
+        bits = layer_bits(0, height_m)
+        return self._cached(("occupied", bits), lambda: ((self.surfaces | self.boxes) & bits) != 0)
 
-    def edge_area_m2(self, region: Mask) -> float:
-        """Return the area of the cells on a region's outline, as the uncertainty of its area."""
-        return float(np.sum(region & ~scipy.ndimage.binary_erosion(region))) * self.cell_m**2
+    def edges(self, height_m: float) -> Mask:
+        """Return the occupied cells that are beside one that is not."""
+        cells = self.is_occupied(height_m).view(np.uint8)
+        key = "edges", layer_bits(0, height_m)
+        return self._cached(key, lambda: cells > cv2.erode(cells, np.ones((3, 3))))
 
-    def room(self) -> tuple[float, float, float]:
-        """Measure the largest connected region that was seen.
+    def cells(self, height_m: float = PERSON_HEIGHT_M) -> Ints:
+        """Return FREE, OCCUPIED or UNSEEN for each cell, for a robot of this height."""
+        cells = np.full(self.grid.shape, UNSEEN, np.int8)
+        cells[self.is_ground | self.is_trail] = FREE
+        cells[self.is_occupied(height_m)] = OCCUPIED
+        return cells
 
-        Return its area and that area's uncertainty in square metres, and the share of its outline
-        at which free floor meets unseen space.
+    @cached_property
+    def is_seen(self) -> Mask:
+        """Where anything at all is known, of the floor or of the space over it."""
+        return self.is_open | self.is_ground | self.is_trail | self.is_occupied()
+
+    def roadmap(self, height_m: float, *, trusts_unseen: bool = False) -> Roadmap:
+        """Return the ways that a robot of this height can take, whatever its width.
+
+        With `trusts_unseen`, floor that a ray passed over counts as free too.
         """
-        radius_cells = round(_MAX_CLOSED_GAP_M / 2 / self.cell_m) + 1
-        seen = np.pad(self.cells != UNSEEN, radius_cells)
-        closed = scipy.ndimage.binary_fill_holes(
-            scipy.ndimage.binary_closing(seen, iterations=radius_cells)
+        key = "roadmap", layer_bits(0, height_m), trusts_unseen
+        return self._cached(key, lambda: self._build_roadmap(height_m, trusts_unseen))
+
+    def _build_roadmap(self, height_m: float, trusts_unseen: bool) -> Roadmap:
+        is_occupied = self.is_occupied(height_m)
+        is_known = self.is_seen if trusts_unseen else self.is_ground | self.is_trail
+        # Floor that was not seen beside the trail does not stop a robot that keeps to its middle.
+        is_on_trail = cv2.erode(self.is_trail.view(np.uint8), np.ones((5, 5))) > 0
+        clearance_m = np.where(
+            is_on_trail,
+            self.grid.distances_m(is_occupied),
+            self.grid.distances_m(is_occupied | ~is_known),
         )
-        regions, _ = scipy.ndimage.label(
-            closed[radius_cells:-radius_cells, radius_cells:-radius_cells]
-        )
-        room = regions == np.bincount(regions.ravel(), minlength=2)[1:].argmax() + 1
-        outline = room & ~scipy.ndimage.binary_erosion(room)
-        near_obstacle = scipy.ndimage.binary_dilation(self.cells == OCCUPIED, iterations=3)
-        open_share = np.sum(outline & ~near_obstacle) / max(1, outline.sum())
-        return float(room.sum()) * self.cell_m**2, self.edge_area_m2(room), float(open_share)
+        return Roadmap(self.grid, clearance_m)
+
+    def _cached(self, key: object, derive: Callable[[], Derived]) -> Derived:
+        value = self._derived.get(key)
+        if value is None:
+            if len(self._derived) >= _MAX_DERIVED:
+                self._derived.clear()
+            value = self._derived[key] = derive()
+        return value
+
+    def place_text(self, point: Floats) -> str:
+        """Return the coordinates of the floor at a point."""
+        return point_text(np.append(point[:2], self.floor_z_m))
+
+    def area_m2(self, cells: Mask) -> float:
+        return float(cells.sum()) * self.grid.cell_m**2
 
     def lookup(self, points: Floats) -> tuple[Mask, Mask]:
         """Return which points lie in a measured surface, and which lie over unseen floor."""
-        rows, columns, layers, on_grid = self.indices(points)
-        in_band = on_grid & (layers > 0) & (layers < LAYERS)
-        in_surface = in_band & self.surfaces[rows, columns, layers.clip(0, LAYERS - 1)]
-        return in_surface, ~on_grid | (self.cells[rows, columns] == UNSEEN)
-
-    def indices(self, points: Floats) -> tuple[Ints, Ints, Ints, Mask]:
-        """Return each point's row, column and layer, and whether it is over the grid at all."""
-        cells = np.floor((points[:, :2] - self.origin) / self.cell_m).astype(int)
-        on_grid = np.all((cells >= 0) & (cells < self.cells.shape[::-1]), axis=1)
-        columns, rows = np.where(on_grid[:, None], cells, 0).T
-        layers = np.floor((points[:, 2] - self.floor_z_m) / LAYER_M).astype(int).clip(0)
-        return rows, columns, layers, on_grid
+        layers = np.floor((points[..., 2] - self.floor_z_m) / LAYER_M).astype(int)
+        bits = self.grid.sample(self.surfaces, points, 0) >> layers.clip(0, LAYERS - 1)
+        in_surface = (layers > 0) & (layers < LAYERS) & (bits % 2 == 1)
+        return in_surface, ~self.grid.sample(self.is_seen, points, False)

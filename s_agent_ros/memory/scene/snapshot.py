@@ -2,12 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
+
+import numpy as np
+import shapely
 
 from s_agent_ros.geometry.arrays import Vector3
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.scene.object_index import ObjectIndex
 from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.storeys import storey_index
+from s_agent_ros.memory.scene.structure import Anchor
+from s_agent_ros.perception.planes.floor import MIN_STOREY_HEIGHT_M
 from s_agent_ros.provenance import DepthSource, Provenance
 
 Outline = tuple[tuple[float, float], ...]
@@ -52,13 +59,19 @@ class Scene:
     stale_pose: str = ""
     """Why the agent node does not know where the robot is now, if it does not."""
     floor_z_m: float | None = None
-    """The floor's height in the fixed frame, once a camera has seen the floor."""
+    """The height in the fixed frame of the floor that the camera was last over, once it saw one."""
+    keyframe_floors_m: tuple[float, ...] = ()
+    """The usual floor of the keyframes of each storey, the lowest first."""
     glimpse_counts: Mapping[str, int] = field(default_factory=dict)
     """How many keyframes seemed to show each label, with too little depth to place it."""
     word_searches: Mapping[str, SearchRecord] = field(default_factory=dict)
     """The latest search for each word or description that a question has brought."""
     regions: Mapping[str, Outline] = field(default_factory=dict)
     """The areas of the floor that users have named."""
+    region_floors_m: Mapping[str, float] = field(default_factory=dict)
+    """The height of each region's floor. A region without one is on its lowest storey."""
+    anchors: Mapping[str, Anchor] = field(default_factory=dict)
+    """A point in each storey, room, wall and doorway that was ever given an id, by that id."""
     keyframes_taken: int = 0
     """How many keyframes were ever taken, including those since evicted."""
     correction_count: int = 0
@@ -85,6 +98,38 @@ class Scene:
     def confirmed_objects(self) -> tuple[SceneObject, ...]:
         """The confirmed objects that are not missing."""
         return self.index.present
+
+    @cached_property
+    def floors_m(self) -> tuple[float, ...]:
+        """The height of each storey's floor, the lowest first."""
+        present_m = self.floor_z_m
+        if present_m is None:
+            return ()
+        others_m = (z for z in self.keyframe_floors_m if abs(z - present_m) > MIN_STOREY_HEIGHT_M)
+        return tuple(sorted([present_m, *others_m]))
+
+    @property
+    def has_structure(self) -> bool:
+        """Whether rooms and walls can be found, which takes depth, a floor and a scale."""
+        return bool(self.keyframe_count and self.floors_m and self.provenance.has_scale)
+
+    def floor_under(self, z_m: float) -> float | None:
+        """Return the height of the floor of the storey that this height is in."""
+        return self.floors_m[storey_index(self.floors_m, z_m)] if self.floors_m else None
+
+    def storey_of_region(self, name: str) -> int:
+        """Return the index of the storey that a user's region is on."""
+        if name in self.region_floors_m:
+            return storey_index(self.floors_m, self.region_floors_m[name] + MIN_STOREY_HEIGHT_M / 2)
+        return self.lowest_storey_in(self.regions[name])
+
+    def lowest_storey_in(self, outline: Outline) -> int:
+        """Return the index of the lowest storey that has an object within the outline, or 0."""
+        if len(self.floors_m) < 2:
+            return 0
+        centers = np.reshape([item.box.center for item in self.confirmed_objects], (-1, 3))
+        inside = centers[shapely.intersects_xy(shapely.Polygon(outline), *centers[:, :2].T)]
+        return storey_index(self.floors_m, inside[:, 2].min()) if len(inside) else 0
 
     def find(self, object_id: str) -> SceneObject | None:
         """Return the object that has this id, or else the object that once had it."""

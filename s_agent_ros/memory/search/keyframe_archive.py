@@ -9,24 +9,29 @@ from itertools import islice
 import numpy as np
 
 from s_agent_ros.errors import InputError, ModelError
+from s_agent_ros.geometry.arrays import Floats, Pixels
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater, with_fitted_box
 from s_agent_ros.memory.scene.floor_map import FloorMap
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene.snapshot import Scene, SearchRecord, keyframe_id_of, view_name
+from s_agent_ros.memory.scene.structure import Storey
 from s_agent_ros.memory.scene.word_hits import WordHits
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.search.search_result import MapChangedError, store_result
 from s_agent_ros.memory.search.word_search import WordSearch
 from s_agent_ros.memory.storage.reader import MapReader
 from s_agent_ros.memory.storage.stored_map import MapAccess
-from s_agent_ros.memory.structure.floor_mapping import build_floor_map
+from s_agent_ros.memory.structure.builder import StructureBuilder
+from s_agent_ros.memory.structure.numbering import store_anchors
+from s_agent_ros.memory.surfaces.voxel_map import surface_voxels
 from s_agent_ros.memory.tracking.track import Track
 from s_agent_ros.perception.observation import SearchModels
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 _VIEWS_COMPARED_WITH_A_DESCRIPTION = 3
+_VIEWS_READ_FOR_COLOR = 8
 _SEARCH_ATTEMPTS = 3
 
 
@@ -43,7 +48,8 @@ class KeyframeArchive:
         self._reader = MapReader(access.path)
         self._keyframes: Keyframes | None = None
         self._keyframes_version = 0, 0
-        self._floor: tuple[Keyframes, FloorMap] | None = None
+        self._structure = StructureBuilder(vocabulary)
+        self._numbering_lock = threading.Lock()
         # Two searches at once could each add the same new object.
         self._search_lock = threading.Lock()
 
@@ -57,11 +63,33 @@ class KeyframeArchive:
             self._keyframes, self._keyframes_version = self._reader.keyframes(), version
         return self._keyframes
 
-    def floor_map(self, floor_z_m: float) -> FloorMap:
+    def floor_map(self, scene: Scene, index: int) -> FloorMap:
+        return self._structure.floor_map(scene, self.keyframes(), index)
+
+    def storeys(self, scene: Scene) -> tuple[Storey, ...]:
+        with self._numbering_lock:
+            scene = replace(scene, anchors=self._access.scene().anchors)
+            storeys, anchors = self._structure.storeys(scene, self.keyframes())
+            # A process that only reads numbers the new parts as the next writer will.
+            if self._access.is_held and len(anchors) > len(scene.anchors):
+                self._access.apply(partial(store_anchors, anchors))
+        return storeys
+
+    def surface_points(self, bounds: Floats) -> Floats:
+        return surface_voxels(self.keyframes(), bounds).points
+
+    def pixels(self, item: SceneObject) -> dict[str, Pixels]:
         keyframes = self.keyframes()
-        if not self._floor or self._floor[0] is not keyframes:
-            self._floor = keyframes, build_floor_map(keyframes, floor_z_m)
-        return self._floor[1]
+        best_views = {clue.view for clue in item.visual_clues[:_VIEWS_READ_FOR_COLOR]}
+        return {
+            view_name(sighting.keyframe_id): keyframes.grid_color(sighting.keyframe_id)[
+                sighting.mask
+            ]
+            for track in self._reader.tracks(item.object_id)
+            for sighting in track.sightings
+            if view_name(sighting.keyframe_id) in best_views
+            and keyframes.is_intact(sighting.keyframe_id)
+        }
 
     def hits(self, word: str) -> WordHits:
         return WordHits(word, self._models.encoder(word), self.keyframes())

@@ -16,7 +16,7 @@ from s_agent_ros.memory.map_changes import MapChanges, ObjectEntry
 from s_agent_ros.memory.properties import MapProperties
 from s_agent_ros.memory.scene.keyframes import EvictedError, Keyframes
 from s_agent_ros.memory.scene.snapshot import Scene, view_name
-from s_agent_ros.memory.snapshots import with_keyframes, with_objects, with_properties
+from s_agent_ros.memory.snapshots import with_floors, with_keyframes, with_objects, with_properties
 from s_agent_ros.memory.storage import format_4, rows
 from s_agent_ros.memory.storage.map_file import FORMAT_VERSION, connect, format_of, storage_errors
 from s_agent_ros.memory.tracking.track import Track
@@ -82,6 +82,8 @@ class MapReader:
                 if latest:
                     scene = with_keyframes(scene, len(keyframe_ids), keyframe_id, latest)
                     break
+            floors = self._query("SELECT floor_z_m FROM keyframes WHERE typeof(floor_z_m) = 'real'")
+            scene = with_floors(scene, (z_m for (z_m,) in floors))
             return with_objects(scene, (entry.item for entry in self._objects() if entry.is_listed))
 
     def properties(self) -> MapProperties:

@@ -13,6 +13,7 @@ from s_agent_ros.geometry.camera import Intrinsics
 from s_agent_ros.memory.properties import MapProperties
 from s_agent_ros.memory.scene.keyframes import pose_from_numbers, pose_to_numbers
 from s_agent_ros.memory.scene.snapshot import Outline, SearchRecord
+from s_agent_ros.memory.scene.structure import Anchor
 from s_agent_ros.memory.tracking.history import Edits, TrackHistory
 from s_agent_ros.memory.tracking.track import QueryLabels, Track, TrackedSighting
 from s_agent_ros.perception.observation import View
@@ -32,6 +33,7 @@ _COUNTER_PREFIX = "last "
 _PROVISIONAL_KEY = "provisional_sightings"
 _POINT_TYPE = "<f8"
 _SEARCH_RECORDS = TypeAdapter(dict[str, SearchRecord])
+_ANCHORS = TypeAdapter(dict[str, Anchor])
 _REGIONS = TypeAdapter(dict[str, Outline])
 
 
@@ -49,6 +51,8 @@ def properties_to_rows(properties: MapProperties) -> dict[str, str]:
         "glimpses": properties.glimpse_counts,
         "lookups": {phrase: asdict(record) for phrase, record in properties.word_searches.items()},
         "regions": properties.regions,
+        "region_floors_m": properties.region_floors_m,
+        "anchors": properties.anchors,
         "imported_lists": properties.imported_lists,
         "disagreement": properties.disagreement,
     }
@@ -70,6 +74,8 @@ def properties_from_rows(rows: Mapping[str, str]) -> MapProperties:
         glimpse_counts=values.get("glimpses", {}),
         word_searches=_SEARCH_RECORDS.validate_python(values.get("lookups", {})),
         regions=_REGIONS.validate_python(values.get("regions", {})),
+        region_floors_m=values.get("region_floors_m", {}),
+        anchors=_ANCHORS.validate_python(values.get("anchors", {})),
         imported_lists={key: tuple(ids) for key, ids in values.get("imported_lists", {}).items()},
         disagreement=values.get("disagreement", ""),
         counters={

@@ -23,6 +23,10 @@ class MapAccess(Protocol):
 
     path: Path
 
+    @property
+    def is_held(self) -> bool:
+        """Whether this process has the map open, so that `apply` is quick and takes no lock."""
+
     def scene(self) -> Scene: ...
 
     def private_copy(self) -> AbstractContextManager[SceneMap]:
@@ -55,6 +59,10 @@ class StoredMap:
             self._follow(scene_map)
         else:
             self._snapshots.latest = read_scene(path)
+
+    @property
+    def is_held(self) -> bool:
+        return self._map is not None
 
     def scene(self) -> Scene:
         return self._snapshots.latest

@@ -1,1 +1,1 @@
-"""The structure of the mapped space, which so far is its free and occupied floor."""
+"""The structure of the mapped space: storeys, their free floor, walls, doorways and rooms."""

@@ -6,7 +6,12 @@ import numpy as np
 
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.surfaces.voxel_map import surface_voxels
-from s_agent_ros.perception.planes.floor import MIN_NORMAL_Z, SAME_FLOOR_M, is_underfoot
+from s_agent_ros.perception.planes.floor import (
+    MIN_NORMAL_Z,
+    MIN_STOREY_HEIGHT_M,
+    SAME_FLOOR_M,
+    is_underfoot,
+)
 
 # Furniture's tops lie between these heights. A smaller step is drift, and a larger one a storey.
 _MIN_TOP_HEIGHT_M = 0.3
@@ -56,7 +61,7 @@ def _corrections(
         if not is_underfoot(floor_z_m, view.pose.position[2]):
             continue
         if view.floor_z_m is None:
-            if not _sees_beneath(keyframes, keyframe_id, floor_z_m):
+            if _may_be_over(keyframes, keyframe_id, floor_z_m):
                 corrections[keyframe_id] = floor_z_m
         elif _is_raised(view.floor_z_m, floor_z_m):
             known_m = (z for z in is_table_by_level if abs(z - view.floor_z_m) < SAME_FLOOR_M)
@@ -82,7 +87,11 @@ def _is_table(keyframes: Keyframes, keyframe_id: int, level_z_m: float) -> bool:
     return cell_count * _AREA_CELL_M**2 < _MAX_TOP_AREA_M2
 
 
-def _sees_beneath(keyframes: Keyframes, keyframe_id: int, floor_z_m: float) -> bool:
-    heights_m = keyframes.depth(keyframe_id).heights_m()
-    beneath_count = np.sum(heights_m < floor_z_m - _MIN_TOP_HEIGHT_M)
-    return bool(beneath_count > _MAX_BENEATH_SHARE * np.isfinite(heights_m).sum())
+def _may_be_over(keyframes: Keyframes, keyframe_id: int, floor_z_m: float) -> bool:
+    """Tell whether a keyframe neither sees beneath the floor, nor is wholly a storey above it."""
+    heights_m = keyframes.depth(keyframe_id).heights_m() - floor_z_m
+    camera_height_m = keyframes.view(keyframe_id).pose.position[2] - floor_z_m
+    if min(camera_height_m, np.nanmin(heights_m, initial=np.inf)) > MIN_STOREY_HEIGHT_M:
+        return False
+    beneath_count = np.sum(heights_m < -_MIN_TOP_HEIGHT_M)
+    return bool(beneath_count <= _MAX_BENEATH_SHARE * np.isfinite(heights_m).sum())

@@ -49,19 +49,21 @@ class Building(NamedTuple):
 
 
 def find_building(
-    graph: VoxelGraph, depths: Sequence[DepthView], floor_z_m: float | None
+    graph: VoxelGraph, depths: Sequence[DepthView], floors_m: Sequence[float]
 ) -> Building:
-    """Classify the voxels. Without a floor, heights count from the lowest voxel."""
-    heights_m = graph.points[:, 2] - (graph.points[:, 2].min() if floor_z_m is None else floor_z_m)
+    """Classify the voxels. Heights count from their storey's floor, or from the lowest voxel."""
+    levels_m = np.array(floors_m or [graph.points[:, 2].min()])
+    storeys = np.searchsorted(levels_m[1:], graph.points[:, 2] + _THICKNESS_M)
+    heights_m = graph.points[:, 2] - levels_m[storeys]
 
     floors = [
         patch
         for patch in graph.patches(UP, _MIN_PATCH_AREA_M2)
         if graph.area_m2(patch) >= _MIN_FLOOR_AREA_M2
-        or (floor_z_m is not None and abs(np.median(heights_m[patch])) < _MAX_FLOOR_OFFSET_M)
+        or (floors_m and abs(np.median(heights_m[patch])) < _MAX_FLOOR_OFFSET_M)
     ]
     floor = _thickened(floors, graph)
-    if floor_z_m is not None:
+    if floors_m:
         floor |= (heights_m < _THICKNESS_M) & (heights_m > -_MAX_REFLECTION_DEPTH_M)
 
     overhead = heights_m > _MIN_CEILING_HEIGHT_M

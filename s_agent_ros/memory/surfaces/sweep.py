@@ -10,6 +10,7 @@ from s_agent_ros.geometry.bbox import bbox_iou
 from s_agent_ros.geometry.cloud import Cloud, bounds_of
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater
+from s_agent_ros.memory.scene.storeys import storey_floors_m
 from s_agent_ros.memory.scene_map import SceneMap
 from s_agent_ros.memory.surfaces.building import find_building
 from s_agent_ros.memory.surfaces.owners import Owner, owners_near
@@ -109,7 +110,8 @@ def _find(
     if must_stop():
         return None
     graph, depths = VoxelGraph(voxels), depths_showing(bounds_of(voxels.points), scene_map)
-    building = find_building(graph, list(depths.values()), scene_map.properties.floor_z_m)
+    floors_m = storey_floors_m(scene_map.keyframes.view(each).floor_z_m for each in depths)
+    building = find_building(graph, list(depths.values()), floors_m)
 
     segments = []
     inner_low, inner_high = tile.window + np.array([[_WINDOW_EDGE_M], [-_WINDOW_EDGE_M]])

@@ -48,9 +48,13 @@ class SurfaceVoxels:
         rows = "points", "normals", "view_counts", "keyframe_counts", "last_keyframe_ids"
         return replace(self, **{name: getattr(self, name)[is_kept] for name in rows})
 
+    def miss_counts(self, points: Floats) -> Ints:
+        """Count for each point the keyframes that saw through it at any time, up to a few."""
+        return _count_misses(points, np.zeros(len(points), int), self.empty_views)
+
     def is_seen_empty(self, points: Floats) -> Mask:
         """Return the points that some keyframe saw through, and at which no surface is now."""
-        is_empty = _count_misses(points, np.zeros(len(points), int), self.empty_views) > 0
+        is_empty = self.miss_counts(points) > 0
         if is_empty.any():
             origin = np.rint(points[is_empty][0] / self.voxel_m) * self.voxel_m
             keys = voxel_keys((points[is_empty] - origin).T, self.voxel_m)

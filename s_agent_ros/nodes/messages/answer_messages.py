@@ -2,10 +2,18 @@
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Path
 
 from s_agent_ros.agent.answer import Answer, Step
+from s_agent_ros.geometry.arrays import Vector3
 from s_agent_ros.geometry.observer import Observer
+from s_agent_ros.geometry.pose import Pose
+from s_agent_ros.geometry.roadmap import points_along
 from s_agent_ros.memory.scene.events import ObjectEvent
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.msg import (
@@ -26,6 +34,9 @@ from s_agent_ros.nodes.messages.geometry_messages import (
     vector,
 )
 from s_agent_ros.sensors.frame import Message
+
+# A path follower expects its poses about this close together.
+_PATH_STEP_M = 0.1
 
 
 def answer_to_message(answer: Answer, header: Message) -> Message:
@@ -56,7 +67,22 @@ def answer_to_message(answer: Answer, header: Message) -> Message:
         gap=answer.gap or "",
         mitigation=answer.mitigation or "",
         steps=list(map(step_to_message, answer.steps)),
+        goal=PoseStamped(header=header, pose=pose_to_message(answer.goal.pose))
+        if answer.goal
+        else PoseStamped(),
+        route=route_to_message(answer.route, answer.goal.pose if answer.goal else None, header),
     )
+
+
+def route_to_message(corners: Sequence[Vector3], goal: Pose | None, header: Message) -> Message:
+    """Build a Path whose poses lie close together and face along it, and whose last is the goal."""
+    poses = []
+    if goal:
+        for here, ahead in pairwise(points_along(np.array(corners), _PATH_STEP_M)):
+            poses.append(Pose.from_yaw(here, np.arctan2(*(ahead - here)[1::-1])))
+        poses.append(goal)
+    stamped = [PoseStamped(header=header, pose=pose_to_message(pose)) for pose in poses]
+    return Path(header=header, poses=stamped)
 
 
 def objects_to_message(objects: Iterable[SceneObject], header: Message) -> Message:

@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from s_agent_ros.agent.answer import Answer
 from s_agent_ros.agent.transcript import format_value
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.geometry.observer import Observer
-from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.nodes.rviz import markers
 from s_agent_ros.sensors.frame import Message
@@ -26,21 +24,12 @@ _AXIS_LENGTH_M = 0.6
 _MAX_MOVEMENT_M = 0.25
 
 
-class AnswerDrawing(NamedTuple):
-    """What to draw for the latest request. The default draws nothing."""
-
-    answer: Answer | None = None
-    goal: Pose | None = None
-    """The pose that an approach request found."""
-
-
-def answer_markers(drawing: AnswerDrawing, scene: Scene) -> Iterator[Message]:
+def answer_markers(answer: Answer | None, scene: Scene) -> Iterator[Message]:
     """Yield the answer's markers, or nothing once a cited object has gone or moved."""
-    answer = drawing.answer
     if answer is None:
         return
     boxes = []
-    for cited in answer.evidence:
+    for cited in answer.evidence_of_objects:
         item = scene.find(cited.object_id)
         if (
             not (item and item.is_present)
@@ -51,13 +40,13 @@ def answer_markers(drawing: AnswerDrawing, scene: Scene) -> Iterator[Message]:
     yield from (markers.outline("cited", box, _HIGHLIGHT_COLOR, 0.03) for box in boxes)
     if answer.observer:
         yield from _observer_markers(answer.observer)
-    if drawing.goal:
-        start, tip = drawing.goal.apply(np.array([[0, 0, 0.05], [_AXIS_LENGTH_M, 0, 0.05]]))
+    if answer.goal:
+        start, tip = answer.goal.pose.apply(np.array([[0, 0, 0.05], [_AXIS_LENGTH_M, 0, 0.05]]))
         yield markers.arrow("goal", start, tip, _GOAL_COLOR, 0.06)
-    elif answer.lines:
+    if answer.lines:
         yield markers.lines("measured", answer.lines, _HIGHLIGHT_COLOR, 0.035)
         yield _caption(answer, np.add(np.mean(answer.lines[0], axis=0), (0, 0, 0.3)))
-    elif boxes:
+    elif boxes and not answer.goal:
         yield _caption(answer, np.array([*boxes[0].center[:2], boxes[0].top_m + 0.45]))
 
 

@@ -43,13 +43,15 @@ def clouds_to_message(surfaces: Mapping[str, Floats], frame: str) -> Message:
     )
 
 
-def floor_to_message(floor: FloorMap, frame: str) -> Message:
-    height, width = floor.cells.shape
-    corner = pose_to_message(Pose(np.array([*floor.origin, floor.floor_z_m])))
+def floor_to_message(floor: FloorMap, robot_height_m: float, frame: str) -> Message:
+    height, width = floor.grid.shape
+    corner = pose_to_message(Pose(np.array([*floor.grid.origin, floor.floor_z_m])))
     return OccupancyGrid(
         header=header(frame),
-        info=MapMetaData(resolution=float(floor.cell_m), width=width, height=height, origin=corner),
-        data=array("b", floor.for_driving().tobytes()),
+        info=MapMetaData(
+            resolution=float(floor.grid.cell_m), width=width, height=height, origin=corner
+        ),
+        data=array("b", floor.cells(robot_height_m).tobytes()),
     )
 
 

@@ -51,7 +51,8 @@ def scene_markers(scene: Scene) -> Iterator[Message]:
     for item in scene.confirmed_objects:
         yield from _object_markers(item)
     for name, outline in scene.regions.items():
-        corners = np.array([(*corner, (scene.floor_z_m or 0) + 0.02) for corner in outline])
+        floor_z_m = scene.floors_m[scene.storey_of_region(name)] if scene.floors_m else 0
+        corners = np.array([(*corner, floor_z_m + 0.02) for corner in outline])
         yield lines("regions", pairwise([*corners, corners[0]]), _REGION_COLOR, 0.02)
         yield text("regions", name, corners.mean(axis=0), _REGION_COLOR)
 

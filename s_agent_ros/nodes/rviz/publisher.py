@@ -4,23 +4,28 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from nav_msgs.msg import OccupancyGrid
+from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.node import Node
 from sensor_msgs.msg import Image, PointCloud2
 from visualization_msgs.msg import MarkerArray
 
+from s_agent_ros.agent.answer import Answer
 from s_agent_ros.geometry.arrays import Floats
 from s_agent_ros.memory.map_changes import MapChanges
 from s_agent_ros.memory.scene.archive import Archive
 from s_agent_ros.memory.scene.snapshot import Scene, view_name
 from s_agent_ros.nodes import interfaces
 from s_agent_ros.nodes.live_map import LiveMap
+from s_agent_ros.nodes.messages.answer_messages import route_to_message
+from s_agent_ros.nodes.messages.geometry_messages import header
 from s_agent_ros.nodes.rviz import map_messages
-from s_agent_ros.nodes.rviz.answer_markers import AnswerDrawing, answer_markers
+from s_agent_ros.nodes.rviz.answer_markers import answer_markers
 from s_agent_ros.nodes.rviz.markers import marker_array, path_markers, scene_markers
+from s_agent_ros.nodes.rviz.structure_markers import structure_markers
 from s_agent_ros.nodes.worker import Worker
 from s_agent_ros.sensors.frame import Message
 from s_agent_ros.tools.evidence.absence import MIN_DOUBTFUL_PROBABILITY
+from s_agent_ros.tools.robot import Robot
 from s_agent_ros.views.keyframe import annotated_keyframe
 
 _POLL_S = 0.1
@@ -61,10 +66,11 @@ class _Layer:
 class RvizPublisher:
     """Listens to the map's changes on the mapping thread, and draws on a thread of its own."""
 
-    def __init__(self, node: Node, live_map: LiveMap, archive: Archive) -> None:
+    def __init__(self, node: Node, live_map: LiveMap, archive: Archive, robot: Robot) -> None:
+        self._robot = robot
         self._map = live_map
         self._archive = archive
-        self._drawing = AnswerDrawing()
+        self._drawn: Answer | None = None
         self._points_by_object: dict[str, Floats] = {}
 
         self._answer = _Layer(node, MarkerArray, interfaces.ANSWER_MARKERS_TOPIC, self._last_answer)
@@ -73,17 +79,19 @@ class RvizPublisher:
         image = _Layer(node, Image, interfaces.IMAGE_TOPIC, self._latest_keyframe)
         clouds = _Layer(node, PointCloud2, interfaces.CLOUDS_TOPIC, self._clouds)
         floor = _Layer(node, OccupancyGrid, interfaces.FLOOR_MAP_TOPIC, self._floor)
-        self._layers = [boxes, self._answer, path, image, clouds, floor]
-        self._layers_of_properties = [boxes, self._answer]
-        self._layers_of_keyframes = [path, image, floor]
-        self._layers_of_objects = [boxes, self._answer, image, clouds, floor]
+        structure = _Layer(node, MarkerArray, interfaces.STRUCTURE_TOPIC, self._structure)
+        self._route = _Layer(node, Path, interfaces.ROUTE_TOPIC, self._last_route)
+        self._layers = [boxes, self._answer, self._route, path, image, clouds, floor, structure]
+        self._layers_of_properties = [boxes, self._answer, structure]
+        self._layers_of_keyframes = [path, image, floor, structure]
+        self._layers_of_objects = [boxes, self._answer, image, clouds, floor, structure]
 
         live_map.subscribe(self._on_changes)
         self.close = Worker(node, self._refresh).stop
 
-    def draw(self, drawing: AnswerDrawing) -> None:
-        self._drawing = drawing
-        self._answer.is_stale = True
+    def draw(self, answer: Answer | None) -> None:
+        self._drawn = answer
+        self._answer.is_stale = self._route.is_stale = True
 
     def _on_changes(self, changes: MapChanges) -> None:
         for object_id, entry in changes.objects.items():
@@ -111,7 +119,16 @@ class RvizPublisher:
         return marker_array(scene_markers(scene), scene.frame)
 
     def _last_answer(self, scene: Scene) -> Message:
-        return marker_array(answer_markers(self._drawing, scene), scene.frame)
+        return marker_array(answer_markers(self._drawn, scene), scene.frame)
+
+    def _last_route(self, scene: Scene) -> Message:
+        answer = self._drawn
+        if answer and answer.goal:
+            return route_to_message(answer.route, answer.goal.pose, header(scene.frame))
+        return route_to_message((), None, header(scene.frame))
+
+    def _structure(self, scene: Scene) -> Message:
+        return marker_array(structure_markers(self._archive.storeys(scene)), scene.frame)
 
     def _camera_path(self, scene: Scene) -> Message:
         return marker_array(path_markers(self._archive.keyframes().views.values()), scene.frame)
@@ -128,9 +145,8 @@ class RvizPublisher:
     def _floor(self, scene: Scene) -> Message | None:
         if scene.floor_z_m is None:
             return None
-        boxes = [item.box for item in scene.confirmed_objects]
-        floor = self._archive.floor_map(scene.floor_z_m).with_boxes(boxes)
-        return map_messages.floor_to_message(floor, scene.frame)
+        floor = self._archive.floor_map(scene, scene.floors_m.index(scene.floor_z_m))
+        return map_messages.floor_to_message(floor, self._robot.height_m, scene.frame)
 
     def _latest_keyframe(self, scene: Scene) -> Message | None:
         keyframes = self._archive.keyframes()

@@ -13,16 +13,15 @@ from rclpy.node import Node
 from s_agent_ros import srv
 from s_agent_ros.action import Ask as AskAction
 from s_agent_ros.agent.agent import Agent
-from s_agent_ros.agent.answer import Answer, Step
+from s_agent_ros.agent.answer import Answer, Goal, Step
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.observer import Observer
-from s_agent_ros.memory.edits.editor import Edit
+from s_agent_ros.memory.edits.edit import Edit
 from s_agent_ros.nodes import interfaces
 from s_agent_ros.nodes.diagnostics import DiagnosticReport
 from s_agent_ros.nodes.live_map import LiveMap
 from s_agent_ros.nodes.messages import answer_messages
 from s_agent_ros.nodes.messages.geometry_messages import header, pose_to_message
-from s_agent_ros.nodes.rviz.answer_markers import AnswerDrawing
 from s_agent_ros.nodes.serving.request_pool import BusyError, RequestPool
 from s_agent_ros.sensors.frame import Message, frame_name
 from s_agent_ros.sensors.tf.transforms import pose_of
@@ -45,7 +44,7 @@ class RequestServer:
     """Passes each request to the agent or the map, and each answer to `draw` for RViz."""
 
     def __init__(
-        self, node: Node, agent: Agent, live_map: LiveMap, draw: Callable[[AnswerDrawing], None]
+        self, node: Node, agent: Agent, live_map: LiveMap, draw: Callable[[Answer | None], None]
     ) -> None:
         self._node = node
         self._agent = agent
@@ -152,7 +151,7 @@ class RequestServer:
                 self._observer(request),
             )
         except GapError as gap:
-            self._draw(AnswerDrawing())
+            self._draw(None)
             raise InputError(f"{gap.gap} {gap.mitigation}") from gap
         response.success = True
         response.confidence = answer.confidence
@@ -160,8 +159,11 @@ class RequestServer:
         response.pose.pose = pose_to_message(goal.pose)
         (response.object_id,) = answer.focus_ids
         response.standoff_m = goal.standoff_m
-        response.message = f"{goal.standoff_m:.2f} m from {response.object_id}, facing it."
-        self._draw(AnswerDrawing(answer, goal.pose))
+        response.route = answer_messages.route_to_message(goal.route, goal.pose, self._header())
+        response.message = (
+            f"{goal.standoff_m:.2f} m from {response.object_id}, facing it. {goal.note}".rstrip()
+        )
+        self._draw(answer.model_copy(update={"goal": Goal.of(goal.pose), "route": goal.route}))
 
     def _edit(self, request: Message, response: Message) -> None:
         with validation_errors("The edit"):
@@ -172,7 +174,7 @@ class RequestServer:
     def _reply(self, response: Message, answer: Answer) -> None:
         response.answer = answer_messages.answer_to_message(answer, self._header())
         self._status_counts[answer.status] += 1
-        self._draw(AnswerDrawing(answer))
+        self._draw(answer)
 
     def _refuse(self, response: Message, error: InputError) -> None:
         if isinstance(error, BusyError):

@@ -84,6 +84,8 @@ class RobotLocator:
 
     # Any thread may use these, which make up `MapAccess`.
 
+    is_held = True
+
     def scene(self) -> Scene:
         scene, (body, problem, stamp_ns) = self._map.scene(), self._location
         if problem:

@@ -14,6 +14,9 @@ SAME_FLOOR_M = 0.12
 # A surface faces upward if its unit normal has at least this z.
 MIN_NORMAL_Z = 0.9
 
+# Floors that are closer than this are one storey, with steps or drift in it.
+MIN_STOREY_HEIGHT_M = 1.8
+
 # A level further below the camera than this belongs to another storey.
 _MAX_CAMERA_HEIGHT_M = 3.0
 # A level surface covers this share of the image within the thickness below.
@@ -58,6 +61,12 @@ class FloorFinder:
         """Add a keyframe. Return the floor's height for it, or None if no floor is known."""
         evidence = _evidence(surfaces)
         self._recent.append(evidence)
+        if (
+            self._floor_z_m is not None
+            and evidence.level_z_m > self._floor_z_m + MIN_STOREY_HEIGHT_M
+        ):
+            # A low camera that has gone upstairs is still within reach of the floor below.
+            self._recent, self._floor_z_m = deque([evidence], _KEYFRAMES_REMEMBERED), None
         found_z_m = self._lowest_floor_z_m(evidence.camera_z_m)
         if found_z_m is not None:
             self._floor_z_m = found_z_m

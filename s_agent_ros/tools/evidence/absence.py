@@ -12,8 +12,9 @@ from s_agent_ros.geometry.arrays import Floats, point_text
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.objects import UNKNOWN, SceneObject
 from s_agent_ros.memory.scene.snapshot import Glimpse
-from s_agent_ros.tools.lifting import floor
+from s_agent_ros.tools.lifting.floor import storeys
 from s_agent_ros.tools.result import Confidence, GapError, listed
+from s_agent_ros.tools.space.frontiers import where_to_look
 from s_agent_ros.tools.wording.names import ANY_CLASS, Names
 from s_agent_ros.tools.workspace import Workspace
 
@@ -413,14 +414,17 @@ def _unseen_parts_of_room(workspace: Workspace) -> list[str]:
     if workspace.scene.floor_z_m is None or not workspace.has_images:
         return ["The floor has not been seen, so it is not known how much of the room was."]
     faced_share = _faced_share(workspace.archive().keyframes())
-    _, _, open_share = floor.floor_map(workspace).room()
+    found = storeys(workspace) if workspace.scene.has_structure else ()
+    rooms = [room for storey in found for room in storey.rooms]
+    lengths_m = [room.outline.length for room in rooms]
+    open_share = np.average([room.open_share for room in rooms], 0, lengths_m) if rooms else 1
     if faced_share >= MIN_FACED_SHARE and open_share <= MAX_OPEN_SHARE:
         return []
     seen = (
         f"Only part of the room was seen. The camera faced {faced_share:.0%} of all directions, "
         f"and {open_share:.0%} of the seen floor's edge has no wall."
     )
-    return list(filter(None, [seen, floor.where_to_look(workspace)]))
+    return list(filter(None, [seen, where_to_look(workspace)]))
 
 
 def _faced_share(keyframes: Keyframes) -> float:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from s_agent_ros.errors import ModelError
 from s_agent_ros.tools.evidence.absence import searched_count
 from s_agent_ros.tools.evidence.detect import Detect, is_worth_searching
-from s_agent_ros.tools.lifting import floor
 from s_agent_ros.tools.result import GapError, Result
+from s_agent_ros.tools.space.frontiers import where_to_look
 from s_agent_ros.tools.tool import Phrase, Tool
 from s_agent_ros.tools.wording import english
 from s_agent_ros.tools.workspace import Workspace
@@ -54,7 +54,7 @@ class VlmGround(Tool, use_attribute_docstrings=False):
             return result
         if workspace.scene.word_searches[subject].lead:
             return result
-        suggestion = floor.where_to_look(workspace)
+        suggestion = where_to_look(workspace)
         if not suggestion:
             return result
         mitigation = f"{result.details['mitigation']} {suggestion}"

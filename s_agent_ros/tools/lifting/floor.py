@@ -1,4 +1,4 @@
-"""Level 2: the floor's height, and a bird's-eye map of the floor."""
+"""Level 2: the storeys' floors, and a bird's-eye map of one."""
 
 import math
 from functools import partial
@@ -7,64 +7,101 @@ import numpy as np
 import scipy
 import shapely
 
-from s_agent_ros.geometry.arrays import Pixels, point_text
+from s_agent_ros.geometry.arrays import Pixels
 from s_agent_ros.memory.scene.floor_map import FREE, OCCUPIED, UNSEEN, FloorMap
+from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene.snapshot import Scene
+from s_agent_ros.memory.scene.storeys import storey_floors_m, storey_index
+from s_agent_ros.memory.scene.structure import Storey, StoreyPlan
 from s_agent_ros.tools.result import GapError, Picture, Result
 from s_agent_ros.tools.tool import Tool
+from s_agent_ros.tools.wording.scale import NoScaleError
 from s_agent_ros.tools.workspace import Workspace
 
 # Undersides this close to the lowest underside are taken to rest on the floor.
 _SAME_FLOOR_M = 0.15
-_ROBOT_RADIUS_M = 0.25
 # The text form of the map has at most this many cells along each side.
 _MAX_TEXT_CELLS = 40
 _SYMBOLS = {UNSEEN: "?", FREE: ".", OCCUPIED: "#"}
 
 
-def floor_height(workspace: Workspace) -> tuple[float, str]:
-    """Return the floor's z, and a sentence that says how it was found."""
-    measured_m = workspace.scene.floor_z_m
-    if measured_m is not None:
-        return measured_m, f"The floor was measured at z = {measured_m:.2f} m."
-    objects = workspace.surroundings()
-    standing = [item for item in objects if workspace.object_class(item).stands]
-    if workspace.scene.keyframe_count or not objects:
-        raise GapError("The floor has not been seen.", "Point the camera at the floor.")
-    bottoms_m = np.array([item.box.bottom_m for item in standing or objects])
-    lowest_m = float(np.median(bottoms_m[bottoms_m < bottoms_m.min() + _SAME_FLOOR_M]))
-    if not standing and lowest_m > _SAME_FLOOR_M:
-        return 0.0, "Nothing known stands on the floor, which is taken to be at z = 0."
-    return lowest_m, f"The floor is taken to be under the lowest objects, at z = {lowest_m:.2f} m."
+def floors_m(workspace: Workspace) -> tuple[float, ...]:
+    """Return the storeys' floors, the lowest first. In an object list, furniture shows them."""
+    scene = workspace.scene
+    if scene.floors_m or scene.keyframe_count:
+        return scene.floors_m
+    return workspace.cached("floors", lambda: _floors_under_furniture(workspace))
 
 
-def floor_map(workspace: Workspace) -> FloorMap:
-    """Return the floor's occupancy grid, with every confirmed object's box marked as occupied."""
-    floor_z_m, _ = floor_height(workspace)
-    boxes = [item.box for item in workspace.surroundings()]
+def storey_of(item: SceneObject, workspace: Workspace) -> int:
+    """Return the index of the object's storey."""
+    return storey_index(floors_m(workspace), item.box.center[2])
+
+
+def present_storey(workspace: Workspace) -> int:
+    """Return the index of the storey that the observer is on, or that the camera was last on."""
+    scene = workspace.scene
+    observer = workspace.standpoint.observer if workspace.standpoint else workspace.given_observer
+    if observer:
+        return storey_index(floors_m(workspace), observer.stand_at[2])
+    z_m = scene.camera_pose.position[2] if scene.camera_pose else scene.floor_z_m
+    return 0 if z_m is None else storey_index(floors_m(workspace), z_m)
+
+
+def floor_height(item: SceneObject, workspace: Workspace) -> tuple[float, str]:
+    """Return the z of the floor of the object's storey, and how it was found."""
+    return _floor_height(storey_of(item, workspace), workspace)
+
+
+def floor_map(index: int, workspace: Workspace) -> FloorMap:
+    """Return a storey's floor map, with its confirmed objects' boxes on it."""
+    floor_z_m, _ = _floor_height(index, workspace)
     if workspace.has_images:
-        return workspace.archive().floor_map(floor_z_m).with_boxes(boxes)
+        return workspace.archive().floor_map(workspace.scene, index)
+    boxes = [item.box for item in workspace.surroundings()]
     corners = np.vstack([box.corners for box in boxes])
     return FloorMap.unseen(corners, floor_z_m).with_boxes(boxes)
 
 
-def where_to_look(workspace: Workspace) -> str | None:
-    """Return a sentence that locates the widest frontier between free and unseen space."""
-    if workspace.scene.floor_z_m is None:
-        return None
-    floor = floor_map(workspace)
-    clearance_m = scipy.ndimage.distance_transform_edt(floor.cells != OCCUPIED) * floor.cell_m
-    is_clear = clearance_m > _ROBOT_RADIUS_M
-    frontier = (
-        is_clear & (floor.cells == FREE) & scipy.ndimage.binary_dilation(floor.cells == UNSEEN)
-    )
-    openings, count = scipy.ndimage.label(frontier, np.ones((3, 3)))
-    if not count:
-        return None
-    widest = np.bincount(openings.ravel())[1:].argmax() + 1
-    cells = np.argwhere(openings == widest)
-    x, y = floor.origin + (cells[len(cells) // 2, ::-1] + 0.5) * floor.cell_m
-    return f"The widest opening onto unseen space is at {point_text((x, y, floor.floor_z_m))}."
+def check_has_structure(workspace: Workspace) -> None:
+    """Raise GapError unless the map shows walls and free floor, in metres."""
+    if not workspace.has_images:
+        raise GapError("An object list holds no walls or floor.", "Map the place with a camera.")
+    if not workspace.scene.provenance.has_scale:
+        raise NoScaleError
+    _floor_height(0, workspace)
+
+
+def storeys(workspace: Workspace) -> tuple[Storey, ...]:
+    """Return the storeys with their rooms, walls and doorways, in the order of `floors_m`."""
+    check_has_structure(workspace)
+    return workspace.cached("storeys", lambda: workspace.archive().storeys(workspace.scene))
+
+
+def _floor_height(index: int, workspace: Workspace) -> tuple[float, str]:
+    heights_m = floors_m(workspace)
+    if not heights_m:
+        raise GapError("The floor has not been seen.", "Point the camera at the floor.")
+    z_m = heights_m[index]
+    if workspace.scene.floors_m:
+        return z_m, f"The floor was measured at z = {z_m:.2f} m."
+    if all(item.box.bottom_m > z_m + _SAME_FLOOR_M for item in workspace.surroundings()):
+        return z_m, "Nothing known stands on the floor, which is taken to be at z = 0."
+    return z_m, f"The floor is taken to be under the lowest objects, at z = {z_m:.2f} m."
+
+
+def _floors_under_furniture(workspace: Workspace) -> tuple[float, ...]:
+    objects = workspace.scene.confirmed_objects
+    if not objects:
+        return ()
+    classes = {item.class_name: item for item in objects}
+    stands = {name for name, item in classes.items() if workspace.object_class(item).stands}
+    standing = [item for item in objects if item.class_name in stands]
+    bottoms_m = np.array([item.box.bottom_m for item in standing or objects])
+    lowest_m = float(np.median(bottoms_m[bottoms_m < bottoms_m.min() + _SAME_FLOOR_M]))
+    if not standing:
+        return (0.0 if lowest_m > _SAME_FLOOR_M else lowest_m,)
+    return lowest_m, *storey_floors_m(bottoms_m, min_count=1)[1:]
 
 
 class Bev(Tool, use_attribute_docstrings=False):
@@ -74,18 +111,22 @@ class Bev(Tool, use_attribute_docstrings=False):
     level = 2
 
     def run(self, workspace: Workspace) -> Result:
-        floor, objects = floor_map(workspace), workspace.surroundings()
-        free_m2, occupied_m2 = floor.area_m2(FREE), floor.area_m2(OCCUPIED)
-        stride = math.ceil(max(floor.cells.shape) / _MAX_TEXT_CELLS)
-        coarse = scipy.ndimage.maximum_filter(floor.cells, stride)[
+        index = present_storey(workspace)
+        floor = floor_map(index, workspace)
+        objects = [item for item in workspace.surroundings() if storey_of(item, workspace) == index]
+        cells = floor.cells(workspace.robot.height_m)
+        is_free = cells == FREE
+        free_m2, occupied_m2 = floor.area_m2(is_free), floor.area_m2(cells == OCCUPIED)
+        stride = math.ceil(max(cells.shape) / _MAX_TEXT_CELLS)
+        coarse = scipy.ndimage.maximum_filter(cells, stride)[
             stride // 2 :: stride, stride // 2 :: stride
         ]
         return Result(
             f"{free_m2:.1f} m² of floor is known to be free and {occupied_m2:.1f} m² occupied, "
             f"with {len(objects)} objects; the rest is unseen.",
             details={
-                "origin": np.round(floor.origin, 3).tolist(),
-                "cell_m": round(floor.cell_m * stride, 3),
+                "origin": np.round(floor.grid.origin, 3).tolist(),
+                "cell_m": round(floor.grid.cell_m * stride, 3),
                 "legend": "rows from the origin along +y; . free, # occupied, ? unseen",
                 "rows": ["".join(_SYMBOLS[cell] for cell in row) for row in coarse.tolist()],
                 "footprints": {
@@ -97,15 +138,18 @@ class Bev(Tool, use_attribute_docstrings=False):
             },
             value=round(free_m2, 2),
             unit="m²",
-            uncertainty=round(floor.edge_area_m2(floor.cells == FREE), 2),
+            uncertainty=round(floor.area_m2(is_free & ~scipy.ndimage.binary_erosion(is_free)), 2),
             confidence="medium" if free_m2 else "low",
-            assumptions=(floor_height(workspace)[1], "Floor that no view crossed is not free."),
+            assumptions=(
+                _floor_height(index, workspace)[1],
+                "Floor that was not seen is not free.",
+            ),
             pictures=(Picture("bev", partial(_draw, workspace.scene, floor)),),
         )
 
 
 def _draw(scene: Scene, floor: FloorMap) -> Pixels:
     # matplotlib is slow to import.
-    from s_agent_ros.views.floor_plan import draw_floor, pixels_of
+    from s_agent_ros.views.floor_plan import draw_floors, pixels_of
 
-    return pixels_of(draw_floor(scene, floor))
+    return pixels_of(draw_floors(scene, [StoreyPlan(floor, None)]))

@@ -16,7 +16,7 @@ from s_agent_ros.tools.relations.sides import baseline_m
 from s_agent_ros.tools.result import MAX_LISTED, GapError, Result, listed
 from s_agent_ros.tools.tool import FoundId, PlacedId, Tool, ViewName
 from s_agent_ros.tools.wording.names import ANY_CLASS
-from s_agent_ros.tools.workspace import OBSERVER, Standpoint, Workspace
+from s_agent_ros.tools.workspace import OBSERVER, Standpoint, Workspace, is_point
 
 _FACING_UNCERTAINTY_DEG = 10.0
 
@@ -119,6 +119,8 @@ class CameraPose(Tool, use_attribute_docstrings=False):
             here = standpoint.as_object
         else:
             here = workspace.one(str(self.stand_at))
+            if is_point(here):
+                raise GapError("A pose is not given by coordinates.", "Name an object to stand at.")
         if self.face:
             standpoint = self._standpoint_facing_target(here, workspace)
         elif here.object_id != OBSERVER:
@@ -174,7 +176,9 @@ class CameraPose(Tool, use_attribute_docstrings=False):
             )
         if workspace.scene.body_pose:
             body = Observer.of_body(workspace.scene.body_pose)
-            return body.on_floor(workspace.scene.floor_z_m), "the robot's present pose in TF"
+            return body.on_floor(
+                workspace.scene.floor_under(body.stand_at[2])
+            ), "the robot's present pose in TF"
         if workspace.scene.camera_pose:
             return Observer.of_camera(workspace.scene.camera_pose), "the robot's latest pose"
         raise GapError(

@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
-import shapely
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools import confidence
-from s_agent_ros.tools.lifting.floor import floor_height
+from s_agent_ros.tools.lifting.floor import floor_height, storey_of
+from s_agent_ros.tools.lifting.structure import WALL
 from s_agent_ros.tools.relations import boxes, sides
 from s_agent_ros.tools.relations.orientation import facing_of, front_of, unknown_facing
-from s_agent_ros.tools.relations.regions import CURRENT_REGION, margin_inside_m, region_named
+from s_agent_ros.tools.relations.regions import CURRENT_REGION, Region, is_storey_name, region_named
 from s_agent_ros.tools.relations.sectors import Sector, sector_of
 from s_agent_ros.tools.relations.unseen_floor import least_clearance_m
 from s_agent_ros.tools.result import Confidence, GapError, ids_of, listed
@@ -34,6 +34,8 @@ _ANY_ANCHOR = (1, None)
 _UNANCHORED_RELATIONS = ("on_floor", "in_region", "in_view")
 _MAX_HEIGHT_ON_BACKREST_M = 0.4
 _MIN_BACKREST_M = 0.15
+_AT_WALL_M = 0.15
+_FAR_MARGIN_M = 1000.0
 _LOCAL_RELATIONS = ("on", "under", "above", "inside", "touching", "next_to", "near", "within")
 # With more objects than this to test, the distant objects are ruled out by a quick check first.
 _PREFILTER_ABOVE_COUNT = 50
@@ -66,7 +68,7 @@ class Selection:
     confidences: dict[str, Confidence] = field(default_factory=dict)
     """The confidence in the verdict on each tested object, by object id."""
     observer: Observer | None = None
-    region: shapely.Polygon | None = None
+    region: Region | None = None
     assumptions: dict[str, None] = field(default_factory=dict)
     """The keys are the assumptions, in order and without repeats."""
 
@@ -150,7 +152,7 @@ class RelationTool(Tool, use_attribute_docstrings=False):
             number = f"{least} or more" if most is None else f"{least} to {most}"
             others = f"{least if least == most else number} of {others.replace(' or ', ', ')}"
         place = self.region_name or f"region {self.region}"
-        if self.region_name != CURRENT_REGION:
+        if self.region_name != CURRENT_REGION and "_" not in place and not is_storey_name(place):
             place = f"the {place}"
         words = {
             "within": f"within {self.within_m or 0:.2f} m of",
@@ -215,9 +217,13 @@ class RelationTool(Tool, use_attribute_docstrings=False):
             return (1 if any(clue.view == self.view for clue in item.visual_clues) else -1), 0
         if relation == "on_floor":
             return _on_floor_verdict(item, selection, workspace)
-        if self.region_name:
-            selection.assumptions["An object is in the region that holds its centre."] = None
-            return margin_inside_m(item.box.center, selection.region), item.uncertainty_m
+        if selection.region:
+            selection.assumptions[selection.region.assumption] = None
+            margin_m = selection.region.margin_m(item.box.center)
+            # A margin says nothing of how sure the region itself is.
+            doubt = {"high": 0, "medium": 0.6, "low": 2}[selection.region.confidence]
+            margin_m = float(np.clip(margin_m, -_FAR_MARGIN_M, _FAR_MARGIN_M))
+            return margin_m, max(item.uncertainty_m, doubt * abs(margin_m))
         low, high = np.sort(np.reshape(self.region or (), (2, 2)), axis=0)
         center = item.box.center[:2]
         return float(min(*(center - low), *(high - center))), item.uncertainty_m
@@ -247,6 +253,11 @@ class RelationTool(Tool, use_attribute_docstrings=False):
         """Test the relation of `item` to one anchor."""
         error_m = confidence.combined_uncertainty_m([item, anchor])
         box, other = item.box, anchor.box
+        if relation != "within" and storey_of(item, workspace) != storey_of(anchor, workspace):
+            selection.assumptions["What is on another storey is left out."] = None
+            return -1, 0
+        if anchor.class_name == WALL and relation in ("on", "touching"):
+            return _on_wall_verdict(relation, item, anchor, workspace)
         match relation:
             case "on":
                 margin_m = on_margin_m(item, anchor, workspace)
@@ -357,9 +368,27 @@ def _on_floor_verdict(item: SceneObject, selection: Selection, workspace: Worksp
             basis = "The floor was not seen, but it lies below every object and every table's legs."
             selection.assumptions[basis] = None
             return reach_m - clearance_m, error_m
-    floor_z_m, basis = floor_height(workspace)
+    floor_z_m, basis = floor_height(item, workspace)
     selection.assumptions[basis] = None
     return floor_z_m + reach_m - item.box.bottom_m, error_m
+
+
+def _on_wall_verdict(
+    relation: Relation, item: SceneObject, wall: SceneObject, workspace: Workspace
+) -> _Verdict:
+    """A thing is against a wall if it is near it, and on it if it does not stand on anything."""
+    # A wall is seen only up to some height, and a camera never sees the back of what is at it.
+    gap_m = item.box.footprint.distance(wall.box.footprint)
+    error_m = max(confidence.combined_uncertainty_m([item, wall]), _VAGUENESS_M)
+    margin_m = _AT_WALL_M - gap_m
+    if relation == "on" and margin_m > 0:
+        height_m = item.box.bottom_m - floor_height(item, workspace)[0]
+        supports = (other for other in workspace.near(item, 0) if other is not item)
+        if height_m < _AT_WALL_M or any(
+            on_margin_m(item, other, workspace) > 0 for other in supports
+        ):
+            return -1, 0
+    return margin_m, error_m
 
 
 def _stacking_margin_m(item: SceneObject, other: SceneObject, workspace: Workspace) -> float:

@@ -11,11 +11,12 @@ from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene.snapshot import keyframe_id_of
 from s_agent_ros.tools.evidence.absence import MIN_SEEN_SHARE, Coverage, Place, confirm_absence
-from s_agent_ros.tools.lifting.floor import floor_map
+from s_agent_ros.tools.lifting.floor import floor_map, present_storey
+from s_agent_ros.tools.lifting.structure import WALL
 from s_agent_ros.tools.relations.filters import Relation, RelationTool
 from s_agent_ros.tools.relations.regions import region_named
 from s_agent_ros.tools.result import GapError
-from s_agent_ros.tools.workspace import OBSERVER, Workspace
+from s_agent_ros.tools.workspace import Workspace, is_point
 
 # An anchor's footprint is sampled at these shares of its two level sides.
 _FOOTPRINT_SHARES = np.array(list(product((-0.3, -0.1, 0.1, 0.3), repeat=2)))
@@ -46,7 +47,11 @@ def place_of(call: RelationTool, relation: Relation, workspace: Workspace) -> Pl
             return None
         if relation == "in_region":
             return _region_coverage(call, workspace)
-        anchors = [item for item in workspace.placed(call.anchors) if item.object_id != OBSERVER]
+        anchors = [
+            item
+            for item in workspace.placed(call.anchors)
+            if not is_point(item) and item.class_name != WALL
+        ]
         if anchors and relation in ("on", "under", "inside"):
             return _anchor_coverage(relation, anchors[:_MAX_ANCHORS], workspace)
         return None
@@ -72,20 +77,24 @@ def check_inside_is_known(call: RelationTool, relation: Relation, workspace: Wor
 
 def _region_coverage(call: RelationTool, workspace: Workspace) -> Coverage | None:
     """Measure the share of the region's floor that is not unseen in the floor map."""
-    floor_z_m = workspace.scene.floor_z_m
-    if floor_z_m is None:
+    if workspace.scene.floor_z_m is None:
         return None
     if call.region_name:
-        polygon = region_named(call.region_name, workspace)
+        region = region_named(call.region_name, workspace)
+        polygon, index = region.shape, region.storeys[0]
     else:
         polygon = shapely.multipoints(np.reshape(call.region or (), (2, 2))).envelope
+        index = present_storey(workspace)
+    if polygon is None:
+        return None
+    floor = floor_map(index, workspace)
     low, high = np.reshape(polygon.bounds, (2, 2))
     xs, ys = np.linspace(low, high, _REGION_SAMPLES_PER_SIDE).T
-    points = np.array([(x, y, floor_z_m) for x, y in product(xs, ys)])
+    points = np.array([(x, y, floor.floor_z_m) for x, y in product(xs, ys)])
     points = points[shapely.intersects_xy(polygon, *points[:, :2].T)]
     if not len(points):
         return None
-    _, is_unseen = floor_map(workspace).lookup(points)
+    _, is_unseen = floor.lookup(points)
     unseen = points[is_unseen] if is_unseen.any() else points
     return Coverage(float(1 - is_unseen.mean()), unseen[len(unseen) // 2])
 
@@ -120,7 +129,7 @@ def _sample_points(relation: Relation, anchor: SceneObject, workspace: Workspace
     if relation == "on":
         z_m = box.top_m + _CLEARANCE_M
     elif relation == "under":
-        floor_z_m = workspace.scene.floor_z_m
+        floor_z_m = workspace.scene.floor_under(box.center[2])
         lowest_m = box.bottom_m if floor_z_m is None else floor_z_m
         z_m = max(box.bottom_m - _CLEARANCE_M, lowest_m + _CLEARANCE_M)
     sides = (box.pose.rotation * box.extent)[:2, level_axes]

@@ -1,54 +1,229 @@
-"""The named regions of a map."""
+"""The places that a thing can be in: users' regions, the rooms that were found, and storeys."""
 
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
 import shapely
 
 from s_agent_ros.geometry.arrays import Floats
-from s_agent_ros.tools.result import GapError, listed
+from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.storeys import storey_ids, storey_index
+from s_agent_ros.memory.scene.structure import Room
+from s_agent_ros.tools import confidence
+from s_agent_ros.tools.lifting.floor import floors_m, present_storey, storey_of, storeys
+from s_agent_ros.tools.result import Confidence, GapError, listed
 from s_agent_ros.tools.workspace import Workspace
+from s_agent_ros.vocabulary.rooms import kind_by_word
 
 CURRENT_REGION = "this room"
-"""The name that stands for the region that the observer is in."""
+"""The name that stands for the region or the room that the observer is in."""
+CURRENT_STOREY = "this storey"
+UPSTAIRS = "upstairs"
+DOWNSTAIRS = "downstairs"
+
+_HOW_TO_NAME = "Name it with `s-agent edit region`."
+
+
+@dataclass(frozen=True)
+class Region:
+    """An area of one storey or more."""
+
+    name: str
+    shape: shapely.Geometry | None
+    """None stands for all of those storeys."""
+    storeys: tuple[int, ...]
+    floors_m: tuple[float, ...]
+    room: Room | None = None
+    """The room that it is, or is a part of."""
+    confidence: Confidence = "high"
+    assumption: str = "An object is in the region that holds its centre."
+    clues: tuple[SceneObject, ...] = ()
+    """The objects that mark it out, if it is a part of an open-plan room."""
+
+    @property
+    def middle(self) -> Floats:
+        """The x and y of a point that stands for it."""
+        if self.clues:
+            return np.mean([item.box.center[:2] for item in self.clues], axis=0)
+        if self.room:
+            return self.room.middle
+        return shapely.get_coordinates(shapely.point_on_surface(self.shape))[0]
+
+    def margin_m(self, point: Floats) -> float:
+        """Return how far inside the region a point is. It is negative outside."""
+        if storey_index(self.floors_m, point[2]) not in self.storeys:
+            return -math.inf
+        if self.shape is None:
+            return math.inf
+        place = shapely.Point(point[:2])
+        distance_m = float(self.shape.boundary.distance(place))
+        return distance_m if self.shape.contains(place) else -distance_m
 
 
 def regions_at(point: Floats, workspace: Workspace) -> list[str]:
-    """Return the names of the regions that contain the point, the smallest first."""
-    polygons = {name: shapely.Polygon(outline) for name, outline in workspace.scene.regions.items()}
-    containing = [
-        name for name, polygon in polygons.items() if shapely.intersects_xy(polygon, *point[:2])
-    ]
-    return sorted(containing, key=lambda name: polygons[name].area)
+    """Return the names of the users' regions that contain the point, the smallest first."""
+    regions = [_users_region(name, workspace) for name in workspace.scene.regions]
+    containing = [region for region in regions if region.margin_m(point) >= 0]
+    return [region.name for region in sorted(containing, key=lambda each: shapely.area(each.shape))]
 
 
-def region_named(name: str, workspace: Workspace) -> shapely.Polygon:
-    """Return the region's outline. Raise GapError if it is unknown or nothing is mapped there."""
+def region_at(point: Floats, workspace: Workspace) -> Region | None:
+    """Return the smallest of the users' regions that contain the point, or else its room."""
+    for name in regions_at(point, workspace):
+        return _users_region(name, workspace)
+    if not workspace.scene.has_structure:
+        return None
+    index = storey_index(floors_m(workspace), point[2])
+    room = storeys(workspace)[index].room_at(point)
+    return _of_room(room, index, workspace) if room else None
+
+
+def region_named(name: str, workspace: Workspace) -> Region:
+    """Return the region that a name, a kind or an id means, or raise GapError."""
     scene = workspace.scene
-    if name == CURRENT_REGION and name not in scene.regions:
-        observer_regions = regions_at(workspace.observer().as_object.box.center, workspace)
-        if not observer_regions:
-            raise GapError("You are in none of the map's regions.", "Name one, or leave it out.")
-        name = observer_regions[0]
-    if name not in scene.regions:
-        raise GapError(
-            f"The map has no region '{name}'. Its regions: {listed(scene.regions) or 'none'}.",
-            "Name it with `s-agent edit region`.",
-        )
-    polygon = shapely.Polygon(scene.regions[name])
-    if scene.keyframe_count and not any(
-        shapely.intersects_xy(polygon, *item.box.center[:2]) for item in scene.objects
-    ):
-        raise GapError(f"Nothing at all has been mapped in the {name}.", "Take the camera there.")
-    return polygon
+    if name in scene.regions:
+        region = _users_region(name, workspace)
+        if scene.keyframe_count and not any(
+            region.margin_m(item.box.center) >= 0 for item in scene.objects
+        ):
+            raise GapError(
+                f"Nothing at all has been mapped in the {name}.", "Take the camera there."
+            )
+        return region
+    if name == CURRENT_REGION:
+        return _present_region(workspace)
+    if is_storey_name(name):
+        return _storey_region(name, workspace)
+    if not scene.has_structure:
+        known = listed(scene.regions) or "none"
+        raise GapError(f"The map has no region '{name}'. Its regions: {known}.", _HOW_TO_NAME)
+
+    regions = rooms_called(name, workspace)
+    if len(regions) == 1:
+        return regions[0]
+    labels = listed(each.room.label for each in regions or all_rooms(workspace) if each.room)
+    if regions:
+        raise GapError(f"'{name}' fits {len(regions)} rooms: {labels}.", "Say which, by its id.")
+    raise GapError(
+        f"No room is known as '{name}'. The rooms: {labels or 'none'}.",
+        "Map more, or name a room with `s-agent edit rename`, or an area with `s-agent edit region`.",
+    )
 
 
-def margin_inside_m(point: Floats, polygon: shapely.Polygon) -> float:
-    """Return how far inside the polygon the point is. It is negative outside."""
-    place = shapely.Point(point[:2])
-    distance_m = float(polygon.exterior.distance(place))
-    return distance_m if polygon.contains(place) else -distance_m
+def needs_observer(workspace: Workspace) -> bool:
+    """Tell whether 'this room' depends on where one is. It does not in a map of a single room."""
+    return bool(workspace.scene.regions) or len(all_rooms(workspace)) > 1
+
+
+def is_storey_name(name: str) -> bool:
+    return name in (CURRENT_STOREY, UPSTAIRS, DOWNSTAIRS) or name.startswith("storey_")
+
+
+def all_rooms(workspace: Workspace) -> list[Region]:
+    return [
+        _of_room(room, index, workspace)
+        for index, storey in enumerate(storeys(workspace))
+        for room in storey.rooms
+    ]
+
+
+def rooms_called(name: str, workspace: Workspace) -> list[Region]:
+    """Return the rooms of this id or name, or else the unnamed rooms of this kind."""
+    rooms = [(region, region.room) for region in all_rooms(workspace) if region.room]
+    named = [region for region, room in rooms if name in (room.room_id, room.name)]
+    kind = kind_by_word().get(name, name)
+    return named or [
+        _of_kind(region, room, kind, workspace)
+        for region, room in rooms
+        if kind in room.likely_kinds and not room.name
+    ]
 
 
 def named_regions(workspace: Workspace) -> tuple[str, ...]:
-    """Return the regions' names, or raise GapError if the map has none."""
-    if not workspace.scene.regions:
+    """Return the names of the users' regions and the ids of the rooms that none stands for."""
+    names = list(workspace.scene.regions)
+    if workspace.scene.has_structure:
+        rooms = (room for storey in storeys(workspace) for room in storey.rooms)
+        names += [room.room_id for room in rooms if room.name not in workspace.scene.regions]
+    if not names:
         raise GapError("The map has no named region.", "Name one with `s-agent edit region`.")
-    return tuple(workspace.scene.regions)
+    return tuple(names)
+
+
+def _users_region(name: str, workspace: Workspace) -> Region:
+    scene, heights_m = workspace.scene, floors_m(workspace)
+    shape = shapely.Polygon(scene.regions[name])
+    index = scene.storey_of_region(name)
+    if len(heights_m) > len(scene.floors_m) and len(heights_m) > 1:
+        inside = (
+            storey_of(item, workspace)
+            for item in scene.confirmed_objects
+            if shapely.intersects_xy(shape, *item.box.center[:2])
+        )
+        index = min(inside, default=0)
+    return Region(name, shape, (index,), heights_m)
+
+
+def _present_region(workspace: Workspace) -> Region:
+    if not needs_observer(workspace):
+        room = next((each.room for each in all_rooms(workspace)), None)
+        note = "This room is taken to be all that was mapped."
+        index = present_storey(workspace)
+        return Region(CURRENT_REGION, None, (index,), floors_m(workspace), room, "high", note)
+    region = region_at(workspace.observer().as_object.box.center, workspace)
+    if region is None:
+        raise GapError("You are in none of the map's regions.", "Name one, or leave it out.")
+    return region
+
+
+def _storey_region(name: str, workspace: Workspace) -> Region:
+    heights_m = floors_m(workspace)
+    ids = storey_ids(heights_m, workspace.scene.anchors)
+    if name in (UPSTAIRS, DOWNSTAIRS) and len(ids) < 2:
+        raise GapError("Only one storey has been mapped.", "Leave the storey out, or map another.")
+    present = present_storey(workspace)
+    # Those on the top storey mean it by 'upstairs', and those on the lowest by 'downstairs'.
+    indices = {
+        CURRENT_STOREY: [present],
+        UPSTAIRS: range(min(present + 1, len(ids) - 1), len(ids)),
+        DOWNSTAIRS: range(max(present, 1)),
+        **{storey_id: [index] for index, storey_id in enumerate(ids)},
+    }.get(name)
+    if not (indices and ids):
+        raise GapError(f"The map has no {name}. Its storeys: {listed(ids) or 'none'}.", "Map it.")
+    note = f"'{name}' is {listed(ids[index] for index in indices)}."
+    return Region(name, None, tuple(indices), heights_m, assumption=note)
+
+
+def _of_room(room: Room, index: int, workspace: Workspace) -> Region:
+    note = f"An object is in {room.label} if its centre is."
+    if not room.is_complete:
+        note += " Only a part of that room was seen."
+    return Region(room.room_id, room.extent, (index,), floors_m(workspace), room, "medium", note)
+
+
+def _of_kind(region: Region, room: Room, kind: str, workspace: Workspace) -> Region:
+    """Narrow an open-plan room to the part that is nearer to this kind's objects than to others'."""
+    note = f"The {kind} is taken to be {room.room_id}, with probability {room.kinds[kind]:.2f}."
+    level = confidence.lowest("medium", confidence.of_probability(room.kinds[kind]))
+    if len(room.likely_kinds) == 1:
+        return replace(region, name=kind, confidence=level, assumption=note)
+
+    clues = {
+        each: tuple(filter(None, map(workspace.scene.find, room.clue_ids[each])))
+        for each in room.likely_kinds
+    }
+    own = shapely.multipoints([item.box.center[:2] for item in clues[kind]])
+    every = shapely.multipoints([item.box.center[:2] for items in clues.values() for item in items])
+    cells = shapely.voronoi_polygons(every, extend_to=room.extent).geoms
+    part = room.extent.intersection(
+        shapely.union_all([cell for cell in cells if cell.intersects(own)])
+    )
+    note = (
+        f"{room.label} is open-plan. Its {kind} is taken to be the part around "
+        f"{listed(room.clue_ids[kind], 4)}."
+    )
+    return replace(
+        region, name=kind, shape=part, confidence="low", assumption=note, clues=clues[kind]
+    )

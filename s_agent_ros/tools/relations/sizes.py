@@ -3,13 +3,12 @@
 from typing import Literal, NamedTuple
 
 import numpy as np
-import shapely
 
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.lifting.floor import floor_height
-from s_agent_ros.tools.relations.filters import on_margin_m
-from s_agent_ros.tools.result import Confidence, GapError
+from s_agent_ros.tools.result import Confidence
+from s_agent_ros.tools.space.tops import top_of
 from s_agent_ros.tools.workspace import Workspace
 
 Size = Literal[
@@ -89,7 +88,7 @@ def _measure(
         case "width" | "depth":
             return _horizontal_side(item, size, error_m, workspace)
         case "height_above_floor" | "top_above_floor":
-            floor_z_m, basis = floor_height(workspace)
+            floor_z_m, basis = floor_height(item, workspace)
             part, z_m = (
                 ("top", box.top_m) if size == "top_above_floor" else ("underside", box.bottom_m)
             )
@@ -149,31 +148,13 @@ def _horizontal_side(
 
 
 def _clear_top(item: SceneObject, error_m: float, workspace: Workspace) -> Measurement:
-    """Measure the largest rectangle along the top's edges that no mapped object stands on."""
-    box, (_, *level_axes) = item.box, item.box.axes_by_role
-    if not box.extent[level_axes].all():
-        raise GapError(f"{item.object_id} has no top to speak of.", "Ask about another object.")
-    objects_on_top = [
-        other
-        for other in workspace.surroundings()
-        if other.object_id != item.object_id and on_margin_m(other, item, workspace) > 0
-    ]
-    shares = (np.arange(_TOP_CELLS) + 0.5) / _TOP_CELLS - 0.5
-    sides = (box.pose.rotation * box.extent)[:2, level_axes]
-    spots = box.center[:2] + np.stack(np.meshgrid(shares, shares, indexing="ij"), axis=-1) @ sides.T
-    footprints = shapely.union_all([other.box.footprint for other in objects_on_top])
-    taken = shapely.contains_xy(footprints, *spots.T).T
-    # For each band of rows, find the longest run of columns that is free in the whole band.
-    best = (0, 0)
-    for first in range(_TOP_CELLS):
-        for rows, blocked in enumerate(np.logical_or.accumulate(taken[first:]), start=1):
-            run = int(np.diff(np.flatnonzero([True, *blocked, True])).max()) - 1
-            best = max(best, (rows, run), key=lambda cells: cells[0] * cells[1])
-    short_m, long_m = np.sort(box.extent[level_axes] * best / _TOP_CELLS)
+    """Measure the largest rectangle along the top's edges that nothing stands on."""
+    top = top_of(item, workspace)
+    short_m, long_m = top.largest_rectangle_m()
     return Measurement(
         short_m * long_m,
         error_m * float(np.hypot(short_m, long_m)),
         f"has a clear stretch of {long_m:.2f} m by {short_m:.2f} m on top, or {{}}",
-        f"Only the {len(objects_on_top)} mapped objects on it count as taking room.",
+        f"The {len(top.objects)} mapped objects on it take room, as does all else that was seen.",
         "medium",
     )

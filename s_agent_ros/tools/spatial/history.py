@@ -5,13 +5,12 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-import shapely
 from pydantic import Field
 
 from s_agent_ros.memory.scene.objects import UNKNOWN, Event, SceneObject
 from s_agent_ros.sensors.frame import NS_PER_S
 from s_agent_ros.tools import confidence
-from s_agent_ros.tools.relations.regions import margin_inside_m, region_named
+from s_agent_ros.tools.relations.regions import Region, region_named
 from s_agent_ros.tools.result import Confidence, GapError, Result, Value, ids_of, listed
 from s_agent_ros.tools.tool import RegionName, RememberedName, Tool
 from s_agent_ros.tools.wording.basis import can_detect_change
@@ -72,12 +71,12 @@ class History(Tool, use_attribute_docstrings=False):
             # A thing that has come or gone is a change, whether or not a label fits it.
             objects += [item for item in known_objects(UNKNOWN, workspace) if item.history]
         if self.region_name:
-            polygon = region_named(self.region_name, workspace)
-            objects = [_with_events_inside(item, polygon) for item in objects]
+            region = region_named(self.region_name, workspace)
+            objects = [_with_events_inside(item, region) for item in objects]
             objects = [
                 item
                 for item in objects
-                if (self.change and item.history) or margin_inside_m(item.box.center, polygon) > 0
+                if (self.change and item.history) or region.margin_m(item.box.center) > 0
             ]
         if not objects:
             where = " there" if self.region_name else ""
@@ -237,13 +236,13 @@ def _events(item: SceneObject, change: Change, visit_start_ns: int) -> list[Even
     return [event for event in events if event.kind in _EVENT_KINDS[change]]
 
 
-def _with_events_inside(item: SceneObject, polygon: shapely.Polygon) -> SceneObject:
-    """Return the object with only the events that began or ended inside the polygon."""
+def _with_events_inside(item: SceneObject, region: Region) -> SceneObject:
+    """Return the object with only the events that began or ended inside the region."""
     history = (
         event
         for event in item.history
         if any(
-            place and margin_inside_m(np.array(place), polygon) > 0
+            place and region.margin_m(np.array(place)) > 0
             for place in (event.place, event.former_place)
         )
     )

@@ -12,23 +12,20 @@ from s_agent_ros.geometry.arrays import Segment, point_text, segment
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools import confidence
-from s_agent_ros.tools.lifting.floor import floor_map
+from s_agent_ros.tools.lifting.floor import storey_of
 from s_agent_ros.tools.relations import sides
 from s_agent_ros.tools.relations.ranking import ordinal
 from s_agent_ros.tools.relations.sizes import POWERS, Measurement, Size, size_of
 from s_agent_ros.tools.result import Confidence, GapError, Result, ids_of, listed
+from s_agent_ros.tools.spatial.rooms import Rooms
 from s_agent_ros.tools.tool import PlacedId, PlacedIdOrName, Tool
-from s_agent_ros.tools.workspace import OBSERVER, Workspace
+from s_agent_ros.tools.wording.units import Unit, Units
+from s_agent_ros.tools.workspace import OBSERVER, Workspace, is_point
 
-Unit = Literal["m", "dm", "cm", "mm", "ft", "in", "yd"]
 Quantity = Literal[Size, "dimensions", "distance", "center_distance", "angle", "room_area"]
 Threshold = Literal["more", "less", "no_more", "no_less", "same"]
 Comparison = Literal["most", "least", Threshold, "difference", "ratio", "total", "mean"]
 
-METRES_PER_UNIT: dict[Unit, float] = {
-    "m": 1, "dm": 0.1, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254, "yd": 0.9144,
-}  # fmt: skip
-_DECIMALS: dict[Unit, int] = {"m": 2, "dm": 1, "cm": 0, "mm": 0, "ft": 1, "in": 1, "yd": 2}
 # Sizes that differ by less than this share count as equal.
 _TIE_SHARE = 1e-3
 # People call sizes the same if they differ by less than this share.
@@ -41,8 +38,6 @@ _THRESHOLDS: dict[str, tuple[set[int], str]] = {
     "no_less": ({0, 1}, "at least"),
     "same": ({0}, "the same as"),
 }
-# If more than this share of a room's edge has no wall, its area is only a lower bound.
-_MAX_OPEN_SHARE = 0.2
 
 
 class Measure(Tool, use_attribute_docstrings=False):
@@ -80,13 +75,18 @@ class Measure(Tool, use_attribute_docstrings=False):
             return self.model_copy(update={"unit": "m"}).run(workspace)
         match self.quantity:
             case "room_area":
-                return self._room_area(workspace)
+                return Rooms(aspect="area", unit=self.unit).run(workspace)
             case "distance" | "center_distance" if self.compare == "difference":
                 return self._distance_difference(workspace)
             case "distance" | "center_distance":
-                return self._distance(
-                    *map(workspace.for_distance, self._exact_objects(2, workspace))
+                ends = self._exact_objects(2, workspace)
+                result = self._distance(*map(workspace.for_distance, ends))
+                if storey_of(ends[0], workspace) == storey_of(ends[1], workspace):
+                    return result
+                text = (
+                    f"{result.conclusion} That is through a floor: they are on different storeys."
                 )
+                return replace(result, conclusion=text)
             case "angle":
                 return _angle(*self._exact_objects(3, workspace))
             case "dimensions":
@@ -113,8 +113,10 @@ class Measure(Tool, use_attribute_docstrings=False):
         objects = tuple(map(workspace.one, self.things))
         if len(ids_of(objects)) < count:
             raise GapError(f"Both ends are {objects[1].object_id}.", "Name different things.")
-        if count == 1 and objects[0].object_id == OBSERVER:
-            raise GapError("The observer is not an object of the map.", "Name an object.")
+        if count == 1 and is_point(objects[0]):
+            raise GapError(
+                f"The {objects[0].class_name} is not an object of the map.", "Name an object."
+            )
         return objects
 
     def _size(self, item: SceneObject, size: Measurement) -> Result:
@@ -123,7 +125,7 @@ class Measure(Tool, use_attribute_docstrings=False):
         return self._result(f"{item.object_id} {predicate}.", size, (item,), lines)
 
     def _size_text(self, item: SceneObject, size: Measurement) -> str:
-        return ("at least " if size.is_lower_bound else "") + self._amount_text(size.value)
+        return ("at least " if size.is_lower_bound else "") + self._units.text(size.value)
 
     def _may_exceed(
         self, item: SceneObject, size: Measurement, other: Measurement, workspace: Workspace
@@ -150,10 +152,10 @@ class Measure(Tool, use_attribute_docstrings=False):
         sides_m = item.box.extent[list(item.box.axes_by_role[::-1])]
         at_least = "at least " if item.is_lower_bound_along(0, 1, 2) else ""
         return Result(
-            f"{item.object_id} is {at_least}{' by '.join(map(self._amount_text, sides_m))} tall.",
-            value=[self._in_unit(side_m) for side_m in sides_m],
+            f"{item.object_id} is {at_least}{' by '.join(map(self._units.text, sides_m))} tall.",
+            value=[self._units.value(side_m) for side_m in sides_m],
             unit=self.unit,
-            uncertainty=self._in_unit(np.sqrt(2) * item.uncertainty_m),
+            uncertainty=self._units.value(np.sqrt(2) * item.uncertainty_m),
             confidence=confidence.of_shapes([item]),
             objects=(item,),
             assumptions=("The sides are its box's: longer level, shorter level, vertical.",),
@@ -162,7 +164,7 @@ class Measure(Tool, use_attribute_docstrings=False):
     def _distance(self, item: SceneObject, other: SceneObject) -> Result:
         is_central = self.quantity == "center_distance"
         boxes = [
-            end.box.center_point if is_central and end.object_id != OBSERVER else end.box
+            end.box.center_point if is_central and not is_point(end) else end.box
             for end in (item, other)
         ]
         points = boxes[0].closest_points(boxes[1])
@@ -175,7 +177,7 @@ class Measure(Tool, use_attribute_docstrings=False):
         distance_m = float(np.linalg.norm(points[1] - points[0]))
         error_m = confidence.combined_uncertainty_m([item, other])
         return self._result(
-            f"{self._amount_text(distance_m)} between {item.object_id} and {other.object_id}.",
+            f"{self._units.text(distance_m)} between {item.object_id} and {other.object_id}.",
             Measurement(distance_m, error_m, "", note),
             (item, other),
             (segment(*points),),
@@ -198,7 +200,7 @@ class Measure(Tool, use_attribute_docstrings=False):
         )
         text = (
             f"The distance from {anchor.object_id} to {item.object_id} is "
-            f"{self._amount_text(difference.value)} {more_or_less} than that to {other.object_id}."
+            f"{self._units.text(difference.value)} {more_or_less} than that to {other.object_id}."
         )
         return replace(self._result(text, difference, objects), details={"first_is": more_or_less})
 
@@ -224,20 +226,6 @@ class Measure(Tool, use_attribute_docstrings=False):
             assumptions=(size.assumption,),
         )
 
-    def _room_area(self, workspace: Workspace) -> Result:
-        if not workspace.has_images:
-            raise GapError("An object list holds no walls or floor.", "Map the room with a camera.")
-        area_m2, error_m2, open_share = floor_map(workspace).room()
-        is_open = open_share > _MAX_OPEN_SHARE
-        at_least = "at least " if is_open else ""
-        note = f"It is the connected floor that was seen; {open_share:.0%} of its edge has no wall."
-        note = " ".join([note, *workspace.archive().keyframes().damage.values()])
-        return self._result(
-            f"The room's floor is {at_least}{self._amount_text(area_m2)}.",
-            Measurement(area_m2, error_m2, "", note, "low" if is_open else "medium"),
-            (),
-        )
-
     def _comparison(
         self, size: Size, sizes: dict[SceneObject, Measurement], workspace: Workspace
     ) -> Result:
@@ -250,7 +238,7 @@ class Measure(Tool, use_attribute_docstrings=False):
                 uncertainty=np.hypot(item_size.uncertainty, other_size.uncertainty),
             )
             more_or_less = "more" if item_size.value > other_size.value else "less"
-            amount = f"{self._amount_text(difference.value)} {more_or_less}"
+            amount = f"{self._units.text(difference.value)} {more_or_less}"
             text = (
                 f"The {self._quantity_text} of {item.object_id} is {amount} "
                 f"than {other.object_id}'s."
@@ -286,8 +274,10 @@ class Measure(Tool, use_attribute_docstrings=False):
         return Result(
             f"Of {len(ranked)}, {listed(ids_of(chosen))} {verb} the "
             f"{ordinal(self.rank)}{self.compare} {self._quantity_text}: "
-            f"{self._amount_text(best.value)}.",
-            details={item.object_id: self._in_unit(sizes[item].value) for item in by_margin[:5]},
+            f"{self._units.text(best.value)}.",
+            details={
+                item.object_id: self._units.value(sizes[item].value) for item in by_margin[:5]
+            },
             value=names if len(set(names)) > 1 else names[0],
             confidence=confidence.lowest(
                 best.max_confidence, confidence.of_shapes(by_margin[:2]), *confidences
@@ -313,7 +303,7 @@ class Measure(Tool, use_attribute_docstrings=False):
         at_least = "at least " if any(part.is_lower_bound for part in parts) else ""
         text = (
             f"The {self.compare} {self._quantity_text} of {listed(ids_of(sizes))} is "
-            f"{at_least}{self._amount_text(amount.value)}."
+            f"{at_least}{self._units.text(amount.value)}."
         )
         return self._result(text, amount, tuple(sizes))
 
@@ -327,11 +317,11 @@ class Measure(Tool, use_attribute_docstrings=False):
         threshold = (
             size_of(references[0], self.than_quantity or size, workspace)
             if references
-            else Measurement(float(self.than) * self._unit_size, 0, "", "")
+            else Measurement(float(self.than) * self._units.size, 0, "", "")
         )
         whose = "".join(f"{reference.object_id}'s " for reference in references)
         if self.than_factor != 1 or self.than_margin_m:
-            whose = f"what {whose}{self._amount_text(threshold.value)} makes: "
+            whose = f"what {whose}{self._units.text(threshold.value)} makes: "
             threshold = threshold._replace(
                 value=self.than_factor * threshold.value + self.than_margin_m,
                 uncertainty=self.than_factor * threshold.uncertainty,
@@ -354,7 +344,7 @@ class Measure(Tool, use_attribute_docstrings=False):
             raise GapError(
                 f"{item.object_id} was only partly measured. Its {self._quantity_text} is "
                 f"{self._size_text(item, sizes[item])}, and may be more than "
-                f"{self._amount_text(threshold.value)}.",
+                f"{self._units.text(threshold.value)}.",
                 f"Look at all of it, around {point_text(item.box.center)}.",
             )
         shown = chosen or tuple(sizes)[:1]
@@ -365,7 +355,7 @@ class Measure(Tool, use_attribute_docstrings=False):
         verdict, verb = ("Yes", "is") if chosen else ("No", "is not")
         return Result(
             f"{verdict}: the {self._quantity_text} of {amounts} {verb} "
-            f"{comparison} {whose}{self._amount_text(threshold.value)}.",
+            f"{comparison} {whose}{self._units.text(threshold.value)}.",
             value=bool(chosen),
             confidence=confidence.lowest(
                 "low" if undecided else first.max_confidence,
@@ -407,9 +397,9 @@ class Measure(Tool, use_attribute_docstrings=False):
         of_objects = confidence.of_objects if is_distance or is_exact_size else confidence.of_shapes
         return Result(
             text,
-            value=self._in_unit(size.value),
-            unit=self._unit_text,
-            uncertainty=self._in_unit(size.uncertainty),
+            value=self._units.value(size.value),
+            unit=self._units.symbol,
+            uncertainty=self._units.value(size.uncertainty),
             confidence=confidence.lowest(
                 size.max_confidence,
                 of_objects(objects),
@@ -429,22 +419,8 @@ class Measure(Tool, use_attribute_docstrings=False):
         return POWERS.get(self.quantity, 1)
 
     @property
-    def _unit_size(self) -> float:
-        """The size of the requested unit in metres, square metres or cubic metres."""
-        return METRES_PER_UNIT[self.unit] ** self._power
-
-    @property
-    def _unit_text(self) -> str:
-        return self.unit + ["", "²", "³"][self._power - 1]
-
-    def _in_unit(self, amount: float) -> float:
-        return round(float(amount) / self._unit_size, _DECIMALS[self.unit] + self._power)
-
-    def _amount_text(self, amount: float) -> str:
-        decimals = _DECIMALS[self.unit]
-        if self._power > 1 and amount / self._unit_size < 0.1:
-            decimals += 1
-        return f"{amount / self._unit_size:.{decimals}f} {self._unit_text}"
+    def _units(self) -> Units:
+        return Units(self.unit, self._power)
 
 
 def _confidence_in_difference(size: Measurement, other: Measurement) -> Confidence:

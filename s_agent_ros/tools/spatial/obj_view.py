@@ -11,7 +11,7 @@ from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene.snapshot import view_name
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.evidence.frames import picture_of
-from s_agent_ros.tools.lifting.floor import floor_height
+from s_agent_ros.tools.lifting.floor import floor_height, floor_map, storey_of
 from s_agent_ros.tools.relations.orientation import front_of
 from s_agent_ros.tools.result import Confidence, GapError, Result, ids_of, listed
 from s_agent_ros.tools.tool import PlacedId, PlacedIdOrName, Tool
@@ -154,7 +154,7 @@ def _keyframe_ids(item: SceneObject) -> list[int]:
 
 def _eye_position(place: SceneObject, workspace: Workspace) -> Floats:
     x, y, z = place.box.center
-    floor_z_m, _ = floor_height(workspace)
+    floor_z_m, _ = floor_height(place, workspace)
     if place.object_id == OBSERVER:
         return np.array([x, y, max(z, floor_z_m + _LOWEST_CAMERA_M)])
     is_seat = front_of(place, workspace) == "seat"
@@ -165,6 +165,9 @@ def _visibility(
     eye: Floats, place: SceneObject, target: SceneObject, workspace: Workspace
 ) -> _Visibility:
     """Cast rays from the eye to the target, against the other boxes and the mapped surfaces."""
+    if storey_of(place, workspace) != storey_of(target, workspace):
+        # An open stairwell or a gallery may show one storey from another.
+        return _Visibility(0.0, ["the floor between the storeys"], "medium")
     points = target.box.pose.apply(_SAMPLE_SHARES * target.box.extent)
     blocked, obstacles, is_path_seen = np.zeros(len(points), bool), [], False
     for item in workspace.surroundings():
@@ -177,7 +180,7 @@ def _visibility(
             blocked |= crossing
             obstacles.append(item.object_id)
     if workspace.has_images:
-        floor = workspace.archive().floor_map(floor_height(workspace)[0])
+        floor = floor_map(storey_of(place, workspace), workspace)
         steps = min(int(np.linalg.norm(target.box.center - eye) / _RAY_STEP_M) + 2, _MAX_RAY_STEPS)
         samples = np.linspace(eye, points, steps).reshape(-1, 3)
         is_open = ~(

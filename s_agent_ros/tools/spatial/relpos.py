@@ -9,6 +9,7 @@ from s_agent_ros.geometry.arrays import segment
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.evidence.absence import Denial, confirm_absence
+from s_agent_ros.tools.lifting.floor import floors_m, storey_of
 from s_agent_ros.tools.relations import boxes, sides
 from s_agent_ros.tools.relations.filters import (
     METRIC_RELATIONS,
@@ -21,7 +22,7 @@ from s_agent_ros.tools.relations.ranking import rank_by_distance
 from s_agent_ros.tools.relations.sectors import sector_of
 from s_agent_ros.tools.result import GapError, Result, Value, ids_of, listed
 from s_agent_ros.tools.tool import PlacedIdOrName
-from s_agent_ros.tools.wording.landmarks import location_of
+from s_agent_ros.tools.wording.landmarks import location_of, locations_of
 from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
 Aspect = Literal[
@@ -61,6 +62,9 @@ class RelPos(RelationTool, use_attribute_docstrings=False):
     def run(self, workspace: Workspace) -> Result:
         match self.relation:
             case "location":
+                targets = workspace.placed(self.targets)
+                if len(targets) > 1:
+                    return locations_of(targets, workspace)
                 return location_of(self._target(workspace), workspace)
             case "closest" | "farthest":
                 options = {name: workspace.placed([name]) for name in self.targets}
@@ -68,6 +72,8 @@ class RelPos(RelationTool, use_attribute_docstrings=False):
                     workspace.for_distance(self._anchor(workspace)),
                     workspace.scene.index,
                 )
+                if self.relation == "closest":
+                    options = _on_storey_of(anchor, options, workspace)
                 return rank_by_distance(options, anchor, self.relation, self.rank, index)
             case "direction" | "azimuth":
                 return self._direction(self._target(workspace), self._anchor(workspace), workspace)
@@ -184,6 +190,24 @@ class RelPos(RelationTool, use_attribute_docstrings=False):
             assumptions=tuple(assumptions),
             lines=(segment(pivot.box.center, target.box.center),),
         )
+
+
+def _on_storey_of(
+    anchor: SceneObject, options: dict[str, tuple[SceneObject, ...]], workspace: Workspace
+) -> dict[str, tuple[SceneObject, ...]]:
+    """Leave out the other storeys if the anchor's has a candidate: nobody goes through a floor."""
+    if len(floors_m(workspace)) < 2:
+        return options
+    index = storey_of(anchor, workspace)
+    kept = {
+        name: tuple(
+            item
+            for item in objects
+            if storey_of(item, workspace) == index and item.object_id != anchor.object_id
+        )
+        for name, objects in options.items()
+    }
+    return kept if any(kept.values()) else options
 
 
 def _elevation(target: SceneObject, anchor: SceneObject) -> Result:

@@ -10,6 +10,7 @@ from s_agent_ros.memory.scene.objects import UNKNOWN, SceneObject
 from s_agent_ros.memory.scene.snapshot import Scene
 from s_agent_ros.tools.wording.english import singular_forms
 from s_agent_ros.vocabulary.attributes import split_attributes
+from s_agent_ros.vocabulary.rooms import kind_by_word
 from s_agent_ros.vocabulary.vocabulary import Vocabulary, plain_name
 
 ANY_CLASS = "object"
@@ -57,6 +58,8 @@ class Names:
                 self._class_by_spelling.setdefault(_without_separators(form), name)
         for words in _WORDS_FOR_UNKNOWN:
             self._class_by_spelling.setdefault(_without_separators(words), UNKNOWN)
+        self.places = self._places()
+        """The regions, the rooms' names and the kinds of room, by their letters and digits."""
         self.words = self._words()
         """The single words that the known names are made of."""
 
@@ -68,12 +71,25 @@ class Names:
             and scene.detector_pass_counts is self.scene.detector_pass_counts
             and scene.word_searches is self.scene.word_searches
             and scene.regions is self.scene.regions
+            and scene.anchors is self.scene.anchors
+            and scene.has_structure == self.scene.has_structure
         )
         if not is_unchanged:
             return Names(scene, vocabulary)
         names = copy(self)
         names.scene = scene
         return names
+
+    def _places(self) -> dict[str, str]:
+        places: dict[str, str] = {}
+        if self.scene.has_structure:
+            for word in kind_by_word():
+                # A user's 'kitchen' is also meant by 'kitchenette'.
+                name = kind_by_word()[word] if kind_by_word()[word] in self.scene.regions else word
+                places |= {word: name, f"{word}s": name}
+            places |= {name: name for _, name in self.scene.anchors.values() if name}
+        places |= {name: name for name in self.scene.regions}
+        return {"".join(filter(str.isalnum, words)): name for words, name in places.items()}
 
     def _words(self) -> set[str]:
         synonyms = (
@@ -85,7 +101,7 @@ class Names:
             *self._class_by_spelling.values(),
             *self._class_by_kind,
             *synonyms,
-            *self.scene.regions,
+            *self.places.values(),
         }
         return {word for name in names for word in name.split()}
 

@@ -14,7 +14,8 @@ from s_agent_ros.agent.offline import open_agent
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.mapping.backend import Backend
 from s_agent_ros.memory.config import MemoryConfig
-from s_agent_ros.memory.edits.editor import Edit, Editor
+from s_agent_ros.memory.edits.edit import Edit
+from s_agent_ros.memory.edits.editor import Editor
 from s_agent_ros.memory.edits.scaling import _rescale
 from s_agent_ros.memory.scene.snapshot import SearchRecord
 from s_agent_ros.memory.search.search_result import Match, SearchResult, store_result

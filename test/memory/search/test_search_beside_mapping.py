@@ -11,7 +11,8 @@ from s_agent_ros.errors import ModelError
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.mapping.backend import Backend
 from s_agent_ros.memory.config import MemoryConfig
-from s_agent_ros.memory.edits.editor import Edit, Editor
+from s_agent_ros.memory.edits.edit import Edit
+from s_agent_ros.memory.edits.editor import Editor
 from s_agent_ros.memory.search.keyframe_archive import KeyframeArchive
 from s_agent_ros.memory.storage.stored_map import StoredMap, frozen_copy
 from s_agent_ros.memory.storage.writer import open_map

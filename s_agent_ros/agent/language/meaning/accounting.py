@@ -19,6 +19,16 @@ from s_agent_ros.agent.language.queries import (
     Superlative,
     Viewpoint,
 )
+from s_agent_ros.agent.language.space_queries import (
+    ClearanceQuery,
+    NextViewQuery,
+    PlacementQuery,
+    RoomQuery,
+    RouteQuery,
+    SeatQuery,
+    SpaceQuery,
+    TrailQuery,
+)
 from s_agent_ros.agent.language.symbols import NOUN_KINDS, Flag, Tokens
 from s_agent_ros.tools.wording.names import ANY_CLASS, Names
 
@@ -26,6 +36,7 @@ _PLACE_KINDS = {
     "REL", "SITTING", "SIDE", "NEAREST", "LIMIT", "RANK", "AREA", "_AT", "_BETWEEN", "_ON_FLOOR",
     "_FACING", "_FACING_AWAY", "_TO", "_FROM", "_SAME_WAY", "_EITHER_WAY", "_NEAR_OR_FAR", "_NOT",
 }  # fmt: skip
+_HYPOTHETICAL_QUERIES = (RouteQuery, ClearanceQuery, PlacementQuery, SeatQuery, NextViewQuery)
 _ABOVE_FLOOR = ("height_above_floor", "top_above_floor")
 
 
@@ -114,7 +125,8 @@ def _placed(flag: Flag, use: _Use) -> bool:
 def _possible(flag: Flag, use: _Use) -> bool:
     """'Where could my bag be?' asks where it is. 'Where could my bag be put?' does not."""
     asks_where = use.is_about("location") and use.things[0] != ASKER
-    return use.asks_for_a_turn or (asks_where and not use.has_flag("placed", "asker"))
+    is_location = asks_where and not use.has_flag("placed", "asker")
+    return use.asks_for_a_turn or is_location or use.asks(*_HYPOTHETICAL_QUERIES)
 
 
 def _future(flag: Flag, use: _Use) -> bool:
@@ -126,13 +138,18 @@ def _future(flag: Flag, use: _Use) -> bool:
 def _asker(flag: Flag, use: _Use) -> bool:
     if flag.text == "here":
         is_all = use.has_flag("total", "everywhere")
-        return is_all or _hereabouts(flag, use) or involves_asker(use.reading.query)
+        return (
+            is_all
+            or use.asks(SpaceQuery)
+            or _hereabouts(flag, use)
+            or involves_asker(use.reading.query)
+        )
     return (
         flag.text in ("me", "us")
         or use.has_viewpoint
         or involves_asker(use.reading.query)
         or use.has_flag("exists", "sight")
-        or use.asks(queries.ViewQuery, queries.HistoryQuery)
+        or use.asks(queries.ViewQuery, queries.HistoryQuery, TrailQuery, *_HYPOTHETICAL_QUERIES)
         or any(token.kind in ("_FIND", "_COUNT") for token in use.tokens.symbols[:1])
         or (use.asks(queries.PositionQuery) and not use.is_about("location"))
     )
@@ -148,7 +165,8 @@ def _total(flag: Flag, use: _Use) -> bool:
     is_single = not any(phrase.is_plural or phrase.article == "all" for phrase in use.things)
     return (
         use.combines_sizes
-        or use.asks(queries.CountQuery, queries.CountComparisonQuery)
+        or use.asks(queries.CountQuery, queries.CountComparisonQuery, SeatQuery)
+        or getattr(use.reading.query, "aspect", "") in ("count", "storeys")
         or (use.asks(queries.MeasureQuery) and is_single)
         or (flag.text == "overall" and (is_single or use.asks(*SEARCH_QUERIES)))
     )
@@ -173,7 +191,8 @@ def _every(flag: Flag, use: _Use) -> bool:
         # 'Both on the floor and near the sofa' only stresses its 'and'.
         or (flag.text == "both" and any(token.kind == "_AND" for token in use.tokens.symbols))
         or (
-            is_subject and use.asks(queries.CountQuery, queries.IdentifyQuery, queries.RankingQuery)
+            is_subject
+            and use.asks(queries.CountQuery, queries.IdentifyQuery, queries.RankingQuery, RoomQuery)
         )
         or (flag.next_kind in NOUN_KINDS and use.has_article("other"))
     )
@@ -194,6 +213,7 @@ def _unit(flag: Flag, use: _Use) -> bool:
     units = set(use.tokens.flags["unit"])
     return (
         use.asks(queries.MeasureQuery)
+        or getattr(use.reading.query, "asks_for_amount", False)
         or (units == {"degrees"} and use.is_about("azimuth", "elevation"))
         or (units == {"m"} and (use.is_about("location") or use.asks(queries.DepthQuery)))
     )
@@ -201,6 +221,8 @@ def _unit(flag: Flag, use: _Use) -> bool:
 
 def _directly(flag: Flag, use: _Use) -> bool:
     """Every relation other than a side is direct already: 'above' means over the footprint."""
+    if use.asks(SpaceQuery):
+        return getattr(use.reading.query, "report", "") == "straight"
     if use.is_about("direction") or flag.next_kind in ("NUMBER", "LIMIT"):
         return use.asks_for_a_turn
     has_limit = any(getattr(part, "within_m", None) for part in use.parts) or any(
@@ -272,7 +294,9 @@ _ACCOUNTS: dict[str, Callable[[Flag, _Use], bool]] = {
     "really": lambda flag, use: (
         flag.next_kind not in ("REL", "SIZED") or not use.is_about("near", "proximity")
     ),
-    "upward": lambda flag, use: flag.next_kind in _PLACE_KINDS or use.is_about(*_ABOVE_FLOOR),
+    "upward": lambda flag, use: (
+        use.asks(PlacementQuery) or flag.next_kind in _PLACE_KINDS or use.is_about(*_ABOVE_FLOOR)
+    ),
     "placed": _placed,
     "kind": _kind,
     "kinds": lambda flag, use: (
@@ -282,12 +306,16 @@ _ACCOUNTS: dict[str, Callable[[Flag, _Use], bool]] = {
     "by_size": lambda flag, use: use.is_about(*use.tokens.flags["by_size"]),
     "majority": lambda flag, use: use.has_article("most"),
     # These are idle only in some kinds of question.
-    "whole": lambda flag, use: use.asks(queries.MeasureQuery) or not flag.next_kind,
+    "whole": lambda flag, use: use.asks(queries.MeasureQuery, RoomQuery) or not flag.next_kind,
     "distinct": lambda flag, use: use.asks(queries.CountQuery) and flag.next_kind in NOUN_KINDS,
-    "covering": lambda flag, use: use.is_about("footprint", "volume", "room_area"),
+    "covering": lambda flag, use: (
+        use.is_about("footprint", "volume") or getattr(use.reading.query, "aspect", "") == "area"
+    ),
     "measure": lambda flag, use: not use.asks(queries.ExistsQuery) or not flag.previous_kind,
     "turning": lambda flag, use: use.asks_for_a_turn,
-    "needed": lambda flag, use: use.asks_for_a_turn,
+    "needed": lambda flag, use: (
+        use.asks_for_a_turn or getattr(use.reading.query, "report", "") == "length"
+    ),
     "possible": _possible,
     "future": _future,
     "supposing": lambda flag, use: use.has_viewpoint or use.reading.viewpoint != Viewpoint(),
@@ -306,6 +334,7 @@ _ACCOUNTS: dict[str, Callable[[Flag, _Use], bool]] = {
     "away": lambda flag, use: (
         use.is_about("distance", "center_distance", "within", "near", "proximity")
         or use.asks(queries.DepthQuery, queries.HistoryQuery)
+        or getattr(use.reading.query, "report", "") == "length"
     ),
     # These must show in the reading. SentenceRules.start puts 'there' in, or refuses it.
     "there": _always,
@@ -315,7 +344,7 @@ _ACCOUNTS: dict[str, Callable[[Flag, _Use], bool]] = {
     "total": _total,
     "mean": lambda flag, use: use.combines_sizes,
     "unit": _unit,
-    "area": lambda flag, use: use.asks(queries.MeasureQuery),
+    "area": lambda flag, use: use.asks(queries.MeasureQuery, SpaceQuery),
     "volume": lambda flag, use: use.asks(queries.MeasureQuery),
     "axis": lambda flag, use: use.asks(queries.MeasureQuery),
     "centers": lambda flag, use: (

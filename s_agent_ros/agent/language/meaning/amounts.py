@@ -140,14 +140,6 @@ class AmountRules(PhraseRules):
         require(word.value == "height")
         return queries.MeasureQuery((phrase,), "height_above_floor")
 
-    def room_size(self, *parts: object) -> Query:
-        word = find_token("DIM", parts)
-        if word:
-            require(word.value == "footprint" or word.text in ("how big", "how large", "size"))
-        else:
-            require("area" in self.flags)
-        return queries.MeasureQuery((), "room_area")
-
     def difference(self, *parts: object) -> Query:
         (word,) = parts_of_type(Token, parts)
         size: Any = self.size_and_direction(word)[0] if word.kind == "RANK" else word.value

@@ -51,7 +51,9 @@ class ChoiceRules(PhraseRules):
             for part in subject.conditions
         )
         require(not (is_held and has_anchor_for_all(subject)))
-        is_listing = subject.is_plural or subject.words == ANY_CLASS
+        is_listing = subject.is_plural or subject.words == ANY_CLASS or subject.article == "all"
+        # 'What furniture is there?' asks for all of a group.
+        is_listing |= "exists" in self.flags and bool(self.names.group_classes(subject.words))
         is_narrowed = subject.conditions or subject.superlative or self.names.by_id(subject.words)
         require(subject != ASKER and (is_narrowed or is_listing))
         # 'Find the chair by the door' asks where it is.

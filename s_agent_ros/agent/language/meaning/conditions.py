@@ -1,7 +1,7 @@
 """The meanings of the conditions that place one thing relative to another."""
 
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 from s_agent_ros.agent.language.meaning.parts import (
     UNSTATED,
@@ -18,6 +18,7 @@ from s_agent_ros.agent.language.queries import (
     Condition,
     NounPhrase,
     SizeComparison,
+    State,
 )
 from s_agent_ros.agent.language.symbols import HAVING_WORDS, Token
 from s_agent_ros.tools.relations.filters import Relation
@@ -52,7 +53,8 @@ class ConditionRules(SizeRules):
         self.condition(relation)
         if isinstance(relation, SizeComparison) and relation.compare != "same":
             return replace(relation, compare=_OPPOSITE_THRESHOLDS[relation.compare])
-        if not isinstance(relation, Condition):
+        # What is not known to be free is not thereby known to be taken.
+        if not isinstance(relation, Condition) or relation.relation in get_args(State):
             raise InvalidReadingError
         return replace(relation, negate=not relation.negate)
 
@@ -180,7 +182,12 @@ class ConditionRules(SizeRules):
         return Condition("on_floor", negate=True, as_worded="off")
 
     def in_region(self, *numbers: Token) -> Condition:
-        return Condition("in_region", region=tuple(float(number.value) for number in numbers))
+        values = [part for number in numbers for part in number.value.strip("()").split(",")]
+        require(len(values) == 4)
+        return Condition("in_region", region=tuple(map(float, values)))
+
+    def in_state(self, word: Token) -> Condition:
+        return Condition(cast(State, word.value), as_worded=word.text)
 
     def in_area(self, area: Token) -> Condition:
         return Condition("in_region", region_name=area.value, as_worded=area.value)

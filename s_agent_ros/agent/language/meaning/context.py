@@ -12,8 +12,8 @@ from s_agent_ros.agent.language.queries import (
     Reading,
 )
 from s_agent_ros.agent.language.symbols import Token, Tokens
-from s_agent_ros.tools.spatial.measure import METRES_PER_UNIT, Unit
 from s_agent_ros.tools.wording.names import Names
+from s_agent_ros.tools.wording.units import METRES_PER_UNIT, Unit
 
 
 class RuleContext:

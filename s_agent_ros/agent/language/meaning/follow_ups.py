@@ -22,6 +22,7 @@ from s_agent_ros.agent.language.queries import (
     SizeComparison,
     Superlative,
 )
+from s_agent_ros.agent.language.space_queries import RouteQuery
 from s_agent_ros.tools.wording.names import ANY_CLASS, Names
 
 EVERYWHERE = "everywhere"
@@ -52,8 +53,8 @@ def apply_follow_up(previous: Reading, part: object, names: Names) -> Reading:
     match part:
         case NounPhrase():
             query = _with_subject(query, part, names)
-        case Reference(phrase):
-            query = _with_reference(query, phrase)
+        case Reference(phrase, is_from):
+            query = _with_reference(query, phrase, is_from=is_from)
         case Condition(anchors=(left_out,), negate=True, as_worded="with"):
             # 'Without the bottle?' leaves it out.
             require(isinstance(query, SEARCH_QUERIES) and left_out.article == "the")
@@ -166,10 +167,14 @@ def _has_anchor(phrase: NounPhrase) -> bool:
     return len([part for part in walk(phrase) if isinstance(part, NounPhrase)]) > 1
 
 
-def _with_reference(query: Query, phrase: NounPhrase) -> Query:
+def _with_reference(query: Query, phrase: NounPhrase, *, is_from: bool = False) -> Query:
     match query:
         case queries.MeasureQuery(things=(first, _)):
             return replace(query, things=(first, phrase))
+        case RouteQuery(start=NounPhrase()) if is_from:
+            return replace(query, start=phrase)
+        case RouteQuery():
+            return replace(query, things=(phrase,), to_room=None)
         case queries.RankingQuery(superlative=Superlative(by="distance")):
             return replace(query, superlative=replace(query.superlative, anchor=phrase))
         case queries.IdentifyQuery(

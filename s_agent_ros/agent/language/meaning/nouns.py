@@ -22,6 +22,7 @@ from s_agent_ros.agent.language.queries import (
     Condition,
     NounPhrase,
     SizeComparison,
+    State,
     Superlative,
 )
 from s_agent_ros.agent.language.symbols import Token
@@ -92,8 +93,14 @@ class NounRules(RuleContext):
                 if noun.words != ANY_CLASS
                 else []
             )
+        is_left = any(
+            "left" in flag.text for flag in self.all_tokens.flag_phrases if flag.kind == "placed"
+        )
         return replace(
             noun,
+            is_portable=is_left
+            and noun.words == ANY_CLASS
+            and any(place.relation == "on_floor" for place in places),
             conditions=conditions,
             superlative=superlatives[0] if superlatives else None,
             excluding=(*noun.excluding, *itself),
@@ -211,6 +218,14 @@ class NounRules(RuleContext):
         )
         size = SizeComparison(cast(Any, word.value[:-1]), "same", metres)
         return replace(noun, conditions=(*noun.conditions, size))
+
+    def state_noun(self, word: Token, noun: NounPhrase) -> NounPhrase:
+        """Read 'a free seat' or 'the open door'."""
+        require(noun.refers_to == "name" and noun.words != ANY_CLASS and noun.number is None)
+        state = Condition(cast(State, word.value), as_worded=word.text)
+        return replace(
+            noun, conditions=(*noun.conditions, state), as_worded=f"{word.text} {noun.as_worded}"
+        )
 
     def with_most(self, word: Token, counted: NounPhrase, *parts: Token) -> Superlative:
         """Read 'with the most cups on it'."""

@@ -54,6 +54,8 @@ class Reference(NamedTuple):
     """The object that a direction or distance is relative to, as in 'from the sink'."""
 
     phrase: NounPhrase
+    is_from: bool = False
+    """Whether it is worded with 'from', which for a route makes it the start."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from s_agent_ros.agent.language import queries
 from s_agent_ros.agent.language.meaning import follow_ups
 from s_agent_ros.agent.language.meaning.accounting import unaccounted_word
 from s_agent_ros.agent.language.meaning.amounts import AmountRules
+from s_agent_ros.agent.language.meaning.building import BuildingRules
 from s_agent_ros.agent.language.meaning.checks import CheckRules
 from s_agent_ros.agent.language.meaning.choices import ChoiceRules
 from s_agent_ros.agent.language.meaning.omissions import OmissionRules
@@ -29,6 +30,7 @@ from s_agent_ros.agent.language.meaning.parts import (
 )
 from s_agent_ros.agent.language.meaning.places import PlaceRules
 from s_agent_ros.agent.language.meaning.times import TimeRules
+from s_agent_ros.agent.language.meaning.ways import WayRules
 from s_agent_ros.agent.language.queries import (
     ASKER,
     Condition,
@@ -40,11 +42,27 @@ from s_agent_ros.agent.language.queries import (
     Superlative,
     Viewpoint,
 )
+from s_agent_ros.agent.language.space_queries import (
+    ColorQuery,
+    NextViewQuery,
+    RoomQuery,
+    SpaceQuery,
+    TrailQuery,
+)
 from s_agent_ros.agent.language.symbols import Token
 from s_agent_ros.tools.wording.names import ANY_CLASS
 
 
-class SentenceRules(AmountRules, PlaceRules, ChoiceRules, CheckRules, TimeRules, OmissionRules):
+class SentenceRules(
+    AmountRules,
+    PlaceRules,
+    ChoiceRules,
+    CheckRules,
+    TimeRules,
+    WayRules,
+    BuildingRules,
+    OmissionRules,
+):
     """All the grammar's rules. This class adds the top rule and questions with no question word."""
 
     def start(self, *parts: object) -> Reading:
@@ -53,6 +71,8 @@ class SentenceRules(AmountRules, PlaceRules, ChoiceRules, CheckRules, TimeRules,
         query, viewpoints = reading.query, parts_of_type(Viewpoint, parts)
         if isinstance(query, queries.MeasureQuery):
             query = self._apply_measure_flags(query)
+        if isinstance(query, SpaceQuery):
+            query = self._apply_space_flags(query)
         for topic in parts_of_type(Topic, parts):
             named = substituted(
                 query, replace(FOCUS, is_plural=topic.phrase.is_plural), topic.phrase
@@ -208,7 +228,7 @@ class SentenceRules(AmountRules, PlaceRules, ChoiceRules, CheckRules, TimeRules,
         require(is_vertical or "top" not in flags or quantity in ("footprint", "perimeter"))
         require("axis" not in flags or quantity in ("length", "width", "depth", "height", "high"))
         if "area" in flags:
-            require(quantity in ("length", "footprint", "room_area"))
+            require(quantity in ("length", "footprint"))
             quantity = "footprint" if quantity == "length" else quantity
         if "volume" in flags:
             require(quantity in ("length", "volume"))
@@ -221,6 +241,19 @@ class SentenceRules(AmountRules, PlaceRules, ChoiceRules, CheckRules, TimeRules,
         if "unit" not in flags and is_continued and isinstance(earlier, queries.MeasureQuery):
             unit = earlier.unit if earlier.unit != "dm" or quantity == "volume" else unit
         return replace(query, quantity=quantity, unit=unit)
+
+    def _apply_space_flags(self, query: SpaceQuery) -> Query:
+        """Take the unit, and reject 'Did you go to the sink?': the map tells only of the present."""
+        require(
+            "past" not in self.flags
+            or isinstance(query, TrailQuery | NextViewQuery | ColorQuery | RoomQuery)
+        )
+        require("past" not in self.flags or ASKER not in query.things)
+        units: set[Any] = set(self.flags.get("unit", ()))
+        require(len(units) < 2 and units.isdisjoint({"degrees", "dm"}))
+        is_area = getattr(query, "aspect", getattr(query, "report", "")) == "area"
+        require(is_area or "area" not in self.flags)
+        return replace(query, unit=units.pop()) if units else query
 
     def bare_noun_phrase(self, phrase: NounPhrase) -> Query | Reading:
         """Read a question that is only a noun phrase once its fillers and flags are removed."""
@@ -351,10 +384,11 @@ class SentenceRules(AmountRules, PlaceRules, ChoiceRules, CheckRules, TimeRules,
             return queries.MeasureQuery((subject,), cast(Any, word.value))
         phrases = parts_of_type(NounPhrase, parts)
         if phrases:
-            return self.follow_up(Reference(phrases[0]))
+            return self.follow_up(Reference(phrases[0], self.tokens[0].kind == "_FROM"))
         if self.flags.keys() & {"total", "everywhere"} and not parts and "unit" not in self.flags:
             return self.follow_up(follow_ups.EVERYWHERE)
-        if "sight" in self.flags or "exists" in self.flags:
+        is_here = any(flag.text.startswith("in th") for flag in self.all_tokens.flag_phrases)
+        if self.flags.keys() & {"sight", "exists"} or (is_here and "polar" in self.flags):
             require(find_token("WHICH", parts) and not find_token("IT", parts))
             return queries.IdentifyQuery((ANYTHING,))
         if "unit" in self.flags or "centers" in self.flags:

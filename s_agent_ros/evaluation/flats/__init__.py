@@ -1,0 +1,1 @@
+"""Seeded flats of boxes, whose rooms, doorways and routes are known exactly."""
