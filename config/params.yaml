@@ -63,4 +63,4 @@
       deadline_s: 300.0
     robot:
       width_m: 0.6
-      height_m: 1.2
+      height_m: 1.8

@@ -12,15 +12,19 @@ from s_agent_ros.agent.language.queries import NounPhrase
 from s_agent_ros.agent.loop import StepListener, answer_question, check_question
 from s_agent_ros.agent.planning import Planner, Question, Turn
 from s_agent_ros.agent.rules.grounder import AmbiguityError
+from s_agent_ros.agent.rules.planner import plan_by_rules
 from s_agent_ros.errors import InputError
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.memory.scene.snapshot import Scene
+from s_agent_ros.memory.scene.structure import Storey
 from s_agent_ros.memory.search.keyframe_archive import KeyframeArchive
 from s_agent_ros.memory.storage.agent_memory import AgentMemory, Episode
 from s_agent_ros.memory.storage.stored_map import MapAccess
 from s_agent_ros.perception.observation import SearchModels
+from s_agent_ros.support.user_files import validation_errors
+from s_agent_ros.tools.lifting.floor import storeys
 from s_agent_ros.tools.result import GapError
 from s_agent_ros.tools.robot import Robot
 from s_agent_ros.tools.spatial.approach import Approach, approach
@@ -111,6 +115,29 @@ class Agent:
         workspace = self._new_workspace(self._map.scene(), observer)
         planner = partial(direct_requests.plan_call, tool)
         return self._run_direct_request(arguments_json.strip() or "{}", planner, workspace)
+
+    def storeys(self) -> tuple[Storey, ...]:
+        """Return the storeys with their rooms, walls and doorways, or raise InputError."""
+        try:
+            return storeys(self._new_workspace(self._map.scene(), None))
+        except GapError as error:
+            raise InputError(f"{error.gap} {error.mitigation}") from error
+
+    def route(
+        self,
+        destination: str,
+        start: str | None = None,
+        width_m: float | None = None,
+        height_m: float | None = None,
+        observer: Observer | None = None,
+    ) -> Answer:
+        """Plan the way between two objects, rooms or points. It starts at the robot by default."""
+        workspace = self._new_workspace(self._map.scene(), observer)
+        with validation_errors("The robot's size"):
+            workspace.robot = self._robot.resized(width_m, height_m)
+        ends = f"from {start} to {destination}" if start else f"to {destination}"
+        question = Question(f"How long is the route {ends}?")
+        return answer_question(question, plan_by_rules, workspace, self._config)
 
     def approach(
         self,

@@ -1,10 +1,12 @@
 """One map, with the models that add to it and the agent that answers from it."""
 
+import json
 import time
 from contextlib import ExitStack, closing
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +22,7 @@ from s_agent_ros.mapping.replay import ReplaySummary, replay
 from s_agent_ros.mapping.sources import Poses, open_source
 from s_agent_ros.memory.edits.scaling import Side, set_scale
 from s_agent_ros.memory.scene.objects import SceneObject
+from s_agent_ros.memory.scene.structure import Storey
 from s_agent_ros.memory.storage.stored_map import StoredMap
 from s_agent_ros.memory.storage.writer import check_extendable, open_map
 from s_agent_ros.perception.models.loading import LazyModels
@@ -108,11 +111,28 @@ class SpatialMemory:
 
         Questions that share a `conversation_id` may refer back to each other.
         """
-        self._update_map()
-        agent = self._agent
-        if observer:
-            observer = validated_observer(observer)
-        return agent.ask(question, observer, conversation_id)
+        return self._updated_agent().ask(question, _validated(observer), conversation_id)
+
+    def route(
+        self,
+        destination: str,
+        *,
+        start: str | None = None,
+        width_m: float | None = None,
+        height_m: float | None = None,
+        observer: Observer | None = None,
+    ) -> Answer:
+        """Plan the way to an object, a room or a point. The answer has its `goal` and `route`."""
+        agent = self._updated_agent()
+        return agent.route(destination, start, width_m, height_m, _validated(observer))
+
+    def call_tool(self, name: str, *, observer: Observer | None = None, **arguments: Any) -> Answer:
+        """Call one tool, after grounding the objects that its arguments name."""
+        return self._updated_agent().call(name, json.dumps(arguments), _validated(observer))
+
+    def storeys(self) -> tuple[Storey, ...]:
+        """Return the storeys, the lowest first, with their rooms, walls and doorways."""
+        return self._updated_agent().storeys()
 
     def objects(self) -> tuple[SceneObject, ...]:
         """Return the confirmed objects that are present."""
@@ -155,9 +175,17 @@ class SpatialMemory:
         agent = agent_on(self._map, self._settings, self._models, vocabulary=self._vocabulary)
         return self._resources.enter_context(closing(agent))
 
+    def _updated_agent(self) -> Agent:
+        self._update_map()
+        return self._agent
+
     def _update_map(self) -> None:
         if self._feed:
             self._feed.pause()
+
+
+def _validated(observer: Observer | None) -> Observer | None:
+    return validated_observer(observer) if observer else None
 
 
 def _settings_for(detector: OwnDetector, settings: Settings) -> Settings:

@@ -59,10 +59,17 @@ def ask_command(
             _answer_batch(batch, agent, conversation or f"batch {uuid.uuid4()}", pictures)
             return
         answer = agent.ask(question or "", conversation_id=conversation)
-        echo(answer.to_json() if as_json else format_answer(answer))
         _save_tool_pictures(answer, pictures)
+    report_answer(question or "", answer, map_path, picture, as_json=as_json)
+
+
+def report_answer(
+    question: str, answer: Answer, map_path: Path, picture: Path | None, *, as_json: bool
+) -> None:
+    """Print the answer, draw it if that is wanted, and exit with EXIT_GAP if it is a gap."""
+    echo(answer.to_json() if as_json else format_answer(answer))
     if picture:
-        _save_answer_picture(question or "", answer, map_path, picture)
+        _save_answer_picture(question, answer, map_path, picture)
     if answer.status == "gap":
         raise typer.Exit(EXIT_GAP)
 

@@ -19,11 +19,14 @@ from s_agent_ros.cli.options import (
     ProfileOption,
     settings_with,
 )
+from s_agent_ros.errors import InputError
 from s_agent_ros.evaluation.speed import answering
 from s_agent_ros.evaluation.speed.building import time_buildings
+from s_agent_ros.evaluation.speed.floors import time_floors
 from s_agent_ros.evaluation.speed.mapping import time_mapping
 from s_agent_ros.perception.models.loading import load_models
 from s_agent_ros.sensors.formats import open_recording
+from s_agent_ros.settings import Settings
 from s_agent_ros.support.resources import DEMO_BAG
 from s_agent_ros.support.terminal import echo
 
@@ -40,6 +43,9 @@ def bench_command(
     scale: Annotated[
         bool, typer.Option("--scale", help="Also time maps of 1,000 and 10,000 objects.")
     ] = False,
+    floors: Annotated[
+        bool, typer.Option("--floors", help="Time routes on 200 and 2,000 m² instead.")
+    ] = False,
     profile: ProfileOption = None,
     config: ConfigPath = None,
     intrinsics: IntrinsicsOption = None,
@@ -47,6 +53,11 @@ def bench_command(
 ) -> None:
     """Measure speed and memory, against references that are timed in the same run."""
     settings = settings_with(config, profile=profile)
+    if floors:
+        if source or scale:
+            raise InputError("--floors makes its own maps, and takes no recording or --scale.")
+        _bench_floors(settings, as_json=as_json)
+        return
     recording = partial(open_recording, source or DEMO_BAG, settings.input, intrinsics)
     # Opening the recording now reports a bad source before the models are loaded.
     recording()
@@ -70,6 +81,19 @@ def bench_command(
         echo(json.dumps(figures))
     else:
         Console(markup=False, highlight=False).print(*_tables(figures), sep="\n")
+
+
+def _bench_floors(settings: Settings, *, as_json: bool) -> None:
+    with TemporaryDirectory() as folder:
+        floors = [asdict(times) for times in time_floors(Path(folder), settings)]
+    if as_json:
+        echo(json.dumps({"floors": floors}))
+        return
+    table = Table("", "Small", "Large", "Ratio", box=None)
+    for name in floors[0]:
+        small, large = (floor[name] for floor in floors)
+        table.add_row(name, f"{small:.4g}", f"{large:.4g}", f"{large / small:.2f}")
+    Console(markup=False, highlight=False).print(table)
 
 
 def _tables(figures: dict[str, Any]) -> list[Table]:

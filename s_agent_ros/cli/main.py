@@ -14,6 +14,8 @@ _MODULE_OF_COMMAND = {
     "doctor": "doctor",
     "ask": "ask",
     "objects": "objects",
+    "rooms": "structure",
+    "route": "structure",
     "import": "objects",
     "edit": "edit",
     "scale": "scale",

@@ -67,10 +67,10 @@ class PlaneGrid:
         return inside[0] + rows.start, inside[1] + columns.start
 
     def distances_m(self, cells: Mask) -> Floats:
-        """Return how far each cell's centre is from the edge of these cells, or of the grid."""
+        """Return how far each cell's centre is from the nearest of these, or from off the grid."""
         others = np.pad(~cells, 1).view(np.uint8)
         distances = cv2.distanceTransform(others, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1]
-        return np.maximum(0, distances - 0.5, dtype=np.float32) * np.float32(self.cell_m)
+        return np.multiply(distances, self.cell_m, dtype=np.float32)
 
     def disc(self, radius_m: float) -> NDArray[Any]:
         """Return a round kernel for OpenCV's morphology."""

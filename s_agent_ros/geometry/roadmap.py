@@ -21,7 +21,7 @@ _SAMPLES_PER_EDGE = 9
 # A start or a goal is joined to this many of its nearest nodes.
 _JOINED_NODES = 12
 # A way keeps this much further from obstacles than it must, where there is room.
-_COMFORT_M = 0.08
+_COMFORT_M = 0.05
 _COST_WITHOUT_COMFORT = 1.5
 # A straight stretch is tried over at most this many nodes, which bounds the work on a long way.
 _MAX_SKIPPED_NODES = 32

@@ -16,7 +16,7 @@ class Robot(StrictModel):
         default=0.6, description="The diameter of the circle that holds the robot."
     )
     height_m: Length = Field(
-        default=1.2, description="Whatever is lower than this is in the robot's way."
+        default=1.8, description="Whatever is lower than this is in the robot's way."
     )
 
     @property
@@ -24,4 +24,7 @@ class Robot(StrictModel):
         return self.width_m / 2
 
     def resized(self, width_m: float | None, height_m: float | None) -> "Robot":
-        return Robot(width_m=width_m or self.width_m, height_m=height_m or self.height_m)
+        return Robot(
+            width_m=self.width_m if width_m is None else width_m,
+            height_m=self.height_m if height_m is None else height_m,
+        )

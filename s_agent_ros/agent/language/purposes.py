@@ -15,6 +15,8 @@ _CLASSES_BY_ACTIVITY = {
     r"|rinse(?: out)? {thing}(?: out)?": ("sink", "faucet"),
     r"(?:get|drink) (?:some |a glass of |a drink of )?water|(?:re)?fill(?: up)? "
     r"(?:an?|my|the|this) (?:water )?(?:bottle|glass|kettle|jug)(?: up)?": ("water dispenser", "drinking fountain", "sink", "faucet"),
+    r"write(?: with)?": ("pen",),
+    r"water (?:the|my) plants": ("watering can",),
     r"dry (?:my|our|your) hands": ("towel", "paper towel roll"),
     r"(?:throw|toss|chuck) (?:{thing} (?:away|out)|(?:away|out) (?:{thing}|rubbish|trash|garbage))"
     r"|(?:dispose of|get rid of|bin) {thing}": ("trash can",),
@@ -41,6 +43,7 @@ _LEADS = {
     rf"\bwhere (?:can|could|do|should|would|may) {_ASKER} (?:go (?:to|and) )?": "where is ",
     r"^(?:i|we) (?:need|want|would like|have) to ": "where is ",
     r"^where to ": "where is ",
+    rf"^what (?:can|could) {_ASKER} use to ": "where is ",
     rf"\b{_SOME_PLACE} (?:to|(?:where |that )?{_ASKER} (?:can|could)) ": "",
 }
 # What follows an activity is the end of the clause, or a place.

@@ -136,9 +136,12 @@ _REWRITES = [
         rf"^(?:(?:what|which)(?: {_PARTS})?|(?:is|are) there any(?:where| {_PARTS})) "
         rf"(?:of (?P<room>the \w+) )?(?:(?:is|are|remains?) )?(?:still |left )?"
         rf"(?:un{_SEEN}|to (?:explore|map|scan|see))\b|^(?:where|what) are (?:the|your) "
-        rf"(?:blind spots|un{_SEEN} {_PARTS})",
+        rf"(?:blind spots|un{_SEEN} {_PARTS})|^(?:is|are) there any (?:blind spots?|un{_SEEN} {_PARTS})",
         r"unseenareas \g<room>",
     ),
+    (r"^is the map (?:of (the \w+) )?complete\b", r"unseenareas \1"),
+    (r"(?<=seconds )back\b|(?<=minutes )back\b", "ago"),
+    (r"(?<=room does )(.+) (?:fall|lie|belong) (?:in|to)\b", r"\1"),
     (r"&|\+", " and "),
     (r"(?<=left)/(?=right)|(?<=front)/(?=back)|(?<=yes)/(?=no)|(?<=above)/(?=below)", " or "),
     (r"(?<=\d),(?=\d{1,2} ?(m|cm|ft)\b|\d{1,2} ?met)", "."),

@@ -33,7 +33,18 @@ _MAX_CHOICES_PER_KIND = 200
 _MAX_NAMES_GROUNDED_FIRST = 8
 _MAX_IMAGES_PER_RESULT = 3
 _ADVICE = "Check the `planner` settings and the server, or ask so that the rules understand."
-_TOOLS_THAT_NEED_IMAGES = ("vlm_ground", "keyframe", "depth", "history")
+_TOOLS_THAT_NEED_IMAGES = (
+    "vlm_ground",
+    "keyframe",
+    "depth",
+    "history",
+    "structure",
+    "route",
+    "door_state",
+    "next_view",
+    "color",
+    "trail",
+)
 
 
 class _Reply(BaseModel, defer_build=True):
@@ -248,6 +259,7 @@ class _Dialogue:
         placed = sorted(workspace.placed_ids)
         if workspace.standpoint:
             placed.append(OBSERVER)
+        placed += self._hints.points
         groups = [
             name for name, ids in workspace.groups.items() if workspace.placed_ids >= set(ids)
         ]
@@ -269,7 +281,7 @@ class _Dialogue:
             "placed": placed,
             "things": groups + placed,
             "view": self._views,
-            "region": list(workspace.scene.regions),
+            "region": [*self._hints.regions, *workspace.scene.regions],
             "remembered": [*self._hints.object_names, ANY_CLASS],
             "step": self._answering_steps(),
             "unit": [unit for unit in self._hints.units if unit in METRES_PER_UNIT],

@@ -14,17 +14,25 @@ from s_agent_ros.tools.wording.names import Names
 
 # For each kind of question word, the tools, quantities or relations that can answer the question.
 _ANSWERED_BY = {
-    "_COUNT": {"count"},
-    "_DISTANCE": {"distance", "center_distance", "height_above_floor", "depth"},
-    "_WHERE": {"location", "direction", "camera_pose"},
+    "_COUNT": {"count", "rooms", "seats"},
+    "_DISTANCE": {
+        "distance",
+        "center_distance",
+        "height_above_floor",
+        "depth",
+        "route",
+        "clearance",
+    },
+    "_WHERE": {"location", "direction", "camera_pose", "rooms", "placement", "trail"},
     "_WHICH_SIDE": {"direction"},
 }
 # For each size that a question may ask for, the quantities or tools that can give that size.
 _MEASURED_BY = {
-    "length": {"length", "dimensions", "room_area"},
-    "height": {"height", "height_above_floor", "top_above_floor"},
-    "high": {"height", "height_above_floor", "top_above_floor"},
-    "footprint": {"footprint", "room_area", "clear_top", "bev"},
+    "length": {"length", "dimensions", "room_area", "rooms", "route"},
+    "height": {"height", "height_above_floor", "top_above_floor", "rooms"},
+    "high": {"height", "height_above_floor", "top_above_floor", "rooms"},
+    "width": {"width", "rooms", "route", "clearance"},
+    "footprint": {"footprint", "room_area", "clear_top", "bev", "rooms", "placement"},
 }
 
 
@@ -39,6 +47,8 @@ class QuestionHints:
             phrase for phrase in dict.fromkeys(phrases) if len(phrase) <= MAX_PHRASE_CHARACTERS
         ]
         self.views = [token.value for token in symbols if token.kind == "VIEW"]
+        self.points = [token.value for token in symbols if token.kind == "POINT"]
+        self.regions = [token.value for token in symbols if token.kind in ("AREA", "REGION")]
         self.units = tokens.flags.get("unit", [])
         self._sizes = [token.value for token in symbols if token.kind == "DIM"]
         self._is_yes_or_no = bool(symbols) and symbols[0].follows_a_verb

@@ -46,6 +46,7 @@ class Form(NamedTuple):
 
 
 _SIZES = get_args(Size)
+_FIT_ARGUMENTS = ("fits", "item", "width_m", "height_m", "unit")
 _RELATIONS_WITH_OWN_FORM = ("within", "side", "in_region", "in_view", "between", "on_floor")
 _PLAIN_RELATIONS = tuple(
     relation for relation in get_args(Relation) if relation not in _RELATIONS_WITH_OWN_FORM
@@ -102,6 +103,21 @@ _FORMS: dict[str, list[Form]] = {
     "history": [
         Form({"report": ("where", "when"), "things": None}),
         Form({"change": None, "report": None}, ("things", "within_s", "since", "region_name")),
+    ],
+    "structure": [Form({"part": ("wall", "doorway")})],
+    "rooms": [
+        Form({"aspect": ("which", "storey"), "thing": None}),
+        Form({"aspect": ("list", "count", "largest", "smallest", "storeys")}),
+        Form({"aspect": ("exists", "where", "neighbours"), "room": None}),
+        Form({"aspect": ("area", "width", "length", "ceiling")}, ("room", "unit")),
+    ],
+    "route": [
+        Form({"report": None, "to": None}, ("start", "width_m", "height_m", "arm_m", "unit")),
+        Form({"report": None, "to_room": None}, ("start", "start_room", "width_m", "unit")),
+    ],
+    "clearance": [
+        Form({"aspect": ("between",), "things": Ids(2)}, _FIT_ARGUMENTS),
+        Form({"aspect": ("through", "at", "blocked", "inside"), "things": Ids(1)}, _FIT_ARGUMENTS),
     ],
     "obj_view": [
         Form({"aspect": ("best_view",), "things": Ids(1)}),

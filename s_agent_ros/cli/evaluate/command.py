@@ -15,7 +15,7 @@ from s_agent_ros.cli.options import AsJson, ConfigPath, PlannerOption, settings_
 from s_agent_ros.errors import InputError
 from s_agent_ros.support.user_files import read_text
 
-_CHOICES = "Give either a question file, inventories, --photos or --rooms"
+_CHOICES = "Give either a question file, inventories, --photos, --rooms or --flats"
 
 
 def eval_command(

@@ -19,7 +19,6 @@ from s_agent_ros.geometry.arrays import Floats, vector3
 from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.geometry.roadmap import path_length_m
 from s_agent_ros.memory.scene.structure import Storey
-from s_agent_ros.memory.storage.reader import read_scene
 from s_agent_ros.settings import Settings
 
 # A found room stands for a true one if this share of it lies there.
@@ -84,7 +83,7 @@ def score_flat(flat: Flat, path: Path, settings: Settings) -> FlatScores:
     """Score the map of a flat. Routes are planned between the middles of every two rooms."""
     scores = FlatScores()
     with open_agent(path, settings) as agent:
-        found = agent.archive.storeys(read_scene(path))
+        found = agent.storeys()
         for true in flat.storeys:
             matches = [s for s in found if abs(s.floor_z_m - true.floor_z_m) < _SAME_FLOOR_M]
             scores.storeys.append(bool(matches))

@@ -134,7 +134,13 @@ def observations_of(scene_map: SceneMap) -> Iterator[Observation]:
         color_jpeg = encode_jpeg(keyframes.color(keyframe_id))
         depth_png = encode_depth_png(keyframes.depth(keyframe_id).depth_m)
         yield Observation(
-            scene.frame, view, color_jpeg, depth_png, sightings, tuple(scene.detector_pass_counts)
+            scene.frame,
+            view,
+            color_jpeg,
+            depth_png,
+            sightings,
+            tuple(scene.detector_pass_counts),
+            surface_piece=keyframes.surface_piece(keyframe_id).to_bytes(),
         )
 
 

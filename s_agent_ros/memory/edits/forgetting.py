@@ -29,6 +29,8 @@ from s_agent_ros.perception.planes.surfaces import downsampled
 from s_agent_ros.vocabulary.vocabulary import Vocabulary, plain_name
 
 # At 5 m, the rays that test what a picture shows are about 7 cm apart.
+_EVERY_HEIGHT_M = -math.inf, math.inf
+_FLOOR_SLACK_M = 0.15
 _RAY_GRID_LONG_SIDE_CELLS = 100
 
 
@@ -61,6 +63,15 @@ class Scope:
     def covers_time(self, stamp_ns: int) -> bool:
         until_ns = math.inf if self.until_ns is None else self.until_ns
         return (self.since_ns or 0) <= stamp_ns <= until_ns
+
+    def heights_in(self, scene_map: SceneMap) -> tuple[float, float]:
+        """Return the heights between which a region's storey lies. An area has every storey."""
+        scene = scene_map.snapshot()
+        if self.region_name not in scene.regions:
+            return _EVERY_HEIGHT_M
+        index = scene.storey_of_region(self.region_name)
+        edges_m = [-math.inf, *(z_m - _FLOOR_SLACK_M for z_m in scene.floors_m[1:]), math.inf]
+        return edges_m[index], edges_m[index + 1]
 
     def place_in(self, scene_map: SceneMap) -> shapely.Geometry | None:
         """Return the outline on the floor plan, or None if every place is meant."""
@@ -126,17 +137,23 @@ def forget(
 def _plan(path: Path, scope: Scope) -> Erasure:
     with frozen_copy(path) as scene_map, closing(AgentMemory(path)) as memory:
         keyframes, place = scene_map.keyframes, scope.place_in(scene_map)
+        low_m, high_m = scope.heights_in(scene_map)
         keyframe_ids = {
             keyframe_id
             for keyframe_id, view in keyframes.views.items()
             if scope.covers_time(view.stamp_ns)
             and (place is None or _may_show(keyframes, keyframe_id, place))
+            and _reaches(keyframes, keyframe_id, low_m, high_m)
         }
         tracks = [
             track
             for track in scene_map.tracks.values()
             if track.keyframe_ids <= keyframe_ids
-            or (not scope.has_span and _lies_in(place, [track.center.tolist()]))
+            or (
+                not scope.has_span
+                and low_m <= track.center[2] < high_m
+                and _lies_in(place, [track.center.tolist()])
+            )
         ]
         objects = [scene_map.objects[track.object_id] for track in tracks]
         object_ids = {name for item in objects for name in (item.object_id, *item.former_ids)}
@@ -181,6 +198,17 @@ def _may_show(keyframes: Keyframes, keyframe_id: int, place: shapely.Geometry) -
     return bool(shapely.intersects(place, lines).any())
 
 
+def _reaches(keyframes: Keyframes, keyframe_id: int, low_m: float, high_m: float) -> bool:
+    """Return whether the camera, or something that it measured, is between two heights."""
+    if low_m <= keyframes.view(keyframe_id).pose.position[2] < high_m:
+        return True
+    heights_m = keyframes.depth(keyframe_id).heights_m()
+    # The ceiling of the storey below is no part of this one.
+    return bool(
+        np.any((heights_m >= low_m + 2 * _FLOOR_SLACK_M) & (heights_m < high_m - _FLOOR_SLACK_M))
+    )
+
+
 def _lies_in(place: shapely.Geometry | None, points: Iterable[Sequence[float]]) -> bool:
     return any(shapely.intersects_xy(place, point[0], point[1]) for point in points)
 
@@ -195,6 +223,7 @@ def _is_about(episode: Episode, place: shapely.Geometry | None, scope: Scope) ->
         return True
     answer = json.loads(episode.answer_json)
     points = [evidence["center_3d"] for evidence in answer.get("evidence", ())]
+    points += answer.get("route", ())
     if answer.get("observer"):
         points.append(answer["observer"]["stand_at"])
     return _lies_in(place, points)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Protocol
 
-from s_agent_ros.geometry.arrays import Floats, Pixels
+from s_agent_ros.geometry.arrays import Floats, Mask
 from s_agent_ros.memory.scene.floor_map import FloorMap
 from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.objects import SceneObject
@@ -26,8 +26,8 @@ class Archive(Protocol):
     def surface_points(self, bounds: Floats) -> Floats:
         """Return the points of the surface map between a low and a high corner."""
 
-    def pixels(self, item: SceneObject) -> dict[str, Pixels]:
-        """Return the colours inside an object's masks in its best views, as N x 3 by view."""
+    def masks(self, item: SceneObject) -> dict[int, Mask]:
+        """Return the masks that depth gave an object, on the depth grid, by keyframe id."""
 
     def hits(self, word: str) -> WordHits:
         """Score a word against the detector's stored boxes, with no label check."""

@@ -24,7 +24,7 @@ OCCUPIED = 100
 CELL_M = 0.05
 LAYER_M = 0.1
 LAYERS = 32
-PERSON_HEIGHT_M = 1.9
+PERSON_HEIGHT_M = 1.8
 """What is lower than this counts as an obstacle where no robot's height is given."""
 
 _MAX_CELLS_PER_SIDE = 1500

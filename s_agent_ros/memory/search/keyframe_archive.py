@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 
 from s_agent_ros.errors import InputError, ModelError
-from s_agent_ros.geometry.arrays import Floats, Pixels
+from s_agent_ros.geometry.arrays import Floats, Mask
 from s_agent_ros.memory.config import MemoryConfig
 from s_agent_ros.memory.labelling.object_updater import ObjectUpdater, with_fitted_box
 from s_agent_ros.memory.scene.floor_map import FloorMap
@@ -31,7 +31,6 @@ from s_agent_ros.perception.observation import SearchModels
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
 
 _VIEWS_COMPARED_WITH_A_DESCRIPTION = 3
-_VIEWS_READ_FOR_COLOR = 8
 _SEARCH_ATTEMPTS = 3
 
 
@@ -78,17 +77,12 @@ class KeyframeArchive:
     def surface_points(self, bounds: Floats) -> Floats:
         return surface_voxels(self.keyframes(), bounds).points
 
-    def pixels(self, item: SceneObject) -> dict[str, Pixels]:
-        keyframes = self.keyframes()
-        best_views = {clue.view for clue in item.visual_clues[:_VIEWS_READ_FOR_COLOR]}
+    def masks(self, item: SceneObject) -> dict[int, Mask]:
         return {
-            view_name(sighting.keyframe_id): keyframes.grid_color(sighting.keyframe_id)[
-                sighting.mask
-            ]
+            sighting.keyframe_id: sighting.mask
             for track in self._reader.tracks(item.object_id)
             for sighting in track.sightings
-            if view_name(sighting.keyframe_id) in best_views
-            and keyframes.is_intact(sighting.keyframe_id)
+            if not sighting.is_placed
         }
 
     def hits(self, word: str) -> WordHits:

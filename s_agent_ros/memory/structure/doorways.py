@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import scipy
+import shapely
 
 from s_agent_ros.geometry.arrays import Floats, Mask
 from s_agent_ros.memory.scene.floor_map import CELL_M, LAYER_M, FloorMap, layer_bits
@@ -46,7 +47,7 @@ def find_doorways(walls: Sequence[Wall], columns: Columns, floor: FloorMap) -> l
             if doorway and _is_passable(doorway, floor):
                 doorway = _between_jambs(doorway, columns, tree)
                 if _widens(doorway, is_closed, floor):
-                    found.append(replace(doorway, height_m=_lintel_m(doorway, floor)))
+                    found.append(doorway)
 
     distinct: list[Doorway] = []
     middles = np.zeros((0, 2))
@@ -54,7 +55,18 @@ def find_doorways(walls: Sequence[Wall], columns: Columns, floor: FloorMap) -> l
         if np.all(np.hypot(*(middles - doorway.middle).T) > _SAME_DOORWAY_M):
             distinct.append(doorway)
             middles = np.vstack([middles, doorway.middle])
-    return distinct
+
+    # A corridor also widens where doors face each other, but not once those are closed.
+    confirmed = []
+    for doorway in distinct:
+        others = [
+            other
+            for other, middle in zip(distinct, middles, strict=True)
+            if other is not doorway and np.hypot(*(middle - doorway.middle)) < 2 * _MAX_WIDTH_M
+        ]
+        if _widens(doorway, is_closed, floor, others):
+            confirmed.append(replace(doorway, height_m=_lintel_m(doorway, floor)))
+    return confirmed
 
 
 def _opening(
@@ -105,10 +117,16 @@ def _is_passable(doorway: Doorway, floor: FloorMap) -> bool:
     return bool(np.mean(is_open & is_clear) >= _MIN_OPEN_SHARE)
 
 
-def _widens(doorway: Doorway, is_closed: Mask, floor: FloorMap) -> bool:
+def _widens(
+    doorway: Doorway, is_closed: Mask, floor: FloorMap, closed: Sequence[Doorway] = ()
+) -> bool:
     across = np.outer([1, -1], doorway.end - doorway.start) / doorway.width_m
-    return all(
-        floor.grid.free_runs_m(is_closed, doorway.middle + step, across, 2 * _MAX_WIDTH_M).sum()
-        > doorway.width_m + _MIN_WIDENING_M
-        for step in np.outer([_SIDE_STEP_M, -_SIDE_STEP_M], doorway.normal)
-    )
+    for start in doorway.middle + np.outer([_SIDE_STEP_M, -_SIDE_STEP_M], doorway.normal):
+        runs_m = floor.grid.free_runs_m(is_closed, start, across, 2 * _MAX_WIDTH_M)
+        rays = shapely.linestrings([(start, start + 2 * _MAX_WIDTH_M * way) for way in across])
+        for other in closed:
+            hits = shapely.intersection(rays, other.line.buffer(CELL_M))
+            runs_m = np.fmin(runs_m, shapely.distance(shapely.Point(start), hits))
+        if runs_m.sum() <= doorway.width_m + _MIN_WIDENING_M:
+            return False
+    return True

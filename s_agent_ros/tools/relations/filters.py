@@ -145,8 +145,10 @@ class RelationTool(Tool, use_attribute_docstrings=False):
     def describe_relation(self, relation: Relation, workspace: Workspace) -> str:
         """Return the relation in words, such as 'next to sofa_1'."""
         groups = (ids_of(workspace.placed([name])) or [f"any {name}"] for name in self.anchors)
+        if self.anchors == (WALL,):
+            groups = (["a wall"] for _ in self.anchors)
         separator = " and " if relation == "between" else " or "
-        others = separator.join(listed(ids).replace(", ", " or ") for ids in groups)
+        others = separator.join(listed(ids, separator=" or ") for ids in groups)
         if self.anchor_count != _ANY_ANCHOR:
             least, most = self.anchor_count
             number = f"{least} or more" if most is None else f"{least} to {most}"

@@ -58,7 +58,8 @@ class Passage(NamedTuple):
         """Return words for what it lies between, and those of its sides that are objects."""
         owners = [owners_of(end[None], self.floor, height_m, workspace)[:1] for end in self.ends]
         names = (found[0].object_id if found else "a wall or an unnamed thing" for found in owners)
-        return f"between {' and '.join(names)}", [item for found in owners for item in found]
+        words = " and ".join(names) if any(owners) else "walls or unnamed things"
+        return f"between {words}", [item for found in owners for item in found]
 
 
 def owners_of(

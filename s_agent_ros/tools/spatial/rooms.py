@@ -170,6 +170,11 @@ class Rooms(Tool, use_attribute_docstrings=False):
 
     def _size(self, region: Region, workspace: Workspace) -> Result:
         room = region.room
+        if room and region.clues:
+            raise GapError(
+                f"The {region.name} is a part of {room.label}, which has {room.area_m2:.1f} m² in all.",
+                f"Ask about {room.room_id}, or draw the part with `s-agent edit region`.",
+            )
         outline = room.outline if room else region.shape
         corners = shapely.get_coordinates(shapely.oriented_envelope(outline))
         short_m, long_m = np.sort(np.linalg.norm(np.diff(corners[:3], axis=0), axis=1))

@@ -6,7 +6,7 @@ from s_agent_ros.agent.offline import open_agent
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.scene.floor_map import FREE, OCCUPIED, UNSEEN
 from s_agent_ros.memory.storage.writer import open_map
-from s_agent_ros.memory.structure.floor_mapping import build_floor_map
+from s_agent_ros.views.plans import plans_of
 from s_agent_ros.settings import Settings
 
 WALLS = [
@@ -24,15 +24,13 @@ def turning_around(angles_deg):
 
 
 def state_at(floor, x, y):
-    rows, columns, _, on_grid = floor.indices(np.array([[x, y, 0]]))
-    return floor.cells[rows, columns].item() if on_grid else UNSEEN
+    return floor.grid.sample(floor.cells(), np.array([x, y]), UNSEEN)
 
 
 def test_a_half_seen_room_has_free_occupied_and_unseen_floor(tmp_path, vocabulary):
     world = BlockWorld(SUITCASE, *WALLS)
     path = build(tmp_path / "map.db", world, turning_around([-40, -20, 0, 20, 40]), vocabulary)
-    with open_map(path, create=True) as scene_map:
-        floor = build_floor_map(scene_map.keyframes, scene_map.snapshot().floor_z_m)
+    floor = floor_of(path)
     assert [state_at(floor, *spot) for spot in [(0.6, 0), (1.2, 0), (-1, 0)]] == [
         FREE,
         OCCUPIED,
@@ -54,7 +52,7 @@ def test_the_area_of_a_room_seen_all_round(tmp_path, vocabulary):
 
 def floor_of(path):
     with open_map(path) as scene_map:
-        return build_floor_map(scene_map.keyframes, 0)
+        return plans_of(scene_map.snapshot(), scene_map.keyframes)[0].floor
 
 
 def test_a_thin_pole_that_nothing_detects_is_an_obstacle_until_it_is_gone(tmp_path, vocabulary):
@@ -77,11 +75,11 @@ def test_a_floor_that_a_tilted_pose_raises_is_no_obstacle(tmp_path, vocabulary):
         pose=lambda frame: frame.pose @ tilt,
     )
     floor = floor_of(path)
-    assert (floor.area_m2(OCCUPIED), floor.area_m2(FREE) > 5) == (0, True)
+    assert (floor.area_m2(floor.is_occupied()), floor.area_m2(floor.is_ground) > 5) == (0, True)
 
 
 @pytest.mark.parametrize("distance_m", [2e3, 1e6])
 def test_a_stray_pose_does_not_coarsen_the_grid(distance_m, tmp_path, vocabulary):
     poses = [*turning_around([-20, 20]), Pose.looking_at((distance_m, 0, 1.3), (0, 0, -distance_m))]
     floor = floor_of(build(tmp_path / "map.db", BlockWorld(SUITCASE, *WALLS), poses, vocabulary))
-    assert (floor.cell_m, state_at(floor, 1.2, 0)) == (0.05, OCCUPIED)
+    assert (floor.grid.cell_m, state_at(floor, 1.2, 0)) == (0.05, OCCUPIED)

@@ -24,9 +24,11 @@ from s_agent_ros.agent.language.symbols import HAVING_WORDS, Token
 from s_agent_ros.tools.relations.filters import Relation
 from s_agent_ros.tools.relations.sectors import Sector
 from s_agent_ros.tools.spatial.measure import Threshold
+from s_agent_ros.tools.workspace import is_point_name
 
 # A stated distance is taken to be right within this share.
 _DISTANCE_TOLERANCE_SHARE = 0.05
+_AT_POINT_M = 0.1
 _OPPOSITE_THRESHOLDS: dict[Threshold, Threshold] = {
     "more": "no_more",
     "no_more": "more",
@@ -66,6 +68,8 @@ class ConditionRules(SizeRules):
 
     def related(self, word: Token, anchor: NounPhrase = UNSTATED) -> Condition:
         relation = "on" if word.kind == "SITTING" else word.value
+        if word.text == "at" and is_point_name(anchor.words):
+            return Condition("within", (anchor,), within_m=_AT_POINT_M, as_worded="at")
         if relation == "far":
             return Condition("near", (anchor,), negate=True, as_worded="far")
         return Condition(cast(Relation, relation), (anchor,), as_worded=word.text)

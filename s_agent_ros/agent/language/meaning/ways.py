@@ -135,11 +135,7 @@ class WayRules(PhraseRules):
         """Read 'How much room is there between the desk and the sofa?'."""
         ends = tuple(parts_of_type(NounPhrase, parts))
         require(len(ends) == 2 or ends[0].is_plural)
-        require(
-            "exists" not in self.flags
-            or self.has("WHICH", "_HOW", "DIM")
-            or "how much" in self.tokens[0].text
-        )
+        require("exists" not in self.flags or self._asks_how_much)
         word = find_token("DIM", parts)
         require(word is None or word.value == "width")
         is_gap = any(token.kind == "_GAP" for token in self.tokens)
@@ -176,9 +172,13 @@ class WayRules(PhraseRules):
         require(phrase != ASKER and not phrase.is_plural and phrase.article != "a")
         return ClearanceQuery((phrase,), "blocked")
 
+    @property
+    def _asks_how_much(self) -> bool:
+        return self.has("WHICH", "DIM") or self.tokens[0].text.startswith("how much")
+
     def _passing_load(self, parts: tuple[Any, ...]) -> Load:
         # 'Go between the tables' is a request that no route can follow.
-        require(self.flags.keys() & {"polar", "exists"})
+        require(self.flags.keys() & {"polar", "exists"} and not self._asks_how_much)
         load = first_of_type(Load, parts) or Load()
         if load.thing and load.thing.article == "a":
             self.rejection_reason = f"Give the size of the {load.thing.words}, as in '70 cm wide'."
