@@ -8,13 +8,12 @@ import pytest
 GAP_PATTERNS = {
     "not_understood": r"The question was not understood",
     "needs_judgement": r".* it takes judgement",
-    "needs_rooms_or_walls": r".* the map holds no walls or people",
-    "needs_free_space": r".*(routes are not planned|free space is not measured|seats are free)",
+    "needs_rooms_or_walls": r".*(the map holds no people|holds no walls|No room is known)",
     "no_such_object": r"No (?P<about>.+) was found",
     "unconfirmed_object": r"No (?P<about>.+) is confirmed",
     "unverified_description": r"(Nothing called|The map does not tell) '(?P<about>[^']+)'",
     "ambiguous": r"'(?P<about>[^']+)' fits \d+ objects",
-    "no_named_region": r"(It is in|The map has) no named region\. ?(?P<about>\w*)",
+    "no_named_region": r"(?P<about>\w*).* (is in|map has) no named region",
 }
 
 

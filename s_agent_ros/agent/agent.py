@@ -61,7 +61,7 @@ class Agent:
 
     def use_vocabulary(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = self.archive.vocabulary = vocabulary
-        self._setup_digest = answer_reuse.setup_digest(self._config, vocabulary)
+        self._setup_digest = answer_reuse.setup_digest(self._config, vocabulary, self._robot)
 
     def ask(
         self,

@@ -12,6 +12,7 @@ from s_agent_ros.geometry.arrays import Segment
 from s_agent_ros.memory.scene.clock import VISIT_GAP_NS
 from s_agent_ros.memory.storage.agent_memory import Episode
 from s_agent_ros.tools.evidence.absence import doubtful_objects
+from s_agent_ros.tools.robot import Robot
 from s_agent_ros.tools.wording.names import ANY_CLASS
 from s_agent_ros.tools.workspace import CLOCK, OBSERVER, Workspace
 from s_agent_ros.vocabulary.vocabulary import Vocabulary
@@ -30,12 +31,12 @@ class AnswerContext(BaseModel):
     """A hash of the state that the answer depends on. If it is empty, there is no reuse."""
 
 
-def setup_digest(config: PlannerConfig, vocabulary: Vocabulary) -> str:
-    """Hash the version, the planner's settings and the vocabulary.
+def setup_digest(config: PlannerConfig, vocabulary: Vocabulary, robot: Robot) -> str:
+    """Hash the version, the planner's settings, the vocabulary and the robot's size.
 
     An upgrade may correct an answer, so an answer that another version stored is never reused.
     """
-    return hashlib.sha256(repr((__version__, config, vocabulary)).encode()).hexdigest()
+    return hashlib.sha256(repr((__version__, config, vocabulary, robot)).encode()).hexdigest()
 
 
 def context_of(

@@ -63,7 +63,8 @@ def route_command(
 
 def _storey_line(storey: Storey) -> str:
     ceiling = f"ceiling {storey.ceiling_m:.2f} m" if storey.ceiling_m else "ceiling not seen"
-    return f"{storey.storey_id}: floor at z = {storey.floor_z_m:.2f} m, {ceiling}, {len(storey.walls)} walls"
+    floor = f"floor at z = {round(storey.floor_z_m, 2) + 0:.2f} m"
+    return f"{storey.storey_id}: {floor}, {ceiling}, {len(storey.walls)} walls"
 
 
 def _room_line(room: Room) -> str:

@@ -133,7 +133,7 @@ class SceneMap:
             offsets = (feet - point) * (1, 1, _ANCHOR_HEIGHT_WEIGHT)
             nearest_id = keyframe_ids[np.linalg.norm(offsets, axis=1).argmin()]
             old = views[nearest_id].pose
-            return poses.get(nearest_id, old).apply(old.apply_inverse(point))
+            return (poses.get(nearest_id, old) @ old.inverse()).apply(point)
 
         if views and self.properties.anchors:
             self.set_properties(anchors=moved_anchors(self.properties.anchors, move))

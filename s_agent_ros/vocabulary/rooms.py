@@ -3,6 +3,8 @@
 from functools import cache
 from pathlib import Path
 
+from pydantic import Field
+
 from s_agent_ros.support.user_files import StrictModel, read_yaml
 
 CORRIDOR = "corridor"
@@ -13,7 +15,7 @@ class RoomKind(StrictModel):
     """One kind of room, such as the kitchen."""
 
     synonyms: tuple[str, ...] = ()
-    clues: dict[str, float] = {}
+    clues: dict[str, float] = Field(default_factory=dict)
     """For each class, the probability that a room which holds one is of this kind."""
 
 

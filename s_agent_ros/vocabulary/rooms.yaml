@@ -3,7 +3,7 @@
 kinds:
   kitchen:
     synonyms: [kitchenette, kitchen area, galley]
-    clues: {stove: 0.9, oven: 0.85, dishwasher: 0.85, range hood: 0.85, refrigerator: 0.7, microwave: 0.55, toaster: 0.5, dish rack: 0.5, kettle: 0.4, coffee machine: 0.35, counter: 0.3, sink: 0.3}
+    clues: {stove: 0.9, oven: 0.85, dishwasher: 0.85, range hood: 0.85, refrigerator: 0.7, microwave: 0.45, toaster: 0.45, dish rack: 0.45, kettle: 0.4, coffee machine: 0.35, counter: 0.3, sink: 0.3}
   bedroom:
     synonyms: [bed room]
     clues: {bed: 0.9, crib: 0.8, nightstand: 0.5, wardrobe: 0.35}

@@ -96,7 +96,7 @@ def test_a_dead_server_ends_in_failure_notes_and_a_gap(s_agent, tmp_path):
         (tmp_path / "config.yaml").write_text(config)
         options = "--map", tmp_path / "map.db", "--config", tmp_path / "config.yaml", "--json"
         assert s_agent("ask", *options, "How long is the sofa?").status == 0
-        outcome = s_agent("ask", *options, "Would the sofa fit in a van?")
+        outcome = s_agent("ask", *options, "Is the sofa comfortable?")
     assert outcome.status == 3
     notes = [step["failure_note"] for step in json.loads(outcome.out)["steps"][-3:]]
     assert all("cannot be reached" in note for note in notes)

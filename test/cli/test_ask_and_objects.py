@@ -54,7 +54,7 @@ def test_the_json_answer_has_the_documented_fields(s_agent, room):
     answer = json.loads(s_agent("ask", "--map", room, QUESTION, "--json", "--planner", "rules").out)
     assert " ".join(answer) == (
         "status text value unit uncertainty confidence evidence relation observer assumptions "
-        "gap mitigation understood_as steps"
+        "gap mitigation understood_as goal route steps"
     )
     assert " ".join(answer["evidence"][0]) == "object_id class center_3d source"
     assert " ".join(answer["steps"][0]) == (

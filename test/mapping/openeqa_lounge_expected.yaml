@@ -24,12 +24,12 @@
 12: {gap: [no_such_object], about: bag}
 13: {gap: [no_such_object, not_understood]}
 14: {gap: [not_understood]}
-15: {gap: [needs_free_space]}
+15: {gap: [not_understood]}
 16: {gap: [needs_rooms_or_walls]}
 17: {gap: [needs_judgement]}
 18: {gap: [needs_judgement, not_understood]}
 19: {value: false}
-20: {gap: [needs_free_space]}
+20: {gap: [not_understood]}
 21: {gap: [needs_rooms_or_walls, needs_judgement]}
 22: {gap: [needs_judgement, not_understood]}
 23: {gap: [needs_judgement, not_understood]}
@@ -42,7 +42,7 @@
 30: {gap: [needs_judgement]}
 31: {gap: [not_understood]}
 32: {gap: [needs_rooms_or_walls]}
-33: {gap: [needs_free_space]}
+33: {gap: [not_understood]}
 34: {gap: [needs_rooms_or_walls]}
 35: {gap: [no_such_object], about: painting}
 36: {gap: [no_such_object], about: piano}
@@ -166,7 +166,7 @@
 137: {gap: [no_such_object], about: tape}
 138: {gap: [no_such_object], about: desk}
 139: {gap: [needs_rooms_or_walls, not_understood]}
-140: {gap: [needs_free_space]}
+140: {gap: [not_understood]}
 141: {gap: [needs_rooms_or_walls, needs_judgement]}
 142: {gap: [needs_rooms_or_walls, needs_judgement]}
 143: {gap: [ambiguous], about: pot}

@@ -17,7 +17,7 @@ from block_world import build, orbit
 from camera_rig import ROOM
 from geometry_msgs.msg import PoseStamped
 from manual import examples
-from nav_msgs.msg import OccupancyGrid
+from nav_msgs.msg import OccupancyGrid, Path
 from rcl_interfaces.srv import DescribeParameters, ListParameters, SetParameters
 from rclpy.action import ActionClient
 from rclpy.parameter import Parameter
@@ -132,7 +132,7 @@ def test_finding_and_calling_tools(imported, client, listener):
     assert "unknown key 'path'" in client.call_tool("bev", path="/etc/passwd").gap
     broken = listener().call(CallTool, "/s_agent/call_tool", name="count", arguments_json="{")
     assert "Invalid JSON" in broken.answer.gap
-    assert "No floor is known to be free" in client.approach("sofa").message
+    assert "holds no walls or floor" in client.approach("sofa").message
 
 
 def test_a_namespace_holds_every_name(imported, listener):
@@ -296,6 +296,17 @@ def test_the_example_sends_nav2_to_the_sofa(mapped, client, listener):
     assert "standoff_m" in client.approach("sofa", standoff_m=math.nan).message
 
 
+def test_a_request_to_go_gives_a_goal_and_a_path(mapped, client, listener):
+    answer = client.ask("Take me to the sofa.")
+    end, goal = answer.route.poses[-1].pose.position, answer.goal.pose.position
+    assert (end.x, end.y) == pytest.approx((goal.x, goal.y), abs=0.01)
+    assert (answer.goal.header.frame_id, answer.route.header.frame_id) == ("map", "map")
+    routes = listener().hear(Path, "/s_agent/route")
+    wait_for(lambda: routes and routes[-1].poses == answer.route.poses)
+    assert client.approach("sofa").route.poses
+    assert not client.ask("How tall is the sofa?").route.poses
+
+
 @pytest.mark.smoke
 def test_a_late_rviz_gets_everything_and_what_is_removed_goes_away(mapped, client, listener):
     answer = client.ask("How far is the sofa from the chair?")
@@ -306,6 +317,7 @@ def test_a_late_rviz_gets_everything_and_what_is_removed_goes_away(mapped, clien
             "markers": MarkerArray,
             "answer_markers": MarkerArray,
             "camera_path": MarkerArray,
+            "structure": MarkerArray,
             "object_clouds": PointCloud2,
             "floor_map": OccupancyGrid,
             "keyframe_image": Image,

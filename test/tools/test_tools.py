@@ -28,8 +28,9 @@ def test_the_registry_holds_the_method_s_tools_by_level():
     levels = [{name for name, tool in TOOLS.items() if tool.level == level} for level in (1, 2, 3)]
     assert levels == [
         {"keyframe", "detect", "vlm_ground", "depth"},
-        {"metric_3d", "camera_pose", "bev"},
-        {"count", "measure", "relpos", "vis_orient", "obj_view", "history"},
+        {"metric_3d", "camera_pose", "bev", "structure"},
+        {"count", "measure", "relpos", "vis_orient", "obj_view", "history", "color", "door_state"}
+        | {"rooms", "route", "clearance", "placement", "seats", "next_view", "trail"},
     ]
 
 

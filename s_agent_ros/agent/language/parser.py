@@ -30,7 +30,7 @@ _MAX_OPENING_WORDS = 2
 # The rules cannot answer a question with one of these symbols. Each has its reason and advice.
 _REFUSALS = {
     "PLACE": (
-        "the map holds no people, and no such place",
+        "the map holds no people, and cannot use that place here",
         "Name an object there, as in 'near the sink', or a region with `s-agent edit`.",
     ),
     "JUDGEMENT": (
@@ -40,7 +40,8 @@ _REFUSALS = {
 }
 _GENERAL_ADVICE = (
     "Ask one thing at a time about a count, a size, a distance, a direction, a place, a room, a "
-    "route or a relation, as in 'How far is the sofa from the sink?', or configure the model planner."
+    "route or a relation, as in 'How far is the sofa from the sink?', or configure the model "
+    "planner."
 )
 
 

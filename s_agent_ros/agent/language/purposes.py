@@ -6,7 +6,10 @@ from s_agent_ros.tools.wording.names import Names
 
 PURPOSE_NOTE_PREFIX = "It is taken to need"
 
-_THING = r"(?:it|this|that|these|them|something|(?:an?|my|our|your|the|this|these|some) (?:\w+ ){0,1}?\w+)"
+_THING = (
+    r"(?:it|this|that|these|them|something"
+    r"|(?:an?|my|our|your|the|this|these|some) (?:\w+ ){0,1}?\w+)"
+)
 # Each activity has the classes that serve it. The first that the map holds is meant.
 _CLASSES_BY_ACTIVITY = {
     r"sit(?: down)?|(?:have|take) a seat|rest my (?:feet|legs)": ("free seat",),
@@ -14,18 +17,22 @@ _CLASSES_BY_ACTIVITY = {
     r"(?:wash|rinse|clean) (?:my|our|your) (?:hands|face)|wash up|(?:wash|do) the dishes"
     r"|rinse(?: out)? {thing}(?: out)?": ("sink", "faucet"),
     r"(?:get|drink) (?:some |a glass of |a drink of )?water|(?:re)?fill(?: up)? "
-    r"(?:an?|my|the|this) (?:water )?(?:bottle|glass|kettle|jug)(?: up)?": ("water dispenser", "drinking fountain", "sink", "faucet"),
+    r"(?:an?|my|the|this) (?:water )?(?:bottle|glass|kettle|jug)(?: up)?":
+        ("water dispenser", "drinking fountain", "sink", "faucet"),
     r"write(?: with)?": ("pen",),
     r"water (?:the|my) plants": ("watering can",),
     r"dry (?:my|our|your) hands": ("towel", "paper towel roll"),
     r"(?:throw|toss|chuck) (?:{thing} (?:away|out)|(?:away|out) (?:{thing}|rubbish|trash|garbage))"
     r"|(?:dispose of|get rid of|bin) {thing}": ("trash can",),
-    r"(?:re)?charge(?: up| {thing})?|plug (?:in(?: {thing})?|{thing} in)": ("power outlet", "power strip"),
-    r"(?:heat|warm) (?:up {thing}|{thing} up|{thing})|reheat {thing}": ("microwave", "oven", "stove"),
+    r"(?:re)?charge(?: up| {thing})?|plug (?:in(?: {thing})?|{thing} in)":
+        ("power outlet", "power strip"),
+    r"(?:heat|warm) (?:up {thing}|{thing} up|{thing})|reheat {thing}":
+        ("microwave", "oven", "stove"),
     r"cook(?: {thing})?": ("stove", "oven"),
     r"keep (?:{thing}|\w+) (?:cold|cool)|(?:chill|refrigerate) {thing}": ("refrigerator",),
     r"(?:get|make|have|grab) (?:an? (?:cup of )?|some )?(?:coffee|espresso)": ("coffee machine",),
-    r"(?:get|make|have) (?:an? (?:cup of )?|some )?(?:tea|hot drink|hot water)|boil (?:some )?water": ("kettle", "coffee machine"),
+    r"(?:get|make|have) (?:an? (?:cup of )?|some )?(?:tea|hot drink|hot water)"
+    r"|boil (?:some )?water": ("kettle", "coffee machine"),
     r"print(?: {thing})?|(?:get|have) {thing} printed|make (?:a copy|copies)": ("printer",),
     r"hang(?: up)? (?:my|a|the|this) (?:coat|jacket)(?: up)?": ("coat rack",),
     r"work(?: on (?:a|my) laptop)?": ("desk", "table"),

@@ -15,9 +15,10 @@ _COORDINATE = r"([-\u2212]?\d*\.?\d+)"
 # Each way to write a point gives its x, its y and perhaps its z.
 _POINTS = [
     rf"[(\[] ?{_COORDINATE} ?[,;] ?{_COORDINATE}(?: ?[,;] ?{_COORDINATE})? ?[)\]]",
-    rf"\(?\bx ?[=:]? ?{_COORDINATE},? (?:and )?y ?[=:]? ?{_COORDINATE}(?:,? z ?[=:]? ?{_COORDINATE})?\)?",
+    rf"\(?\bx ?[=:]? ?{_COORDINATE},? (?:and )?y ?[=:]? ?{_COORDINATE}"
+    rf"(?:,? z ?[=:]? ?{_COORDINATE})?\)?",
 ]
-_BEFORE_POINT = r"(?:(?:the )?(?:point|position|location|spot|coordinates?) )?"
+_BEFORE_POINT = r"(?:(?:the )?(?:point|position|location|spot|coordinates?|(?:floor|ground) at) )?"
 _HEARSAY = (
     r"(?:i|we|s?he|they|someone|(?:my|the) \w+) "
     r"(?:says|said|thinks?|thought|told me|claims|heard) (?:that )?"
@@ -129,14 +130,16 @@ _REWRITES = [
     (r"(?<=how much )of (the [\w ]+?) is (?:free|clear|empty)\b", r"free space is on \1"),
     (
         rf"^(?:(?:what|which)(?: {_PARTS})?|where) (?:of (?P<room>the \w+) )?(?:have|has|did) "
-        rf"(?:not (?:you|we|the robot)|(?:you|we|the robot) not|not been) (?:yet )?(?:{_SEEN}|been)(?: yet)?\b",
+        rf"(?:not (?:you|we|the robot)|(?:you|we|the robot) not|not been) (?:yet )?"
+        rf"(?:{_SEEN}|been)(?: yet)?\b",
         r"unseenareas \g<room>",
     ),
     (
         rf"^(?:(?:what|which)(?: {_PARTS})?|(?:is|are) there any(?:where| {_PARTS})) "
         rf"(?:of (?P<room>the \w+) )?(?:(?:is|are|remains?) )?(?:still |left )?"
         rf"(?:un{_SEEN}|to (?:explore|map|scan|see))\b|^(?:where|what) are (?:the|your) "
-        rf"(?:blind spots|un{_SEEN} {_PARTS})|^(?:is|are) there any (?:blind spots?|un{_SEEN} {_PARTS})",
+        rf"(?:blind spots|un{_SEEN} {_PARTS})"
+        rf"|^(?:is|are) there any (?:blind spots?|un{_SEEN} {_PARTS})",
         r"unseenareas \g<room>",
     ),
     (r"^is the map (?:of (the \w+) )?complete\b", r"unseenareas \1"),

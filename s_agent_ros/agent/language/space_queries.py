@@ -10,7 +10,7 @@ from s_agent_ros.tools.wording.units import Unit
 
 @dataclass(frozen=True)
 class Load:
-    """What is to pass, or to be put down: an object, or a stated size. By default it is the robot."""
+    """What is to pass or to be put down: an object, a stated size, or by default the robot."""
 
     thing: NounPhrase | None = None
     width_m: float | None = None

@@ -9,7 +9,8 @@ from s_agent_ros.agent.language.spelling import correct_spelling
 from s_agent_ros.tools.wording.names import Names
 
 _WORD = re.compile(
-    r"\(-?[\d.]+(?:, -?[\d.]+){1,2}\)|kf[_ ]?\d+|(?<![\w.])-?\d*\.\d+|(?<![\w)])-\d+|\d+(?:\.\d+)?|'s\b|[^\W\d_]+"
+    r"\(-?[\d.]+(?:, -?[\d.]+){1,2}\)"
+    r"|kf[_ ]?\d+|(?<![\w.])-?\d*\.\d+|(?<![\w)])-\d+|\d+(?:\.\d+)?|'s\b|[^\W\d_]+"
     # A sign such as '%' is a word too, unless it only decorates the end of the question.
     r"|#|(?<=\d)['\"]|[^\w\s.,;:!?()\[\]'\"/*\u2010-\u201f-](?=.*[\w?])"
 )

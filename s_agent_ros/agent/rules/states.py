@@ -6,10 +6,11 @@ from s_agent_ros.agent.language.queries import Condition, NotUnderstoodError
 from s_agent_ros.agent.rules.conversation import Referents
 from s_agent_ros.tools.result import ids_of
 from s_agent_ros.tools.space.doors import is_door
+from s_agent_ros.tools.space.tops import is_seat
 from s_agent_ros.tools.spatial.clearance import Clearance
 from s_agent_ros.tools.spatial.door_state import DoorState
 from s_agent_ros.tools.spatial.placement import Placement
-from s_agent_ros.tools.spatial.seats import Seats, is_seat
+from s_agent_ros.tools.spatial.seats import Seats
 from s_agent_ros.tools.tool import Tool
 from s_agent_ros.tools.workspace import Workspace, is_point
 

@@ -14,12 +14,24 @@ from s_agent_ros.vocabulary.rooms import CORRIDOR
 
 # Each piece has a class, a width along its wall, a depth and a height, in metres.
 _FURNITURE = {
-    "kitchen": [("refrigerator", 0.65, 0.65, 1.8), ("stove", 0.6, 0.6, 0.9), ("table", 1.2, 0.8, 0.75)],
-    "bedroom": [("bed", 2.0, 1.4, 0.55), ("wardrobe", 1.5, 0.6, 2.0), ("nightstand", 0.45, 0.4, 0.5)],
+    "kitchen": [
+        ("refrigerator", 0.65, 0.65, 1.8),
+        ("stove", 0.6, 0.6, 0.9),
+        ("table", 1.2, 0.8, 0.75),
+    ],
+    "bedroom": [
+        ("bed", 2.0, 1.4, 0.55),
+        ("wardrobe", 1.5, 0.6, 2.0),
+        ("nightstand", 0.45, 0.4, 0.5),
+    ],
     "bathroom": [("toilet", 0.4, 0.7, 0.75), ("bathtub", 1.7, 0.75, 0.55)],
-    "living room": [("sofa", 2.0, 0.9, 0.8), ("bookshelf", 1.0, 0.35, 1.9), ("piano", 1.5, 0.6, 1.2)],
+    "living room": [
+        ("sofa", 2.0, 0.9, 0.8),
+        ("bookshelf", 1.0, 0.35, 1.9),
+        ("piano", 1.5, 0.6, 1.2),
+    ],
     "office": [("desk", 1.4, 0.7, 0.75), ("printer", 0.6, 0.55, 1.0), ("cabinet", 0.9, 0.45, 1.3)],
-}  # fmt: skip
+}
 _DOOR_WIDTHS_M = (0.7, 0.8, 0.9, 1.0, 1.2, 1.5)
 _DOOR_TO_CORNER_M = 0.15
 # Furniture leaves this much free before a door, and this much around the middle of its room.

@@ -79,7 +79,7 @@ class BlockCamera:
     def __init__(self, blocks: Sequence[Block]) -> None:
         self._blocks = blocks
         self._corners = np.array([(block.low, block.high) for block in blocks], np.float32)
-        self._labels = sorted({block.label for block in blocks if block.label})
+        self._labels = sorted({block.label or "wall" for block in blocks})
         self._labelled = [number for number, block in enumerate(blocks) if block.label]
         self._palette = np.full((len(blocks), 3), _GREY, np.uint8)
         for order, number in enumerate(self._labelled):

@@ -106,8 +106,10 @@ def time_floors(
 def _bay() -> TrueStorey:
     """Return four rooms around two crossing corridors, which open to the next bays."""
     end_m, side_m = _BAY_M / 2 - WALL_M, _CORRIDOR_M / 2
-    bars = shapely.box(-end_m, -side_m, end_m, side_m), shapely.box(-side_m, -end_m, side_m, end_m)
-    rooms, doors = [TrueRoom("corridor", shapely.union_all(bars))], []
+    # The corridor along y is listed as two rooms, so that the tour drives into both of its arms.
+    arms = (shapely.box(-side_m, sign * side_m, side_m, sign * end_m) for sign in (1, -1))
+    bars = shapely.box(-end_m, -side_m, end_m, side_m), *arms
+    rooms, doors = [TrueRoom("corridor", bar) for bar in bars], []
     for signs in map(np.array, product((1, -1), repeat=2)):
         corners = shapely.multipoints([signs * (side_m + WALL_M), signs * end_m])
         rooms.append(TrueRoom("office", corners.envelope))

@@ -27,7 +27,7 @@ class PlaceEditor:
         )
 
     def number_rooms_for(self, edit: Edit) -> None:
-        """Store the ids that a reader has shown, if the edit names one. This is its own transaction."""
+        """Store the ids that a reader has shown, if the edit names one, in a transaction."""
         anchors = self._map.properties.anchors
         if any(self.is_room_id(each) and each not in anchors for each in edit.object_ids):
             number_structure(self._map, self._vocabulary)

@@ -71,7 +71,7 @@ class StructureBuilder:
             return (), anchors
         with self._lock:
             for index, storey_id in enumerate(storey_ids(scene.floors_m, anchors)):
-                anchors.setdefault(storey_id, Anchor((0, 0, round(scene.floors_m[index], 3))))
+                anchors.setdefault(storey_id, Anchor((0.0, 0.0, round(scene.floors_m[index], 3))))
                 survey, floor = self._updated(scene, keyframes, index)
                 cached = self._caches[index]
                 cached.storey = cached.storey or self._find(survey, floor, scene, index)

@@ -52,15 +52,6 @@ class SurfaceVoxels:
         """Count for each point the keyframes that saw through it at any time, up to a few."""
         return _count_misses(points, np.zeros(len(points), int), self.empty_views)
 
-    def is_seen_empty(self, points: Floats) -> Mask:
-        """Return the points that some keyframe saw through, and at which no surface is now."""
-        is_empty = self.miss_counts(points) > 0
-        if is_empty.any():
-            origin = np.rint(points[is_empty][0] / self.voxel_m) * self.voxel_m
-            keys = voxel_keys((points[is_empty] - origin).T, self.voxel_m)
-            is_empty[is_empty] = ~np.isin(keys, voxel_keys((self.points - origin).T, self.voxel_m))
-        return is_empty
-
 
 class _Sums(NamedTuple):
     """Voxels that are still being added up."""

@@ -15,8 +15,9 @@ from s_agent_ros.memory.scene.storeys import storey_floors_m, storey_index
 from s_agent_ros.memory.scene.structure import Storey, StoreyPlan
 from s_agent_ros.tools.result import GapError, Picture, Result
 from s_agent_ros.tools.tool import Tool
+from s_agent_ros.tools.wording.names import ANY_CLASS
 from s_agent_ros.tools.wording.scale import NoScaleError
-from s_agent_ros.tools.workspace import Workspace
+from s_agent_ros.tools.workspace import OBSERVER, Workspace
 
 # Undersides this close to the lowest underside are taken to rest on the floor.
 _SAME_FLOOR_M = 0.15
@@ -41,6 +42,8 @@ def storey_of(item: SceneObject, workspace: Workspace) -> int:
 def present_storey(workspace: Workspace) -> int:
     """Return the index of the storey that the observer is on, or that the camera was last on."""
     scene = workspace.scene
+    if len(floors_m(workspace)) > 1:
+        workspace.consulted.add(OBSERVER)
     observer = workspace.standpoint.observer if workspace.standpoint else workspace.given_observer
     if observer:
         return storey_index(floors_m(workspace), observer.stand_at[2])
@@ -56,6 +59,7 @@ def floor_height(item: SceneObject, workspace: Workspace) -> tuple[float, str]:
 def floor_map(index: int, workspace: Workspace) -> FloorMap:
     """Return a storey's floor map, with its confirmed objects' boxes on it."""
     floor_z_m, _ = _floor_height(index, workspace)
+    workspace.consulted.add(ANY_CLASS)
     if workspace.has_images:
         return workspace.archive().floor_map(workspace.scene, index)
     boxes = [item.box for item in workspace.surroundings()]
@@ -75,6 +79,7 @@ def check_has_structure(workspace: Workspace) -> None:
 def storeys(workspace: Workspace) -> tuple[Storey, ...]:
     """Return the storeys with their rooms, walls and doorways, in the order of `floors_m`."""
     check_has_structure(workspace)
+    workspace.consulted.add(ANY_CLASS)
     return workspace.cached("storeys", lambda: workspace.archive().storeys(workspace.scene))
 
 

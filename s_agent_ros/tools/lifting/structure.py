@@ -72,9 +72,17 @@ class Structure(Tool, use_attribute_docstrings=False):
             confidence="medium",
             chosen=tuple(found.values()),
             assumptions=(
-                "Walls and doorways are found in the depth, so glass and dark ones lack.",
+                "Walls and doorways are found in the depth, which misses glass and dark ones.",
             ),
         )
+
+
+def may_reach_wall(item: SceneObject, wall: SceneObject) -> bool:
+    """Tell whether an object may go on beyond its box toward a wall. Its back is seldom seen."""
+    if wall.class_name != WALL or wall.orientation is None:
+        return False
+    axis = np.abs(np.array(wall.orientation) @ item.box.pose.rotation).argmax()
+    return item.is_lower_bound_along(int(axis))
 
 
 def _of_wall(wall: Wall, storey: Storey) -> SceneObject:

@@ -16,7 +16,14 @@ from s_agent_ros.tools.lifting.floor import floor_height, storey_of
 from s_agent_ros.tools.lifting.structure import WALL
 from s_agent_ros.tools.relations import boxes, sides
 from s_agent_ros.tools.relations.orientation import facing_of, front_of, unknown_facing
-from s_agent_ros.tools.relations.regions import CURRENT_REGION, Region, is_storey_name, region_named
+from s_agent_ros.tools.relations.regions import (
+    CURRENT_REGION,
+    DOWNSTAIRS,
+    UPSTAIRS,
+    Region,
+    is_storey_name,
+    region_named,
+)
 from s_agent_ros.tools.relations.sectors import Sector, sector_of
 from s_agent_ros.tools.relations.unseen_floor import least_clearance_m
 from s_agent_ros.tools.result import Confidence, GapError, ids_of, listed
@@ -161,7 +168,7 @@ class RelationTool(Tool, use_attribute_docstrings=False):
             "side": f"to the {''.join(self.choices)} of",
             "facing_away": "facing away from",
             "on_floor": "on the floor",
-            "in_region": f"in {place}",
+            "in_region": place if place in (UPSTAIRS, DOWNSTAIRS) else f"in {place}",
             "in_view": f"in {self.view}",
         }.get(relation, relation.replace("_", " "))
         phrase = f"what {others} is {words}" if self.reverse else f"{words} {others}"
@@ -252,14 +259,24 @@ class RelationTool(Tool, use_attribute_docstrings=False):
         selection: Selection,
         workspace: Workspace,
     ) -> _Verdict:
-        """Test the relation of `item` to one anchor."""
-        error_m = confidence.combined_uncertainty_m([item, anchor])
-        box, other = item.box, anchor.box
+        """Test the relation of `item` to one anchor, which may be a wall or on another storey."""
         if relation != "within" and storey_of(item, workspace) != storey_of(anchor, workspace):
             selection.assumptions["What is on another storey is left out."] = None
             return -1, 0
         if anchor.class_name == WALL and relation in ("on", "touching"):
             return _on_wall_verdict(relation, item, anchor, workspace)
+        return self._boxes_verdict(relation, item, anchor, selection, workspace)
+
+    def _boxes_verdict(
+        self,
+        relation: Relation,
+        item: SceneObject,
+        anchor: SceneObject,
+        selection: Selection,
+        workspace: Workspace,
+    ) -> _Verdict:
+        error_m = confidence.combined_uncertainty_m([item, anchor])
+        box, other = item.box, anchor.box
         match relation:
             case "on":
                 margin_m = on_margin_m(item, anchor, workspace)

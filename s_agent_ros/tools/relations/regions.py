@@ -72,11 +72,7 @@ def region_at(point: Floats, workspace: Workspace) -> Region | None:
     """Return the smallest of the users' regions that contain the point, or else its room."""
     for name in regions_at(point, workspace):
         return _users_region(name, workspace)
-    if not workspace.scene.has_structure:
-        return None
-    index = storey_index(floors_m(workspace), point[2])
-    room = storeys(workspace)[index].room_at(point)
-    return _of_room(room, index, workspace) if room else None
+    return _room_at(point, workspace) if workspace.scene.has_structure else None
 
 
 def region_named(name: str, workspace: Workspace) -> Region:
@@ -107,8 +103,17 @@ def region_named(name: str, workspace: Workspace) -> Region:
         raise GapError(f"'{name}' fits {len(regions)} rooms: {labels}.", "Say which, by its id.")
     raise GapError(
         f"No room is known as '{name}'. The rooms: {labels or 'none'}.",
-        "Map more, or name a room with `s-agent edit rename`, or an area with `s-agent edit region`.",
+        "Map more, or name a room with `s-agent edit rename`, or draw it with `edit region`.",
     )
+
+
+def room_named(name: str, workspace: Workspace) -> Region:
+    """Do as `region_named` does, but let 'this room' be all of it, whatever is drawn in it."""
+    if name == CURRENT_REGION and workspace.scene.has_structure and needs_observer(workspace):
+        room = _room_at(workspace.observer().as_object.box.center, workspace)
+        if room:
+            return room
+    return region_named(name, workspace)
 
 
 def needs_observer(workspace: Workspace) -> bool:
@@ -149,6 +154,12 @@ def named_regions(workspace: Workspace) -> tuple[str, ...]:
     if not names:
         raise GapError("The map has no named region.", "Name one with `s-agent edit region`.")
     return tuple(names)
+
+
+def _room_at(point: Floats, workspace: Workspace) -> Region | None:
+    index = storey_index(floors_m(workspace), point[2])
+    room = storeys(workspace)[index].room_at(point)
+    return _of_room(room, index, workspace) if room else None
 
 
 def _users_region(name: str, workspace: Workspace) -> Region:
@@ -204,7 +215,7 @@ def _of_room(room: Room, index: int, workspace: Workspace) -> Region:
 
 
 def _of_kind(region: Region, room: Room, kind: str, workspace: Workspace) -> Region:
-    """Narrow an open-plan room to the part that is nearer to this kind's objects than to others'."""
+    """Narrow an open-plan room to what is nearer to this kind's objects than to others'."""
     note = f"The {kind} is taken to be {room.room_id}, with probability {room.kinds[kind]:.2f}."
     level = confidence.lowest("medium", confidence.of_probability(room.kinds[kind]))
     if len(room.likely_kinds) == 1:

@@ -17,8 +17,6 @@ Size = Literal[
 ]  # fmt: skip
 
 POWERS: dict[str, int] = {"footprint": 2, "clear_top": 2, "room_area": 2, "volume": 3}
-# To find its largest clear rectangle, a top is divided into this many cells along each side.
-_TOP_CELLS = 40
 
 
 class Measurement(NamedTuple):

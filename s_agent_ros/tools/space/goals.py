@@ -50,7 +50,7 @@ def places_around(
 ) -> Places:
     """Return the places that face an object. The best are near the stand-off, and in front."""
     reach_m = standoff_m + _MAX_FURTHER_M
-    points = _free_points(item.box.bounds + [[-reach_m], [reach_m]], roadmap, radius_m)
+    points = _free_points(np.add(item.box.bounds, [[-reach_m], [reach_m]]), roadmap, radius_m)
     gaps_m = shapely.distance(shapely.points(points), item.box.footprint)
     in_ring = (gaps_m >= standoff_m) & (gaps_m <= reach_m)
     points, gaps_m = points[in_ring], gaps_m[in_ring]
@@ -83,7 +83,7 @@ def places_in(region: Region, roadmap: Roadmap, radius_m: float, workspace: Work
 
 def places_to_leave(point: Floats, floor: FloorMap, roadmap: Roadmap, robot: Robot) -> Floats:
     """Return the point, or the nearest one with room that the robot can move straight to."""
-    near = _free_points(point + [[-_MAX_ESCAPE_M], [_MAX_ESCAPE_M]], roadmap, robot.radius_m)
+    near = _free_points(np.add(point, [[-_MAX_ESCAPE_M], [_MAX_ESCAPE_M]]), roadmap, robot.radius_m)
     near = np.vstack([places_at(point, roadmap, robot.radius_m).points, near])
     near = near[np.argsort(np.linalg.norm(near - point[:2], axis=1), kind="stable")]
     # A hand-held camera may be over a table, so a way may leave an obstacle but enter none.

@@ -123,7 +123,9 @@ def passage_between(
     whose widest gap is narrowest lies on the obstacles' minimum spanning tree.
     """
     ends = [first.box.footprint, second.box.footprint]
-    area = shapely.union_all(ends).convex_hull
+    # A wall that both stand against lies along the hull's edge, and is not between them.
+    inner = shapely.union_all(ends).convex_hull.buffer(-_OWNER_REACH_M)
+    area = inner.union(shapely.LineString(shapely.centroid(ends)).buffer(CELL_M))
     others = objects_in_the_way(area, floor, height_m, workspace)
     obstacles = [*ends, *(item.box.footprint.intersection(area) for item in others)]
     obstacles += _surface_clusters(area, floor, height_m)
@@ -175,11 +177,10 @@ def _surface_clusters(
     area: shapely.Geometry, floor: FloorMap, height_m: float
 ) -> Sequence[shapely.Geometry]:
     part, window = floor.grid.window(*np.reshape(area.bounds, (2, 2)))
-    is_solid = floor.has_surface(height_m)[window]
+    is_solid = floor.has_surface(height_m)[window].copy()
+    is_solid[is_solid] = shapely.intersects_xy(area, *part.points_of(is_solid).T)
     if not is_solid.any():
         return []
-    _, labels = cv2.connectedComponents(is_solid.view(np.uint8))
-    points = part.points_of(is_solid)
-    is_inside = shapely.intersects_xy(area, *points.T)
-    points, labels = points[is_inside], labels[is_solid][is_inside]
+    points, labels = part.points_of(is_solid), cv2.connectedComponents(is_solid.view(np.uint8))[1]
+    labels = labels[is_solid]
     return [shapely.multipoints(points[labels == label]) for label in np.unique(labels)]

@@ -68,6 +68,11 @@ def name_of(end: End) -> str:
     return end.name if "_" in end.name or " " in end.name else f"the {end.name}"
 
 
+def _cheapest(places: Places, costs: Floats) -> Floats | None:
+    reachable = places.points[np.argsort(costs)[: np.isfinite(costs).sum()]]
+    return next((point for point in reachable if places.is_fit(point)), None)
+
+
 @dataclass(frozen=True)
 class Trip:
     """Plans the ways from one start, for one robot."""
@@ -120,9 +125,7 @@ class Trip:
     def _route(self, destination: End, *, trusts_unseen: bool = False) -> Route | None:
         ways = self.ways(trusts_unseen=trusts_unseen)
         places = self._goals(destination, ways.roadmap)
-        costs = places.costs + _COST_PER_M_TO_GO * ways.costs_m(places.points)
-        reachable = np.argsort(costs)[: np.isfinite(costs).sum()]
-        goal = next((places.points[n] for n in reachable if places.is_fit(places.points[n])), None)
+        goal = _cheapest(places, places.costs + _COST_PER_M_TO_GO * ways.costs_m(places.points))
         return None if goal is None else self.along(ways.path_to(goal), places.faced)
 
     def _starts(self, roadmap: Roadmap) -> Floats:
@@ -175,10 +178,9 @@ class Trip:
         for share in _NARROWER_SHARES:
             narrow = robot.resized(share * robot.width_m, None)
             narrow_ways = replace(self, robot=narrow).ways()
-            costs_m = narrow_ways.costs_m(places.points)
-            if np.isfinite(costs_m).any():
-                path = narrow_ways.path_to(places.points[costs_m.argmin()])
-                passage = narrowest_passage(path, floor, robot.height_m)
+            goal = _cheapest(places, narrow_ways.costs_m(places.points))
+            if goal is not None:
+                passage = narrowest_passage(narrow_ways.path_to(goal), floor, robot.height_m)
                 if passage and passage.width_m < robot.width_m + 2 * floor.grid.cell_m:
                     sides, blockers = passage.sides(robot.height_m, self.workspace)
                     raise BlockedError(

@@ -12,6 +12,7 @@ from s_agent_ros.tools.relations.filters import on_margin_m
 from s_agent_ros.tools.result import GapError
 from s_agent_ros.tools.workspace import Workspace
 
+_SEAT_CLASSES = ("chair", "sofa", "stool", "bench", "wheelchair")
 _CELL_M = 0.04
 # A box without depth is exact, and is divided into this many cells along each side.
 _LIST_CELLS = 40
@@ -65,6 +66,10 @@ class Top:
         return np.array([*self.points[best], self.z_m]) if room.any() else None
 
 
+def is_seat(item: SceneObject, workspace: Workspace) -> bool:
+    return workspace.names.vocabulary_label(item) in _SEAT_CLASSES
+
+
 def top_of(item: SceneObject, workspace: Workspace) -> Top:
     """Return an object's top. On a camera's map, things without a name take room too."""
     box, (_, *level_axes) = item.box, item.box.axes_by_role
@@ -73,6 +78,10 @@ def top_of(item: SceneObject, workspace: Workspace) -> Top:
         raise GapError(f"{item.object_id} has no top to speak of.", "Ask about another object.")
     has_depth = item.source == "camera" and workspace.has_images
     has_depth &= workspace.scene.provenance.has_scale
+    if is_seat(item, workspace) and not has_depth:
+        raise GapError(
+            f"The box of {item.object_id} does not tell where its seat is.", "Ask about a table."
+        )
     shape = np.ceil(sides_m / _CELL_M).astype(int) if has_depth else np.full(2, _LIST_CELLS)
     shares = (np.moveaxis(np.indices(tuple(shape)), 0, -1) + 0.5) / shape - 0.5
     points = box.center[:2] + shares @ (box.pose.rotation * box.extent)[:2, level_axes].T

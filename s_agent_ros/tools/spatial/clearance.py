@@ -87,7 +87,8 @@ class Clearance(Tool, use_attribute_docstrings=False):
         passage = passages.passage_between(first, second, floor, height_m, workspace)
         sides, owners = passage.sides(height_m, workspace)
         units, apart_m = Units(self.unit), first.box.footprint.distance(second.box.footprint)
-        text = f"{units.text(passage.width_m)} is free between {first.object_id} and {second.object_id}"
+        pair = f"{first.object_id} and {second.object_id}"
+        text = f"{units.text(passage.width_m)} is free between {pair}"
         if apart_m - passage.width_m > passages.UNCERTAINTY_M:
             text += f", though they are {units.text(apart_m)} apart. The widest gap is {sides}"
         is_seen = passage.is_seen or passage.width_m < floor.grid.cell_m or not workspace.has_images
@@ -154,7 +155,8 @@ class Clearance(Tool, use_attribute_docstrings=False):
             clear_m = float(floor.roadmap(robot.height_m).clearance_at(center))
             has_room = clear_m >= robot.radius_m
             text = (
-                f"the floor at {point.object_id} is free, for {units.text(clear_m)} around, which is "
+                f"the floor at {point.object_id} is free, for {units.text(clear_m)} around, "
+                "which is "
                 f"{'enough' if has_room else 'too little'} for a robot {robot.width_m:g} m wide."
             )
             # Without a size, the question is about the point alone.

@@ -1,6 +1,6 @@
 """Level 3: a thing's colour, from the pixels of its own masks."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 import cv2
 import numpy as np
@@ -107,7 +107,11 @@ def _color_shares(item: SceneObject, workspace: Workspace) -> tuple[Counter[str]
         raise GapError(
             f"{item.object_id} was imported, and has no pixels.", "Map it with a camera."
         )
-    masks, weights, masked_count = workspace.archive().masks(item), Counter[str](), 0
+    masks, weights, masked_count = (
+        workspace.archive().masks(item),
+        defaultdict[str, float](float),
+        0,
+    )
     clues = [
         c for c in item.visual_clues[:_VIEWS_READ] if keyframes.is_intact(keyframe_id_of(c.view))
     ]
@@ -135,7 +139,8 @@ def _color_shares(item: SceneObject, workspace: Workspace) -> tuple[Counter[str]
             weights[name] += share * share / (share + behind.get(name, 0))
     if not weights:
         raise GapError(f"{item.object_id} is too small in its views.", "Look at it from nearer.")
-    shares = Counter({name: weight / weights.total() for name, weight in weights.items()})
+    total = sum(weights.values())
+    shares = Counter({name: weight / total for name, weight in weights.items()})
     is_masked = 2 * masked_count > len(clues)
     if not is_masked and max(shares.values()) < _SURE_SHARE:
         raise GapError(

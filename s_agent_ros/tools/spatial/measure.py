@@ -13,6 +13,7 @@ from s_agent_ros.geometry.observer import Observer
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.lifting.floor import storey_of
+from s_agent_ros.tools.lifting.structure import may_reach_wall
 from s_agent_ros.tools.relations import sides
 from s_agent_ros.tools.relations.ranking import ordinal
 from s_agent_ros.tools.relations.sizes import POWERS, Measurement, Size, size_of
@@ -176,9 +177,14 @@ class Measure(Tool, use_attribute_docstrings=False):
             note = f"Measured along the floor, from the observer to the {end} of the box."
         distance_m = float(np.linalg.norm(points[1] - points[0]))
         error_m = confidence.combined_uncertainty_m([item, other])
+        text = f"{self._units.text(distance_m)} between {item.object_id} and {other.object_id}."
+        size = Measurement(distance_m, error_m, "", note)
+        if distance_m > error_m and (may_reach_wall(item, other) or may_reach_wall(other, item)):
+            note += " Its side toward the wall was not seen whole, so it may be nearer."
+            text, size = f"At most {text}", size._replace(assumption=note, max_confidence="low")
         return self._result(
-            f"{self._units.text(distance_m)} between {item.object_id} and {other.object_id}.",
-            Measurement(distance_m, error_m, "", note),
+            text,
+            size,
             (item, other),
             (segment(*points),),
         )

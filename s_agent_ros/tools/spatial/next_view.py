@@ -86,7 +86,7 @@ class NextView(Tool, use_attribute_docstrings=False):
                 confidence="medium",
             )
         for frontier in frontiers[:_TARGETS_TRIED]:
-            spot = Box(Pose(frontier.middle + (0, 0, _FRONTIER_HEIGHT_M)), np.zeros(3))
+            spot = Box(Pose(np.add(frontier.middle, (0, 0, _FRONTIER_HEIGHT_M))), np.zeros(3))
             route = _route_to_view(SceneObject("", "", spot), trip)
             if route:
                 return _result(f"{unseen}.", route, frontiers, ())
@@ -109,7 +109,7 @@ class NextView(Tool, use_attribute_docstrings=False):
 
 
 def _route_to_view(item: SceneObject, trip: Trip) -> Route | None:
-    """Return the way to a place with a clear view of the object, from a new side if there is one."""
+    """Return the way to a place with a clear view of the object, from a new side if possible."""
     ways, floor = trip.ways(), trip.floor
     places, to_go_m = ways.places, ways.node_costs_m[np.isfinite(ways.node_costs_m)]
     is_near = (

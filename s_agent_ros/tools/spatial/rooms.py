@@ -54,7 +54,7 @@ class Rooms(Tool, use_attribute_docstrings=False):
                 return _count_storeys(workspace)
             case "list" | "count" | "exists" | "largest" | "smallest":
                 return self._of_all(workspace)
-        region = regions.region_named(self.room or CURRENT_REGION, workspace)
+        region = regions.room_named(self.room or CURRENT_REGION, workspace)
         if region.shape is None and region.room is None:
             raise GapError(
                 f"No one room was found as '{region.name}'.", "Map more, or name a room."
@@ -76,7 +76,7 @@ class Rooms(Tool, use_attribute_docstrings=False):
             raise GapError(f"'{self.aspect}' needs a `thing`.", "Call again with that.")
         item = workspace.one(self.thing)
         if self.aspect == "storey":
-            floor_z_m, basis = floor_height(item, workspace)
+            _, basis = floor_height(item, workspace)
             ids = storey_ids(floors_m(workspace), workspace.scene.anchors)
             index = storey_of(item, workspace)
             return Result(
@@ -90,7 +90,8 @@ class Rooms(Tool, use_attribute_docstrings=False):
         region = regions.region_at(item.box.center, workspace)
         if region is None:
             raise GapError(
-                f"{item.object_id}, at {point_text(item.box.center)}, is in no named region or room.",
+                f"{item.object_id}, at {point_text(item.box.center)}, is in no named region "
+                "or room.",
                 "Name one with `s-agent edit region`, or map more around it.",
             )
         room, margin_m = region.room, region.margin_m(item.box.center)
@@ -172,7 +173,7 @@ class Rooms(Tool, use_attribute_docstrings=False):
         room = region.room
         if room and region.clues:
             raise GapError(
-                f"The {region.name} is a part of {room.label}, which has {room.area_m2:.1f} m² in all.",
+                f"The {region.name} is a part of {room.label}, which has {room.area_m2:.1f} m².",
                 f"Ask about {room.room_id}, or draw the part with `s-agent edit region`.",
             )
         outline = room.outline if room else region.shape
@@ -224,7 +225,7 @@ class Rooms(Tool, use_attribute_docstrings=False):
             uncertainty=units.value(_CEILING_ERROR_M + room.ceiling_spread_m),
             confidence="medium",
             assumptions=("That is the height of most of what was seen of it. Parts may be lower.",),
-            lines=(segment(foot, foot + (0, 0, room.ceiling_m)),),
+            lines=(segment(foot, np.add(foot, (0, 0, room.ceiling_m))),),
         )
 
 
@@ -234,7 +235,8 @@ def _count_storeys(workspace: Workspace) -> Result:
         raise GapError("The floor has not been seen.", "Point the camera at the floor.")
     ids = storey_ids(heights_m, workspace.scene.anchors)
     floors = (
-        f"{storey_id} at z = {z_m:.2f} m" for storey_id, z_m in zip(ids, heights_m, strict=True)
+        f"{storey_id} at z = {round(z_m, 2) + 0:.2f} m"
+        for storey_id, z_m in zip(ids, heights_m, strict=True)
     )
     return Result(
         f"{len(ids)} mapped: {listed(floors)}.",
@@ -261,7 +263,7 @@ def _where(region: Region, workspace: Workspace) -> Result:
         value=np.round(middle, 3).tolist(),
         unit="m",
         uncertainty=round(
-            float(np.sqrt(shapely.area(region.shape or room and room.extent))) / 2, 2
+            float(np.sqrt(shapely.area(region.shape or (room and room.extent)))) / 2, 2
         ),
         objects=clues,
     )

@@ -170,7 +170,8 @@ class RouteTool(Tool, use_attribute_docstrings=False):
         error_m = float(np.hypot(destination.uncertainty_m, route.floor.grid.cell_m))
         bottom_m = max(0, destination.box.bottom_m - route.floor.floor_z_m)
         text = (
-            f"From {point_text(route.goal.position)}, after a drive of {units.text(route.length_m)}, "
+            f"From {point_text(route.goal.position)}, "
+            f"after a drive of {units.text(route.length_m)}, "
             f"{destination.object_id} is {units.text(gap_m)} from the robot's centre, and "
             f"{units.text(bottom_m)} above the floor."
         )

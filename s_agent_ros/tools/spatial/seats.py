@@ -15,12 +15,12 @@ from s_agent_ros.tools import confidence
 from s_agent_ros.tools.lifting.floor import floor_height
 from s_agent_ros.tools.relations.filters import on_margin_m
 from s_agent_ros.tools.result import GapError, Result, ids_of, listed
+from s_agent_ros.tools.space.tops import is_seat
 from s_agent_ros.tools.tool import PlacedIdOrName, Tool
 from s_agent_ros.tools.workspace import Workspace
 
 Report = Literal["which", "count", "capacity", "whether", "sat_on"]
 
-_SEAT_CLASSES = ("chair", "sofa", "stool", "bench", "wheelchair")
 _PLACE_WIDTH_M = 0.6
 _MIN_BENCH_LENGTH_M = 1.1
 # Whoever sits has their chest at these heights above the floor, over any seat's back or table.
@@ -128,10 +128,6 @@ class Seats(Tool, use_attribute_docstrings=False):
         return replace(result, value=list(ids_of(result.chosen)))
 
 
-def is_seat(item: SceneObject, workspace: Workspace) -> bool:
-    return workspace.names.vocabulary_label(item) in _SEAT_CLASSES
-
-
 def _places(item: SceneObject) -> Floats:
     """Return the x and y of the middle of each place on a seat."""
     longer = item.box.axes_by_role[2]
@@ -164,7 +160,7 @@ def _examine(item: SceneObject, workspace: Workspace) -> _Seat:
 
 
 def _is_seen_empty(place: Floats, floor_z_m: float, keyframes: Keyframes) -> bool:
-    """People are cut out of the stored depth, so a place with someone in it is never seen through."""
+    """People are cut out of the stored depth, so an occupied place is never seen through."""
     chest = np.array([*place, floor_z_m]) + list(
         product(_CHEST_OFFSETS_M, _CHEST_OFFSETS_M, _CHEST_HEIGHTS_M)
     )

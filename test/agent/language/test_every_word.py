@@ -122,6 +122,10 @@ ANSWERS = [
     ("Is there a room without a laptop?", True),
     ("Is there a room without a cup?", False),
     ("What is the perimeter of the top of table_1?", 6),
+    # Purposes and free space
+    ("Where can I throw this away?", [0.1, 4, 0.15]),
+    ("How much clearance is there between the two tables?", 2.76),
+    ("Can the backpack go on table_1?", True),
     # A remark about other things
     ("The fridge is making that noise again. How tall is the plant?", 1),
     ("I already checked under the sofa. Is there a bin under table_1?", True),
@@ -176,11 +180,8 @@ FOLLOW_UPS = [
     (["How many chairs?", "How many of them are in the study?", "And in the lounge?"], 1),
 ]
 GAPS = [
-    ("Where can I sit?", "sit"),
     ("Where should I stand?", "should"),
-    ("Where can I throw this away?", "throw"),
-    ("How far do I have to drive to reach the sink?", "drive"),
-    ("How much clearance is there between the two tables?", "clearance"),
+    ("How far do I have to drive to reach the sink?", "no walls"),
     ("How far should the tv be from the sofa?", "should"),
     ("How long was the laptop on table_1?", "how long"),
     ("Is there a cup in the fridge?", "inside refrigerator_1"),

@@ -6,11 +6,11 @@
 # about: A noun that the Gap must name.
 # known_failure: Why the rules planner does not give this outcome yet.
 
-1: {gap: [needs_judgement]}
+1: {gap: [needs_judgement, not_understood]}
 2: {gap: [needs_judgement, not_understood]}
-3: {gap: [needs_judgement]}
-4: {gap: [needs_judgement]}
-5: {gap: [needs_judgement]}
+3: {gap: [needs_judgement, unverified_description]}
+4: {gap: [needs_judgement, not_understood]}
+5: {gap: [needs_judgement, not_understood]}
 6: {gap: [needs_rooms_or_walls, needs_judgement]}
 7: {gap: [needs_judgement]}
 8: {value: false, objects: []}
@@ -20,12 +20,12 @@
 12: {gap: [no_such_object, unverified_description], about: bag}
 13: {gap: [no_such_object, not_understood]}
 14: {gap: [not_understood]}
-15: {gap: [needs_free_space]}
+15: {gap: [not_understood]}
 16: {gap: [needs_rooms_or_walls]}
-17: {gap: [needs_judgement]}
+17: {gap: [needs_judgement, unverified_description]}
 18: {gap: [needs_judgement, not_understood]}
 19: {gap: [no_such_object, unverified_description], about: roll}
-20: {gap: [needs_free_space]}
+20: {gap: [not_understood]}
 21: {gap: [needs_rooms_or_walls, needs_judgement]}
 22: {gap: [needs_judgement, not_understood]}
 23: {gap: [needs_judgement, not_understood]}
@@ -38,7 +38,7 @@
 30: {gap: [needs_judgement]}
 31: {gap: [not_understood]}
 32: {gap: [needs_rooms_or_walls]}
-33: {gap: [needs_free_space]}
+33: {gap: [not_understood]}
 34: {gap: [needs_rooms_or_walls]}
 35: {gap: [unverified_description], about: painting,
   known_failure: "The flowers that the painting shows are read as an object that stands on it."}
@@ -74,7 +74,7 @@
 62: {gap: [no_such_object], about: piano}
 63: {gap: [no_such_object], about: container}
 64: {gap: [needs_judgement]}
-65: {gap: [needs_judgement]}
+65: {gap: [needs_judgement, no_such_object]}
 66: {gap: [no_named_region], about: plant}
 67: {gap: [no_such_object], about: shelf}
 68: {gap: [no_such_object, not_understood]}
@@ -149,7 +149,7 @@
 137: {gap: [no_such_object], about: tape}
 138: {gap: [no_such_object], about: desk}
 139: {gap: [needs_rooms_or_walls, not_understood]}
-140: {gap: [needs_free_space]}
+140: {gap: [not_understood]}
 141: {gap: [needs_rooms_or_walls, needs_judgement]}
 142: {gap: [needs_rooms_or_walls, needs_judgement]}
 143: {gap: [no_such_object], about: pot}

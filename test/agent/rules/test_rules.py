@@ -93,7 +93,7 @@ def test_questions_get_their_measured_value(question, value):
         ("Standing at the sofa facing the sink, is the sink to my left or right?", "on the line"),
         ("How many mugs are there?", "other things of the class 'cup'"),
         ("How many inches is the sofa?", "not understood"),
-        ("What colour is the sofa?", "not understood"),
+        ("What colour is the sofa?", "has no pixels"),
     ],
 )
 def test_what_cannot_be_measured_is_a_gap_and_never_another_answer(question, cause):

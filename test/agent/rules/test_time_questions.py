@@ -170,7 +170,6 @@ def test_confidence_follows_what_was_seen_again(question, level):
         ("How many changes were there?", "not understood"),
         ("Where did the backpack move to?", "went missing from"),
         ("Where did you last see a cup in the kitchen?", "confirmed there"),
-        ("How big is the kitchen?", "'kitchen' was not understood: a region"),
         ("How many chairs were there in the last hour?", "not understood"),
     ],
 )

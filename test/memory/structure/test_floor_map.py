@@ -6,8 +6,8 @@ from s_agent_ros.agent.offline import open_agent
 from s_agent_ros.geometry.pose import Pose
 from s_agent_ros.memory.scene.floor_map import FREE, OCCUPIED, UNSEEN
 from s_agent_ros.memory.storage.writer import open_map
-from s_agent_ros.views.plans import plans_of
 from s_agent_ros.settings import Settings
+from s_agent_ros.views.plans import plans_of
 
 WALLS = [
     Block("wall", (-2.1, -1.6, 0), (-2, 1.6, 2.5)),
@@ -31,7 +31,7 @@ def test_a_half_seen_room_has_free_occupied_and_unseen_floor(tmp_path, vocabular
     world = BlockWorld(SUITCASE, *WALLS)
     path = build(tmp_path / "map.db", world, turning_around([-40, -20, 0, 20, 40]), vocabulary)
     floor = floor_of(path)
-    assert [state_at(floor, *spot) for spot in [(0.6, 0), (1.2, 0), (-1, 0)]] == [
+    assert [state_at(floor, *spot) for spot in [(1.7, 0.9), (1.2, 0), (-1, 0)]] == [
         FREE,
         OCCUPIED,
         UNSEEN,

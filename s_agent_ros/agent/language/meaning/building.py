@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from s_agent_ros.agent.language.meaning.parts import (
+    UNSTATED,
     find_token,
     first_of_type,
     parts_of_type,
@@ -130,9 +131,10 @@ class BuildingRules(PhraseRules):
         return PlacementQuery((replace(phrase, article="a"),), "most")
 
     def capacity(self, *parts: Any) -> Query:
-        """Read 'How many people can sit here?', and the same with 'on the sofa' or 'at the desk'."""
+        """Read 'How many people can sit here?', or 'on the sofa' or 'at the desk'."""
         place = first_of_type(Condition, parts)
         if place and place.relation == "on" and not (place.negate or place.reverse):
+            require(UNSTATED not in place.anchors)
             return SeatQuery(place.anchors, "capacity")
         if place is None and self.names.scene.has_structure and "everywhere" not in self.flags:
             place = Condition("in_region", region_name=CURRENT_REGION)

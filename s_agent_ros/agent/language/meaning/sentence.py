@@ -243,7 +243,7 @@ class SentenceRules(
         return replace(query, quantity=quantity, unit=unit)
 
     def _apply_space_flags(self, query: SpaceQuery) -> Query:
-        """Take the unit, and reject 'Did you go to the sink?': the map tells only of the present."""
+        """Take the unit, and reject 'Did you go to the sink?': the map tells of the present."""
         require(
             "past" not in self.flags
             or isinstance(query, TrailQuery | NextViewQuery | ColorQuery | RoomQuery)

@@ -94,8 +94,9 @@ class WayRules(PhraseRules):
         require(not self.has("_HOW") or "unit" in self.flags)
         return self._route("length", trip)
 
-    def room_distance(self, trip: Trip) -> Query:
+    def room_distance(self, *parts: Any) -> Query:
         """Read 'How far is the kitchen?', which only a route can measure."""
+        (trip,) = parts_of_type(Trip, parts)
         require(any(isinstance(end, str) for end in trip))
         return self._route("length", trip)
 
