@@ -85,7 +85,8 @@ def test_the_goal_at_the_backpack_is_clear_of_the_lamp_and_its_cables(lounge, lo
     floor = plan_and_trail(lounge_path)[0].floor
     obstacles = floor.grid.points_of(floor.has_surface(1.8))
     assert np.linalg.norm(obstacles - goal[:2], axis=1).min() >= 0.3
-    assert np.hypot(goal[0] - 1.2, goal[1] + 0.1) >= 0.5
+    # The lamp's base is too flat for the depth, and reaches 0.12 m from its inventory's centre.
+    assert np.hypot(goal[0] - 1.23, goal[1] + 0.11) >= 0.3 + 0.12
 
 
 @pytest.mark.models

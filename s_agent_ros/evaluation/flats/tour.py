@@ -150,6 +150,9 @@ def map_flat(flat: Flat, path: Path, settings: Settings, start_ns: int = 0) -> M
         for number, pose in enumerate(poses):
             color, depth_m, cosines = camera.render(pose)
             depth_m = noise.apply_to_depth(depth_m, color, cosines)
+            # A view out of an open door may show nothing at all.
+            if not (depth_m > 0).any():
+                continue
             noisy_pose, stamp_ns = (
                 noise.apply_to_pose(flat.pose @ pose),
                 start_ns + number * NS_PER_S,

@@ -28,7 +28,7 @@ _COST_PER_M_FURTHER = 10.0
 _COST_PER_RAD_OFF_FRONT = 2.0
 _COST_PER_M_OFF_MIDDLE = 1.0
 _COST_PER_M_TOO_CLOSE = 20.0
-_COMFORT_M = 0.1
+_COMFORT_M = 0.15
 # A robot that stands too near a thing may first move this far to get clear of it.
 _MAX_ESCAPE_M = 0.8
 _MAX_ROOM_PLACES = 400
