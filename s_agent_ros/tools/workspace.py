@@ -148,6 +148,8 @@ class Workspace:
             return None
         x, y, z = coordinates.groups()
         if z is None:
+            if len(self.scene.floors_m) > 1:
+                self.consulted.add(OBSERVER)
             observer = self.given_observer
             z = self.scene.floor_under(observer.stand_at[2]) if observer else self.scene.floor_z_m
         box = Box(Pose(np.array([x, y, z or 0], float)), np.zeros(3))

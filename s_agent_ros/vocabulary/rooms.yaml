@@ -5,10 +5,9 @@ kinds:
     synonyms: [kitchenette, kitchen area, galley]
     clues: {stove: 0.9, oven: 0.85, dishwasher: 0.85, range hood: 0.85, refrigerator: 0.7, microwave: 0.45, toaster: 0.45, dish rack: 0.45, kettle: 0.4, coffee machine: 0.35, counter: 0.3, sink: 0.3}
   bedroom:
-    synonyms: [bed room]
     clues: {bed: 0.9, crib: 0.8, nightstand: 0.5, wardrobe: 0.35}
   bathroom:
-    synonyms: [restroom, washroom, ensuite, en suite, shower room]
+    synonyms: [restroom, washroom, ensuite, shower room]
     clues: {toilet: 0.95, bathtub: 0.95, shower: 0.9, toilet paper: 0.5, toothbrush: 0.5, sink: 0.25}
   living room:
     synonyms: [lounge, sitting room, family room, living area, lounge area, seating area]

@@ -15,6 +15,8 @@ _COORDINATE = r"([-\u2212]?\d*\.?\d+)"
 # Each way to write a point gives its x, its y and perhaps its z.
 _POINTS = [
     rf"[(\[] ?{_COORDINATE} ?[,;] ?{_COORDINATE}(?: ?[,;] ?{_COORDINATE})? ?[)\]]",
+    r"(?:(?<=\bat )|(?<=\bto )|(?<=\bnear )|(?<=\bfrom ))(-\d+(?:\.\d+)?|\d+\.\d+), "
+    rf"{_COORDINATE}(?=\W*$| to | from )",
     rf"\(?\bx ?[=:]? ?{_COORDINATE},? (?:and )?y ?[=:]? ?{_COORDINATE}"
     rf"(?:,? z ?[=:]? ?{_COORDINATE})?\)?",
 ]
@@ -41,12 +43,13 @@ _REWRITES = [
     (rf"\b((?:{_NUMBER}) [a-z]+ [a-z]+) or more\b", r"at least \1"),
     (rf"\b((?:{_NUMBER}) ?[a-z]+ [a-z]+) or (?:less|fewer)\b", r"at most \1"),
     (rf"\b((?:{_NUMBER}) ?[a-z]+ (tall|long|wid|high|deep|thick)e?) or \2er\b", r"at least \1"),
-    # A leading "isn't" expects a yes, and does not negate the question.
+    # A leading "isn't" expects a yes, and does not negate the question. A command's "don't" does.
+    (r"^don'?t (?!(?:you|we|i|they|the|any|all|both|th[eo]se|my|our)\b)", "do not "),
     (r"^(you have|have|has|is|are|do|does|did)n'?t\b", r"\1"),
     (r"\bcan'?t\b|\bcannot\b", "can not"),
     (r"\b(is|are|do|does|did|was|were|have|has)n'?t\b", r"\1 not"),
     (
-        r"\b(what|where|which|who|how|that|there|it|one|here|far|tall|long|big|wide|high)'s\b",
+        r"\b(what|where|which|who|how|that|there|it|one|here|far|tall|long|big|wide|high|colou?r)'s\b",
         r"\1 is",
     ),
     (
@@ -127,6 +130,17 @@ _REWRITES = [
     (rf"\b({_NUMBER}) ?({_UNIT}) ?(?:x|by|\u00d7) ?(?=\d)", r"\1 \2 timesby "),
     (rf"\b({_NUMBER}) ?({_UNIT}) square\b(?! met| f)", r"\1 \2 timesby \1 \2"),
     (r"\b((?:take|lead|bring) (?:me|us)|go|drive|get) there\b", r"\1 to it"),
+    (rf"^how many ({_UNIT}) of (clearance|space|room) (?:are|is) ", r"in \1 how much \2 is "),
+    (r"^how much head ?room (?:is there|do (?:i|we|you) have) in ", "how high is the ceiling in "),
+    (
+        r"\bthe door(way)? (?:of|to|into) the (\w+(?: room)?)(?=\W*$| open| closed)",
+        r"the \2 door\1",
+    ),
+    (r"\bmake it (?=to |from |through |between )", "get "),
+    (r"\b(?:pushed|pushed up|right up) (?=against )", ""),
+    (r"(?<=last )half(?: a)? minute\b|\bhalf a minute\b", "30 seconds"),
+    (r"\b(way|route|path) (?:over|back|across) (?=to )", r"\1 "),
+    (r"\bfrom where (?:you are|i am|we are)(?: now)?(?=\W*$| to )", "from here"),
     (r"(?<=how much )of (the [\w ]+?) is (?:free|clear|empty)\b", r"free space is on \1"),
     (
         rf"^(?:(?:what|which)(?: {_PARTS})?|where) (?:of (?P<room>the \w+) )?(?:have|has|did) "
@@ -158,6 +172,11 @@ _REWRITES = [
 _FEET_AND_INCHES = re.compile(
     r"\b(\d{1,3}) ?(?:feet|foot|ft|') ?(\d\d?)\b(?: ?(?:inches|inch|\")| in(?=\W*$| and | or ))?"
 )
+# In a map of several rooms, 'Is there a chair here?' is about this one.
+_CLOSING_HERE = re.compile(
+    r"^((?:(?:is|are) there|how many|any|have you seen|do (?:you|we) (?:have|see))\b.* "
+    r"(?!(?:in|from|to|near|a?round|of|over|by|out|up|down|than|and|behind|sit) )\w+) here\W*$"
+)
 _DIGITS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 _SPELT_OUT_ID = re.compile(
     rf"\b((?:\w+ )?\w+) ({'|'.join(_DIGITS)})\b(?! (?:met|f[eo][eo]t|inch|cent|of))"
@@ -175,6 +194,8 @@ def rewritten(question: str, names: Names) -> str:
         text = re.sub(_BEFORE_POINT + pattern, _plain_point, text)
     for pattern, replacement in _REWRITES:
         text = re.sub(pattern, replacement, text)
+    if names.scene.has_structure:
+        text = _CLOSING_HERE.sub(r"\1 in here", text)
     text = _FEET_AND_INCHES.sub(lambda both: f"{12 * int(both[1]) + int(both[2])} inches", text)
     return _rewrite_ids_and_people(with_turns_as_angles(text), names)
 

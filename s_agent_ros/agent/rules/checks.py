@@ -30,7 +30,7 @@ def answer_check(query: queries.CheckQuery, grounder: Grounder) -> Moves[Proposa
             )
 
     if 0 < len(result.chosen) < len(objects):
-        holds = result.conclusion.removeprefix("Yes: ")
+        holds = result.conclusion.removeprefix("Yes: ").removeprefix("Yes. ")
         if subject.article == "most" and 2 * len(result.chosen) > len(objects):
             return Proposal.of(result)
         if subject.article in ("all", "most") or len(query.things) > 1:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import shapely
+from shapely.affinity import rotate
 
 from s_agent_ros.agent.agent import Agent
 from s_agent_ros.agent.offline import agent_on
@@ -106,10 +107,13 @@ def time_floors(
 def _bay() -> TrueStorey:
     """Return four rooms around two crossing corridors, which open to the next bays."""
     end_m, side_m = _BAY_M / 2 - WALL_M, _CORRIDOR_M / 2
-    # The corridor along y is listed as two rooms, so that the tour drives into both of its arms.
-    arms = (shapely.box(-side_m, sign * side_m, side_m, sign * end_m) for sign in (1, -1))
-    bars = shapely.box(-end_m, -side_m, end_m, side_m), *arms
-    rooms, doors = [TrueRoom("corridor", bar) for bar in bars], []
+    # The corridors' arms are listed as rooms, so that the tour drives into each.
+    middle, arm = (
+        shapely.box(-side_m, -side_m, side_m, side_m),
+        shapely.box(side_m, -side_m, end_m, side_m),
+    )
+    arms = (rotate(arm, angle_deg, origin=(0, 0)) for angle_deg in range(0, 360, 90))
+    rooms, doors = [TrueRoom("corridor", part) for part in (middle, *arms)], []
     for signs in map(np.array, product((1, -1), repeat=2)):
         corners = shapely.multipoints([signs * (side_m + WALL_M), signs * end_m])
         rooms.append(TrueRoom("office", corners.envelope))

@@ -40,7 +40,8 @@ class Edit(StrictModel):
         )
         has_enough_corners = number_count >= 4 and number_count % 2 == 0
         is_violated_by_rule = {
-            "no object id": is_about_region and not (id_count == 0 or names_storey),
+            "no object id, other than a storey's such as storey_2": is_about_region
+            and not (id_count == 0 or names_storey),
             "an object id": not is_about_region and id_count == 0,
             "one object id": self.action == "rename" and id_count > 1,
             "two object ids or more": self.action == "merge" and id_count < 2,

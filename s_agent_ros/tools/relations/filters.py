@@ -14,7 +14,7 @@ from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.lifting.floor import floor_height, storey_of
 from s_agent_ros.tools.lifting.structure import WALL
-from s_agent_ros.tools.relations import boxes, sides
+from s_agent_ros.tools.relations import boxes, sides, walls
 from s_agent_ros.tools.relations.orientation import facing_of, front_of, unknown_facing
 from s_agent_ros.tools.relations.regions import (
     CURRENT_REGION,
@@ -25,6 +25,7 @@ from s_agent_ros.tools.relations.regions import (
     region_named,
 )
 from s_agent_ros.tools.relations.sectors import Sector, sector_of
+from s_agent_ros.tools.relations.supports import level_margin_m, on_margin_m, stacking_margin_m
 from s_agent_ros.tools.relations.unseen_floor import least_clearance_m
 from s_agent_ros.tools.result import Confidence, GapError, ids_of, listed
 from s_agent_ros.tools.tool import PlacedIdOrName, RegionName, Tool, ViewName
@@ -39,9 +40,6 @@ METRIC_RELATIONS = ("within", "near")
 
 _ANY_ANCHOR = (1, None)
 _UNANCHORED_RELATIONS = ("on_floor", "in_region", "in_view")
-_MAX_HEIGHT_ON_BACKREST_M = 0.4
-_MIN_BACKREST_M = 0.15
-_AT_WALL_M = 0.15
 _FAR_MARGIN_M = 1000.0
 _LOCAL_RELATIONS = ("on", "under", "above", "inside", "touching", "next_to", "near", "within")
 # With more objects than this to test, the distant objects are ruled out by a quick check first.
@@ -243,8 +241,16 @@ class RelationTool(Tool, use_attribute_docstrings=False):
         if len(self.anchors) > 2 or len(workspace.placed(self.anchors)) < 2:
             raise GapError("'between' needs two objects.", "Name the one at either end.")
         firsts, seconds = (workspace.placed([self.anchors[end]]) for end in (0, -1))
+
+        def margin_m(first: SceneObject, second: SceneObject) -> float:
+            if len({storey_of(each, workspace) for each in (item, first, second)}) > 1:
+                return -1
+            if item.class_name == WALL:
+                return walls.between_margin_m(item, first, second)
+            return boxes.between(item.box, first.box, second.box)
+
         return [
-            (boxes.between(item.box, first.box, second.box), item.uncertainty_m + 0.05)
+            (margin_m(first, second), item.uncertainty_m + 0.05)
             for first in firsts
             for second in seconds
             if first.object_id != second.object_id
@@ -264,7 +270,8 @@ class RelationTool(Tool, use_attribute_docstrings=False):
             selection.assumptions["What is on another storey is left out."] = None
             return -1, 0
         if anchor.class_name == WALL and relation in ("on", "touching"):
-            return _on_wall_verdict(relation, item, anchor, workspace)
+            margin_m = walls.against_margin_m(item, anchor, workspace, hangs=relation == "on")
+            return margin_m, max(confidence.combined_uncertainty_m([item, anchor]), _VAGUENESS_M)
         return self._boxes_verdict(relation, item, anchor, selection, workspace)
 
     def _boxes_verdict(
@@ -296,9 +303,9 @@ class RelationTool(Tool, use_attribute_docstrings=False):
                 reach_m, vagueness_m = _REACH_AND_VAGUENESS_M.get(relation, (self.within_m or 0, 0))
                 selection.assumptions[f"The closest points must be within {reach_m:.2f} m."] = None
                 if relation == "next_to":
-                    stacking_margin_m = _stacking_margin_m(item, anchor, workspace)
-                    if stacking_margin_m > 0:
-                        return -stacking_margin_m, error_m
+                    stacked_m = stacking_margin_m(item, anchor, workspace)
+                    if stacked_m > 0:
+                        return -stacked_m, error_m
                 gap_m = workspace.for_distance(item).box.gap_m(workspace.for_distance(anchor).box)
                 return reach_m - gap_m, max(error_m, vagueness_m)
         return margin_m, max(error_m, _VAGUENESS_M)
@@ -306,9 +313,14 @@ class RelationTool(Tool, use_attribute_docstrings=False):
     def _side_verdict(
         self, item: SceneObject, pivot: SceneObject, selection: Selection, workspace: Workspace
     ) -> _Verdict:
-        is_object = pivot.object_id != OBSERVER
+        is_object, is_wall = pivot.object_id != OBSERVER, item.class_name == WALL
+        if is_wall:
+            facing_part = walls.part_facing(item, pivot)
+            if facing_part is None:
+                return -1, 0
+            item = facing_part
         if sides.level_distance_m(item, pivot) < sides.MIN_BASELINE_M or (
-            is_object and _stacking_margin_m(item, pivot, workspace) > 0
+            is_object and stacking_margin_m(item, pivot, workspace) > 0
         ):
             return -1, 0
         bearing = sides.bearing(item, pivot, self.choices, workspace)
@@ -321,8 +333,8 @@ class RelationTool(Tool, use_attribute_docstrings=False):
         # A plain side, unlike a quadrant such as "front-left", may be asked in a narrower sense.
         if "-" not in self.choices[0]:
             is_beside = self.within_m is not None or (is_object and gap_m <= BESIDE_M)
-            if self.directly:
-                margin_deg -= 45 if is_beside else 90 - _IN_LINE_DEG
+            if self.directly or is_wall:
+                margin_deg -= 45 if is_beside or is_wall else 90 - _IN_LINE_DEG
             elif is_object and self.choices[0] in ("front", "back"):
                 margin_deg -= 30
         if is_object and self.within_m is not None and gap_m > self.within_m:
@@ -353,31 +365,6 @@ def _verdict_on_count(verdicts: list[_Verdict], least: int, most: int | None) ->
     return min(bounds, key=strength, default=(1, 0))
 
 
-def level_margin_m(item: SceneObject, other: SceneObject) -> float:
-    """Return the margin by which each object's centre is within the other's range of heights."""
-    half_height_m = min(box.top_m - box.bottom_m for box in (item.box, other.box)) / 2
-    reach_m = max(half_height_m, boxes.RESTING_M)
-    return reach_m - abs(float(item.box.center[2] - other.box.center[2]))
-
-
-def on_margin_m(item: SceneObject, support: SceneObject, workspace: Workspace) -> float:
-    """Return the margin by which `item` rests on `support`, allowing for their uncertainty."""
-    is_table = workspace.object_class(support).flat_top
-    slack_m = confidence.combined_uncertainty_m([item, support])
-    margin_m = boxes.on(item.box, support.box, only_on_top=is_table, slack_m=slack_m)
-    if margin_m > 0 and workspace.object_class(support).front == "seat":
-        # A seat's box ends at the top of its backrest, where nothing tall can stand.
-        if item.box.top_m - item.box.bottom_m > _MAX_HEIGHT_ON_BACKREST_M:
-            margin_m = min(margin_m, support.box.top_m - _MIN_BACKREST_M - item.box.bottom_m)
-        # A chair's box reaches up to the table that it is pushed under.
-        for other in workspace.surroundings():
-            if workspace.object_class(other).flat_top:
-                on_table_m = boxes.on(item.box, other.box, only_on_top=True, slack_m=0)
-                if on_table_m > 0:
-                    return -on_table_m
-    return margin_m
-
-
 def _on_floor_verdict(item: SceneObject, selection: Selection, workspace: Workspace) -> _Verdict:
     reach_m = boxes.RESTING_M + item.uncertainty_m
     error_m = max(item.uncertainty_m, _VAGUENESS_M)
@@ -390,29 +377,6 @@ def _on_floor_verdict(item: SceneObject, selection: Selection, workspace: Worksp
     floor_z_m, basis = floor_height(item, workspace)
     selection.assumptions[basis] = None
     return floor_z_m + reach_m - item.box.bottom_m, error_m
-
-
-def _on_wall_verdict(
-    relation: Relation, item: SceneObject, wall: SceneObject, workspace: Workspace
-) -> _Verdict:
-    """A thing is against a wall if it is near it, and on it if it does not stand on anything."""
-    # A wall is seen only up to some height, and a camera never sees the back of what is at it.
-    gap_m = item.box.footprint.distance(wall.box.footprint)
-    error_m = max(confidence.combined_uncertainty_m([item, wall]), _VAGUENESS_M)
-    margin_m = _AT_WALL_M - gap_m
-    if relation == "on" and margin_m > 0:
-        height_m = item.box.bottom_m - floor_height(item, workspace)[0]
-        supports = (other for other in workspace.near(item, 0) if other is not item)
-        if height_m < _AT_WALL_M or any(
-            on_margin_m(item, other, workspace) > 0 for other in supports
-        ):
-            return -1, 0
-    return margin_m, error_m
-
-
-def _stacking_margin_m(item: SceneObject, other: SceneObject, workspace: Workspace) -> float:
-    """Return the margin by which either object is on the other."""
-    return max(on_margin_m(item, other, workspace), on_margin_m(other, item, workspace))
 
 
 def _under_verdict(lower: SceneObject, upper: SceneObject, workspace: Workspace) -> _Verdict:

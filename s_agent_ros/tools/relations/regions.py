@@ -96,8 +96,13 @@ def region_named(name: str, workspace: Workspace) -> Region:
         raise GapError(f"The map has no region '{name}'. Its regions: {known}.", _HOW_TO_NAME)
 
     regions = rooms_called(name, workspace)
+    regions = [each for each in regions if each.room and each.room.name] or regions
     if len(regions) == 1:
         return regions[0]
+    near = [each for each in regions if each.storeys[0] == present_storey(workspace)]
+    if len(near) == 1:
+        note = f"Of {len(regions)} such rooms, it is the one on this storey."
+        return replace(near[0], assumption=f"{near[0].assumption} {note}")
     labels = listed(each.room.label for each in regions or all_rooms(workspace) if each.room)
     if regions:
         raise GapError(f"'{name}' fits {len(regions)} rooms: {labels}.", "Say which, by its id.")
@@ -134,11 +139,15 @@ def all_rooms(workspace: Workspace) -> list[Region]:
 
 
 def rooms_called(name: str, workspace: Workspace) -> list[Region]:
-    """Return the rooms of this id or name, or else the unnamed rooms of this kind."""
+    """Return the rooms of this id or name, and then the unnamed rooms of this kind."""
     rooms = [(region, region.room) for region in all_rooms(workspace) if region.room]
-    named = [region for region, room in rooms if name in (room.room_id, room.name)]
     kind = kind_by_word().get(name, name)
-    return named or [
+    named = [
+        region
+        for region, room in rooms
+        if name in (room.room_id, room.name) or kind_by_word().get(room.name) == kind
+    ]
+    return named + [
         _of_kind(region, room, kind, workspace)
         for region, room in rooms
         if kind in room.likely_kinds and not room.name

@@ -8,7 +8,7 @@ import shapely
 
 from s_agent_ros.geometry.arrays import Floats, Mask
 from s_agent_ros.memory.scene.objects import SceneObject
-from s_agent_ros.tools.relations.filters import on_margin_m
+from s_agent_ros.tools.relations.supports import on_margin_m
 from s_agent_ros.tools.result import GapError
 from s_agent_ros.tools.workspace import Workspace
 

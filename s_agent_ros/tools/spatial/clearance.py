@@ -131,8 +131,14 @@ class Clearance(Tool, use_attribute_docstrings=False):
             raise GapError(f"Only a part of {door.object_id} was measured.", "Look at all of it.")
         if opening.class_name == DOORWAY:
             return replace(result, objects=(opening,))
-        note = "That is the door's own width. It must be opened, and its frame takes a little."
-        return replace(result, assumptions=(note, *result.assumptions))
+        return replace(
+            result,
+            conclusion=f"{result.conclusion} It was not seen open.",
+            assumptions=(
+                "That is the door's own width. Its frame takes a little.",
+                *result.assumptions,
+            ),
+        )
 
     def _at(
         self, point: SceneObject, floor: FloorMap, robot: Robot, workspace: Workspace

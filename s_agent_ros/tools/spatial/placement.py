@@ -118,7 +118,10 @@ class Placement(Tool, use_attribute_docstrings=False):
             raise GapError(
                 f"That depends on its size. {text}", "Give its size, as in '40 by 30 cm'."
             )
-        if self.report == "where" or min(map(_seen_share, tops)) < _MIN_SEEN_SHARE:
+        may_be_larger = any(
+            top.item.is_lower_bound_along(*top.item.box.axes_by_role[1:]) for top in tops
+        )
+        if self.report == "where" or may_be_larger or min(map(_seen_share, tops)) < _MIN_SEEN_SHARE:
             raise GapError(f"No room was seen for {what}. {text}", "Look at all of the top.")
         return Result(f"No: there is no room for {what}. {text}", value=False, assumptions=note)
 

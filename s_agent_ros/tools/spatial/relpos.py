@@ -15,11 +15,11 @@ from s_agent_ros.tools.relations.filters import (
     METRIC_RELATIONS,
     Relation,
     RelationTool,
-    level_margin_m,
 )
 from s_agent_ros.tools.relations.places import check_inside_is_known, place_of
 from s_agent_ros.tools.relations.ranking import rank_by_distance
 from s_agent_ros.tools.relations.sectors import sector_of
+from s_agent_ros.tools.relations.supports import level_margin_m
 from s_agent_ros.tools.result import GapError, Result, Value, ids_of, listed
 from s_agent_ros.tools.tool import PlacedIdOrName
 from s_agent_ros.tools.wording.landmarks import location_of, locations_of

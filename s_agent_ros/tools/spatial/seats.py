@@ -13,7 +13,7 @@ from s_agent_ros.memory.scene.keyframes import Keyframes
 from s_agent_ros.memory.scene.objects import SceneObject
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.lifting.floor import floor_height
-from s_agent_ros.tools.relations.filters import on_margin_m
+from s_agent_ros.tools.relations.supports import on_margin_m
 from s_agent_ros.tools.result import GapError, Result, ids_of, listed
 from s_agent_ros.tools.space.tops import is_seat
 from s_agent_ros.tools.tool import PlacedIdOrName, Tool

@@ -10,9 +10,9 @@ from s_agent_ros.memory.scene.storeys import storey_ids
 from s_agent_ros.tools import confidence
 from s_agent_ros.tools.lifting.floor import floors_m, storey_of
 from s_agent_ros.tools.relations import boxes
-from s_agent_ros.tools.relations.filters import on_margin_m
 from s_agent_ros.tools.relations.ranking import nearest_to
 from s_agent_ros.tools.relations.regions import regions_at
+from s_agent_ros.tools.relations.supports import on_margin_m
 from s_agent_ros.tools.result import MAX_LISTED, Result, ids_of
 from s_agent_ros.tools.workspace import Workspace
 

@@ -28,10 +28,16 @@ ANSWERS = [
     ("How big is the kitchen?", approx(3.5 * 3.98, rel=0.05)),
     ("How high is the ceiling?", approx(2.5, abs=0.03)),
     ("How wide is the kitchen door?", approx(1, abs=0.07)),
+    ("How wide is the corridor?", approx(1.6, abs=0.08)),
+    ("How much headroom is there in the kitchen?", approx(2.5, abs=0.03)),
+    ("How far is the wall ahead?", approx(6.8, abs=0.1)),
+    ("How far is the wall on my right?", approx(0.8, abs=0.07)),
+    ("Is there a wall between the sink and the sofa?", True),
     ("How far is the stool from the nearest wall?", approx(0.1, abs=0.07)),
     # Routes. The sink and the sofa are a metre apart, with a wall between.
     ("How far do I have to drive to reach the sink?", approx(4.1, rel=0.1)),
     ("How far is it to drive from the sink to the sofa?", approx(11, rel=0.1)),
+    ("How long is the drive from here to the sink?", approx(4.1, rel=0.1)),
     ("What is the narrowest point on the way to the sofa?", approx(0.8, abs=0.08)),
     ("Can a 0.5 m wide robot get to the sofa?", True),
     # Clearance. These pairs stand against one wall, which is not between them.
@@ -53,7 +59,11 @@ GAPS = [
     ("Take me to the bed.", "No route uses stairs"),
     ("Is the floor at (9, 3) free?", "has not been seen"),
     ("Go to (9, 3).", "(9, 3)"),
-    ("How wide is the corridor?", "fits 2 rooms"),
+    ("Don't take me to the sofa.", "not understood"),
+    ("Move the sofa to the kitchen.", "not understood"),
+    ("Is the walk to the sofa shorter than 3 m?", "not understood"),
+    ("Is the way to the sofa wider than 1 m?", "not understood"),
+    ("Would a 0.7 by 0.7 m box fit on the table?", "No room was seen"),
     ("How big is the bathroom?", "No room is known as 'bathroom'"),
     ("Where should I stand?", "should"),
 ]
@@ -77,6 +87,18 @@ def test_each_storey_has_its_own_ceiling_and_hides_the_other(ask):
     assert ask("How high is the ceiling?", UPSTAIRS).value == approx(2.4, abs=0.03)
     assert ask("Can I see the bed from here?", UPSTAIRS).value is True
     assert ask("Can I see the sofa from here?", UPSTAIRS).value is False
+
+
+def test_a_wall_that_two_things_stand_against_is_not_between_them(ask):
+    assert ask("Is there a wall between the fridge and the sink?").value is not True
+    assert ask("Is there a wall between me and the bed?", UPSTAIRS).value is not True
+
+
+def test_here_and_a_point_are_where_the_observer_is(ask):
+    assert ask("Is there a bed here?", UPSTAIRS).value is True
+    assert ask("Is there a sofa here?", UPSTAIRS).value is not True
+    assert ask("What room is (5, 3) in?").value == "living room"
+    assert ask("What room is (5, 3) in?", UPSTAIRS).value == "bedroom"
 
 
 def test_a_route_keeps_clear_of_walls_furniture_and_a_low_thing_without_a_name(ask):

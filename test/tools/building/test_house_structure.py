@@ -53,6 +53,13 @@ def test_a_room_keeps_its_id_and_its_user_s_name_on_another_visit(house, s_agent
     assert value_of(house, "Which room is the table in?") == "lab"
 
 
+def test_a_user_s_name_wins_over_another_room_s_kind(house, s_agent):
+    (living_room,) = rooms_at(house, IN_LIVING_ROOM)
+    s_agent("edit", "--map", house, "rename", living_room.room_id, "bedroom")
+    assert value_of(house, "Is the sofa in the bedroom?") is True
+    assert value_of(house, "How many bedrooms are there?") == 2
+
+
 def test_rooms_keep_their_ids_when_a_correction_moves_the_keyframes(house, s_agent):
     kitchen, living_room = rooms_at(house, IN_KITCHEN, IN_LIVING_ROOM)
     s_agent("edit", "--map", house, "rename", kitchen.room_id, "lab")

@@ -11,7 +11,7 @@ from s_agent_ros.agent.language.meaning.parts import (
     require,
 )
 from s_agent_ros.agent.language.meaning.phrases import PhraseRules
-from s_agent_ros.agent.language.queries import ASKER, NounPhrase, Query
+from s_agent_ros.agent.language.queries import ASKER, Condition, NounPhrase, Query, SizeComparison
 from s_agent_ros.agent.language.space_queries import ClearanceQuery, Load, RouteQuery
 from s_agent_ros.agent.language.symbols import Token
 from s_agent_ros.tools.lifting.structure import DOORWAY
@@ -28,6 +28,10 @@ class Trip(NamedTuple):
     destination: Place
 
 
+def _is_limit(condition: Condition | SizeComparison) -> bool:
+    return isinstance(condition, SizeComparison) or condition.relation == "within"
+
+
 class WayRules(PhraseRules):
     """The grammar rules that build a RouteQuery or a ClearanceQuery."""
 
@@ -37,6 +41,8 @@ class WayRules(PhraseRules):
         if isinstance(place, Token):
             return place.value
         require(place.words != ANY_CLASS or place.conditions or place.superlative)
+        # In 'Is the way to the sofa shorter than 3 m?', the limit is not the sofa's.
+        require("polar" not in self.flags or not any(map(_is_limit, place.conditions)))
         return place
 
     def trip_to(self, destination: Place, start: Place = ASKER) -> Trip:
@@ -75,6 +81,8 @@ class WayRules(PhraseRules):
         is_question = "polar" in self.flags or "exists" in self.flags
         load = first_of_type(Load, parts)
         require(is_question or not (load or "directly" in self.flags))
+        # 'Move the sofa to the kitchen' is no drive from the sofa.
+        require(parts[-1].start == ASKER or self.has("_FROM") or self.has("_BETWEEN"))
         report = "straight" if "directly" in self.flags else "whether" if is_question else "goal"
         return self._route(report, parts[-1], load=load or Load())
 
@@ -90,7 +98,7 @@ class WayRules(PhraseRules):
         (trip,) = parts_of_type(Trip, parts)
         if word and word.value == "width":
             return self._route("narrowest", trip)
-        require(word is None or word.text in ("how long", "length"))
+        require(word is None or word.text.startswith(("how long", "length")))
         require(not self.has("_HOW") or "unit" in self.flags)
         return self._route("length", trip)
 
