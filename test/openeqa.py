@@ -7,7 +7,7 @@ import pytest
 # Each kind of Gap is recognised by its wording. The group 'about' is what the Gap is about.
 GAP_PATTERNS = {
     "not_understood": r"The question was not understood",
-    "needs_judgement": r".* it takes judgement",
+    "needs_judgement": r".* takes judgement",
     "needs_rooms_or_walls": r".*(the map holds no people|holds no walls|No room is known)",
     "no_such_object": r"No (?P<about>.+) was found",
     "unconfirmed_object": r"No (?P<about>.+) is confirmed",

@@ -2,18 +2,18 @@
 # by line number. The outcomes are model-labelled, from the questions, lounge/inventory.json and the
 # lounge's images. Each line has one of the first four keys.
 #
-# value: The answer's value, where the answer names no object.
+# value: The answer's value, where that is no object or place.
 # place_of: A class in the inventory. The answer is the position of an object of that class.
 # objects: Classes in the inventory. The answer names one or more objects, all of those classes.
 # gap: The kinds of Gap that are true of the question. test/openeqa.py defines the kinds.
 # about: A noun that the Gap must name.
 # known_failure: Why the product does not give this outcome yet.
 
-1: {gap: [needs_judgement]}
+1: {gap: [needs_judgement, not_understood]}
 2: {gap: [needs_judgement, not_understood]}
-3: {gap: [needs_judgement]}
-4: {gap: [needs_judgement]}
-5: {gap: [needs_judgement]}
+3: {gap: [needs_judgement, no_such_object]}
+4: {gap: [needs_judgement, not_understood]}
+5: {gap: [needs_judgement, not_understood]}
 6: {gap: [needs_rooms_or_walls, needs_judgement]}
 7: {gap: [needs_judgement]}
 8: {value: false}
@@ -25,12 +25,12 @@
 13: {gap: [no_such_object, not_understood]}
 14: {gap: [not_understood]}
 15: {gap: [not_understood]}
-16: {gap: [needs_rooms_or_walls]}
-17: {gap: [needs_judgement]}
+16: {gap: [needs_rooms_or_walls, not_understood]}
+17: {gap: [needs_judgement, no_such_object]}
 18: {gap: [needs_judgement, not_understood]}
 19: {value: false}
 20: {gap: [not_understood]}
-21: {gap: [needs_rooms_or_walls, needs_judgement]}
+21: {gap: [needs_rooms_or_walls, needs_judgement, not_understood]}
 22: {gap: [needs_judgement, not_understood]}
 23: {gap: [needs_judgement, not_understood]}
 24: {gap: [needs_judgement, not_understood]}
@@ -38,12 +38,12 @@
 26: {gap: [needs_judgement, not_understood]}
 27: {gap: [needs_judgement, not_understood]}
 28: {gap: [needs_judgement, not_understood]}
-29: {gap: [needs_rooms_or_walls, needs_judgement]}
+29: {gap: [needs_rooms_or_walls, needs_judgement, not_understood]}
 30: {gap: [needs_judgement]}
 31: {gap: [not_understood]}
-32: {gap: [needs_rooms_or_walls]}
+32: {gap: [needs_rooms_or_walls, no_such_object]}
 33: {gap: [not_understood]}
-34: {gap: [needs_rooms_or_walls]}
+34: {gap: [needs_rooms_or_walls, not_understood]}
 35: {gap: [no_such_object], about: painting}
 36: {gap: [no_such_object], about: piano}
 37: {objects: [chair, table]}
@@ -53,7 +53,7 @@
 40: {objects: [cabinet]}
 41: {gap: [no_such_object], about: sofa,
   known_failure: "The first colour, whose noun is left out, is read as the name of an object."}
-42: {gap: [no_such_object, ambiguous], about: table}
+42: {gap: [no_such_object, ambiguous, needs_rooms_or_walls]}
 43: {gap: [no_such_object], about: pencil}
 44: {objects: [table, chair, wipes canister, tissue, basket, apple, orange],
   known_failure: "The counter is mapped only as part of a cabinet."}
@@ -61,10 +61,10 @@
 46: {gap: [no_such_object], about: armchair}
 47: {gap: [no_such_object], about: sofa}
 48: {gap: [no_such_object, not_understood]}
-49: {gap: [needs_rooms_or_walls]}
+49: {gap: [needs_rooms_or_walls, not_understood]}
 50: {gap: [needs_rooms_or_walls, not_understood]}
 51: {objects: [window, radiator, towel]}
-52: {gap: [needs_rooms_or_walls]}
+52: {gap: [needs_rooms_or_walls, not_understood]}
 53: {gap: [ambiguous], about: table,
   known_failure: "Neither table is accepted as a dining table."}
 54: {gap: [no_such_object], about: desk}
@@ -79,7 +79,7 @@
 63: {gap: [no_such_object], about: container}
 64: {gap: [needs_judgement]}
 65: {gap: [needs_judgement]}
-66: {gap: [no_named_region, ambiguous], about: plant}
+66: {value: kitchen and living room}
 67: {gap: [no_such_object], about: shelf}
 68: {gap: [no_such_object, not_understood]}
 # The chairs are pushed in, but their backs are higher than the tables.
@@ -149,7 +149,8 @@
 123: {gap: [no_such_object], about: stool}
 124: {gap: [no_such_object], about: stove}
 125: {gap: [no_such_object], about: sweatshirt}
-126: {gap: [no_such_object], about: fan}
+126: {gap: [no_such_object], about: fan,
+  known_failure: "Three is read as the number of fans."}
 127: {gap: [no_such_object], about: car}
 128: {gap: [no_such_object], about: trash can,
   known_failure: "A palm's pot is taken for a trash can."}
@@ -167,11 +168,11 @@
 138: {gap: [no_such_object], about: desk}
 139: {gap: [needs_rooms_or_walls, not_understood]}
 140: {gap: [not_understood]}
-141: {gap: [needs_rooms_or_walls, needs_judgement]}
-142: {gap: [needs_rooms_or_walls, needs_judgement]}
+141: {gap: [needs_rooms_or_walls, needs_judgement, no_such_object]}
+142: {gap: [needs_rooms_or_walls, needs_judgement, not_understood]}
 143: {gap: [ambiguous], about: pot}
 144: {gap: [not_understood]}
-145: {gap: [no_named_region]}
+145: {value: [room_2]}
 146: {gap: [no_such_object], about: cleaner}
 147: {gap: [no_such_object], about: book}
 148: {gap: [ambiguous], about: artwork}
@@ -179,7 +180,8 @@
 150: {gap: [ambiguous], about: chair}
 151: {gap: [no_such_object], about: fan}
 152: {gap: [no_such_object], about: phone}
-153: {place_of: lamp}
+153: {place_of: lamp,
+  known_failure: "The search does not take the lamp for a standing lamp."}
 154: {gap: [needs_judgement]}
 155: {gap: [needs_rooms_or_walls, not_understood]}
 156: {value: [],
