@@ -172,7 +172,7 @@
 142: {gap: [needs_rooms_or_walls, needs_judgement, not_understood]}
 143: {gap: [ambiguous], about: pot}
 144: {gap: [not_understood]}
-145: {value: [room_2]}
+145: {value: room_2}
 146: {gap: [no_such_object], about: cleaner}
 147: {gap: [no_such_object], about: book}
 148: {gap: [ambiguous], about: artwork}

@@ -23,7 +23,7 @@ EXPECTED = YAML(typ="safe").load(
 )
 
 # These lines cover every form of answer and need few searches. The other lines are marked slow.
-QUICK_LINES = {4, 8, 9, 37, 38, 40, 66, 69, 75, 107, 115, 122, 130}
+QUICK_LINES = {4, 8, 9, 37, 38, 40, 44, 66, 69, 75, 107, 115, 122, 130}
 
 # By the inventory's definition, an object matches a label whose centre is within this distance.
 DEFAULT_RADIUS_M = {"large": 0.6, "small": 0.3}
@@ -71,9 +71,7 @@ def ask(lounge_path, models, tmp_path):
 
 
 def confirmed_ids(map_path):
-    """An object that a search has given a better name still answers to its former id."""
-    objects = read_scene(map_path).confirmed_objects
-    return {name for item in objects for name in (item.object_id, *item.former_ids)}
+    return {item.object_id for item in read_scene(map_path).confirmed_objects}
 
 
 def labels_at(point, inventory):

@@ -98,6 +98,7 @@ class Verdicts:
             for other in self.near(track.surface.bounds)
             if other.id != track.id
             and self.is_rival(other)
+            and not self._is_spared(track, other)
             and (
                 self._outranks(other, track)
                 or self._may_be_part(track, other)
@@ -124,6 +125,14 @@ class Verdicts:
             and footprint.intersection(other.surface.box.footprint).area > min_shared_area
             and abs(other.center[2] - track.center[2]) < _MAX_TIER_GAP_M
         ]
+
+    def _is_spared(self, track: Track, other: Track) -> bool:
+        """What a question finds takes no object of another class off the list."""
+        return (
+            other.query_labels.label not in (None, self.own_judgement(track).label)
+            and not track.query_labels.label
+            and identity.has_class_id(track)
+        )
 
     def _may_be_tier(self, track: Track, label: str) -> bool:
         if track.is_edited or track.is_derived or not self.is_comparable(track):
