@@ -32,13 +32,8 @@ def answer_room(query: space.RoomQuery, grounder: Grounder) -> Moves[Proposal]:
     if query.room == CURRENT_REGION and needs_observer(grounder.workspace):
         yield from grounder.asker_position()
     call = Rooms(aspect=query.aspect, room=query.room, thing=thing, unit=query.unit)
-    return Proposal.of(
-        (
-            yield from grounder.call_tool(
-                "Rooms are found in the depth.", call, "Which room, or its size."
-            )
-        )
-    )
+    thought = "Rooms are found in the depth."
+    return Proposal.of((yield from grounder.call_tool(thought, call, "Which room, or its size.")))
 
 
 def answer_route(query: space.RouteQuery, grounder: Grounder) -> Moves[Proposal]:

@@ -213,9 +213,8 @@ def _from_edge_to_edge(route: Route, start: SceneObject, destination: End) -> Ro
 
 
 def _nearest_point(item: SceneObject, point: Floats) -> Floats:
-    return shapely.get_coordinates(shapely.shortest_line(item.box.footprint, shapely.Point(point)))[
-        0
-    ]
+    line = shapely.shortest_line(item.box.footprint, shapely.Point(point))
+    return shapely.get_coordinates(line)[0]
 
 
 def _outline(end: End) -> shapely.Geometry:
