@@ -43,6 +43,8 @@ _CLASSES_BY_ACTIVITY = {
     r"watch (?:tv|television)": ("television",),
     r"(?:check|see) the time": ("clock",),
 }  # fmt: skip
+# The thing's name is dropped with the purpose, so none of these may pass for a part of it.
+_LIMITING_WORDS = re.compile(r"\b(?:not|no|only|never|except|without|should|must|\d+)\b")
 _ASKER = r"(?:i|we|one|you|someone|people|guests|visitors)"
 _SOME_PLACE = r"(?:somewhere|anywhere|some ?place|any ?place|an?y? (?:place|spot))"
 # Each way to bring in an activity has what is said in its place, before the thing.
@@ -64,7 +66,7 @@ def with_purpose_as_thing(text: str, names: Names) -> tuple[str, list[str]]:
         for activity, classes in _CLASSES_BY_ACTIVITY.items() if start else ():
             pattern = re.compile(f"(?:{activity.replace('{thing}', _THING)}){_END}")
             found = start and pattern.match(text, start.end())
-            if start and found:
+            if start and found and not _LIMITING_WORDS.search(found[0]):
                 mapped = (
                     name for name in classes if any(m.is_present for m in names.members(name))
                 )

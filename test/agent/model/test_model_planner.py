@@ -44,7 +44,7 @@ def test_the_model_judges_what_the_rules_cannot():
     planner = planner_for(PlannerConfig(), "cpu", script)
     assert ask(HOW_FAR, planner=planner).value == 4
     assert not script.prompts
-    answer = ask("Could I do a jigsaw on table_1?", planner=planner)
+    answer = ask("Is table_1 spacious enough for a laptop?", planner=planner)
     assert (answer.value, answer.confidence) == (True, "low")
     assert "clear stretch" in answer.steps[3].conclusion
 
