@@ -132,7 +132,7 @@ def test_finding_and_calling_tools(imported, client, listener):
     assert "unknown key 'path'" in client.call_tool("bev", path="/etc/passwd").gap
     broken = listener().call(CallTool, "/s_agent/call_tool", name="count", arguments_json="{")
     assert "Invalid JSON" in broken.answer.gap
-    assert "holds no walls or floor" in client.approach("sofa").message
+    assert "No floor is known to be free" in client.approach("sofa").message
 
 
 def test_a_namespace_holds_every_name(imported, listener):
@@ -297,12 +297,14 @@ def test_the_example_sends_nav2_to_the_sofa(mapped, client, listener):
 
 
 def test_a_request_to_go_gives_a_goal_and_a_path(mapped, client, listener):
-    answer = client.ask("Take me to the sofa.")
+    answer = client.ask("Take me to the sofa.", observer=standing(2, -0.3, math.pi))
+    assert answer.route.poses, answer.text
     end, goal = answer.route.poses[-1].pose.position, answer.goal.pose.position
     assert (end.x, end.y) == pytest.approx((goal.x, goal.y), abs=0.01)
     assert (answer.goal.header.frame_id, answer.route.header.frame_id) == ("map", "map")
     routes = listener().hear(Path, "/s_agent/route")
-    wait_for(lambda: routes and routes[-1].poses == answer.route.poses)
+    wait_for(lambda: routes and routes[-1].poses)
+    assert [each.pose for each in routes[-1].poses] == [each.pose for each in answer.route.poses]
     assert client.approach("sofa").route.poses
     assert not client.ask("How tall is the sofa?").route.poses
 
