@@ -83,7 +83,7 @@ class Agent:
         # Tools may change their own workspace, so the digests are taken from this untouched one.
         before = Workspace(scene, self._vocabulary, observer, earlier_names=self._names)
         self._names = before.names
-        setup = repr((self._setup_digest, self._robot, question.earlier))
+        setup = repr((self._setup_digest, question.earlier))
 
         stored = None
         if reuse:

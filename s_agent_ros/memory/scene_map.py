@@ -124,6 +124,8 @@ class SceneMap:
     def _move_anchors(self, poses: Mapping[int, Pose]) -> None:
         """Move each anchor as the nearest keyframe of its storey is about to move."""
         views = self.keyframes.views
+        if not (views and self.properties.anchors):
+            return
         keyframe_ids = list(views)
         feet = np.array(
             [(*view.pose.position[:2], _floor_or_camera_z_m(view)) for view in views.values()]
@@ -135,8 +137,7 @@ class SceneMap:
             old = views[nearest_id].pose
             return (poses.get(nearest_id, old) @ old.inverse()).apply(point)
 
-        if views and self.properties.anchors:
-            self.set_properties(anchors=moved_anchors(self.properties.anchors, move))
+        self.set_properties(anchors=moved_anchors(self.properties.anchors, move))
 
     # Ids
 
